@@ -1,0 +1,58 @@
+"""What is installed, and getting its data."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from pollbench.downloads import DataFile, data_folder
+from pollbench.errors import Unanswered, attempt
+from pollbench.plugin import Benchmark, Source
+from pollbench.progress import tracked
+from pollbench.registry import KINDS, Registry
+
+
+def list_plugins(*, plugins: Iterable[str | Path] = ()) -> pd.DataFrame:
+    """A row for each estimator, source and benchmark, and for each broken plugin."""
+    registry = Registry(plugins)
+    rows = []
+    for kind, word in KINDS.items():
+        for name, plugin in registry.all(kind).items():
+            faults = (attempt(file.local) for file in getattr(plugin, "files", ()))
+            ready = not any(isinstance(fault, Unanswered) for fault in faults)
+            parameters = ", ".join(f"{key}={value}" for key, value in plugin)
+            rows.append(
+                (word, name, "ready" if ready else "needs fetch", plugin.summary, parameters)
+            )
+    rows += [("plugin", name, "broken", error, "") for name, error in registry.broken.items()]
+    return pd.DataFrame(rows, columns=["kind", "name", "status", "description", "parameters"])
+
+
+def fetch(
+    benchmarks: str | Iterable[str] = (),
+    *,
+    plugins: Iterable[str | Path] = (),
+    progress: bool = True,
+) -> pd.DataFrame:
+    """Download the files of these benchmarks and their sources (by default, all).
+
+    A source may be named too. Returns each file's `path`, `sha256` and whether it was `downloaded`.
+    """
+    registry = Registry(plugins)
+    sources = registry.all(Source)
+    files: list[DataFile] = []
+    for name in [benchmarks] if isinstance(benchmarks, str) else list(benchmarks) or ["all"]:
+        if name in sources and name not in registry.all(Benchmark):
+            files += sources[name].files
+            continue
+        for benchmark in registry.choose(Benchmark, [name]).values():
+            files += benchmark.files
+            for source in sources.values():
+                if source.covers(benchmark.country, benchmark.years or source.years or ()):
+                    files += source.files
+    files = list({file.path: file for file in files}.values())
+    rows = [
+        (str(data_folder() / file.path), file.sha256, file.download())
+        for file in tracked(files, len(files), "Fetching", progress)
+    ]
+    return pd.DataFrame(rows, columns=["path", "sha256", "downloaded"])

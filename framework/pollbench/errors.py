@@ -1,0 +1,49 @@
+"""The ways in which work ends without a result."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Literal, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class NotApplicable(Exception):
+    """Raised by a plugin that cannot work on what it was given. The message is the reason."""
+
+
+class InputError(ValueError):
+    """Bad input. The command line prints the message alone and exits 2."""
+
+
+class MissingData(InputError, NotApplicable):
+    """A data file is absent or corrupt. The message names the command that gets it."""
+
+
+@dataclass(frozen=True)
+class Unanswered:
+    """Why there is no estimate: a refusal (`skipped`) or an error (`failed`)."""
+
+    status: Literal["skipped", "failed"]
+    reason: str
+
+
+def attempt(call: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | Unanswered:
+    """Call a plugin's code, so that whatever it raises costs only this one result."""
+    try:
+        return call(*args, **kwargs)
+    except NotApplicable as refusal:
+        return Unanswered("skipped", str(refusal) or "not applicable")
+    except (Exception, SystemExit) as error:
+        return Unanswered("failed", f"{type(error).__name__}: {error}")
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a mistyped name, with the closest match or else all the choices."""
+    choices = sorted(known)
+    if close := get_close_matches(name, choices, n=1):
+        hint = f"Did you mean {close[0]!r}?"
+    else:
+        hint = f"Choose from: {', '.join(choices)}." if choices else "There are none."
+    return InputError(f"Unknown {kind} {name!r}. {hint}")

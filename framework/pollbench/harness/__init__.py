@@ -1,0 +1,1 @@
+"""Runs every entry on every case, under the rules of fairness."""

@@ -1,0 +1,168 @@
+"""The base classes of the three kinds of plugin."""
+
+import datetime as dt
+import inspect
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import pluggy
+from numpy.random import Generator
+from pydantic import BaseModel, ConfigDict, ValidationInfo, model_validator
+
+from pollbench.case import Case
+from pollbench.downloads import DataFile
+from pollbench.errors import Unanswered, attempt
+from pollbench.estimate import Answer, Estimate, answers_to
+from pollbench.poll import Poll
+from pollbench.population import Population
+from pollbench.seeds import stream
+from pollbench.table import Variable
+from pollbench.task import AreaTask, Election, Task
+
+hookimpl = pluggy.HookimplMarker("pollbench")
+
+
+class Plugin(BaseModel):
+    """A frozen model whose fields are its parameters and whose docstring describes it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    name: ClassVar[str]
+
+    @property
+    def summary(self) -> str:
+        """The first line of its own docstring."""
+        return inspect.cleandoc(type(self).__doc__ or "").partition("\n")[0]
+
+    @property
+    def label(self) -> str:
+        """Its name, and the parameters that differ from their defaults."""
+        changed = [
+            f"{name}={_typed(getattr(self, name))}"
+            for name, field in type(self).model_fields.items()
+            if getattr(self, name) != field.default
+        ]
+        return f"{self.name}:{','.join(changed)}" if changed else self.name
+
+
+class Estimator(Plugin):
+    """Turns a task into an estimate, and keeps no fitted state.
+
+    Set `uses_population` to meet every source and covariate set. `variants` lists parameter
+    settings, such as `of=raking`, that join the default line-up.
+    """
+
+    uses_population: ClassVar[bool] = False
+    variants: ClassVar[tuple[str, ...]] = ()
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _by_name(cls, value: Any, validate: Callable[[Any], Any], info: ValidationInfo) -> Any:
+        # The registry passes its look-up, so that a parameter can name another estimator.
+        return info.context(value) if isinstance(value, str) and info.context else validate(value)
+
+    @property
+    def needs_source(self) -> bool:
+        """Whether it, or an estimator among its parameters, uses the population."""
+        inner = (value for _, value in self if isinstance(value, Estimator))
+        return self.uses_population or any(estimator.needs_source for estimator in inner)
+
+    @abstractmethod
+    def estimate(self, task: Task, rng: Generator) -> Estimate:
+        """Estimate every area of the task, or raise `NotApplicable`."""
+
+    def answers(self, task: Task, rng: Generator) -> dict[str, Answer | Unanswered]:
+        """Each area's checked answer, or the reason there is none. It never raises."""
+        found = attempt(lambda: answers_to(task, self.estimate(task, rng)))
+        return dict.fromkeys(task.areas, found) if isinstance(found, Unanswered) else found
+
+
+class AreaEstimator(Estimator):
+    """An estimator that works area by area. A refusal or an error costs only that area."""
+
+    @abstractmethod
+    def estimate_area(self, task: AreaTask, rng: Generator) -> Estimate:
+        """Estimate the task's one area, or raise `NotApplicable`."""
+
+    def estimate(self, task: Task, rng: Generator) -> Estimate:
+        seed = int(rng.integers(2**63))
+
+        def answer(area: str) -> Answer | Unanswered:
+            own = task.in_area(area)
+            return answers_to(own, self.estimate_area(own, stream(seed, area)))[area]
+
+        return Estimate(tuple(task.options), {area: attempt(answer, area) for area in task.areas})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """What a source is told. `variables` are the covariates wanted, in the polls' levels."""
+
+    country: str
+    date: dt.date
+    areas: Sequence[str]
+    variables: Sequence[Variable]
+    polls: Sequence[Poll]
+    history: Sequence[Election]
+
+
+class Source(Plugin):
+    """Supplies populations.
+
+    It is absent from benchmarks outside its `country` and `years`; None means any.
+    `files` are what `fetch` downloads for it.
+    """
+
+    country: ClassVar[str | None] = None
+    years: ClassVar[Sequence[int] | None] = None
+    files: ClassVar[tuple[DataFile, ...]] = ()
+
+    @abstractmethod
+    def population(self, request: Request) -> Population:
+        """What it knows of the requested areas, or raise `NotApplicable`."""
+
+    def covers(self, country: str, years: Iterable[int]) -> bool:
+        """Whether it is about this country in any of these years."""
+        in_era = self.years is None or any(year in self.years for year in years)
+        return self.country in (None, country) and in_era
+
+
+class Benchmark(Plugin):
+    """Supplies cases: real elections in one `country`.
+
+    `fetch` downloads its `files`, and those of the sources that cover its `years`. `line_up`
+    adds estimators to its default line-up. `starter` puts it in the suite that a bare `run` takes.
+    """
+
+    country: ClassVar[str] = ""
+    years: ClassVar[Sequence[int]] = ()
+    files: ClassVar[tuple[DataFile, ...]] = ()
+    line_up: ClassVar[tuple[str, ...]] = ()
+    starter: ClassVar[bool] = False
+
+    @abstractmethod
+    def cases(self) -> Iterable[Case]:
+        """Each election, with its truth."""
+
+
+class Urn(Benchmark):
+    """A simulated benchmark, which draws a case for each replicate."""
+
+    country: ClassVar[str] = "urn"
+    replicates: ClassVar[int] = 400
+
+    @abstractmethod
+    def draw(self, rng: Generator) -> Case:
+        """One replicate."""
+
+    def cases(self) -> Iterable[Case]:
+        """One replicate to look at. A run draws its own."""
+        return [self.draw(stream("example"))]
+
+
+def _typed(value: object) -> str:
+    text = value.label if isinstance(value, Plugin) else str(value)
+    text = text.removesuffix(".0") if isinstance(value, float) else text
+    return f"({text})" if "," in text else text

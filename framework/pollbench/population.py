@@ -1,0 +1,262 @@
+"""What a source knows about electorates. Each kind gives only what follows exactly from it."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from pollbench.banding import Banding
+from pollbench.errors import InputError, NotApplicable
+from pollbench.table import COUNT, Floats, Table, Variable
+
+
+class Population(ABC):
+    """The electorate of one or more areas.
+
+    `election` is the date of the latest election it draws on (who voted, or how), or None.
+    """
+
+    def __init__(self, variables: Iterable[Variable], election: date | None) -> None:
+        if election is not None and type(election) is not date:
+            raise InputError(f"A population's election must be a date or None, not {election!r}")
+        self.variables, self.election = tuple(variables), election
+
+    @property
+    @abstractmethod
+    def areas(self) -> tuple[str, ...]:
+        """The areas that it describes."""
+
+    def in_area(self, area: str) -> Self:
+        """One area's population. Raises `NotApplicable` if it has none."""
+        if area not in self.areas:
+            raise NotApplicable(f"the source has no population for {area}")
+        return self._in_area(area)
+
+    @abstractmethod
+    def _in_area(self, area: str) -> Self: ...
+
+    @abstractmethod
+    def banded(self, bandings: Sequence[Banding], areas: Iterable[str]) -> Self:
+        """The population of these areas, on these variables alone, in these bands."""
+
+    @abstractmethod
+    def margins(self) -> tuple[Table, ...]:
+        """Tables of `area`, one or more variables and `count`."""
+
+    @abstractmethod
+    def cells(self) -> Table:
+        """One table of `area`, all the variables and `count`."""
+
+    def moments(self) -> tuple[Floats, Floats]:
+        """The mean and covariance of the variables' `terms`, in one area."""
+        cells = self.cells()
+        terms, shares = cells.indicators(), cells["count"] / cells["count"].sum()
+        mean = shares @ terms
+        return mean, ((terms - mean).T * shares) @ (terms - mean)
+
+
+class _Tabulated(Population):
+    """A population held as tables of counts."""
+
+    def __init__(self, tables: Sequence[Table], election: date | None) -> None:
+        super().__init__(dict.fromkeys(v for table in tables for v in table.covariates), election)
+        self._hold([table.take(table["count"] > 0) for table in tables])
+
+    def _hold(self, tables: Sequence[Table]) -> Self:
+        self._tables = tuple(tables)
+        self._parts: list[dict[str, Table]] | None = None
+        return self
+
+    def _by_area(self) -> list[dict[str, Table]]:
+        if self._parts is None:
+            self._parts = [table.by_area() for table in self._tables]
+        return self._parts
+
+    @property
+    def areas(self) -> tuple[str, ...]:
+        first, *rest = self._by_area()
+        return tuple(area for area in first if all(area in part for part in rest))
+
+    def _in_area(self, area: str) -> Self:
+        return copy.copy(self)._hold([part[area] for part in self._by_area()])
+
+    def banded(self, bandings: Sequence[Banding], areas: Iterable[str]) -> Self:
+        wanted, tables = set(areas), []
+        for table in self._tables:
+            own = [banding for banding in bandings if banding.variable.name in table]
+            kept = np.array([area in wanted for area in table.variables["area"].levels])
+            table = table.with_covariates(b.variable.name for b in own).take(kept[table["area"]])
+            for banding in own:
+                table = table.recode(banding.variable, banding.merged)
+            if own:
+                tables.append(table)
+        narrowed = copy.copy(self)._hold(tables)
+        narrowed.variables = tuple(banding.variable for banding in bandings)
+        return narrowed
+
+    def cells(self) -> Table:
+        names = [variable.name for variable in self.variables]
+        for table in self._tables:
+            if all(name in table for name in names):
+                return table.take(table.complete()).collapse(["area", *names])
+        raise NotApplicable("needs the covariates' joint distribution, and the source has margins")
+
+
+class Margins(_Tabulated):
+    """One-way or overlapping margins: a table each, of `area`, its variables and `count`."""
+
+    def __init__(self, tables: Iterable[pd.DataFrame | Table], *, election: date | None) -> None:
+        coded = [_counted(table) for table in tables]
+        if not coded:
+            raise InputError("Margins needs at least one table")
+        levels: dict[str, dict[str, None]] = {}
+        for variable in (v for table in coded for v in table.covariates):
+            if not variable.levels:
+                raise InputError(f"A margin needs categories, and {variable.name!r} holds numbers")
+            levels.setdefault(variable.name, {}).update(dict.fromkeys(variable.levels))
+        for name, seen in levels.items():
+            coded = [t.recode(Variable(name, tuple(seen))) if name in t else t for t in coded]
+        super().__init__(coded, election)
+
+    def margins(self) -> tuple[Table, ...]:
+        return tuple(t.collapse(["area", *(v.name for v in t.covariates)]) for t in self._tables)
+
+
+class Cells(_Tabulated):
+    """A joint table: `area`, the variables and `count`."""
+
+    def __init__(self, table: pd.DataFrame | Table, *, election: date | None) -> None:
+        super().__init__([_counted(table)], election)
+
+    def margins(self) -> tuple[Table, ...]:
+        _require_categories(self.variables)
+        cells = self.cells()
+        return tuple(cells.collapse(["area", variable.name]) for variable in self.variables)
+
+
+class Records(Cells):
+    """A survey of the electorate: `area`, the variables and, optionally, `weight`.
+
+    Records with a missing covariate are left out of its cells, and the result says how many.
+    """
+
+    def __init__(self, table: pd.DataFrame | Table, *, election: date | None) -> None:
+        table = _coded(table, "weight")
+        weights = table["weight"] if "weight" in table else np.ones(len(table))
+        table = table.select(name for name in table.variables if name != "weight")
+        _Tabulated.__init__(self, [table.assign(COUNT, weights)], election)
+
+    def records(self) -> Table:
+        """Every record of positive weight, with that weight as `count`."""
+        return self._tables[0]
+
+    def _in_area(self, area: str) -> Self:
+        if not self._by_area()[0][area].complete().any():
+            raise NotApplicable(f"every record of the source in {area} lacks a covariate")
+        return super()._in_area(area)
+
+    def resampled(self, rng: np.random.Generator) -> Self:
+        """Another survey of the same size: each area's records, drawn with replacement."""
+        parts = [t.take(rng.integers(len(t), size=len(t))) for t in self._by_area()[0].values()]
+        return copy.copy(self)._hold([Table.concat(parts)])
+
+
+class Moments(Population):
+    """For each area, the mean and covariance of the variables' `terms`."""
+
+    def __init__(
+        self,
+        variables: Iterable[Variable],
+        moments: Mapping[str, tuple[Floats, Floats]],
+        *,
+        election: date | None,
+    ) -> None:
+        super().__init__(variables, election)
+        self._moments = {
+            a: (np.array(m, float), np.array(c, float)) for a, (m, c) in moments.items()
+        }
+        size = len(self._terms())
+        for area, (mean, covariance) in self._moments.items():
+            if mean.shape != (size,) or covariance.shape != (size, size):
+                raise InputError(f"The moments of {area} must cover {', '.join(self._terms())}")
+            if not (
+                np.isfinite(mean).all()
+                and np.allclose(covariance, covariance.T)
+                and np.linalg.eigvalsh(covariance).min() > -1e-8
+            ):
+                raise InputError(f"The moments of {area} are not a mean and a covariance matrix")
+
+    def _terms(self) -> list[str]:
+        return [term for variable in self.variables for term in variable.terms]
+
+    @property
+    def areas(self) -> tuple[str, ...]:
+        return tuple(self._moments)
+
+    def _in_area(self, area: str) -> Self:
+        return type(self)(self.variables, {area: self._moments[area]}, election=self.election)
+
+    def banded(self, bandings: Sequence[Banding], areas: Iterable[str]) -> Self:
+        merged = {banding.variable.name: banding.merged for banding in bandings}
+        renamed = [
+            f"{v.name}={merged.get(v.name, {}).get(level, level)}" if v.levels else v.name
+            for v in self.variables
+            for level in v.levels or [""]
+        ]
+        variables = [banding.variable for banding in bandings]
+        sums = np.array([[old == new for old in renamed] for v in variables for new in v.terms])
+        wanted = set(areas)
+        moments = {
+            area: (sums @ mean, sums @ covariance @ sums.T)
+            for area, (mean, covariance) in self._moments.items()
+            if area in wanted
+        }
+        return type(self)(variables, moments, election=self.election)
+
+    def margins(self) -> tuple[Table, ...]:
+        _require_categories(self.variables)
+        means = np.array([mean for mean, _ in self._moments.values()])
+        ends = np.cumsum([len(variable.levels) for variable in self.variables])
+        tables = []
+        for variable, shares in zip(self.variables, np.split(means, ends[:-1], 1), strict=True):
+            area, level = np.nonzero(shares)
+            columns = {Variable("area", self.areas): area, variable: level}
+            tables.append(Table({**columns, COUNT: shares[area, level]}))
+        return tuple(tables)
+
+    def cells(self) -> Table:
+        raise NotApplicable("needs the covariates' joint distribution, and the source has moments")
+
+    def moments(self) -> tuple[Floats, Floats]:
+        if len(self._moments) != 1:
+            raise NotApplicable("moments are known area by area, and not for several together")
+        return next(iter(self._moments.values()))
+
+
+def _coded(table: pd.DataFrame | Table, amount: str) -> Table:
+    if isinstance(table, pd.DataFrame):
+        table = Table.from_frame(table, [Variable(amount)] if amount in table else [])
+    if "area" not in table or not len(table):
+        raise InputError("A population needs a column 'area' and at least one row")
+    table.require("area", table.known("area"), "filled in")
+    if amount in table:
+        table.require(amount, np.isfinite(table[amount]) & (table[amount] >= 0), "0 or more")
+    return table
+
+
+def _counted(table: pd.DataFrame | Table) -> Table:
+    table = _coded(table, "count")
+    if "count" not in table:
+        raise InputError("Cells and margins need a column 'count'")
+    for v in table.covariates:
+        table.require(v.name, table.known(v.name), "filled in")
+    return table
+
+
+def _require_categories(variables: Iterable[Variable]) -> None:
+    if numeric := [variable.name for variable in variables if not variable.levels]:
+        raise NotApplicable(f"needs categories, and {numeric[0]} is a number")

@@ -1,0 +1,140 @@
+"""The leaderboard: ranks that quitting cannot improve, with their uncertainty."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from pollbench.errors import unknown
+from pollbench.intervals import Z95
+from pollbench.summary import (
+    ENTRY,
+    MEANS,
+    URN_FIGURES,
+    by_area,
+    coverage_in_urn,
+    entry_figures,
+    figure,
+    urn_figures,
+)
+
+
+def _off_nominal(coverage: Any) -> Any:
+    return np.abs(coverage - 0.95)
+
+
+# How far each column's value is from the best possible.
+LOSSES: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(["score", "mae", "pseudo_rmse", "width", "failed"], np.positive),
+    **dict.fromkeys(["pbr", "answered"], np.negative),
+    **dict.fromkeys(["coverage", "urn_coverage", "debiased_coverage"], _off_nominal),
+    **dict.fromkeys(["bias", "empirical_sd", "mean_se"], np.abs),
+}
+_NEED_INTERVALS = {"pseudo_rmse", "width", "coverage", "debiased_coverage", "mean_se"}
+COLUMNS = [
+    *["benchmark", "level", *ENTRY, "hindsight", "rank", "tied", "areas", "answered", "failed"],
+    *["mae", "pbr", "pseudo_rmse", "coverage", "urn_coverage", "width", "score"],
+    *["gap", "gap_lower", "gap_upper", "intervals", "coverage_lower", "coverage_upper"],
+    *["urn_coverage_mcse", "urn_intervals"],
+    *[column for name in URN_FIGURES for column in (name, f"{name}_mcse")],
+    *["urn", "reason"],
+]
+
+
+def rank(estimates: pd.DataFrame, twins: pd.DataFrame, rank_by: str) -> pd.DataFrame:
+    """A row for each benchmark, level and entry, best first."""
+    if rank_by not in LOSSES:
+        raise unknown("column to rank by", rank_by, LOSSES)
+    rows = []
+    for (benchmark, level), own in estimates.groupby(["benchmark", "level"], sort=False):
+        twin = twins[(twins["benchmark"] == benchmark) & (twins["level"] == level)]
+        rows += [{"benchmark": benchmark, "level": level} | e for e in _table(own, twin, rank_by)]
+    counts = dict.fromkeys(
+        ["rank", "areas", "answered", "failed", "intervals", "urn_intervals"], "Int64"
+    )
+    return pd.DataFrame(rows, columns=COLUMNS).astype(counts)
+
+
+def _table(rows: pd.DataFrame, twins: pd.DataFrame, rank_by: str) -> list[dict[str, Any]]:
+    areas = by_area(rows)
+    polled = areas[areas["unweighted_mae"].notna()]
+    total = len(polled[["case", "area"]].drop_duplicates())
+    own_areas = dict(list(polled.groupby(ENTRY)))
+    own_twins = dict(list(twins.groupby(ENTRY)))
+    failures = areas.groupby(ENTRY)["failed"].sum().to_dict()
+    entries = []
+    for key, own in rows.groupby(ENTRY):
+        scored = own_areas.get(key, polled[:0])
+        entry: dict[str, Any] = dict(zip(ENTRY, key, strict=True)) | entry_figures(scored)
+        entry |= {"areas": total, "failed": failures[key], "tied": False, "by_area": scored}
+        entry |= {name: bool(own[name].any()) for name in ("hindsight", "urn")}
+        if entry["urn"]:
+            intervals = scored["coverage"].notna()
+            replicates = scored.assign(
+                replicate=scored["case"], covered=scored["coverage"], intervals=intervals
+            )
+            entry |= coverage_in_urn(replicates) | urn_figures(own[own["unweighted"].notna()])
+        elif key in own_twins:
+            entry |= coverage_in_urn(own_twins[key])
+        entry["reason"] = _unranked(entry, own, rank_by)
+        entries.append(entry)
+    ranked = [
+        entry
+        for hindsight in (False, True)
+        for entry in _ranked(
+            [e for e in entries if e["hindsight"] == hindsight and not e["reason"]], rank_by
+        )
+    ]
+    return ranked + sorted((e for e in entries if e["reason"]), key=lambda e: -e["answered"])
+
+
+def _unranked(entry: dict[str, Any], rows: pd.DataFrame, rank_by: str) -> str:
+    """Why an entry has no rank, or nothing if it has one."""
+    if not entry["areas"]:
+        return "no area has a poll to compare with"
+    if entry["answered"] < entry["areas"]:
+        missed = rows[(rows["status"] != "ok") & rows["unweighted"].notna()]
+        failed = missed[missed["status"] == "failed"]
+        reasons = (missed if failed.empty else failed)["reason"]
+        return "its source does not cover every case" if reasons.empty else reasons.mode().iloc[0]
+    if rank_by in _NEED_INTERVALS and entry["intervals"] < entry["areas"]:
+        return f"{rank_by} needs an interval in every area"
+    return f"it has no {rank_by}" if pd.isna(entry.get(rank_by, np.nan)) else ""
+
+
+def _ranked(entries: list[dict[str, Any]], rank_by: str) -> list[dict[str, Any]]:
+    def loss(entry: dict[str, Any]) -> float:
+        # Rounded, so that the same figure reached by two routes shares one rank.
+        return round(float(LOSSES[rank_by](entry[rank_by])), 10)
+
+    entries = sorted(entries, key=loss)
+    for entry in entries:
+        leader = entries[0]
+        gap = loss(entry) - loss(leader)
+        margin = 0.0 if entry is leader else _margin(entry, leader, rank_by)
+        entry["rank"] = 1 + sum(loss(other) < loss(entry) for other in entries)
+        entry |= {"gap": gap, "gap_lower": gap - margin, "gap_upper": gap + margin}
+        # An unknown margin is a tie: nothing tells the two apart.
+        entry["tied"] = not gap > margin
+    return entries
+
+
+def _margin(entry: dict[str, Any], leader: dict[str, Any], rank_by: str) -> float:
+    """Half the 95% interval of the gap to the leader."""
+    if rank_by not in (*MEANS, "pbr"):
+        errors = (e.get(f"{rank_by}_mcse", 0.0) for e in (entry, leader))
+        return float(Z95 * np.hypot(*errors))
+    gaps = _jackknife(entry["by_area"], rank_by) - _jackknife(leader["by_area"], rank_by)
+    if (units := len(gaps)) < 2:
+        return np.nan
+    return float(stdtrit(units - 1, 0.975) * np.sqrt((units - 1) * gaps.var(ddof=0)))
+
+
+def _jackknife(areas: pd.DataFrame, rank_by: str) -> "pd.Series[float]":
+    """The loss with each area left out in turn, or each case where there are several."""
+    unit = areas["case" if areas["case"].nunique() > 1 else "area"]
+    top, bottom = (part.groupby(unit).sum() for part in figure(rank_by, areas))
+    losses: pd.Series[float] = LOSSES[rank_by]((top.sum() - top) / (bottom.sum() - bottom))
+    return losses

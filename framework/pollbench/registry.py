@@ -1,0 +1,156 @@
+"""Finds plugins through pluggy, each on its own, so that a broken one costs only itself."""
+
+import hashlib
+import importlib.util
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import redirect_stdout
+from fnmatch import fnmatchcase
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar, cast
+
+import pluggy
+from pydantic import ValidationError
+
+from pollbench.errors import InputError, Unanswered, attempt, unknown
+from pollbench.plugin import Benchmark, Estimator, Plugin, Source
+from pollbench.spec import parse
+
+K = TypeVar("K", bound=Plugin)
+hookspec = pluggy.HookspecMarker("pollbench")
+KINDS: dict[type[Plugin], str] = {Estimator: "estimator", Source: "source", Benchmark: "benchmark"}
+
+
+class Hooks:
+    """The hooks that a plugin may implement. They only register."""
+
+    @hookspec
+    def pollbench_estimators(self) -> list[Estimator] | None:
+        """Return this plugin's estimators."""
+
+    @hookspec
+    def pollbench_sources(self) -> list[Source] | None:
+        """Return this plugin's sources."""
+
+    @hookspec
+    def pollbench_benchmarks(self) -> list[Benchmark] | None:
+        """Return this plugin's benchmarks."""
+
+
+class Registry:
+    """Everything installed under the `pollbench` entry-point group, and in these files."""
+
+    def __init__(self, files: Iterable[str | Path] = ()) -> None:
+        self._plugins: dict[type[Plugin], dict[str, Plugin]] = {kind: {} for kind in KINDS}
+        self.broken: dict[str, str] = {}
+        self.packages: dict[str, str] = {}
+        # Built-ins go first, so that they keep their names.
+        installed = sorted(
+            (point.dist.name != "pollbench", point.dist.name, point.dist.version, point)
+            for point in entry_points(group="pollbench")
+            if point.dist
+        )
+        for _, package, version, point in installed:
+            self.packages[package] = version
+            if error := self._add(point.load):
+                self.broken[f"{package} ({point.name})"] = error
+        for path in dict.fromkeys(Path(file).resolve() for file in files):
+            if not path.is_file() or path.suffix != ".py":
+                raise InputError(f"The plugin {path} is not a .py file")
+            if error := self._add(lambda: _import_file(path)):  # noqa: B023
+                raise InputError(f"The plugin {path} is broken. {error}")
+            self.packages[path.name] = f"sha256:{hashlib.sha256(path.read_bytes()).hexdigest()}"
+
+    def _add(self, load: Callable[[], object]) -> str | None:
+        with redirect_stdout(sys.stderr):
+            outcome = attempt(lambda: self._register(load()))
+        return outcome.reason if isinstance(outcome, Unanswered) else None
+
+    def _register(self, module: object) -> None:
+        manager = pluggy.PluginManager("pollbench")
+        manager.add_hookspecs(Hooks)
+        manager.register(module)
+        manager.check_pending()
+        plugins = {kind: dict(found) for kind, found in self._plugins.items()}
+        for kind, word in KINDS.items():
+            for offered in getattr(manager.hook, f"pollbench_{word}s")():
+                for plugin in offered:
+                    name = check(plugin, kind).name
+                    if name in plugins[kind]:
+                        raise InputError(f"the {word} name {name!r} is taken")
+                    plugins[kind][name] = plugin
+        if plugins == self._plugins:
+            raise InputError("it registers nothing: is its hook marked @hookimpl?")
+        self._plugins = plugins
+
+    def all(self, kind: type[K]) -> dict[str, K]:
+        """Every plugin of one kind, by name."""
+        return cast(dict[str, K], self._plugins[kind])
+
+    def get(self, kind: type[K], spec: str) -> K:
+        """One plugin, with the parameters that follow its name."""
+        name, given = parse(spec)
+        if name not in self.all(kind):
+            error = unknown(KINDS[kind], name, self.all(kind))
+            broken = "".join(f" The plugin {n} is broken: {e}" for n, e in self.broken.items())
+            raise InputError(f"{error}{broken}")
+        plugin = self.all(kind)[name]
+        if extra := [key for key in given if key not in type(plugin).model_fields]:
+            raise unknown(f"parameter of {name}:", extra[0], type(plugin).model_fields)
+        registered = {key: getattr(plugin, key) for key in plugin.model_fields_set}
+        try:
+            return plugin.model_validate(
+                registered | given, context=lambda inner: self.get(Estimator, inner)
+            )
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = f"{first['loc'][0]}: " if first["loc"] else ""
+            message = first["msg"].removeprefix("Value error, ")
+            raise InputError(f"In {spec!r}, {where}{message}") from None
+
+    def choose(self, kind: type[K], wanted: Iterable[str | K]) -> dict[str, K]:
+        """Plugins by the label typed: names with parameters, globs, `all`, or the objects."""
+        chosen: dict[str, K] = {}
+        for item in wanted:
+            if not isinstance(item, str):
+                found = {check(item, kind).label: item}
+            elif matches := self._matching(kind, item):
+                found = matches
+            else:
+                found = {item: self.get(kind, item)}
+            for label, plugin in found.items():
+                if chosen.setdefault(label, plugin) != plugin:
+                    raise InputError(f"Two different {KINDS[kind]}s are both called {label!r}")
+        return chosen
+
+    def _matching(self, kind: type[K], pattern: str) -> dict[str, K]:
+        pattern = "*" if pattern == "all" else pattern
+        return {name: p for name, p in self.all(kind).items() if fnmatchcase(name, pattern)}
+
+
+def check(plugin: Any, kind: type[K]) -> K:
+    """The plugin, if it is an instance of this kind with a name that can be typed."""
+    if not isinstance(plugin, kind):
+        raise InputError(f"{plugin!r} is not an instance of pollbench.{kind.__name__}")
+    name = getattr(plugin, "name", None)
+    if not isinstance(name, str) or name in ("", "all", "none") or set(name) & set(":,*?"):
+        raise InputError(
+            f"{type(plugin).__name__} needs a `name`, other than all or none and without : , * ?"
+        )
+    return plugin
+
+
+def _import_file(path: Path) -> ModuleType:
+    name = f"_pollbench_plugin_{path.stem}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec
+    assert spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    finally:
+        # Workers cannot import the file, and cloudpickle sends an unlisted module by value.
+        del sys.modules[name]
+    return module

@@ -1,0 +1,119 @@
+"""The results of a run, in memory and as a folder."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from pollbench.errors import InputError
+from pollbench.ranking import rank
+from pollbench.storage import Schema, read_table, write_table
+
+FORMAT_VERSION = 1
+_KEY = ["benchmark", "case", "level", "estimator", "source", "covariates"]
+ESTIMATES: Schema = {
+    **dict.fromkeys(["benchmark", "case", "area", "option", "estimator", "source"], str),
+    **dict.fromkeys(["covariates", "status", "reason"], str),
+    **dict.fromkeys(["estimate", "lower", "upper", "se", "truth", "unweighted", "pbr"], float),
+    **dict.fromkeys(["pseudo_rmse", "covered", "score", "unweighted_se"], float),
+    **dict.fromkeys(["band_lower", "band_upper"], float),
+    **dict.fromkeys(["pbr_unstable", "hindsight", "urn"], bool),
+    **dict.fromkeys(["level", "notes", "diagnostics"], str),
+}
+TWINS: Schema = {
+    **dict.fromkeys(_KEY, str),
+    **dict.fromkeys(["replicate", "intervals", "covered", "failed"], float),
+    "reason": str,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """Every estimate, the twin urns' counts, and `info`, which is what `run.json` holds."""
+
+    estimates: pd.DataFrame
+    twins: pd.DataFrame
+    info: Mapping[str, Any]
+
+    @cached_property
+    def leaderboard(self) -> pd.DataFrame:
+        """The leaderboard, ranked by interval score."""
+        return rank(self.estimates, self.twins, "score")
+
+    @property
+    def failures(self) -> list[str]:
+        """A line for each benchmark, and each entry, whose plugin crashed."""
+        lines = [f"{name}: {error}" for name, error in self.info["failed_benchmarks"].items()]
+        estimates = self.estimates[self.estimates["status"] == "failed"]
+        for rows, where in ((estimates, ""), (self.twins[self.twins["failed"] > 0], "twin of ")):
+            for row in rows.drop_duplicates(["benchmark", "estimator", "source"]).to_dict(
+                "records"
+            ):
+                source = "" if row["source"] == "none" else f" with {row['source']}"
+                lines.append(
+                    f"{row['estimator']}{source} on {where}{row['benchmark']}: {row['reason']}"
+                )
+        return lines
+
+    def save(self, folder: str | Path) -> None:
+        """Write a results folder, which must be new or empty."""
+        with claimed(Path(folder)) as folder:
+            write_table(self.estimates, folder / "estimates.csv")
+            write_table(self.twins, folder / "twins.csv")
+            write_table(self.leaderboard, folder / "leaderboard.csv")
+            rows = {"estimates.csv": len(self.estimates), "twins.csv": len(self.twins)}
+            # Written last, so that a folder which has it is whole.
+            text = json.dumps({**self.info, "rows": rows}, indent=2)
+            (folder / "run.json").write_text(text + "\n", encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        """Read a results folder."""
+        path = Path(folder) / "run.json"
+        if not path.is_file():
+            raise InputError(f"{folder} is not a results folder: it has no run.json")
+        try:
+            info = json.loads(path.read_bytes())
+            if (version := info["format_version"]) != FORMAT_VERSION:
+                raise InputError(f"its format version, {version}, needs a later pollbench")
+            rows = info.pop("rows")
+            sizes = rows["estimates.csv"], rows["twins.csv"]
+        except (KeyError, OSError, TypeError, ValueError) as error:
+            cause = f"it has no {error}" if isinstance(error, KeyError) else error
+            raise InputError(f"Cannot read {path}: {cause}") from error
+        estimates = read_table(path.with_name("estimates.csv"), ESTIMATES, sizes[0])
+        return cls(estimates, read_table(path.with_name("twins.csv"), TWINS, sizes[1]), info)
+
+
+def leaderboard(results: Results | str | Path, *, rank_by: str = "score") -> pd.DataFrame:
+    """The leaderboard of a run or a results folder, ranked by any of its figures."""
+    results = results if isinstance(results, Results) else Results.load(results)
+    return rank(results.estimates, results.twins, rank_by)
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[Path]:
+    """Make an empty folder for results, and take it away again if none come."""
+    try:
+        existed = folder.exists()
+        if existed and (not folder.is_dir() or any(folder.iterdir())):
+            raise InputError(f"{folder} already exists and is not empty: choose another folder")
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            yield folder
+        finally:
+            if not existed and not any(folder.iterdir()):
+                folder.rmdir()
+    except OSError as error:
+        raise InputError(f"Cannot write results to {folder}: {error}") from error
+
+
+def next_folder() -> Path:
+    """The first of `results/run-1`, `results/run-2`, ... that does not exist."""
+    return next(path for n in count(1) if not (path := Path("results", f"run-{n}")).exists())

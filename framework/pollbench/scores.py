@@ -1,0 +1,50 @@
+"""The scores of one estimate. They work on numbers or arrays; NaN stands for no interval."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+Scores = NDArray[Any]
+
+
+def pbr(estimate: ArrayLike, unweighted: ArrayLike, truth: ArrayLike) -> Scores:
+    """The proportion of bias removed: 1 is perfect, above 1 overshoots. NaN if there was none."""
+    bias = np.subtract(truth, unweighted)
+    return np.asarray(np.subtract(estimate, unweighted) / np.where(bias == 0, np.nan, bias))
+
+
+def pseudo_rmse(estimate: ArrayLike, se: ArrayLike, truth: ArrayLike) -> Scores:
+    """The root of squared error plus reported variance."""
+    return np.asarray(np.hypot(np.subtract(estimate, truth), se))
+
+
+def covered(lower: ArrayLike, upper: ArrayLike, truth: ArrayLike) -> Scores:
+    """1 where the interval holds the truth, else 0."""
+    return np.where(
+        np.isnan(lower), np.nan, np.less_equal(lower, truth) & np.less_equal(truth, upper)
+    )
+
+
+def interval_score(
+    estimate: ArrayLike, lower: ArrayLike, upper: ArrayLike, truth: ArrayLike
+) -> Scores:
+    """The weighted interval score, on the scale of absolute error. Lower is better."""
+    error = np.abs(np.subtract(estimate, truth))
+    outside = np.maximum(np.subtract(lower, truth), 0) + np.maximum(np.subtract(truth, upper), 0)
+    interval = np.subtract(upper, lower) + 40 * outside
+    return np.where(np.isnan(lower), error, (error / 2 + 0.025 * interval) / 1.5)
+
+
+def scored(rows: pd.DataFrame) -> pd.DataFrame:
+    """Rows of estimates, with their scores added."""
+    estimate, lower, upper, truth = (rows[c] for c in ("estimate", "lower", "upper", "truth"))
+    unstable = (rows["unweighted"] - truth).abs() < rows["unweighted_se"]
+    return rows.assign(
+        pbr=pbr(estimate, rows["unweighted"], truth),
+        pbr_unstable=unstable,
+        pseudo_rmse=pseudo_rmse(estimate, rows["se"], truth),
+        covered=covered(lower, upper, truth),
+        score=interval_score(estimate, lower, upper, truth),
+    )

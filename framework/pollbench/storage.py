@@ -1,0 +1,54 @@
+"""The CSV files of a results folder, in which text stays text."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pollbench.errors import InputError
+
+Schema = Mapping[str, type]
+# A spreadsheet runs a cell that starts like this as a formula. An apostrophe is marked too,
+# so that reading can undo the marking exactly.
+_FORMULA = r"^(?=[=+\-@\t\r'])"
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Write a new file, with an apostrophe before any text that a spreadsheet would run."""
+    text = [name for name in table.columns if pd.api.types.is_string_dtype(table[name])]
+    marked = {name: table[name].str.replace(_FORMULA, "'", regex=True) for name in text}
+    table.assign(**marked).to_csv(path, index=False, mode="x", errors="backslashreplace")
+
+
+def read_table(path: Path, schema: Schema, rows: int) -> pd.DataFrame:
+    """Read what `write_table` wrote, or say how the file differs from that."""
+    try:
+        text = pd.read_csv(path, dtype=str, keep_default_na=False, index_col=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {path} as comma-separated UTF-8: {error}") from error
+    if absent := [name for name in schema if name not in text]:
+        raise InputError(
+            f"{path} has no column {absent[0]!r}. Its first line must name the columns, "
+            "separated by commas, as pollbench wrote them"
+        )
+    text = text[(text != "").any(axis=1)]
+    if len(text) != rows:
+        raise InputError(f"{path} has {len(text)} rows, but the run wrote {rows}")
+    columns = {name: _parse(path, text[name], kind) for name, kind in schema.items()}
+    return pd.DataFrame(columns).reset_index(drop=True)
+
+
+def _parse(path: Path, text: "pd.Series[str]", kind: type) -> pd.Series:
+    if kind is str:
+        return text.str.removeprefix("'")
+    if kind is bool:
+        bad, expected = ~text.str.lower().isin(["true", "false"]), "True or False"
+    else:
+        bad, expected = (text != "") & ~np.isfinite(pd.to_numeric(text, "coerce")), "a number"
+    if bad.any():
+        row = text.index[bad][0]
+        raise InputError(
+            f"{path}: column {text.name!r} has {text[row]!r} in row {row + 2}, not {expected}"
+        )
+    return text.str.lower() == "true" if kind is bool else text.replace("", "nan").astype(float)

@@ -1,0 +1,88 @@
+"""Each entry's figures on one benchmark, from its scored areas."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pollbench.intervals import wilson
+from pollbench.scores import covered
+
+ENTRY = ["estimator", "source", "covariates"]
+MEANS = ["mae", "pseudo_rmse", "coverage", "width", "score"]
+URN_FIGURES = ["bias", "empirical_sd", "mean_se", "debiased_coverage"]
+
+
+def by_area(rows: pd.DataFrame) -> pd.DataFrame:
+    """One row for each entry, case and area: options are averaged first."""
+    figures = rows.assign(
+        answered=rows["status"] == "ok",
+        failed=rows["status"] == "failed",
+        mae=(rows["estimate"] - rows["truth"]).abs(),
+        unweighted_mae=(rows["unweighted"] - rows["truth"]).abs(),
+        coverage=rows["covered"],
+        width=rows["upper"] - rows["lower"],
+    )
+    columns = ["answered", "failed", "unweighted_mae", *MEANS]
+    return figures.groupby([*ENTRY, "case", "area"], sort=False)[columns].mean().reset_index()
+
+
+def figure(name: str, areas: pd.DataFrame) -> tuple["pd.Series[float]", "pd.Series[float]"]:
+    """A figure of many areas is a ratio of sums: each area's numerator and denominator."""
+    if name == "pbr":
+        baseline = areas["unweighted_mae"].where(areas["mae"].notna())
+        return baseline - areas["mae"], baseline
+    return areas[name], areas[name].notna().astype(float)
+
+
+def entry_figures(areas: pd.DataFrame) -> dict[str, float]:
+    """One entry's counts and means over the areas it answered."""
+    figures = {"answered": areas["answered"].sum(), "intervals": areas["coverage"].count()}
+    for name in [*MEANS, "pbr"]:
+        top, bottom = figure(name, areas)
+        figures[name] = top.sum() / bottom.sum() if bottom.sum() else np.nan
+    if figures["intervals"]:
+        ends = wilson(np.asarray(figures["coverage"]), figures["intervals"])
+        figures["coverage_lower"], figures["coverage_upper"] = map(float, np.clip(ends, 0, 1))
+    return figures
+
+
+def coverage_in_urn(replicates: pd.DataFrame) -> dict[str, float]:
+    """Coverage, with its error taken across replicates because their areas are correlated."""
+    sums = replicates.groupby("replicate")[["covered", "intervals"]].sum()
+    hits, intervals = sums["covered"].to_numpy(), sums["intervals"].to_numpy()
+    if not intervals.sum():
+        return {}
+    coverage = hits.sum() / intervals.sum()
+    error = _mcse(pd.Series(hits - coverage * intervals)) / intervals.mean()
+    return {"urn_coverage": coverage, "urn_coverage_mcse": error, "urn_intervals": intervals.sum()}
+
+
+def urn_figures(rows: pd.DataFrame) -> dict[str, float]:
+    """What only an urn can show of one entry, each with its Monte Carlo error.
+
+    Bias, SD and se are those of the first option, since the biases of all options cancel.
+    """
+    rows = rows[rows["status"] == "ok"]
+    if rows.empty:
+        return {}
+    error = rows["estimate"] - rows["truth"]
+    bias = error.groupby([rows["area"], rows["option"]]).transform("mean")
+    debiased = covered(rows["lower"] - bias, rows["upper"] - bias, rows["truth"])
+    first, case = rows["option"] == rows["option"].iloc[0], rows["case"]
+    replicates = {
+        "bias": error[first].groupby(case).mean(),
+        "mean_se": rows["se"][first].groupby(case).mean(),
+        "debiased_coverage": pd.Series(debiased, rows.index).groupby(case).mean(),
+    }
+    figures = {name: values.mean() for name, values in replicates.items()}
+    figures |= {f"{name}_mcse": _mcse(values) for name, values in replicates.items()}
+    if (count := case.nunique()) > 1:
+        squares = ((error - bias)[first] ** 2).groupby(case).mean() * count / (count - 1)
+        sd = figures["empirical_sd"] = np.sqrt(squares.mean())
+        figures["empirical_sd_mcse"] = _mcse(squares) / (2 * sd) if sd else 0.0
+    return figures
+
+
+def _mcse(values: "pd.Series[Any]") -> float:
+    return float(values.std() / np.sqrt(values.count())) if values.count() > 1 else np.nan
