@@ -1,0 +1,1 @@
+"""The built-in estimators and sources, and the numerics they share."""

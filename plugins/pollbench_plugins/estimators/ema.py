@@ -1,0 +1,19 @@
+"""Assumes that opinion drifts, so that older polls say less, and that the polls are unbiased."""
+
+import numpy as np
+from pydantic import PositiveFloat
+
+from pollbench import Floats
+from pollbench_plugins.averaging import Average
+
+
+class Ema(Average):
+    """A moving average in which a poll's weight halves every `half_life` days."""
+
+    name = "ema"
+    variants = ("of=raking",)
+    half_life: PositiveFloat = 7
+    by_size: bool = False
+
+    def weigh(self, ages: Floats, sizes: Floats) -> Floats:
+        return np.exp2(-ages / self.half_life) * (sizes if self.by_size else 1)

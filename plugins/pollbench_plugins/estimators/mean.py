@@ -1,0 +1,15 @@
+"""Assumes that opinion stood still while the polls were taken, and that they are unbiased."""
+
+import numpy as np
+
+from pollbench import Floats
+from pollbench_plugins.averaging import Average
+
+
+class Mean(Average):
+    """The plain mean of the polls."""
+
+    name = "mean"
+
+    def weigh(self, ages: Floats, sizes: Floats) -> Floats:
+        return np.ones(len(ages))

@@ -1,0 +1,33 @@
+"""Assumes that the pollster's own weights make the poll representative."""
+
+import numpy as np
+from numpy.random import Generator
+
+from pollbench import Answer, AreaEstimator, AreaTask, Estimate, NotApplicable
+from pollbench_plugins.respondents import (
+    effective_n,
+    linearised_se,
+    normal_interval,
+    weight_diagnostics,
+)
+
+
+class Pollster(AreaEstimator):
+    """The latest poll under its published weights."""
+
+    name = "pollster"
+
+    def estimate_area(self, task: AreaTask, rng: Generator) -> Estimate:
+        respondents = task.poll.respondents
+        if "weight" not in respondents:
+            raise NotApplicable("the poll has no published weights")
+        weights = respondents["weight"]
+        if np.count_nonzero(weights) < 2:
+            raise NotApplicable("needs two or more respondents with a weight")
+        votes = np.eye(len(task.options))[respondents["vote"]]
+        shares = weights @ votes / weights.sum()
+        se = linearised_se(weights, votes - shares)
+        interval = normal_interval(shares, se, effective_n(weights))
+        diagnostics = {"respondents": len(weights), **weight_diagnostics(weights)}
+        answer = Answer(shares, *interval, se, weights=weights, diagnostics=diagnostics)
+        return Estimate.from_answer(answer, task)

@@ -1,0 +1,64 @@
+"""The covariates of a poll and its population, in the terms that MUBP's proxy is built from."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from pollbench import Floats, NotApplicable, Population, Table
+from pollbench_plugins.probit import Probit
+
+
+@dataclass(frozen=True)
+class Covariates:
+    """The poll's cells and the population's moments, centred on the poll and of full rank.
+
+    They are a rotation of the indicators of every level, so a prior on their slopes favours no
+    level as the baseline.
+    """
+
+    cells: Floats
+    sizes: Floats
+    mean: Floats
+    covariance: Floats
+
+    @classmethod
+    def of(cls, cells: Table, sizes: Floats, population: Population) -> Self:
+        mean, covariance = population.moments()
+        terms, shares = cells.indicators(), sizes / sizes.sum()
+        names = np.array([term for variable in cells.covariates for term in variable.terms])
+        numeric = np.array([not v.levels for v in cells.covariates for _ in v.terms])
+        if (empty := ~numeric & ~terms.any(axis=0) & (mean > 1e-12)).any():
+            raise NotApplicable(f"no respondent has {'; '.join(names[empty])}")
+        centre = shares @ terms
+        spread = np.sqrt(shares @ (terms - centre) ** 2)
+        scale = np.where(numeric & (np.ptp(terms, axis=0) > 0), spread, 1)
+        terms, mean = (terms - centre) / scale, (mean - centre) / scale
+        covariance = covariance / np.outer(scale, scale)
+
+        variances, axes = np.linalg.eigh((terms.T * shares) @ terms)
+        seen, unseen = axes[:, variances > 1e-10], axes[:, variances <= 1e-10]
+        if not seen.size:
+            raise NotApplicable("the covariates do not vary in the poll")
+        # Published moments are rounded, so their levels need not add up exactly.
+        if np.trace(unseen.T @ (covariance + np.outer(mean, mean)) @ unseen) > 1e-4:
+            raise NotApplicable("the poll cannot separate covariates that differ in the population")
+        return cls(terms @ seen, sizes, mean @ seen, seen.T @ covariance @ seen)
+
+    def probit(self, yes: Floats) -> Probit:
+        """The regression of one option against the rest, given its count in each cell."""
+        design = np.column_stack([np.ones(len(self.cells)), self.cells])
+        sizes, signs = np.concatenate([yes, self.sizes - yes]), np.repeat([1.0, -1.0], len(yes))
+        return Probit(np.vstack([design, design])[sizes > 0], signs[sizes > 0], sizes[sizes > 0])
+
+    def polled_variance(self, slopes: Floats) -> Floats:
+        """The proxy's variance in the poll, for each row of slopes."""
+        return _quadratic(slopes, (self.cells.T * self.sizes) @ self.cells / self.sizes.sum())
+
+    def variance(self, slopes: Floats) -> Floats:
+        """The proxy's variance in the population, for each row of slopes."""
+        return _quadratic(slopes, self.covariance)
+
+
+def _quadratic(rows: Floats, matrix: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", rows @ matrix, rows))

@@ -1,0 +1,49 @@
+"""Steps that estimators of respondents share."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pollbench import Z95, Floats, NotApplicable, Poll, Table, wilson
+
+LEFT_OUT = "left_out_for_missing_covariate"
+
+
+def complete_respondents(poll: Poll) -> tuple[Table, NDArray[np.bool_], dict[str, float]]:
+    """Those with no missing covariate, their mask, and the counts that every result reports."""
+    kept = poll.respondents.complete()
+    if (n := int(kept.sum())) < 2:
+        raise NotApplicable("needs two or more respondents with every covariate")
+    counts: dict[str, float] = {"respondents": n, LEFT_OUT: len(kept) - n}
+    return poll.respondents.take(kept), kept, counts
+
+
+def vote_counts(respondents: Table, names: list[str]) -> tuple[Table, Floats]:
+    """The distinct cells of these variables, and how many in each named each option."""
+    cells, place = respondents.distinct(names)
+    options = len(respondents.variables["vote"].levels)
+    counts = np.bincount(place * options + respondents["vote"], minlength=len(cells) * options)
+    return cells, counts.reshape(len(cells), options).astype(float)
+
+
+def linearised_se(weights: Floats, residuals: Floats) -> Floats:
+    """The standard error of a weighted mean, from each respondent's residuals."""
+    influence = residuals * (weights / weights.sum())[:, None]
+    return np.asarray(np.sqrt(len(weights) * influence.var(axis=0, ddof=1)))
+
+
+def effective_n(weights: Floats) -> float:
+    """Kish's effective sample size."""
+    return float(weights.sum() ** 2 / (weights @ weights))
+
+
+def weight_diagnostics(weights: Floats) -> dict[str, float]:
+    """Effective n, and the range of the weights once they average 1."""
+    low, high = weights.min() / weights.mean(), weights.max() / weights.mean()
+    return {"effective_n": effective_n(weights), "min_weight": low, "max_weight": high}
+
+
+def normal_interval(shares: Floats, se: Floats, n: float) -> tuple[Floats, Floats]:
+    """Shares ± 1.96 se. Where a unanimous sample makes se zero, Wilson's interval stands in."""
+    low, high = wilson(shares.clip(0, 1), n)
+    flat = (se < 1e-9) & (shares * (1 - shares) < 1e-9)
+    return np.where(flat, low, shares - Z95 * se), np.where(flat, high, shares + Z95 * se)

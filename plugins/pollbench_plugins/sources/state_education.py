@@ -1,0 +1,24 @@
+"""Each state's share of college graduates, from Steven Miller's `stevedata`."""
+
+import pandas as pd
+
+from pollbench import Cells, Population, Request, Source
+from pollbench_plugins import us
+from pollbench_plugins.offline import rdataset
+
+
+class StateEducation(Source):
+    """Each state's adults with and without a degree, for 2016. Needs no download."""
+
+    name = "state-education"
+    country = us.COUNTRY
+    years = (2016,)
+
+    def population(self, request: Request) -> Population:
+        states = rdataset("stevedata", "election_turnout")
+        areas, graduates = us.area_codes(states["state"]), states["percoled"]
+        cells = [
+            pd.DataFrame({"area": areas, "education": level, "count": percent})
+            for level, percent in zip(us.DEGREE.levels, (100 - graduates, graduates), strict=True)
+        ]
+        return Cells(pd.concat(cells), election=None)

@@ -1,0 +1,33 @@
+"""The area codes, variables and levels that US benchmarks and sources share."""
+
+from datetime import date
+
+import pandas as pd
+
+from pollbench import Variable
+
+COUNTRY = "US"
+ELECTIONS = {2012: date(2012, 11, 6), 2016: date(2016, 11, 8), 2020: date(2020, 11, 3)}
+
+SEX = Variable("sex", ("female", "male"))
+RACE = Variable("race", ("white", "black", "hispanic", "other"))
+DEGREE = Variable("education", ("no-hs|hs|some-college", "bachelor|postgraduate"))
+
+STATES = {
+    "Alabama": "AL", "Alaska": "AK", "Arizona": "AZ", "Arkansas": "AR", "California": "CA",
+    "Colorado": "CO", "Connecticut": "CT", "Delaware": "DE", "District of Columbia": "DC",
+    "Florida": "FL", "Georgia": "GA", "Hawaii": "HI", "Idaho": "ID", "Illinois": "IL",
+    "Indiana": "IN", "Iowa": "IA", "Kansas": "KS", "Kentucky": "KY", "Louisiana": "LA",
+    "Maine": "ME", "Maryland": "MD", "Massachusetts": "MA", "Michigan": "MI", "Minnesota": "MN",
+    "Mississippi": "MS", "Missouri": "MO", "Montana": "MT", "Nebraska": "NE", "Nevada": "NV",
+    "New Hampshire": "NH", "New Jersey": "NJ", "New Mexico": "NM", "New York": "NY",
+    "North Carolina": "NC", "North Dakota": "ND", "Ohio": "OH", "Oklahoma": "OK", "Oregon": "OR",
+    "Pennsylvania": "PA", "Rhode Island": "RI", "South Carolina": "SC", "South Dakota": "SD",
+    "Tennessee": "TN", "Texas": "TX", "Utah": "UT", "Vermont": "VT", "Virginia": "VA",
+    "Washington": "WA", "West Virginia": "WV", "Wisconsin": "WI", "Wyoming": "WY",
+}  # fmt: skip
+
+
+def area_codes(names: "pd.Series[str]") -> "pd.Series[str]":
+    """Postal codes for the names of states, and `US` for the nation."""
+    return names.map(STATES | {"DC": "DC", "U.S.": COUNTRY})
