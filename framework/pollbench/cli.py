@@ -1,14 +1,16 @@
 """The command line: each command is a thin call into a function that `pollbench` exports."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pollbench.catalogue import fetch, list_plugins
-from pollbench.display import print_leaderboard, print_plugins
+from pollbench.display import print_leaderboard, print_plugins, printable
 from pollbench.errors import InputError
 from pollbench.harness.run import run
 from pollbench.results import leaderboard, next_folder
@@ -25,8 +27,15 @@ Plugins = Annotated[
 ]
 
 
+@app.callback()
+def _tolerate_any_label() -> None:
+    # A console that cannot show a name must not lose the leaderboard over it.
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+
+
 def _note(message: str) -> None:
-    typer.echo(message, err=True)
+    typer.echo(printable(message), err=True)
 
 
 @contextmanager

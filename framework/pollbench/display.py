@@ -53,13 +53,17 @@ def _print(parts: Iterator[RenderableType]) -> None:
         console.print(part)
 
 
-def _text(value: object, style: str = "") -> Text:
-    """Users' text, with no markup or control codes."""
-    return Text("".join(c if c.isprintable() else " " for c in str(value)), style)
+def printable(text: str) -> str:
+    """Users' text on one line, with no control codes."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
 
 
 def _note(line: str) -> Text:
-    plain = _text(line).plain
+    plain = printable(line)
     return Text(
         textwrap.fill(plain, _width(), subsequent_indent="  ", break_on_hyphens=False), "dim"
     )

@@ -12,6 +12,7 @@ Schema = Mapping[str, type]
 # A spreadsheet runs a cell that starts like this as a formula. An apostrophe is marked too,
 # so that reading can undo the marking exactly.
 _FORMULA = r"^(?=[=+\-@\t\r'])"
+_CHOICES = {"level": ("area", "nation"), "status": ("ok", "skipped", "failed")}
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
@@ -40,9 +41,11 @@ def read_table(path: Path, schema: Schema, rows: int) -> pd.DataFrame:
 
 
 def _parse(path: Path, text: "pd.Series[str]", kind: type) -> pd.Series:
-    if kind is str:
+    if choices := _CHOICES.get(str(text.name)):
+        bad, expected = ~text.isin(choices), " or ".join(choices)
+    elif kind is str:
         return text.str.removeprefix("'")
-    if kind is bool:
+    elif kind is bool:
         bad, expected = ~text.str.lower().isin(["true", "false"]), "True or False"
     else:
         bad, expected = (text != "") & ~np.isfinite(pd.to_numeric(text, "coerce")), "a number"
@@ -51,4 +54,4 @@ def _parse(path: Path, text: "pd.Series[str]", kind: type) -> pd.Series:
         raise InputError(
             f"{path}: column {text.name!r} has {text[row]!r} in row {row + 2}, not {expected}"
         )
-    return text.str.lower() == "true" if kind is bool else text.replace("", "nan").astype(float)
+    return text.str.lower() == "true" if kind is bool else text.replace("", "nan").astype(kind)

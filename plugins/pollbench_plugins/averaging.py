@@ -39,7 +39,7 @@ class Average(Estimator):
         self, polls: Sequence[Poll], adjusted: Sequence[Answer | Unanswered] | None
     ) -> Answer | Unanswered:
         if not polls:
-            when = "" if self.window is None else f" in the last {self.window} days"
+            when = "" if self.window is None else f" in a window of {self.window} days"
             return Unanswered("skipped", f"the area has no poll{when}")
         sizes = np.array([poll.n for poll in polls])
         diagnostics: dict[str, float] = {"polls": len(polls)}

@@ -63,9 +63,8 @@ def sample_posterior(
     shares = iter(rng.multinomial(draws, weights))
     samples = []
     for fit in fits:
-        spreads = np.linalg.inv(fit.roots).mT
-        for mode, spread in zip(fit.modes, spreads, strict=True):
-            samples.append(mode[:, None] + spread @ rng.standard_normal((len(mode), next(shares))))
+        for mean, spread in zip(*model.normals(fit), strict=True):
+            samples.append(mean[:, None] + spread @ rng.standard_normal((len(mean), next(shares))))
     # Shuffled, so that any run of draws is a fair sample and separate fits can be paired.
     return np.hstack(samples)[:, rng.permutation(draws)]
 
@@ -131,6 +130,21 @@ class _Laplace:
         )
         self._start = modes[log_posterior.argmax()]
         return _Fits(log_posterior, modes, roots)
+
+    def normals(self, fits: _Fits) -> tuple[Floats, Floats]:
+        """Each fit's mean, and a root of its covariance.
+
+        The mean is the mode plus the first-order term for skew. Without it, areas where nearly
+        everybody votes one way are pulled toward an even split.
+        """
+        spreads = np.linalg.inv(fits.roots).mT
+        covariances = spreads @ spreads.mT
+        chances = expit(self._matrix @ fits.modes.T)
+        variances = self._pairs.T @ covariances.reshape(len(spreads), -1).T
+        skew = self._trials * chances * (1 - chances) * (1 - 2 * chances) * variances
+        return fits.modes - np.einsum(
+            "mij,jm->mi", covariances, self._transposed @ skew
+        ) / 2, spreads
 
 
 def _mode(model: _Laplace) -> tuple[Floats, Floats]:

@@ -1,0 +1,33 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import pollbench
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("real_data"):
+        try:
+            for file in marker.args:
+                file.local()
+        except pollbench.InputError as missing:
+            stop = pytest.fail if os.environ.get("POLLBENCH_REQUIRE_DATA") else pytest.skip
+            stop(str(missing))
+
+
+@pytest.fixture
+def no_downloads(tmp_path, monkeypatch):
+    """An empty data folder, as on a new machine."""
+    monkeypatch.setenv("POLLBENCH_DATA", str(tmp_path / "data"))
+    return tmp_path / "data"

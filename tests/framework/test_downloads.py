@@ -1,0 +1,91 @@
+import hashlib
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+import pollbench as pb
+from support import cli
+
+FILES = {"owner/repo/abc/polls.csv": b"polls", "owner/repo/abc/census.csv": b"census"}
+POLLS, CENSUS = FILES
+PLUGIN = f"""
+from pollbench import *
+class Local(Benchmark):
+    name, country, years = "local", "XX", (2020,)
+    files = (DataFile({POLLS!r}, {hashlib.sha256(b"polls").hexdigest()!r}, "local"),)
+    def cases(self): ...
+class Census(Source):
+    name, country = "census", "XX"
+    files = (DataFile({CENSUS!r}, {hashlib.sha256(b"census").hexdigest()!r}, "census"),)
+    def population(self, request): ...
+@hookimpl
+def pollbench_benchmarks(): return [Local()]
+@hookimpl
+def pollbench_sources(): return [Census()]
+"""
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch, no_downloads):
+    """A loopback mirror: its folder, the paths asked of it, and a plugin whose files it has."""
+    root, asked = tmp_path / "mirror", []
+    for path, content in FILES.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_bytes(content)
+    (tmp_path / "local.py").write_text(PLUGIN)
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_request(self, *args):
+            asked.append(self.path[1:])
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=root)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("POLLBENCH_MIRROR", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        yield root, asked, tmp_path / "local.py"
+        server.shutdown()
+
+
+def test_fetch_gets_a_benchmarks_files_and_its_sources_once(served, no_downloads):
+    _, asked, plugin = served
+    assert pb.fetch("local", plugins=[plugin])["downloaded"].tolist() == [True, True]
+    assert pb.fetch("local", plugins=[plugin])["downloaded"].tolist() == [False, False]
+    assert asked == [POLLS, CENSUS]
+    assert (no_downloads / CENSUS).read_bytes() == b"census"
+
+
+def test_a_corrupt_file_is_never_used_and_fetch_mends_it(served, no_downloads):
+    plugin = served[2]
+    pb.fetch("local", plugins=[plugin])
+    (no_downloads / POLLS).write_bytes(b"pools")
+    refused = cli("run", "local", "--plugin", plugin, "--out", no_downloads / "out")
+    assert refused.exit_code == 2
+    assert (
+        "polls.csv is corrupt (its SHA-256 is wrong): run `pollbench fetch local`" in refused.stderr
+    )
+    assert cli("fetch", "local", "--plugin", plugin).exit_code == 0
+    assert (no_downloads / POLLS).read_bytes() == b"polls"
+
+
+def test_a_wrong_download_is_not_kept(served, no_downloads):
+    root, _, plugin = served
+    (root / CENSUS).write_bytes(b"tampered")
+    with pytest.raises(pb.InputError, match=r"census\.csv.*does not match"):
+        pb.fetch("census", plugins=[plugin])
+    assert not [path for path in no_downloads.rglob("*") if path.is_file()]
+
+
+def test_a_failed_download_is_one_message(served):
+    result = cli("fetch", "us-2020-abc")
+    assert result.exit_code == 2
+    assert "abc_all.csv: HTTP 404" in result.stderr
+    assert served[1] == [
+        "bradytwest/IndicesOfNISB/673b57271d5af8ea40eb4d0a69d1dafee65f2365/polling/data/abc_all.csv"
+    ]
+
+
+def test_an_urn_needs_nothing(served):
+    assert pb.fetch("urn-*").empty
+    assert not served[1]

@@ -1,0 +1,99 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import pollbench as pb
+from support import benchmark_of, case_of, run, task_of, topline
+
+NAMES = ["NA", "None", "007", "=1+1", "'quoted", "-2", "@home", 'Ynys Môn, "x"']
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    task = task_of(*(topline(0.4 + i / 30, area=name) for i, name in enumerate(NAMES)), areas=NAMES)
+    benchmarks = [benchmark_of(case_of(task, dict.fromkeys(NAMES, 0.5))), "urn-mar"]
+    estimators = ["unweighted", "raking", "mubp:fit=two-step"]
+    return folder, run(benchmarks, estimators=estimators, twins=True, replicates=3, out=folder)
+
+
+def test_a_folder_reads_back_exactly(saved):
+    folder, results = saved
+    loaded = pb.Results.load(folder)
+    pd.testing.assert_frame_equal(loaded.estimates, results.estimates, check_exact=True)
+    pd.testing.assert_frame_equal(loaded.twins, results.twins, check_exact=True)
+    pd.testing.assert_frame_equal(pb.leaderboard(folder), results.leaderboard, check_exact=True)
+    assert loaded.info == results.info
+
+
+def test_the_files_have_the_promised_columns(saved):
+    promised = {
+        "estimates.csv": "benchmark case area option estimator source covariates status reason "
+        "estimate lower upper se truth unweighted pbr pseudo_rmse covered",
+        "leaderboard.csv": "benchmark level estimator source covariates hindsight rank answered "
+        "failed mae pbr pseudo_rmse coverage urn_coverage width score",
+    }
+    for name, columns in promised.items():
+        assert set(columns.split()) <= set(pd.read_csv(saved[0] / name))
+
+
+def test_no_label_is_a_formula_to_a_spreadsheet(saved):
+    with (saved[0] / "estimates.csv").open(encoding="utf-8") as file:
+        areas = {row["area"] for row in csv.DictReader(file)}
+    assert {"'=1+1", "'-2", "'@home", "NA"} <= areas
+
+
+def test_a_folder_is_never_overwritten(saved):
+    folder, results = saved
+    before = (folder / "estimates.csv").read_bytes()
+    for write in (results.save, lambda out: run("urn-fair", out=out)):
+        for target in (folder, folder / "run.json"):
+            with pytest.raises(pb.InputError, match="already exists"):
+                write(target)
+    assert (folder / "estimates.csv").read_bytes() == before
+
+
+def test_a_refused_run_leaves_no_folder(tmp_path):
+    with pytest.raises(pb.InputError):
+        run("no-such-benchmark", out=tmp_path / "out")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "edit", "message"),
+    [
+        (
+            "run.json",
+            lambda s: json.dumps(json.loads(s) | {"format_version": 99}),
+            "later pollbench",
+        ),
+        ("run.json", lambda s: s[:20], r"Cannot read .*run\.json"),
+        ("estimates.csv", lambda s: s.replace(",", ";"), r"estimates\.csv has no column"),
+        ("estimates.csv", lambda s: "\n".join(s.splitlines()[:5]), "has 4 rows, but the run wrote"),
+        (
+            "estimates.csv",
+            lambda s: s.replace(",0.4,", ",40%,", 1),
+            "'estimate' has '40%' in row 2",
+        ),
+    ],
+)
+def test_a_damaged_folder_is_refused_by_name(saved, tmp_path, name, edit, message):
+    folder = shutil.copytree(saved[0], tmp_path / "copy")
+    (folder / name).write_text(edit((folder / name).read_text("utf-8")), "utf-8")
+    with pytest.raises(pb.InputError, match=message):
+        pb.leaderboard(folder)
+
+
+def test_a_folder_of_format_1_still_opens_whole():
+    folder = Path(__file__).with_name("format-1")
+    stored = pd.read_csv(folder / "leaderboard.csv")
+    board = pb.leaderboard(folder)
+    assert board["estimator"].tolist() == stored["estimator"].tolist()
+    for column in ("rank", "score", "urn_coverage"):
+        assert board[column].astype(float).tolist() == pytest.approx(
+            stored[column].tolist(), nan_ok=True
+        )
