@@ -137,7 +137,7 @@ class _Laplace:
         The mean is the mode plus the first-order term for skew. Without it, areas where nearly
         everybody votes one way are pulled toward an even split.
         """
-        spreads = np.linalg.inv(fits.roots).mT
+        spreads = np.asarray(np.linalg.inv(fits.roots).mT)
         covariances = spreads @ spreads.mT
         chances = expit(self._matrix @ fits.modes.T)
         variances = self._pairs.T @ covariances.reshape(len(spreads), -1).T

@@ -1,5 +1,8 @@
 """What a new user's first `pollbench run` shows: the check figures, and the urns' predictions."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -84,3 +87,12 @@ def test_under_ignorable_selection_the_adjustments_cover(row):
 def test_under_selection_on_the_vote_only_phi_1_comes_close(row):
     assert row("urn-mnar", "raking")["coverage"] < 0.1
     assert abs(row("urn-mnar", "mubp:phi=1")["bias"]) < 0.005
+
+
+def test_the_manual_reports_these_urns(row):
+    page = (Path(__file__).parents[2] / "docs" / "urns.md").read_text("utf-8")
+    figures = re.findall(r"^\| `(urn-\w+)` \| `(.+?)` \| (\S+) \| (\d+) \|", page, re.MULTILINE)
+    assert len(figures) > 10
+    for urn, estimator, bias, coverage in figures:
+        assert 100 * row(urn, estimator)["bias"] == pytest.approx(float(bias), abs=0.08)
+        assert 100 * row(urn, estimator)["coverage"] == pytest.approx(int(coverage), abs=1.5)
