@@ -9,13 +9,16 @@ from pollbench.estimate import Answer, Estimate
 from pollbench.harness.run import run
 from pollbench.intervals import Z95, wilson
 from pollbench.plugin import AreaEstimator, Benchmark, Estimator, Request, Source, Urn, hookimpl
-from pollbench.poll import Poll
+from pollbench.poll import NOT_VOTING, UNDECIDED, Poll
 from pollbench.population import Cells, Margins, Moments, Population, Records
 from pollbench.results import Results, leaderboard
 from pollbench.table import Floats, Table, Variable
-from pollbench.task import AreaTask, Election, Task
+from pollbench.task import PAST_VOTE, AreaTask, Election, Task
 
 __all__ = [
+    "NOT_VOTING",
+    "PAST_VOTE",
+    "UNDECIDED",
     "Z95",
     "Answer",
     "AreaEstimator",

@@ -18,7 +18,10 @@ def list_plugins(*, plugins: Iterable[str | Path] = ()) -> pd.DataFrame:
     rows = []
     for kind, word in KINDS.items():
         for name, plugin in registry.all(kind).items():
-            faults = (attempt(file.local) for file in getattr(plugin, "files", ()))
+            faults = (
+                attempt(file.local)
+                for file in getattr(plugin, "all_files", getattr(plugin, "files", ()))
+            )
             ready = not any(isinstance(fault, Unanswered) for fault in faults)
             parameters = ", ".join(f"{key}={value}" for key, value in plugin)
             rows.append(
@@ -39,17 +42,16 @@ def fetch(
     A source may be named too. Returns each file's `path`, `sha256` and whether it was `downloaded`.
     """
     registry = Registry(plugins)
-    sources = registry.all(Source)
     files: list[DataFile] = []
     for name in [benchmarks] if isinstance(benchmarks, str) else list(benchmarks) or ["all"]:
-        if name in sources and name not in registry.all(Benchmark):
-            files += sources[name].files
+        if name.partition(":")[0] in registry.all(Source) and name not in registry.all(Benchmark):
+            files += registry.get(Source, name).all_files
             continue
         for benchmark in registry.choose(Benchmark, [name]).values():
             files += benchmark.files
-            for source in sources.values():
-                if source.covers(benchmark.country, benchmark.years or source.years or ()):
-                    files += source.files
+            for source in registry.sources().values():
+                if source.covers(benchmark.country, benchmark.years):
+                    files += source.all_files
     files = list({file.path: file for file in files}.values())
     rows = [
         (str(data_folder() / file.path), file.sha256, file.download())

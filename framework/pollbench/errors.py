@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import date
 from difflib import get_close_matches
 from typing import Literal, ParamSpec, TypeVar
 
@@ -37,6 +38,14 @@ def attempt(call: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | Unan
         return Unanswered("skipped", str(refusal) or "not applicable")
     except (Exception, SystemExit) as error:
         return Unanswered("failed", f"{type(error).__name__}: {error}")
+
+
+def checked_date(what: str, value: object) -> date:
+    """A plain date, from a date, a timestamp or text such as 2020-11-03."""
+    try:
+        return date.fromisoformat(str(value)[:10])
+    except ValueError:
+        raise InputError(f"{what} must be a date such as 2020-11-03, not {value!r}") from None
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:

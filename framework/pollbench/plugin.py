@@ -3,8 +3,8 @@
 import datetime as dt
 import inspect
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import pluggy
@@ -31,6 +31,13 @@ class Plugin(BaseModel):
 
     name: ClassVar[str]
 
+    @model_validator(mode="wrap")
+    @classmethod
+    def _by_name(cls, value: Any, validate: Callable[[Any], Any], info: ValidationInfo) -> Any:
+        # The registry passes its look-up, so that a parameter can name another plugin.
+        named = isinstance(value, str) and info.context
+        return info.context(cls, value) if named and info.context else validate(value)
+
     @property
     def summary(self) -> str:
         """The first line of its own docstring."""
@@ -41,8 +48,8 @@ class Plugin(BaseModel):
         """Its name, and the parameters that differ from their defaults."""
         changed = [
             f"{name}={_typed(getattr(self, name))}"
-            for name, field in type(self).model_fields.items()
-            if getattr(self, name) != field.default
+            for name, parameter in type(self).model_fields.items()
+            if getattr(self, name) != parameter.default
         ]
         return f"{self.name}:{','.join(changed)}" if changed else self.name
 
@@ -51,17 +58,13 @@ class Estimator(Plugin):
     """Turns a task into an estimate, and keeps no fitted state.
 
     Set `uses_population` to meet every source and covariate set. `variants` lists parameter
-    settings, such as `of=raking`, that join the default line-up.
+    settings, such as `of=raking`, that join the default line-up. One that is too slow for urns
+    clears `by_default`, and then runs only where a user or a benchmark names it.
     """
 
     uses_population: ClassVar[bool] = False
     variants: ClassVar[tuple[str, ...]] = ()
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _by_name(cls, value: Any, validate: Callable[[Any], Any], info: ValidationInfo) -> Any:
-        # The registry passes its look-up, so that a parameter can name another estimator.
-        return info.context(value) if isinstance(value, str) and info.context else validate(value)
+    by_default: ClassVar[bool] = True
 
     @property
     def needs_source(self) -> bool:
@@ -106,27 +109,50 @@ class Request:
     variables: Sequence[Variable]
     polls: Sequence[Poll]
     history: Sequence[Election]
+    nation: str | None = None
+    predictors: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    nesting: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
 
 class Source(Plugin):
     """Supplies populations.
 
-    It is absent from benchmarks outside its `country` and `years`; None means any.
-    `files` are what `fetch` downloads for it.
+    It is absent from benchmarks outside its `country` and `years` (None means any), and from
+    covariate sets that lack any of its `needs`. `files` are what `fetch` downloads for it. A source
+    that has another among its parameters takes on that one's place, time and files. `variants`
+    lists parameter settings that run by default.
     """
 
     country: ClassVar[str | None] = None
     years: ClassVar[Sequence[int] | None] = None
+    needs: ClassVar[tuple[str, ...]] = ()
     files: ClassVar[tuple[DataFile, ...]] = ()
+    variants: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def population(self, request: Request) -> Population:
         """What it knows of the requested areas, or raise `NotApplicable`."""
 
-    def covers(self, country: str, years: Iterable[int]) -> bool:
-        """Whether it is about this country in any of these years."""
-        in_era = self.years is None or any(year in self.years for year in years)
-        return self.country in (None, country) and in_era
+    def _parts(self) -> list["Source"]:
+        inner = (value for _, value in self if isinstance(value, Source))
+        return [self, *(part for source in inner for part in source._parts())]
+
+    @property
+    def all_files(self) -> tuple[DataFile, ...]:
+        """Its own files, and those of the sources among its parameters."""
+        return tuple(file for part in self._parts() for file in part.files)
+
+    def covers(self, country: str, years: Sequence[int]) -> bool:
+        """Whether it is about this country in any of these years; no years means any."""
+        return all(
+            part.country in (None, country)
+            and (part.years is None or not years or any(year in part.years for year in years))
+            for part in self._parts()
+        )
+
+    def suits(self, covariates: Iterable[str]) -> bool:
+        """Whether a covariate set has all that it needs."""
+        return set(covariates).issuperset(name for part in self._parts() for name in part.needs)
 
 
 class Benchmark(Plugin):
@@ -148,18 +174,23 @@ class Benchmark(Plugin):
 
 
 class Urn(Benchmark):
-    """A simulated benchmark, which draws a case for each replicate."""
+    """A simulated benchmark, which draws an election for each replicate."""
 
     country: ClassVar[str] = "urn"
     replicates: ClassVar[int] = 400
 
     @abstractmethod
-    def draw(self, rng: Generator) -> Case:
-        """One replicate."""
+    def draw(self, rng: Generator) -> Case | Sequence[Case]:
+        """One replicate: a case, or one for each wave of a campaign."""
+
+    def waves(self, rng: Generator) -> list[Case]:
+        """The cases of one replicate."""
+        drawn = self.draw(rng)
+        return list(drawn) if isinstance(drawn, Sequence) else [drawn]
 
     def cases(self) -> Iterable[Case]:
         """One replicate to look at. A run draws its own."""
-        return [self.draw(stream("example"))]
+        return self.waves(stream("example"))
 
 
 def _typed(value: object) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pollbench.banding import Banding
-from pollbench.errors import InputError, NotApplicable
+from pollbench.errors import InputError, NotApplicable, checked_date
 from pollbench.table import COUNT, Floats, Table, Variable
 
 
@@ -18,12 +18,13 @@ class Population(ABC):
     """The electorate of one or more areas.
 
     `election` is the date of the latest election it draws on (who voted, or how), or None.
+    `voters` says that it leaves out those who do not vote, so that no estimator does so again.
     """
 
-    def __init__(self, variables: Iterable[Variable], election: date | None) -> None:
-        if election is not None and type(election) is not date:
-            raise InputError(f"A population's election must be a date or None, not {election!r}")
-        self.variables, self.election = tuple(variables), election
+    def __init__(self, variables: Iterable[Variable], election: date | None, voters: bool) -> None:
+        if election is not None:
+            election = checked_date("A population's election", election)
+        self.variables, self.election, self.voters = tuple(variables), election, voters
 
     @property
     @abstractmethod
@@ -38,6 +39,16 @@ class Population(ABC):
 
     @abstractmethod
     def _in_area(self, area: str) -> Self: ...
+
+    def added_up(self, sizes: Mapping[str, float], name: str) -> Self:
+        """Areas of these sizes as one, with this name. Raises `NotApplicable` if it lacks any."""
+        known = set(self.areas)
+        if absent := [area for area in sizes if area not in known]:
+            raise NotApplicable(f"the source has no population for {name} or for {absent[0]}")
+        return self._added_up(sizes, name)
+
+    @abstractmethod
+    def _added_up(self, sizes: Mapping[str, float], name: str) -> Self: ...
 
     @abstractmethod
     def banded(self, bandings: Sequence[Banding], areas: Iterable[str]) -> Self:
@@ -62,8 +73,9 @@ class Population(ABC):
 class _Tabulated(Population):
     """A population held as tables of counts."""
 
-    def __init__(self, tables: Sequence[Table], election: date | None) -> None:
-        super().__init__(dict.fromkeys(v for table in tables for v in table.covariates), election)
+    def __init__(self, tables: Sequence[Table], election: date | None, voters: bool) -> None:
+        variables = dict.fromkeys(v for table in tables for v in table.covariates)
+        super().__init__(variables, election, voters)
         self._hold([table.take(table["count"] > 0) for table in tables])
 
     def _hold(self, tables: Sequence[Table]) -> Self:
@@ -83,6 +95,15 @@ class _Tabulated(Population):
 
     def _in_area(self, area: str) -> Self:
         return copy.copy(self)._hold([part[area] for part in self._by_area()])
+
+    def _added_up(self, sizes: Mapping[str, float], name: str) -> Self:
+        tables = []
+        for table in self._tables:
+            table = table.take(table.lookup("area", sizes, 0) > 0)
+            totals = np.bincount(table["area"], table["count"])[table["area"]]
+            table = table.assign(COUNT, table["count"] / totals * table.lookup("area", sizes, 0))
+            tables.append(table.assign(Variable("area", (name,)), np.zeros(len(table), np.intp)))
+        return copy.copy(self)._hold(tables)
 
     def banded(self, bandings: Sequence[Banding], areas: Iterable[str]) -> Self:
         wanted, tables = set(areas), []
@@ -109,7 +130,9 @@ class _Tabulated(Population):
 class Margins(_Tabulated):
     """One-way or overlapping margins: a table each, of `area`, its variables and `count`."""
 
-    def __init__(self, tables: Iterable[pd.DataFrame | Table], *, election: date | None) -> None:
+    def __init__(
+        self, tables: Iterable[pd.DataFrame | Table], *, election: date | None, voters: bool = False
+    ) -> None:
         coded = [_counted(table) for table in tables]
         if not coded:
             raise InputError("Margins needs at least one table")
@@ -120,7 +143,7 @@ class Margins(_Tabulated):
             levels.setdefault(variable.name, {}).update(dict.fromkeys(variable.levels))
         for name, seen in levels.items():
             coded = [t.recode(Variable(name, tuple(seen))) if name in t else t for t in coded]
-        super().__init__(coded, election)
+        super().__init__(coded, election, voters)
 
     def margins(self) -> tuple[Table, ...]:
         return tuple(t.collapse(["area", *(v.name for v in t.covariates)]) for t in self._tables)
@@ -129,8 +152,10 @@ class Margins(_Tabulated):
 class Cells(_Tabulated):
     """A joint table: `area`, the variables and `count`."""
 
-    def __init__(self, table: pd.DataFrame | Table, *, election: date | None) -> None:
-        super().__init__([_counted(table)], election)
+    def __init__(
+        self, table: pd.DataFrame | Table, *, election: date | None, voters: bool = False
+    ) -> None:
+        super().__init__([_counted(table)], election, voters)
 
     def margins(self) -> tuple[Table, ...]:
         _require_categories(self.variables)
@@ -144,11 +169,15 @@ class Records(Cells):
     Records with a missing covariate are left out of its cells, and the result says how many.
     """
 
-    def __init__(self, table: pd.DataFrame | Table, *, election: date | None) -> None:
+    def __init__(
+        self, table: pd.DataFrame | Table, *, election: date | None, voters: bool = False
+    ) -> None:
         table = _coded(table, "weight")
+        if "count" in table:
+            raise InputError("Records take a column 'weight'. For a column 'count', use Cells")
         weights = table["weight"] if "weight" in table else np.ones(len(table))
         table = table.select(name for name in table.variables if name != "weight")
-        _Tabulated.__init__(self, [table.assign(COUNT, weights)], election)
+        _Tabulated.__init__(self, [table.assign(COUNT, weights)], election, voters)
 
     def records(self) -> Table:
         """Every record of positive weight, with that weight as `count`."""
@@ -174,8 +203,9 @@ class Moments(Population):
         moments: Mapping[str, tuple[Floats, Floats]],
         *,
         election: date | None,
+        voters: bool = False,
     ) -> None:
-        super().__init__(variables, election)
+        super().__init__(variables, election, voters)
         self._moments = {
             a: (np.array(m, float), np.array(c, float)) for a, (m, c) in moments.items()
         }
@@ -198,7 +228,19 @@ class Moments(Population):
         return tuple(self._moments)
 
     def _in_area(self, area: str) -> Self:
-        return type(self)(self.variables, {area: self._moments[area]}, election=self.election)
+        return self._like(self.variables, {area: self._moments[area]})
+
+    def _like(
+        self, variables: Iterable[Variable], moments: Mapping[str, tuple[Floats, Floats]]
+    ) -> Self:
+        return type(self)(variables, moments, election=self.election, voters=self.voters)
+
+    def _added_up(self, sizes: Mapping[str, float], name: str) -> Self:
+        means, covariances = map(np.array, zip(*map(self._moments.__getitem__, sizes), strict=True))
+        shares = np.array(list(sizes.values())) / sum(sizes.values())
+        gaps = means - shares @ means
+        covariance = np.tensordot(shares, covariances, 1) + (gaps.T * shares) @ gaps
+        return self._like(self.variables, {name: (shares @ means, covariance)})
 
     def banded(self, bandings: Sequence[Banding], areas: Iterable[str]) -> Self:
         merged = {banding.variable.name: banding.merged for banding in bandings}
@@ -215,7 +257,7 @@ class Moments(Population):
             for area, (mean, covariance) in self._moments.items()
             if area in wanted
         }
-        return type(self)(variables, moments, election=self.election)
+        return self._like(variables, moments)
 
     def margins(self) -> tuple[Table, ...]:
         _require_categories(self.variables)

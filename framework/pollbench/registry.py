@@ -101,14 +101,27 @@ class Registry:
             raise unknown(f"parameter of {name}:", extra[0], type(plugin).model_fields)
         registered = {key: getattr(plugin, key) for key in plugin.model_fields_set}
         try:
-            return plugin.model_validate(
-                registered | given, context=lambda inner: self.get(Estimator, inner)
-            )
+            return plugin.model_validate(registered | given, context=self._inner)
         except ValidationError as error:
             first = error.errors()[0]
             where = f"{first['loc'][0]}: " if first["loc"] else ""
             message = first["msg"].removeprefix("Value error, ")
             raise InputError(f"In {spec!r}, {where}{message}") from None
+
+    def _inner(self, wanted: type[Plugin], spec: str) -> Plugin:
+        return self.get(next(kind for kind in KINDS if issubclass(wanted, kind)), spec)
+
+    def sources(self) -> dict[str, Source]:
+        """Every source and its variants, by label."""
+        own = self.all(Source)
+        variants = [f"{name}:{variant}" for name, s in own.items() for variant in s.variants]
+        return {source.label: source for source in own.values()} | self.sound(Source, variants)
+
+    def sound(self, kind: type[K], specs: Iterable[str]) -> dict[str, K]:
+        """Plugins that another plugin asks for. Any that cannot be had is listed as broken."""
+        found = {spec: attempt(self.get, kind, spec) for spec in specs}
+        self.broken |= {spec: p.reason for spec, p in found.items() if isinstance(p, Unanswered)}
+        return {spec: p for spec, p in found.items() if not isinstance(p, Unanswered)}
 
     def choose(self, kind: type[K], wanted: Iterable[str | K]) -> dict[str, K]:
         """Plugins by the label typed: names with parameters, globs, `all`, or the objects."""
@@ -127,7 +140,10 @@ class Registry:
 
     def _matching(self, kind: type[K], pattern: str) -> dict[str, K]:
         pattern = "*" if pattern == "all" else pattern
-        return {name: p for name, p in self.all(kind).items() if fnmatchcase(name, pattern)}
+        if pattern in self.all(kind):
+            return {}
+        known = cast(dict[str, K], self.sources()) if kind is Source else self.all(kind)
+        return {name: plugin for name, plugin in known.items() if fnmatchcase(name, pattern)}
 
 
 def check(plugin: Any, kind: type[K]) -> K:

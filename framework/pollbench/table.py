@@ -16,7 +16,7 @@ from pollbench.errors import InputError
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 
-RESERVED = frozenset({"area", "vote", "weight", "base_weight", "count"})
+RESERVED = frozenset({"area", "vote", "weight", "base_weight", "turnout", "date", "count"})
 MISSING = -1
 
 
@@ -97,7 +97,7 @@ class Table:
 
     @property
     def covariates(self) -> tuple[Variable, ...]:
-        """Every variable but the area, the vote, the weights and the count."""
+        """Every variable but those with a reserved name."""
         return tuple(v for name, v in self.variables.items() if name not in RESERVED)
 
     def take(self, rows: NDArray[Any]) -> "Table":
@@ -156,6 +156,11 @@ class Table:
         cells, place = self.distinct(names)
         counts = np.bincount(place, self._columns.get("count"), len(cells))
         return cells.assign(COUNT, counts.astype(float))
+
+    def lookup(self, name: str, values: Mapping[str, Any], default: Any) -> NDArray[Any]:
+        """For each row, the value given for its level of a column."""
+        by_level = [values.get(level, default) for level in self.variables[name].levels]
+        return np.take(by_level, self[name])
 
     def by_area(self) -> dict[str, "Table"]:
         """The rows of each area that has any."""

@@ -1,42 +1,60 @@
 """All that an estimator may see."""
 
 import datetime as dt
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from pollbench.banding import shared_banding
-from pollbench.errors import InputError, NotApplicable
+from pollbench.errors import InputError, NotApplicable, checked_date
 from pollbench.poll import Poll
 from pollbench.population import Population, Records
-from pollbench.table import Table, Variable
+from pollbench.table import Floats, Table, Variable
 
 Result = Mapping[str, Sequence[float]]
+PAST_VOTE = "past_vote"
 
 
-def checked_result(result: Result, size: int | None = None) -> dict[str, tuple[float, ...]]:
-    """An official result as plain numbers, which keep no link to the table they came from."""
-    plain = {str(area): tuple(map(float, shares)) for area, shares in result.items()}
-    for area, shares in plain.items():
-        fits = size is None or len(shares) == size
+def checked_result(result: Result, options: Sequence[str]) -> dict[str, tuple[float, ...]]:
+    """An official result as plain numbers, which keep no link to the table they came from.
+
+    Shares are in the order of the options, unless they are labelled with them.
+    """
+    plain = {}
+    rows: Iterable[tuple[Any, Any]]
+    rows = result.iterrows() if isinstance(result, pd.DataFrame) else result.items()
+    for area, given in rows:
+        labelled = isinstance(given, Mapping | pd.Series)
+        found = dict(given) if labelled else dict(zip(options, given, strict=False))
+        fits = len(given) == len(options) and set(found) == set(options)
+        shares = plain[str(area)] = tuple(float(found[o]) for o in options) if fits else ()
         if not (fits and min(shares) >= 0 and abs(sum(shares) - 1) < 1e-6):
-            raise InputError(f"The result in {area} is not a share for each option: {shares}")
+            raise InputError(
+                f"The result in {area} is not a share for each option, {tuple(options)}: {given}"
+            )
     return plain
 
 
 @dataclass(frozen=True, eq=False)
 class Election:
-    """An earlier election: its polls, and each area's shares in the order of the options."""
+    """An earlier election: its polls, and each area's shares in the order of the options.
+
+    `electorate` counts each area's people by their level of `PAST_VOTE`, non-voters included.
+    """
 
     date: dt.date
     result: Result
     polls: Sequence[Poll] = ()
+    electorate: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "result", checked_result(self.result))
+        object.__setattr__(self, "date", checked_date("An election's date", self.date))
+        object.__setattr__(self, "electorate", _plain(self.electorate, float))
         object.__setattr__(self, "polls", tuple(p for p in self.polls if p.end <= self.date))
 
 
@@ -45,8 +63,11 @@ class Task:
     """The areas to estimate, and what is known on `date`.
 
     Polls that end after the date, and elections from that date on, are not part of it.
-    `nation` names the area, if any, that is the whole nation. `predictors` holds a number for
-    each area under each name. `notes` records how the polls and the population were matched.
+    `nation` names the area, if any, that is the whole nation; the others are `local_areas`, and add
+    up to it by their `sizes`, such as the last election's turnout. `predictors` holds a number for
+    each area under each name, and `nesting` the wider place it is in, such as its region. `absent`
+    lists the options that do not stand in an area, and `seats` what its winner takes. `notes`
+    records how the polls and the population were matched.
     """
 
     date: dt.date
@@ -55,37 +76,66 @@ class Task:
     polls: Sequence[Poll]
     nation: str | None = None
     predictors: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    nesting: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    absent: Mapping[str, Collection[str]] = field(default_factory=dict)
+    sizes: Mapping[str, float] = field(default_factory=dict)
+    seats: Mapping[str, float] = field(default_factory=dict)
     history: Sequence[Election] = ()
     notes: Sequence[str] = ()
     _population: Population | None = None
 
     def __post_init__(self) -> None:
-        polls = (poll for poll in self.polls if poll.end <= self.date)
-        history = (election for election in self.history if election.date < self.date)
+        date, options = checked_date("A task's date", self.date), tuple(self.options)
+        areas = tuple(map(str, self.areas))
+        for name, names, least in (("areas", areas, 1), ("options", options, 2)):
+            if not len(set(names)) == len(names) >= least:
+                raise InputError(f"A task needs {least} or more distinct {name}, not {names}")
+        polls = (poll.with_options(options) for poll in self.polls if poll.end <= date)
+        history = (_in_order(e, options) for e in self.history if e.date < date)
         plain = {
-            "areas": tuple(self.areas),
-            "options": tuple(self.options),
+            "date": date,
+            "areas": areas,
+            "options": options,
             "polls": tuple(sorted(polls, key=lambda poll: poll.end)),
             "history": tuple(sorted(history, key=lambda election: election.date)),
-            "predictors": {name: dict(values) for name, values in self.predictors.items()},
+            "predictors": _plain(self.predictors, float),
+            "nesting": _plain(self.nesting, str),
+            "absent": {str(area): tuple(own) for area, own in self.absent.items()},
+            **_plain({"sizes": self.sizes, "seats": self.seats}, float),
         }
         for name, value in plain.items():
             object.__setattr__(self, name, value)
-        for name, names, least in (("areas", self.areas, 1), ("options", self.options, 2)):
-            if not len(set(names)) == len(names) >= least:
-                raise InputError(f"A task needs {least} or more distinct {name}, not {names}")
         for poll in self.polls:
-            if poll.options != self.options:
-                raise InputError(f"A poll has the options {poll.options}, not {self.options}")
-            if poll.has_respondents and poll.respondents.covariates != self.covariates:
+            if poll.has_respondents and poll.interviews.covariates != self.covariates:
                 raise InputError("The polls of a task must have the same covariates and levels")
+
+    @cached_property
+    def local_areas(self) -> tuple[str, ...]:
+        """Every area but the nation."""
+        return tuple(area for area in self.areas if area != self.nation)
+
+    def standing(self, areas: Sequence[str]) -> NDArray[np.bool_]:
+        """Whether each option stands in each of these areas, shaped (area, option)."""
+        absent = (self.absent.get(area, ()) for area in areas)
+        stands = [[option not in own for option in self.options] for own in absent]
+        return np.array(stands, dtype=bool).reshape(len(areas), len(self.options))
+
+    def add_up(self, shares: Floats) -> Floats:
+        """The nation's shares, from values shaped (..., local area, option)."""
+        sizes = np.array(list(self._local_sizes().values()))
+        return np.asarray(sizes @ shares / sizes.sum())
+
+    def _local_sizes(self) -> dict[str, float]:
+        if not self.sizes or not self.local_areas:
+            raise NotApplicable("the areas have no sizes to add up to the nation by")
+        return {area: self.sizes[area] for area in self.local_areas}
 
     @cached_property
     def covariates(self) -> tuple[Variable, ...]:
         """The variables that the respondents, and the population if any, are described by."""
         if self._population is not None:
             return self._population.variables
-        return next((p.respondents.covariates for p in self.polls if p.has_respondents), ())
+        return next((p.interviews.covariates for p in self.polls if p.has_respondents), ())
 
     @property
     def population(self) -> Population:
@@ -134,10 +184,19 @@ class Task:
         """One area's part of the task. Raises `NotApplicable` if the source lacks the area."""
         parts = {f.name: getattr(self, f.name) for f in fields(self)}
         parts.update(areas=(area,), polls=self.polls_by_area.get(area, ()))
-        parts["predictors"] = {n: {area: v[area]} for n, v in self.predictors.items() if area in v}
+        for name in ("predictors", "nesting"):
+            parts[name] = {n: {area: v[area]} for n, v in parts[name].items() if area in v}
+        for name in ("absent", "sizes", "seats"):
+            parts[name] = {area: parts[name][area]} if area in parts[name] else {}
         if self._population is not None:
-            parts["_population"] = self._population.in_area(area)
+            parts["_population"] = self.population_of(area)
         return AreaTask(**parts)
+
+    def population_of(self, area: str) -> Population:
+        """One area's population. A source that lacks the nation has its areas added up."""
+        if area == self.nation and self.sizes and area not in self.population.areas:
+            return self.population.added_up(self._local_sizes(), area)
+        return self.population.in_area(area)
 
     @cached_property
     def polls_by_area(self) -> Mapping[str, Sequence[Poll]]:
@@ -164,5 +223,23 @@ class AreaTask(Task):
         return Poll.pool([poll for poll in self.polls if poll.end == self.polls[-1].end])
 
 
+class _Checked(dict[str, tuple[float, ...]]):
+    """A result that is known to fit these options, so that no part of a task checks it again."""
+
+    options: tuple[str, ...]
+
+
+def _in_order(election: Election, options: tuple[str, ...]) -> Election:
+    if isinstance(election.result, _Checked) and election.result.options == options:
+        return election
+    result = _Checked(checked_result(election.result, options))
+    result.options = options
+    return replace(election, result=result)
+
+
+def _plain(nested: Mapping[str, Mapping[str, Any]], kind: type) -> dict[str, dict[str, Any]]:
+    return {str(a): {str(b): kind(v) for b, v in own.items()} for a, own in nested.items()}
+
+
 def _edit(polls: Iterable[Poll], change: Callable[[Table], Table]) -> list[Poll]:
-    return [p.with_respondents(change(p.respondents)) if p.has_respondents else p for p in polls]
+    return [p.with_interviews(change(p.interviews)) if p.has_respondents else p for p in polls]

@@ -158,7 +158,7 @@ def test_records_left_out_are_counted_only_for_the_covariates_in_use():
 
 
 def test_a_task_refuses_polls_of_other_options():
-    other = pb.Poll.topline({"b": 0.5, "a": 0.5}, 10, area="X", end=DAY - timedelta(1))
+    other = pb.Poll.topline({"b": 0.5, "c": 0.5}, 10, area="X", end=DAY - timedelta(1))
     with pytest.raises(pb.InputError, match="options"):
         task_of(topline(0.5), other)
 

@@ -51,9 +51,11 @@ class UrnJob:
             raise RuntimeError(urn.reason)
         for replicate in self.replicates:
             rng = stream(self.contest.seed, "urn", urn.label, replicate)
-            case = replace(urn.draw(rng), name=str(replicate))
-            pairings = self.contest.pairings(case, self.sources)
-            yield from self.contest.rows(case, pairings)
+            waves = urn.waves(rng)
+            for case in waves:
+                name = f"{replicate} {case.name}" if len(waves) > 1 else str(replicate)
+                case = replace(case, name=name)
+                yield from self.contest.rows(case, self.contest.pairings(case, self.sources))
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class TwinJob:
     replicates: range
 
     def __call__(self) -> Iterator[Row]:
-        contest, case, pairing = self.real.contest, self.real.case, self.real.pairing
+        contest, case, pairing = self.real.contest, self.twin.case, self.real.pairing
         for replicate in self.replicates:
             task = self.twin.draw(stream(contest.seed, "twin", *self.real.names, replicate))
             for row in contest.rows(case, [replace(pairing, task=task)], replicate):

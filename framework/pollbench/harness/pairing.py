@@ -56,7 +56,8 @@ class Sources:
         pairings = [
             _pair(case, self.country, label, source, name)
             for label, source in offered.items()
-            for name in case.covariate_sets
+            for name, covariates in case.covariate_sets.items()
+            if not isinstance(source, Source) or source.suits(covariates)
         ]
         reason = "no source covers it" if case.covariate_sets else "the benchmark has no covariates"
         return pairings or [Pairing(NONE, NONE, Unanswered("skipped", reason))]
@@ -84,6 +85,9 @@ def _ask(source: Source, task: Task, country: str) -> Population:
         variables=task.covariates,
         polls=task.polls,
         history=task.history,
+        nation=task.nation,
+        predictors=task.predictors,
+        nesting=task.nesting,
     )
     population = source.population(copy.deepcopy(request))
     if not isinstance(population, Population):

@@ -58,23 +58,22 @@ class Plan:
         self._sources = registry.choose(Source, [s for s in sources or ["all"] if s not in own])
         # A source that was asked for must be usable; any other is merely skipped.
         for source in self._used_sources().values() if sources else ():
-            for file in source.files:
+            for file in source.all_files:
                 file.local()
 
     def _line_up(self, benchmark: Benchmark) -> dict[str, Estimator]:
-        line_up = dict(self._registry.all(Estimator))
-        variants = [f"{name}:{variant}" for name, e in line_up.items() for variant in e.variants]
-        for label in [*variants, *benchmark.line_up]:
-            if isinstance(found := attempt(self._registry.get, Estimator, label), Unanswered):
-                self._registry.broken[label] = found.reason
-            else:
-                line_up[label] = found
-        return line_up
+        usual = {name: e for name, e in self._registry.all(Estimator).items() if e.by_default}
+        variants = [f"{name}:{variant}" for name, e in usual.items() for variant in e.variants]
+        return usual | self._registry.sound(Estimator, [*variants, *benchmark.line_up])
 
     def _covering(self, label: str, case: Case) -> dict[str, Source]:
-        """The sources that can meet a case: it has covariates, and is in their place and time."""
+        """The sources that can meet a case: it is in their place and time, and has covariates."""
         about = self.benchmarks[label].country, [case.election.year]
-        return {n: s for n, s in self._sources.items() if case.covariate_sets and s.covers(*about)}
+        return {
+            name: source
+            for name, source in self._sources.items()
+            if source.covers(*about) and any(map(source.suits, case.covariate_sets.values()))
+        }
 
     def _used_sources(self) -> dict[str, Source]:
         cases = ((label, case) for label, own in self._cases.items() for case in own)
@@ -87,7 +86,8 @@ class Plan:
             benchmark = self.benchmarks[label]
             entrants = {name: Entrant(e.needs_source, Parcel(e)) for name, e in estimators.items()}
             contest = Contest(label, entrants, self._seed)
-            for case in self._cases[label]:
+            # An urn's job draws every wave of its replicates.
+            for case in self._cases[label][: 1 if isinstance(benchmark, Urn) else None]:
                 covering = {name: Parcel(s) for name, s in self._covering(label, case).items()}
                 sources = Sources(benchmark.country, covering, self._own)
                 if isinstance(benchmark, Urn):
@@ -114,8 +114,8 @@ class Plan:
         """What it takes to repeat the run."""
         sources = self._used_sources()
         estimators = {n: e for own in self._estimators.values() for n, e in own.items()}
-        owners: list[Benchmark | Source] = [*self.benchmarks.values(), *sources.values()]
-        files = [file for owner in owners for file in owner.files]
+        files = [file for benchmark in self.benchmarks.values() for file in benchmark.files]
+        files += [file for source in sources.values() for file in source.all_files]
         return {
             "seed": self._seed,
             "replicates": self._replicates,

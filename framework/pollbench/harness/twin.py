@@ -43,7 +43,7 @@ class Twin:
     """The twin of a case, for one source and covariate set or, with `sourced` false, for none."""
 
     def __init__(self, case: Case, task: Task, sourced: bool) -> None:
-        self._task, self._truth = task, case.truth
+        self.case, self._task, self._truth = case, task, case.truth
         self._population = task.population if sourced else None
         self._samples: dict[int, list[_Sample]] = {}
         if self._population is None:
@@ -94,7 +94,7 @@ class Twin:
             for area, part in poll.respondents.by_area().items()
             if area in self._truth
         ]
-        return poll.with_respondents(Table.concat(parts)) if parts else None
+        return poll.with_interviews(Table.concat(parts)) if parts else None
 
     def _from_cells(self, poll: Poll, samples: Sequence[_Sample], rng: Generator) -> Poll | None:
         parts = []
@@ -107,7 +107,7 @@ class Twin:
                 inverse_odds = part["count"] / cells["count"].sum() / sample.chances[cell]
                 part = part.assign(WEIGHTS[0], inverse_odds)
             parts.append(part.select(name for name in part.variables if name != "count"))
-        return poll.with_respondents(Table.concat(parts)) if parts else None
+        return poll.with_interviews(Table.concat(parts)) if parts else None
 
 
 def _exact(shares: Sequence[float]) -> Floats:
