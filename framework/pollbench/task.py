@@ -29,8 +29,9 @@ def checked_result(result: Result, options: Sequence[str]) -> dict[str, tuple[fl
     rows: Iterable[tuple[Any, Any]]
     rows = result.iterrows() if isinstance(result, pd.DataFrame) else result.items()
     for area, given in rows:
-        labelled = isinstance(given, Mapping | pd.Series)
-        found = dict(given) if labelled else dict(zip(options, given, strict=False))
+        found = dict(
+            given.items() if hasattr(given, "items") else zip(options, given, strict=False)
+        )
         fits = len(given) == len(options) and set(found) == set(options)
         shares = plain[str(area)] = tuple(float(found[o]) for o in options) if fits else ()
         if not (fits and min(shares) >= 0 and abs(sum(shares) - 1) < 1e-6):
