@@ -1,5 +1,6 @@
 """The area codes, variables and levels that US benchmarks and sources share."""
 
+import math
 from datetime import date
 
 import pandas as pd
@@ -7,9 +8,17 @@ import pandas as pd
 from pollbench import Variable
 
 COUNTRY = "US"
-ELECTIONS = {2012: date(2012, 11, 6), 2016: date(2016, 11, 8), 2020: date(2020, 11, 3)}
+ELECTIONS = {
+    1984: date(1984, 11, 6),
+    1988: date(1988, 11, 8),
+    2012: date(2012, 11, 6),
+    2016: date(2016, 11, 8),
+    2020: date(2020, 11, 3),
+}
 
 SEX = Variable("sex", ("female", "male"))
+AGE = Variable("age", ("18-29", "30-39", "40-49", "50-59", "60-69", "70+"))
+EDUCATION = Variable("education", ("no-hs", "hs", "some-college", "bachelor", "postgraduate"))
 RACE = Variable("race", ("white", "black", "hispanic", "other"))
 DEGREE = Variable("education", ("no-hs|hs|some-college", "bachelor|postgraduate"))
 
@@ -31,3 +40,8 @@ STATES = {
 def area_codes(names: "pd.Series[str]") -> "pd.Series[str]":
     """Postal codes for the names of states, and `US` for the nation."""
     return names.map(STATES | {"DC": "DC", "U.S.": COUNTRY})
+
+
+def age_bands(years: "pd.Series[int]") -> "pd.Series[str]":
+    """Ages in the levels of `AGE`."""
+    return pd.cut(years, [17, 29, 39, 49, 59, 69, math.inf], labels=AGE.levels)

@@ -5,7 +5,7 @@ from datetime import date
 
 import pandas as pd
 
-from pollbench import Benchmark, Case, Election, Poll, Task, Variable
+from pollbench import Benchmark, Case, Election, Poll, Task
 from pollbench_benchmarks.us_results import (
     obama_share_2012,
     percents_2016,
@@ -16,7 +16,6 @@ from pollbench_plugins import us
 from pollbench_plugins.offline import rdataset
 
 OPTIONS = ("Trump", "Other")
-AGE = Variable("age", ("18-29", "30-39", "40-49", "50-59", "60-69", "70+"))
 # The table has no dates. These bracket the wave that followed the election.
 START, END = date(2016, 11, 9), date(2016, 12, 14)
 
@@ -37,12 +36,12 @@ class Us2016Recall(Benchmark):
                 "area": us.area_codes(rows["state"]),
                 "vote": rows["votetrump"].map({1: "Trump", 0: "Other"}),
                 "sex": rows["female"].map({1: "female", 0: "male"}),
-                "age": pd.cut(rows["age"], [17, 29, 39, 49, 59, 69, 120], labels=AGE.levels),
+                "age": us.age_bands(rows["age"]),
                 "education": rows["collegeed"].map(dict(enumerate(us.DEGREE.levels))),
                 "race": race.where(race.isin(us.RACE.levels), "other"),
             }
         )
-        covariates = (us.SEX, AGE, us.DEGREE, us.RACE)
+        covariates = (us.SEX, us.AGE, us.DEGREE, us.RACE)
         poll = Poll.from_frame(
             respondents, OPTIONS, covariates, area=us.COUNTRY, start=START, end=END, pollster="CCES"
         )

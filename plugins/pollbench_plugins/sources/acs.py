@@ -29,8 +29,14 @@ class Acs(Source):
     files = (FILE,)
 
     def population(self, request: Request) -> Population:
-        rows = pd.read_csv(FILE.local())
-        cells = {
+        return Cells(cells(), election=None)
+
+
+def cells() -> pd.DataFrame:
+    """The frame: `area`, the four variables and `count`."""
+    rows = pd.read_csv(FILE.local())
+    return pd.DataFrame(
+        {
             "area": rows["state"],
             "sex": rows["male"].map({-0.5: "female", 0.5: "male"}),
             "age": rows["age"],
@@ -38,4 +44,4 @@ class Acs(Source):
             "race": rows["eth"].str.lower(),
             "count": rows["n"],
         }
-        return Cells(pd.DataFrame(cells), election=None)
+    )

@@ -26,7 +26,8 @@ class VoteCast(Source):
     def population(self, request: Request) -> Population:
         rows = pd.read_csv(FILE.local())
         rows = rows[rows["likely"] == 1] if self.likely_only else rows
-        return Records(west_andridge.decode(rows), election=us.ELECTIONS[2020])
+        records = west_andridge.decode(rows)
+        return Records(records, election=us.ELECTIONS[2020], voters=self.likely_only)
 
 
 class VoteCastRegistered(VoteCast):
