@@ -1,7 +1,8 @@
 """The finest banding of a variable that a poll and a population share.
 
 A level's label says what it holds: `30-39`, `65+` and `47` are ranges of whole numbers, and
-`no-hs|hs` is the union of two categories. Levels that overlap are merged.
+`no-hs|hs` is the union of two categories. Levels that overlap are merged, provided that they hold
+the same people on both sides.
 """
 
 import math
@@ -13,6 +14,10 @@ from pollbench.errors import NotApplicable
 from pollbench.table import Variable
 
 _RANGE = re.compile(r"(\d+)(?:-(\d+)|(\+))?")
+_CATCH_ALLS = frozenset({"other", "others"})
+# So few people are older that a top band which ends here or later is as good as open.
+_OLD = 90
+Span = tuple[int, float]
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,10 @@ def shared_banding(poll: Variable, population: Variable) -> Banding:
     """Merge overlapping levels until both sides can be expressed in the result."""
     name = poll.name
     if bool(poll.levels) != bool(population.levels):
-        raise NotApplicable(f"{name} is a number on one side and categories on the other")
+        number, categories = ("source", "poll") if poll.levels else ("poll", "source")
+        raise NotApplicable(
+            f"{name} is a number in the {number} and categories in the {categories}"
+        )
     labels = list(dict.fromkeys(poll.levels + population.levels))
     matched = set(poll.levels) & set(population.levels)
     groups: list[list[str]] = []
@@ -41,6 +49,8 @@ def shared_banding(poll: Variable, population: Variable) -> Banding:
                 f"the poll's {name} level {group[0]!r} is not among the source's: "
                 f"{', '.join(population.levels)}"
             )
+    for group in groups:
+        _require_same_people(group, poll, population)
     merged = {label: _union(group) for group in groups if len(group) > 1 for label in group}
     levels = tuple(dict.fromkeys(merged.get(label, label) for label in labels))
     if len(levels) == 1 and len(poll.levels) > 1:
@@ -48,7 +58,61 @@ def shared_banding(poll: Variable, population: Variable) -> Banding:
     return Banding(Variable(name, levels), merged)
 
 
-def _range(label: str) -> tuple[int, float] | None:
+def _require_same_people(group: Sequence[str], poll: Variable, population: Variable) -> None:
+    ours, theirs = ([level for level in v.levels if level in group] for v in (poll, population))
+    if not ours:
+        # The poll has nobody in this level, unless it counts them under a catch-all.
+        for level in poll.levels:
+            if _parts([level.lower()]) & _CATCH_ALLS:
+                raise NotApplicable(
+                    f"the source's {poll.name} level {theirs[0]!r} is not among the poll's, "
+                    f"whose {level!r} may hold those people"
+                )
+        return
+    if all(map(_range, group)):
+        a, b = _covered(ours), _covered(theirs)
+        same = a == b or _stands_for(a, b, poll) or _stands_for(b, a, population)
+    else:
+        same = _parts(ours) == _parts(theirs)
+    if not same:
+        raise NotApplicable(
+            f"the poll's {poll.name} {', '.join(ours)} and the source's {', '.join(theirs)} "
+            "do not cover the same people"
+        )
+
+
+def _stands_for(own: Sequence[Span], wider: Sequence[Span], side: Variable) -> bool:
+    """Whether one side's numbers fall short of the other's only by those that nobody has."""
+    spans = _spans(side.levels)
+    (start, _), (last, end) = own[0], own[-1]
+    if 2 * sum(low == high for low, high in spans) <= len(spans):
+        is_top = end == spans[-1][1] and end >= _OLD
+        return is_top and [*own[:-1], (last, math.inf)] == wider
+    # Single years list only those that occur. But 18 and 19 do not stand for 0-19.
+    starts_late = start == spans[0][0] and start > sum(wider[0]) / 2
+    return not starts_late and all(any(a <= lo and hi <= b for a, b in wider) for lo, hi in own)
+
+
+def _spans(labels: Sequence[str]) -> list[Span]:
+    return sorted(span for label in labels if (span := _range(label)))
+
+
+def _covered(labels: Sequence[str]) -> list[Span]:
+    """The unbroken stretches of numbers that these ranges hold."""
+    stretches: list[Span] = []
+    for low, high in _spans(labels):
+        if stretches and low <= stretches[-1][1] + 1:
+            stretches[-1] = stretches[-1][0], max(high, stretches[-1][1])
+        else:
+            stretches.append((low, high))
+    return stretches
+
+
+def _parts(labels: Sequence[str]) -> set[str]:
+    return {part for label in labels for part in label.split("|")}
+
+
+def _range(label: str) -> Span | None:
     if not (match := _RANGE.fullmatch(label)):
         return None
     low, high, open_ended = match.groups()
@@ -58,11 +122,11 @@ def _range(label: str) -> tuple[int, float] | None:
 def _overlap(first: str, second: str) -> bool:
     if (a := _range(first)) and (b := _range(second)):
         return a[0] <= b[1] and b[0] <= a[1]
-    return bool(set(first.split("|")) & set(second.split("|")))
+    return bool(_parts([first]) & _parts([second]))
 
 
 def _union(labels: Sequence[str]) -> str:
-    ranges = [span for label in labels if (span := _range(label))]
+    ranges = _spans(labels)
     if len(ranges) == len(labels):
         low, high = min(span[0] for span in ranges), max(span[1] for span in ranges)
         return f"{low}+" if high == math.inf else f"{low}-{high}"
