@@ -7,23 +7,19 @@ import pandas as pd
 
 from pollbench.downloads import DataFile, data_folder
 from pollbench.errors import Unanswered, attempt
-from pollbench.plugin import Benchmark, Source
+from pollbench.plugin import Benchmark, Plugin, Source, typed
 from pollbench.progress import tracked
 from pollbench.registry import KINDS, Registry
 
 
-def list_plugins(*, plugins: Iterable[str | Path] = ()) -> pd.DataFrame:
+def list_plugins(*, plugins: str | Path | Iterable[str | Path] = ()) -> pd.DataFrame:
     """A row for each estimator, source and benchmark, and for each broken plugin."""
     registry = Registry(plugins)
     rows = []
     for kind, word in KINDS.items():
         for name, plugin in registry.all(kind).items():
-            faults = (
-                attempt(file.local)
-                for file in getattr(plugin, "all_files", getattr(plugin, "files", ()))
-            )
-            ready = not any(isinstance(fault, Unanswered) for fault in faults)
-            parameters = ", ".join(f"{key}={value}" for key, value in plugin)
+            ready = not any(isinstance(attempt(f.local), Unanswered) for f in _files(plugin))
+            parameters = ", ".join(f"{key}={typed(value)}" for key, value in plugin)
             rows.append(
                 (word, name, "ready" if ready else "needs fetch", plugin.summary, parameters)
             )
@@ -31,10 +27,16 @@ def list_plugins(*, plugins: Iterable[str | Path] = ()) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["kind", "name", "status", "description", "parameters"])
 
 
+def _files(plugin: Plugin) -> Iterable[DataFile]:
+    if isinstance(plugin, Source):
+        return plugin.all_files
+    return plugin.files if isinstance(plugin, Benchmark) else ()
+
+
 def fetch(
     benchmarks: str | Iterable[str] = (),
     *,
-    plugins: Iterable[str | Path] = (),
+    plugins: str | Path | Iterable[str | Path] = (),
     progress: bool = True,
 ) -> pd.DataFrame:
     """Download the files of these benchmarks and their sources (by default, all).

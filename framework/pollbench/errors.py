@@ -1,13 +1,20 @@
 """The ways in which work ends without a result."""
 
+import sys
+import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Literal, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
+# A line inside one of these tells a plugin's author less than their own line that called it.
+_LIBRARIES = sys.stdlib_module_names.union(
+    ["pollbench", "cloudpickle", "numba", "numpy", "pandas", "pluggy", "pydantic", "scipy"]
+)
 
 
 class NotApplicable(Exception):
@@ -29,6 +36,12 @@ class Unanswered:
     status: Literal["skipped", "failed"]
     reason: str
 
+    def __post_init__(self) -> None:
+        if self.status not in ("skipped", "failed"):
+            raise ValueError(f"a status must be 'skipped' or 'failed', not {self.status!r}")
+        if not isinstance(self.reason, str):
+            raise TypeError(f"a reason must be text, not {type(self.reason).__name__}")
+
 
 def attempt(call: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | Unanswered:
     """Call a plugin's code, so that whatever it raises costs only this one result."""
@@ -37,7 +50,17 @@ def attempt(call: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | Unan
     except NotApplicable as refusal:
         return Unanswered("skipped", str(refusal) or "not applicable")
     except (Exception, SystemExit) as error:
-        return Unanswered("failed", f"{type(error).__name__}: {error}")
+        return Unanswered("failed", f"{type(error).__name__}: {error}{_place(error)}")
+
+
+def _place(error: BaseException) -> str:
+    """The file and line of the innermost frame that is a plugin's own, if there is one."""
+    places = [
+        f" ({Path(frame.f_code.co_filename).name}:{line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in _LIBRARIES
+    ]
+    return places[-1] if places else ""
 
 
 def checked_date(what: str, value: object) -> date:

@@ -1,7 +1,7 @@
 """What an estimator returns."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from pollbench.task import Task
 
 Diagnostics = Mapping[str, float | str]
 _SLACK = 1e-6
+_LABELLED = (pd.Series, pd.DataFrame)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,8 @@ class Answer:
     Given `se` alone the interval is normal; given an interval alone, `se` is its width over 3.92.
     `band` is a sensitivity range (low row, high row), which is never scored as an interval.
     `weights` has one entry for each respondent of the poll, NaN for those left out.
+    `draws` is shaped (draw, option). Arrays are in the order of the task's options; an answer
+    does not know those, so it refuses pandas objects, whose labels it could not honour.
     """
 
     shares: Floats
@@ -44,16 +47,16 @@ class Answer:
         checked: dict[str, Any] = {"shares": shares, **self._interval(shares)}
         if self.band is not None:
             checked["band"] = _numbers("band", self.band, (2, size))
-        checked["diagnostics"] = {
-            str(name): value if isinstance(value, str | int) else float(value)
-            for name, value in self.diagnostics.items()
-        }
+        if self.draws is not None:
+            checked["draws"] = _draws(self.draws, size)
+        checked["diagnostics"] = {str(k): _diagnostic(k, v) for k, v in self.diagnostics.items()}
         for name, value in checked.items():
             object.__setattr__(self, name, value)
 
     @classmethod
     def from_draws(cls, draws: Floats, diagnostics: Diagnostics | None = None) -> Self:
         """The mean, SD and central 95% of draws, shaped (draw, option)."""
+        draws = _draws(draws, np.shape(draws)[-1])
         mean, (lower, upper) = draws.mean(axis=0), np.quantile(draws, [0.025, 0.975], axis=0)
         # The mean of very skewed draws can fall outside their central 95%.
         lower, upper = np.minimum(lower, mean), np.maximum(upper, mean)
@@ -115,8 +118,13 @@ class Estimate:
     def from_draws(
         cls, draws: ArrayLike, task: Task, *, diagnostics: Diagnostics | None = None
     ) -> Self:
-        """From draws shaped (draw, area, option); one area needs only (draw, option)."""
-        values = np.asarray(draws, dtype=float)
+        """From draws shaped (draw, area, option).
+
+        One area needs only (draw, option), which may be a DataFrame with a column for each option.
+        """
+        if isinstance(draws, pd.DataFrame):
+            draws = draws.iloc[:, _places("draws", draws.columns, task.options)].to_numpy()
+        values = _unlabelled("draws", draws)
         values = values[:, None] if values.ndim == 2 else values
         if values.shape[1:] != (len(task.areas), len(task.options)) or len(values) < 2:
             raise ValueError(f"draws must be shaped (draw, area, option), not {np.shape(draws)}")
@@ -166,28 +174,70 @@ def answers_to(task: Task, estimate: object) -> dict[str, Answer | Unanswered]:
         raise ValueError(f"the estimate has the options {estimate.options}, not {task.options}")
     if extra := set(estimate.answers) - set(task.areas):
         raise ValueError(f"the estimate has areas that the task lacks: {sorted(extra)}")
-    for answer in estimate.answers.values():
-        if not isinstance(answer, Answer | Unanswered):
-            raise TypeError(f"the estimate holds a {type(answer).__name__}, not an Answer")
-        if isinstance(answer, Answer) and len(answer.shares) != len(task.options):
-            raise ValueError(f"{len(answer.shares)} shares for {len(task.options)} options")
     silent = Unanswered("skipped", "the estimator gave no answer for this area")
-    return {area: estimate.answers.get(area, silent) for area in task.areas}
+    given = ((area, estimate.answers.get(area, silent)) for area in task.areas)
+    return {area: attempt(_remade, answer, len(task.options)) for area, answer in given}
+
+
+def _remade(answer: object, options: int) -> Answer | Unanswered:
+    """A checked copy, since a plugin can write into an answer's arrays after making it."""
+    if not isinstance(answer, Answer | Unanswered):
+        raise TypeError(f"the estimate holds a {type(answer).__name__}, not an Answer")
+    if isinstance(answer, Answer) and len(answer.shares) != options:
+        raise ValueError(f"{len(answer.shares)} shares for {options} options")
+    return replace(answer)
+
+
+def _unlabelled(name: str, values: object) -> Floats:
+    rows = values if isinstance(values, list | tuple) else [values]
+    if any(isinstance(row, _LABELLED) for row in rows):
+        raise TypeError(
+            f"the pandas labels of {name} would be lost: pass an array in the order of "
+            "task.options, or one labelled table to Estimate.from_shares or Estimate.from_draws"
+        )
+    return np.asarray(values, dtype=float)
+
+
+def _draws(values: object, options: int) -> Floats:
+    draws = _unlabelled("draws", values).copy()
+    if draws.shape[1:] != (options,) or not len(draws):
+        raise ValueError(f"draws must be shaped (draw, option), not {draws.shape}")
+    if not np.isfinite(draws).all():
+        raise ValueError("draws must be finite numbers")
+    return draws
+
+
+def _diagnostic(name: object, value: Any) -> float | str:
+    try:
+        return value if isinstance(value, str | int) else float(value)
+    except (TypeError, ValueError):
+        kind = type(value).__name__
+        raise TypeError(f"the diagnostic {name!r} must be a number or text, not {kind}") from None
 
 
 def _numbers(name: str, values: object, shape: tuple[int, ...]) -> Floats:
-    numbers = np.array(values, dtype=float)
+    numbers = _unlabelled(name, values).copy()
     if numbers.shape != shape or not np.isfinite(numbers).all():
         raise ValueError(f"{name} must be a finite number for each option, not {numbers.tolist()}")
     return numbers
 
 
+def _places(name: str, labels: "pd.Index[Any]", wanted: Sequence[str]) -> list[int]:
+    places = {label: place for place, label in enumerate(labels)}
+    if absent := [label for label in wanted if label not in places]:
+        raise ValueError(f"the pandas labels of {name} lack {absent[0]!r}")
+    if len(places) < len(labels):
+        raise ValueError(f"the pandas labels of {name} repeat")
+    return [places[label] for label in wanted]
+
+
 def _table(name: str, values: object, task: Task) -> Floats:
     if isinstance(values, pd.Series):
-        values = values.loc[list(task.options)]
+        values = values.to_numpy()[_places(name, values.index, task.options)]
     elif isinstance(values, pd.DataFrame):
-        values = values.loc[list(task.areas), list(task.options)]
-    table = np.atleast_2d(np.asarray(values, dtype=float))
+        rows = values.to_numpy()[_places(name, values.index, task.areas)]
+        values = rows[:, _places(name, values.columns, task.options)]
+    table = np.atleast_2d(_unlabelled(name, values))
     if table.shape != (shape := (len(task.areas), len(task.options))):
         raise ValueError(f"{name} must be shaped (area, option), {shape}, not {table.shape}")
     return table

@@ -1,12 +1,15 @@
 """The base classes of the three kinds of plugin."""
 
 import datetime as dt
+import hashlib
 import inspect
+import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+import numpy as np
 import pluggy
 from numpy.random import Generator
 from pydantic import BaseModel, ConfigDict, ValidationInfo, model_validator
@@ -22,6 +25,7 @@ from pollbench.table import Variable
 from pollbench.task import AreaTask, Election, Task
 
 hookimpl = pluggy.HookimplMarker("pollbench")
+_LONGEST_ARRAY = 40
 
 
 class Plugin(BaseModel):
@@ -47,9 +51,9 @@ class Plugin(BaseModel):
     def label(self) -> str:
         """Its name, and the parameters that differ from their defaults."""
         changed = [
-            f"{name}={_typed(getattr(self, name))}"
+            f"{name}={text}"
             for name, parameter in type(self).model_fields.items()
-            if getattr(self, name) != parameter.default
+            if (text := typed(getattr(self, name))) != typed(parameter.default)
         ]
         return f"{self.name}:{','.join(changed)}" if changed else self.name
 
@@ -193,7 +197,20 @@ class Urn(Benchmark):
         return self.waves(stream("example"))
 
 
-def _typed(value: object) -> str:
-    text = value.label if isinstance(value, Plugin) else str(value)
-    text = text.removesuffix(".0") if isinstance(value, float) else text
+def typed(value: object) -> str:
+    """A parameter as text. Labels seed the runs, so it is the same in every process."""
+    if isinstance(value, Plugin):
+        text = value.label
+    elif isinstance(value, float):
+        text = str(value).removesuffix(".0")
+    elif isinstance(value, set | frozenset):
+        text = ",".join(sorted(map(typed, value)))
+    elif callable(value) and hasattr(value, "__name__"):
+        text = getattr(value, "__qualname__", value.__name__)
+    elif hasattr(value, "__array__"):
+        text = str(np.asarray(value).tolist())
+        if len(text) > _LONGEST_ARRAY:
+            text = f"array-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+    else:
+        text = re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))
     return f"({text})" if "," in text else text

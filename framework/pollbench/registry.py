@@ -1,21 +1,24 @@
 """Finds plugins through pluggy, each on its own, so that a broken one costs only itself."""
 
 import hashlib
-import importlib.util
+import operator
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from importlib.metadata import entry_points
+from numbers import Integral
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 import pluggy
 from pydantic import ValidationError
 
+from pollbench.downloads import DataFile
 from pollbench.errors import InputError, Unanswered, attempt, unknown
-from pollbench.plugin import Benchmark, Estimator, Plugin, Source
+from pollbench.plugin import Benchmark, Estimator, Plugin, Source, Urn
 from pollbench.spec import parse
 
 K = TypeVar("K", bound=Plugin)
@@ -39,10 +42,41 @@ class Hooks:
         """Return this plugin's benchmarks."""
 
 
+@dataclass(frozen=True)
+class PluginFile:
+    """A file given by its path, with its text, from which a worker makes the same module.
+
+    Pickles then refer to its classes and functions by name, as they do to an installed plugin's.
+    """
+
+    path: str
+    text: bytes
+    loaded: ClassVar[list["PluginFile"]] = []
+
+    def load(self) -> ModuleType:
+        """The module, which is run once in each process and can import the files beside it."""
+        digest = hashlib.sha256(self.path.encode(errors="replace") + self.text).hexdigest()
+        name = f"_pollbench_file_{digest[:16]}"
+        if name not in sys.modules:
+            # Last, so that no file beside it hides an installed package.
+            if (folder := str(Path(self.path).parent)) not in sys.path:
+                sys.path.append(folder)
+            module = sys.modules[name] = ModuleType(name)
+            module.__file__ = self.path
+            try:
+                with redirect_stdout(sys.stderr):
+                    exec(compile(self.text, self.path, "exec"), vars(module))
+            except BaseException:
+                del sys.modules[name]
+                raise
+            self.loaded.append(self)
+        return sys.modules[name]
+
+
 class Registry:
     """Everything installed under the `pollbench` entry-point group, and in these files."""
 
-    def __init__(self, files: Iterable[str | Path] = ()) -> None:
+    def __init__(self, files: str | Path | Iterable[str | Path] = ()) -> None:
         self._plugins: dict[type[Plugin], dict[str, Plugin]] = {kind: {} for kind in KINDS}
         self.broken: dict[str, str] = {}
         self.packages: dict[str, str] = {}
@@ -56,12 +90,14 @@ class Registry:
             self.packages[package] = version
             if error := self._add(point.load):
                 self.broken[f"{package} ({point.name})"] = error
+        files = [files] if isinstance(files, str | Path) else files
         for path in dict.fromkeys(Path(file).resolve() for file in files):
             if not path.is_file() or path.suffix != ".py":
                 raise InputError(f"The plugin {path} is not a .py file")
-            if error := self._add(lambda: _import_file(path)):  # noqa: B023
+            text = path.read_bytes()
+            if error := self._add(PluginFile(str(path), text).load):
                 raise InputError(f"The plugin {path} is broken. {error}")
-            self.packages[path.name] = f"sha256:{hashlib.sha256(path.read_bytes()).hexdigest()}"
+            self.packages[path.name] = f"sha256:{hashlib.sha256(text).hexdigest()}"
 
     def _add(self, load: Callable[[], object]) -> str | None:
         with redirect_stdout(sys.stderr):
@@ -134,7 +170,8 @@ class Registry:
             else:
                 found = {item: self.get(kind, item)}
             for label, plugin in found.items():
-                if chosen.setdefault(label, plugin) != plugin:
+                # Arrays among the parameters cannot be compared, but their labels have been.
+                if attempt(operator.eq, chosen.setdefault(label, plugin), plugin) is False:
                     raise InputError(f"Two different {KINDS[kind]}s are both called {label!r}")
         return chosen
 
@@ -147,7 +184,7 @@ class Registry:
 
 
 def check(plugin: Any, kind: type[K]) -> K:
-    """The plugin, if it is an instance of this kind with a name that can be typed."""
+    """The plugin, if it is an instance of this kind with a typable name and sound attributes."""
     if not isinstance(plugin, kind):
         raise InputError(f"{plugin!r} is not an instance of pollbench.{kind.__name__}")
     name = getattr(plugin, "name", None)
@@ -155,18 +192,31 @@ def check(plugin: Any, kind: type[K]) -> K:
         raise InputError(
             f"{type(plugin).__name__} needs a `name`, other than all or none and without : , * ?"
         )
+    for owners, attribute, valid, wanted in _ATTRIBUTES:
+        if isinstance(plugin, owners) and not valid(value := getattr(plugin, attribute)):
+            raise InputError(f"{name}'s `{attribute}` must be {wanted}, not {value!r}")
+    for _, inner in plugin:
+        if isinstance(inner, Plugin):
+            check(inner, Plugin)
     return plugin
 
 
-def _import_file(path: Path) -> ModuleType:
-    name = f"_pollbench_plugin_{path.stem}"
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec
-    assert spec.loader
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-    finally:
-        # Workers cannot import the file, and cloudpickle sends an unlisted module by value.
-        del sys.modules[name]
-    return module
+def _all(kind: type) -> Callable[[object], bool]:
+    return lambda values: (
+        isinstance(values, tuple | list | range | set | frozenset)
+        and all(isinstance(value, kind) for value in values)
+    )
+
+
+_YEARS = "years, such as (2016,) or range(2012, 2021)"
+_ATTRIBUTES: list[tuple[type | tuple[type, ...], str, Callable[[Any], bool], str]] = [
+    ((Estimator, Source), "variants", _all(str), "a tuple of settings, such as ('of=raking',)"),
+    ((Source, Benchmark), "files", _all(DataFile), "a tuple of DataFiles"),
+    (Source, "country", lambda value: isinstance(value, str | None), "text or None"),
+    (Source, "years", lambda value: value is None or _all(Integral)(value), _YEARS),
+    (Source, "needs", _all(str), "a tuple of covariates' names"),
+    (Benchmark, "country", lambda value: isinstance(value, str), "text"),
+    (Benchmark, "years", _all(Integral), _YEARS),
+    (Benchmark, "line_up", _all(str), "a tuple of estimators' names"),
+    (Urn, "replicates", lambda value: isinstance(value, int) and value > 0, "1 or more"),
+]

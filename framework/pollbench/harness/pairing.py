@@ -8,7 +8,7 @@ from functools import cached_property
 import cloudpickle
 
 from pollbench.case import Case
-from pollbench.errors import Unanswered, attempt
+from pollbench.errors import Unanswered, attempt, checked_date
 from pollbench.harness.parcel import Parcel
 from pollbench.plugin import Request, Source
 from pollbench.population import Population
@@ -52,7 +52,11 @@ class Sources:
     def pair(self, case: Case) -> list[Pairing]:
         """A pairing for each source and covariate set."""
         offered: dict[str, Offer] = {label: p.content for label, p in self.plugins.items()}
-        offered |= {n: p for n, p in case.populations.items() if self.own is None or n in self.own}
+        own = {n: p for n, p in case.populations.items() if self.own is None or n in self.own}
+        for label in sorted(own.keys() & offered.keys()):
+            reason = f"the benchmark has a source of its own called {label!r}: rename this one"
+            offered[f"{label} (installed)"] = Unanswered("failed", reason)
+        offered |= own
         pairings = [
             _pair(case, self.country, label, source, name)
             for label, source in offered.items()
@@ -92,4 +96,8 @@ def _ask(source: Source, task: Task, country: str) -> Population:
     population = source.population(copy.deepcopy(request))
     if not isinstance(population, Population):
         raise TypeError(f"the source returned {type(population).__name__}, not a Population")
-    return population
+    if population.election is not None:
+        population.election = checked_date("A population's election", population.election)
+    # Every estimator and worker is sent a pickle, and here a failure is still the source's own.
+    sent: Population = cloudpickle.loads(cloudpickle.dumps(population))
+    return sent
