@@ -80,7 +80,8 @@ def electorate_2016() -> dict[str, dict[str, float]]:
     total = counts.pop("total")
     counts[OTHER] = total - counts.sum(axis=1)
     counts[NOT_VOTING] = total / turnout - total
-    return {str(state): dict(zip(counts, own, strict=True)) for state, own in counts.iterrows()}
+    levels = VOTE_2016.levels
+    return {str(state): {v: own[v] for v in levels} for state, own in counts.iterrows()}
 
 
 def electoral_votes(year: int) -> dict[str, int]:

@@ -9,7 +9,6 @@ from pollbench_benchmarks.us_results import electoral_votes, previous_result, tw
 from pollbench_plugins import us
 from pollbench_plugins.offline import rdataset
 
-LABELS = {code: name for name, code in us.STATES.items()} | {us.COUNTRY: "United States"}
 _DEMOGRAPHICS = ("sex", "age", "education", "race")
 
 
@@ -61,7 +60,7 @@ def state_case(
         ),
         truth=two_party(year),
         covariate_sets=covariate_sets,
-        labels=LABELS,
+        labels=us.LABELS,
         traits={name: {s: float(own[s]) for s in states} for name, own in traits.items()},
     )
 

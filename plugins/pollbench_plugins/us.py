@@ -35,6 +35,7 @@ STATES = {
     "Tennessee": "TN", "Texas": "TX", "Utah": "UT", "Vermont": "VT", "Virginia": "VA",
     "Washington": "WA", "West Virginia": "WV", "Wisconsin": "WI", "Wyoming": "WY",
 }  # fmt: skip
+LABELS = {code: name for name, code in STATES.items()} | {COUNTRY: "United States"}
 
 
 def area_codes(names: "pd.Series[str]") -> "pd.Series[str]":

@@ -1,7 +1,10 @@
 """Real elections, one file each."""
 
 from pollbench import Benchmark, hookimpl
+from pollbench_benchmarks.elections.gb_2015_seats import Gb2015Seats
+from pollbench_benchmarks.elections.gb_2019_yougov import Gb2019YouGov
 from pollbench_benchmarks.elections.us_1988_cbs import Us1988Cbs
+from pollbench_benchmarks.elections.us_2016_cces import Us2016Cces
 from pollbench_benchmarks.elections.us_2016_recall import Us2016Recall
 from pollbench_benchmarks.elections.us_2016_toplines import Us2016Toplines
 from pollbench_benchmarks.elections.us_2020_abc import Us2020Abc
@@ -10,4 +13,13 @@ from pollbench_benchmarks.elections.us_2020_ces import Us2020Ces
 
 @hookimpl
 def pollbench_benchmarks() -> list[Benchmark]:
-    return [Us1988Cbs(), Us2016Recall(), Us2016Toplines(), Us2020Abc(), Us2020Ces()]
+    return [
+        Us1988Cbs(),
+        Us2016Cces(),
+        Us2016Recall(),
+        Us2016Toplines(),
+        Us2020Abc(),
+        Us2020Ces(),
+        Gb2015Seats(),
+        Gb2019YouGov(),
+    ]

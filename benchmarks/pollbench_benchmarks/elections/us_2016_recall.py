@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from datetime import date
 
-import pandas as pd
-
 from pollbench import Benchmark, Case, Election, Poll, Task
+from pollbench_benchmarks import cces_2016
 from pollbench_benchmarks.us_results import (
     obama_share_2012,
     percents_2016,
@@ -13,7 +12,6 @@ from pollbench_benchmarks.us_results import (
     two_options,
 )
 from pollbench_plugins import us
-from pollbench_plugins.offline import rdataset
 
 OPTIONS = ("Trump", "Other")
 # The table has no dates. These bracket the wave that followed the election.
@@ -29,21 +27,15 @@ class Us2016Recall(Benchmark):
     starter = True
 
     def cases(self) -> Iterator[Case]:
-        rows = rdataset("stevedata", "TV16").dropna(subset="votetrump")
-        race = rows["racef"].str.lower()
-        respondents = pd.DataFrame(
-            {
-                "area": us.area_codes(rows["state"]),
-                "vote": rows["votetrump"].map({1: "Trump", 0: "Other"}),
-                "sex": rows["female"].map({1: "female", 0: "male"}),
-                "age": us.age_bands(rows["age"]),
-                "education": rows["collegeed"].map(dict(enumerate(us.DEGREE.levels))),
-                "race": race.where(race.isin(us.RACE.levels), "other"),
-            }
-        )
-        covariates = (us.SEX, us.AGE, us.DEGREE, us.RACE)
+        voters = cces_2016.people().dropna(subset="votetrump")
         poll = Poll.from_frame(
-            respondents, OPTIONS, covariates, area=us.COUNTRY, start=START, end=END, pollster="CCES"
+            voters.assign(vote=voters["votetrump"].map({1: "Trump", 0: "Other"})),
+            OPTIONS,
+            cces_2016.VARIABLES,
+            area=us.COUNTRY,
+            start=START,
+            end=END,
+            pollster="CCES",
         )
         previous = Election(us.ELECTIONS[2012], two_options(1 - obama_share_2012()))
         yield Case(
@@ -59,8 +51,9 @@ class Us2016Recall(Benchmark):
                 history=[previous],
             ),
             truth=two_options(percents_2016()["trump"] / 100),
+            labels=us.LABELS,
             covariate_sets={
                 "education": ["education"],
-                "demographics": [v.name for v in covariates],
+                "demographics": [v.name for v in cces_2016.VARIABLES],
             },
         )

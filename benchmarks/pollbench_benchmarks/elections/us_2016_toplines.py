@@ -6,6 +6,7 @@ from datetime import date
 from pollbench import Benchmark, Case, Election, Poll, Task
 from pollbench_benchmarks.us_results import (
     NATIONAL_VOTES,
+    electoral_votes,
     obama_share_2012,
     percents_2016,
     previous_result,
@@ -54,9 +55,11 @@ class Us2016Toplines(Benchmark):
                 options=OPTIONS,
                 polls=polls,
                 predictors=previous_result(previous),
+                seats=electoral_votes(2016),
                 history=[previous],
             ),
             truth=two_options(clinton) | _national(2016),
+            labels=us.LABELS,
         )
 
 

@@ -21,7 +21,7 @@ _EDUCATION = {
 
 
 class Acs(Source):
-    """Adults of the 50 states by sex, age, education and race, from the 2014-18 ACS."""
+    """Adult citizens of the 50 states by sex, age, education and race, from the 2014-18 ACS."""
 
     name = "acs"
     country = us.COUNTRY

@@ -1,0 +1,24 @@
+"""The 64,600 people of the 2016 CCES, offline, from Steven Miller's `stevedata`."""
+
+import pandas as pd
+
+from pollbench_plugins import us
+from pollbench_plugins.offline import rdataset
+
+VARIABLES = (us.SEX, us.AGE, us.DEGREE, us.RACE)
+
+
+def people() -> pd.DataFrame:
+    """Each one's `area` and `VARIABLES`, and `votetrump`, which was asked after the election."""
+    rows = rdataset("stevedata", "TV16")
+    race = rows["racef"].str.lower()
+    return pd.DataFrame(
+        {
+            "area": us.area_codes(rows["state"]),
+            "sex": rows["female"].map({1: "female", 0: "male"}),
+            "age": us.age_bands(rows["age"]),
+            "education": rows["collegeed"].map(dict(enumerate(us.DEGREE.levels))),
+            "race": race.where(race.isin(us.RACE.levels), "other"),
+            "votetrump": rows["votetrump"],
+        }
+    )

@@ -1,0 +1,75 @@
+"""The wave of the 2016 CCES that came before the election, in Shiro Kuriwaki's extract."""
+
+import warnings
+from collections.abc import Iterator
+from datetime import date
+
+import pandas as pd
+
+from pollbench import NOT_VOTING, UNDECIDED, Benchmark, Case, DataFile, Poll
+from pollbench_benchmarks import cces_2016
+from pollbench_benchmarks.us_results import NOMINEES, OTHER, PRESIDENT
+from pollbench_benchmarks.us_states import state_case
+from pollbench_plugins import us
+from pollbench_plugins.sources import acs
+
+EXTRACT = DataFile(
+    "kuriwaki/poll_error/a172df01632087c6aba7d7cae25084d5dc4978ed/data/input/cces2016_slim.Rds",
+    "99e00f5f712e3da2d51f6b64fecdea358b095f6f1d4c48061f3083bd58a36427",
+    fetched_by="us-2016-cces",
+)
+# The file has no dates. These bracket the wave that came before the election.
+START, END = date(2016, 9, 28), date(2016, 11, 7)
+_VOTE = {
+    "Hillary Clinton (Democrat)": "Clinton",
+    "Donald Trump (Republican)": "Trump",
+    "Gary Johnson (Libertarian)": OTHER,
+    "Jill Stein (Green)": OTHER,
+    "Other": OTHER,
+    "I didn't / won't vote in this election": NOT_VOTING,
+    "I'm not sure": UNDECIDED,
+}
+# Definitely, probably, already voted, no, undecided. Round numbers, fitted to nothing.
+_TURNOUT = {1: 1.0, 2: 0.5, 3: 1.0, 4: 0.0, 5: 0.25}
+
+
+class Us2016Cces(Benchmark):
+    """The two-party vote of 2016 in the 50 states and the nation, from the CCES before the vote."""
+
+    name = "us-2016-cces"
+    country = us.COUNTRY
+    years = (2016,)
+    files = (EXTRACT, acs.FILE, PRESIDENT)
+
+    def cases(self) -> Iterator[Case]:
+        rows, people = _extract(), cces_2016.people()
+        # The tables share no id, so the states vouch for the order.
+        if list(us.area_codes(rows["state"])) != list(people["area"]):
+            raise ValueError("The two tables of the 2016 CCES are not in the same order")
+        # Whoever skipped a question counts as undecided about it.
+        interviews = people.assign(
+            vote=rows["combined_pres_pre"].map(_VOTE).fillna(UNDECIDED),
+            turnout=rows["intent_turnout"].fillna(5).map(_TURNOUT),
+            weight=rows["commonweight"],
+        )
+        poll = Poll.from_frame(
+            interviews,
+            NOMINEES[2016],
+            cces_2016.VARIABLES,
+            area=us.COUNTRY,
+            start=START,
+            end=END,
+            pollster="CCES",
+            outside=(OTHER, NOT_VOTING, UNDECIDED),
+        )
+        yield state_case(2016, poll, acs.cells())
+
+
+def _extract() -> pd.DataFrame:
+    """The columns that are used. Most of the others were filled in after the election."""
+    import rdata
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Missing constructor")
+        rows: pd.DataFrame = rdata.read_rds(EXTRACT.local()).reset_index(drop=True)
+    return rows[["state", "combined_pres_pre", "intent_turnout", "commonweight"]]
