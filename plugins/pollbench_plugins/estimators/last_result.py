@@ -1,8 +1,10 @@
-"""Assumes that nothing has changed since the last election."""
+"""Assumes that nothing has changed since the last election, except who stands."""
 
+import numpy as np
 from numpy.random import Generator
 
 from pollbench import AreaEstimator, AreaTask, Estimate, NotApplicable
+from pollbench_plugins.previous import NO_RESULT, among_standing, last_election
 
 
 class LastResult(AreaEstimator):
@@ -11,10 +13,9 @@ class LastResult(AreaEstimator):
     name = "last-result"
 
     def estimate_area(self, task: AreaTask, rng: Generator) -> Estimate:
-        for election in reversed(task.history):
-            if task.area in election.result:
-                diagnostics = {"election": election.date.isoformat()}
-                return Estimate.from_shares(
-                    election.result[task.area], task, diagnostics=diagnostics
-                )
-        raise NotApplicable("the area has no previous result")
+        election = last_election(task, task.area)
+        if election is None:
+            raise NotApplicable(NO_RESULT.reason)
+        shares = among_standing(np.array([election.result[task.area]]), task, [task.area])
+        diagnostics = {"election": election.date.isoformat()}
+        return Estimate.from_shares(shares, task, diagnostics=diagnostics)

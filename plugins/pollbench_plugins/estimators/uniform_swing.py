@@ -1,0 +1,13 @@
+"""Assumes that each option gains or loses the same points everywhere, as the polls measure them."""
+
+from pollbench import Floats
+from pollbench_plugins.swing import Swing
+
+
+class UniformSwing(Swing):
+    """Each previous share plus the national change in the polls."""
+
+    name = "uniform-swing"
+
+    def move(self, previous: Floats, then: Floats, now: Floats) -> Floats:
+        return previous + now - then

@@ -1,0 +1,40 @@
+"""What estimators that start from the last election share."""
+
+import numpy as np
+
+from pollbench import Election, Floats, NotApplicable, Poll, Task, Unanswered
+
+NO_RESULT = Unanswered("skipped", "the area has no previous result")
+
+
+def last_election(task: Task, area: str) -> Election | None:
+    """The latest election with a result in the area."""
+    return next((e for e in reversed(task.history) if area in e.result), None)
+
+
+def previous_shares(task: Task) -> dict[str, Floats]:
+    """The latest result of each area that has one, for a method that compares areas."""
+    if len(task.areas) < 2:
+        raise NotApplicable("needs several areas, and the task has one")
+    elections = ((area, last_election(task, area)) for area in task.areas)
+    previous = {area: np.array(e.result[area]) for area, e in elections if e}
+    if not previous:
+        raise NotApplicable("no area has a previous result")
+    return previous
+
+
+def latest_polls(task: Task) -> dict[str, Poll]:
+    """Each polled area's `AreaTask.poll`, without the cost of cutting a task for each."""
+    return {
+        area: Poll.pool([poll for poll in polls if poll.end == polls[-1].end])
+        for area, polls in task.polls_by_area.items()
+    }
+
+
+def among_standing(shares: Floats, task: Task, areas: list[str]) -> Floats:
+    """Rows of shares, clipped at zero and renormalised over the options that stand."""
+    standing = task.standing(areas)
+    kept = shares.clip(min=0) * standing
+    # Where no option that stands has a vote left, nothing tells them apart.
+    kept = np.where(kept.any(axis=1, keepdims=True), kept, standing)
+    return np.asarray(kept / kept.sum(axis=1, keepdims=True))

@@ -1,0 +1,54 @@
+"""What the swings share: the national change, as the polls measure it."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from contextlib import suppress
+
+import numpy as np
+from numpy.random import Generator
+
+from pollbench import Answer, Estimate, Estimator, Floats, NotApplicable, Task
+from pollbench_plugins.previous import NO_RESULT, among_standing, latest_polls, previous_shares
+
+
+class Swing(Estimator):
+    """Every area's previous result, moved as the nation has moved. It gives no interval."""
+
+    @abstractmethod
+    def move(self, previous: Floats, then: Floats, now: Floats) -> Floats:
+        """Rows of previous shares, after the nation goes from `then` to `now`."""
+
+    def estimate(self, task: Task, rng: Generator) -> Estimate:
+        previous = previous_shares(task)
+        previous = _added_up_nation(task, previous) | previous
+        then, now, n = _national_change(task, previous)
+        moved = self.move(np.array(list(previous.values())), then, now)
+        answers = {
+            area: Answer(shares, diagnostics={"n": n})
+            for area, shares in zip(previous, among_standing(moved, task, [*previous]), strict=True)
+        }
+        return Estimate(tuple(task.options), {a: answers.get(a, NO_RESULT) for a in task.areas})
+
+
+def _added_up_nation(task: Task, previous: Mapping[str, Floats]) -> dict[str, Floats]:
+    """The nation's previous result, where its areas' results and sizes give it."""
+    if task.nation is not None and all(area in previous for area in task.local_areas):
+        with suppress(NotApplicable):
+            return {task.nation: task.add_up(np.array([previous[a] for a in task.local_areas]))}
+    return {}
+
+
+def _national_change(task: Task, previous: Mapping[str, Floats]) -> tuple[Floats, Floats, float]:
+    """The shares then and now, and the number of respondents behind them.
+
+    Polled areas are seldom typical, so both sides cover the same areas with the same weights.
+    """
+    polls = {area: poll for area, poll in latest_polls(task).items() if area in previous}
+    if task.nation is not None and task.nation in polls:
+        polls = {task.nation: polls[task.nation]}
+    if not polls:
+        raise NotApplicable("no area with a previous result has a poll")
+    sizes = np.array([poll.n for poll in polls.values()])
+    then = np.average([previous[area] for area in polls], axis=0, weights=sizes)
+    now = np.average([poll.shares() for poll in polls.values()], axis=0, weights=sizes)
+    return then, now, float(sizes.sum())
