@@ -14,6 +14,8 @@ from pollbench.population import Cells, Margins, Moments, Population, Records
 from pollbench.results import Results, leaderboard
 from pollbench.table import Floats, Table, Variable
 from pollbench.task import PAST_VOTE, AreaTask, Election, Task
+from pollbench.validation import Validation, validate
+from pollbench.waves import seat_totals, swing_slopes
 
 __all__ = [
     "NOT_VOTING",
@@ -46,6 +48,7 @@ __all__ = [
     "Task",
     "Unanswered",
     "Urn",
+    "Validation",
     "Variable",
     "calibrate",
     "fetch",
@@ -53,5 +56,8 @@ __all__ = [
     "leaderboard",
     "list_plugins",
     "run",
+    "seat_totals",
+    "swing_slopes",
+    "validate",
     "wilson",
 ]

@@ -1,19 +1,20 @@
 """Leaderboards and lists for a terminal, in 100 columns."""
 
-import shutil
-import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
-from rich.console import Console, RenderableType
+from rich.cells import cell_len
+from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-WIDTH = 100
+from pollbench.terminal import grid, note, number, plain, show, width
+
 Entry = Mapping[Any, Any]
 _HEADINGS = {
     "mae": "MAE",
+    "called": "call%",
     "pbr": "PBR%",
     "pseudo_rmse": "pRMSE",
     "coverage": "cov%",
@@ -23,7 +24,7 @@ _HEADINGS = {
     "empirical_sd": "SD",
     "mean_se": "se",
 }
-_PERCENTS = {"pbr", "coverage", "urn_coverage", "debiased_coverage"}
+_PERCENTS = {"pbr", "coverage", "urn_coverage", "debiased_coverage", "called"}
 _REAL = ["mae", "pbr", "pseudo_rmse", "coverage", "urn_coverage", "width", "score"]
 _URN = [
     "bias",
@@ -35,38 +36,15 @@ _URN = [
     "urn_coverage_mcse",
     "score",
 ]
+# With fewer intervals, a true 95% shows as anything from 90% to 100%.
+_FIRM = 100
+_STUB = 12
 _LEGEND = (
     "Ranked by {rank_by}; = marks entries that cannot be told from the leader. Errors are in "
     "points. score: interval score, lower is better. MAE: mean absolute error. PBR: bias removed. "
     "pRMSE: pseudo-RMSE. cov: coverage of 95% intervals, ± its Monte Carlo error. urn: the same "
     "in the entry's twin urn, where selection is ignorable."
 )
-
-
-def _width() -> int:
-    return min(shutil.get_terminal_size((WIDTH, 24)).columns, WIDTH)
-
-
-def _print(parts: Iterator[RenderableType]) -> None:
-    console = Console(width=_width())
-    for part in parts:
-        console.print(part)
-
-
-def printable(text: str) -> str:
-    """Users' text on one line, with no control codes."""
-    return "".join(character if character.isprintable() else " " for character in text)
-
-
-def _text(text: str, style: str = "") -> Text:
-    return Text(printable(text), style)
-
-
-def _note(line: str) -> Text:
-    plain = printable(line)
-    return Text(
-        textwrap.fill(plain, _width(), subsequent_indent="  ", break_on_hyphens=False), "dim"
-    )
 
 
 def print_leaderboard(board: pd.DataFrame, rank_by: str) -> None:
@@ -76,9 +54,10 @@ def print_leaderboard(board: pd.DataFrame, rank_by: str) -> None:
         for _, rows in board.groupby(["benchmark", "level"], sort=False):
             yield from _benchmark(rows.to_dict("records"), rank_by)
             yield ""
-        yield _note(_LEGEND.format(rank_by=rank_by))
+        called = " call: areas whose winner was called." * bool(board["called"].notna().any())
+        yield note(_LEGEND.format(rank_by=rank_by) + called)
 
-    _print(parts())
+    show(parts())
 
 
 def _benchmark(entries: list[Any], rank_by: str) -> Iterator[RenderableType]:
@@ -86,10 +65,11 @@ def _benchmark(entries: list[Any], rank_by: str) -> Iterator[RenderableType]:
     count = (
         f"{first['areas']:,} {'estimate' if first['urn'] else 'area'}{'s' * (first['areas'] != 1)}"
     )
-    yield _text(
+    yield plain(
         f"{first['benchmark']}: {'nation' if first['level'] == 'nation' else count}", "bold"
     )
     figures = list(_URN if first["urn"] else _REAL)
+    figures += ["called"] if any(not pd.isna(e["called"]) for e in entries) else []
     if rank_by not in figures and rank_by not in ("answered", "failed"):
         figures[figures.index("pseudo_rmse")] = rank_by
     ranked = [e for e in entries if not pd.isna(e["rank"])]
@@ -100,40 +80,61 @@ def _benchmark(entries: list[Any], rank_by: str) -> Iterator[RenderableType]:
         "Not ranked:": [e for e in unranked if e["answered"]],
     }
     if any(sections.values()):
-        yield _table(sections, figures)
+        yield from _table(sections, figures)
     if sections["Hindsight:"]:
-        yield _note("Hindsight: the source draws on this election, so it is ranked apart.")
+        yield note("Hindsight: the source draws on this election, so it is ranked apart.")
     for line in _reasons(unranked):
-        yield _note(line)
+        yield note(line)
 
 
-def _table(sections: Mapping[str, list[Entry]], figures: list[str]) -> Table:
+def _table(sections: Mapping[str, list[Entry]], figures: list[str]) -> Iterator[RenderableType]:
     shown = [entry for entries in sections.values() for entry in entries]
     names = ["estimator"]
     names += ["source", "covariates"] if any(e["source"] != "none" for e in shown) else []
-    table = Table(box=None, padding=(0, 1, 0, 0), pad_edge=False, header_style="underline")
-    table.add_column("#", no_wrap=True)
-    for name in names:
-        table.add_column(name, overflow="fold")
-    for name in figures:
-        table.add_column(_HEADINGS.get(name, name), justify="right", no_wrap=True)
+    rows = [["#", *names, *(_HEADINGS.get(name, name) for name in figures)]]
     for heading, entries in sections.items():
         if heading and entries:
-            table.add_row("", Text(heading, "italic"))
+            rows.append(["", heading, *[""] * (len(rows[0]) - 2)])
         contested = sum(entry["tied"] for entry in entries) > 1
         for entry in entries:
             place: str = "" if pd.isna(entry["rank"]) else str(entry["rank"])
-            table.add_row(
-                place + "=" * bool(entry["tied"] and contested),
-                *(_text("-" if entry[name] == "none" else entry[name]) for name in names),
-                *(_figure(name, entry[name]) for name in figures),
-            )
-    return table
+            labels = ("-" if entry[name] == "none" else entry[name] for name in names)
+            cells = (_figure(name, entry) for name in figures)
+            rows.append([place + "=" * bool(entry["tied"] and contested), *labels, *cells])
+    short = _shortened(rows, [entry[name] for entry in shown for name in names])
+    headings, *body = ([short.get(cell, cell) for cell in row] for row in rows)
+    yield grid(headings[: len(names) + 1], headings[len(names) + 1 :], body, gap=1)
+    for label, stub in short.items():
+        yield note(f"{stub} is {label}")
+    if "urn_coverage" in figures and any(map(_rough, shown)):
+        yield note(f"~ is rough: under {_FIRM} intervals, or fewer than the twin asked for.")
 
 
-def _figure(name: str, value: float) -> str:
+def _shortened(rows: list[list[str]], labels: list[str]) -> dict[str, str]:
+    """Numbered stand-ins for the longest labels, as many as it takes to keep a row on one line."""
+    labels = list(dict.fromkeys(labels))
+    short: dict[str, str] = {}
+    for limit in range(width(), _STUB + 3, -1):
+        long = [label for label in labels if cell_len(label) > limit]
+        short = {
+            label: f"{label.partition(':')[0][:_STUB]}[{count}]"
+            for count, label in enumerate(long, 1)
+        }
+        columns = zip(*rows, strict=True)
+        if sum(1 + max(cell_len(short.get(c, c)) for c in cells) for cells in columns) <= width():
+            break
+    return short
+
+
+def _rough(entry: Entry) -> bool:
+    if pd.isna(entry["urn_coverage"]):
+        return False
+    return bool(entry["urn_intervals"] < max(_FIRM, entry["urn_asked"]))
+
+
+def _figure(name: str, entry: Entry) -> str:
     digits = 0 if name in _PERCENTS else 1 if name.endswith("mcse") else 2
-    return "-" if pd.isna(value) else f"{100 * value:z.{digits}f}"
+    return "~" * (name == "urn_coverage" and _rough(entry)) + number(entry[name], digits, 100)
 
 
 def _reasons(unranked: list[Entry]) -> Iterator[str]:
@@ -165,12 +166,12 @@ def print_plugins(plugins: pd.DataFrame) -> None:
             table.add_column(overflow="fold", min_width=19)
             table.add_column(overflow="fold")
             for row in rows.to_dict("records"):
-                description = _text(row["description"])
+                description = plain(row["description"])
                 if row["status"] != "ready":
                     description.append(f" [{row['status']}]", "yellow")
                 if row["parameters"]:
-                    description.append("\n").append(_text(row["parameters"], "dim"))
-                table.add_row(_text(row["name"]), description)
+                    description.append("\n").append(plain(row["parameters"], "dim"))
+                table.add_row(plain(row["name"]), description)
             yield table
 
-    _print(parts())
+    show(parts())

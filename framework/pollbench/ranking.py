@@ -1,5 +1,6 @@
 """The leaderboard: ranks that quitting cannot improve, with their uncertainty."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -28,16 +29,22 @@ def _off_nominal(coverage: Any) -> Any:
 # How far each column's value is from the best possible.
 LOSSES: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(["score", "mae", "pseudo_rmse", "width", "failed"], np.positive),
-    **dict.fromkeys(["pbr", "answered"], np.negative),
+    **dict.fromkeys(["pbr", "called", "answered"], np.negative),
     **dict.fromkeys(["coverage", "urn_coverage", "debiased_coverage"], _off_nominal),
     **dict.fromkeys(["bias", "empirical_sd", "mean_se"], np.abs),
 }
-_NEED_INTERVALS = {"pseudo_rmse", "width", "coverage", "debiased_coverage", "mean_se"}
+_NEED_INTERVALS = {"pseudo_rmse", "width", "mean_se"} | {n for n in LOSSES if "coverage" in n}
+_WHY_ABSENT = {
+    "called": "winners are called only in areas that have seats",
+    "pbr": "the unweighted poll left no error to remove",
+    "urn_coverage": "no twin urn was drawn for it",
+    "empirical_sd": "empirical_sd needs two or more replicates",
+}
 COLUMNS = [
     *["benchmark", "level", *ENTRY, "hindsight", "rank", "tied", "areas", "answered", "failed"],
-    *["mae", "pbr", "pseudo_rmse", "coverage", "urn_coverage", "width", "score"],
+    *["mae", "pbr", "pseudo_rmse", "coverage", "urn_coverage", "width", "score", "called"],
     *["gap", "gap_lower", "gap_upper", "intervals", "coverage_lower", "coverage_upper"],
-    *["urn_coverage_mcse", "urn_intervals"],
+    *["urn_coverage_mcse", "urn_intervals", "urn_asked"],
     *[column for name in URN_FIGURES for column in (name, f"{name}_mcse")],
     *["urn", "reason"],
 ]
@@ -52,7 +59,7 @@ def rank(estimates: pd.DataFrame, twins: pd.DataFrame, rank_by: str) -> pd.DataF
         twin = twins[(twins["benchmark"] == benchmark) & (twins["level"] == level)]
         rows += [{"benchmark": benchmark, "level": level} | e for e in _table(own, twin, rank_by)]
     counts = dict.fromkeys(
-        ["rank", "areas", "answered", "failed", "intervals", "urn_intervals"], "Int64"
+        ["rank", "areas", "answered", "failed", "intervals", "urn_intervals", "urn_asked"], "Int64"
     )
     return pd.DataFrame(rows, columns=COLUMNS).astype(counts)
 
@@ -73,7 +80,10 @@ def _table(rows: pd.DataFrame, twins: pd.DataFrame, rank_by: str) -> list[dict[s
         if entry["urn"]:
             intervals = scored["coverage"].notna()
             replicates = scored.assign(
-                replicate=scored["case"], covered=scored["coverage"], intervals=intervals
+                replicate=scored["election"],
+                covered=scored["coverage"],
+                intervals=intervals,
+                asked=1,
             )
             entry |= coverage_in_urn(replicates) | urn_figures(own[own["unweighted"].notna()])
         elif key in own_twins:
@@ -95,13 +105,31 @@ def _unranked(entry: dict[str, Any], rows: pd.DataFrame, rank_by: str) -> str:
     if not entry["areas"]:
         return "no area has a poll to compare with"
     if entry["answered"] < entry["areas"]:
-        missed = rows[(rows["status"] != "ok") & rows["unweighted"].notna()]
-        failed = missed[missed["status"] == "failed"]
-        reasons = (missed if failed.empty else failed)["reason"]
-        return "its source does not cover every case" if reasons.empty else reasons.mode().iloc[0]
+        return _commonest_reason(rows, int(entry["areas"] - entry["answered"]))
+    if rank_by in URN_FIGURES and not entry["urn"]:
+        return f"{rank_by} is measured only in an urn"
     if rank_by in _NEED_INTERVALS and entry["intervals"] < entry["areas"]:
         return f"{rank_by} needs an interval in every area"
-    return f"it has no {rank_by}" if pd.isna(entry.get(rank_by, np.nan)) else ""
+    given, asked = entry.get("urn_intervals", 0), entry.get("urn_asked", 0)
+    if rank_by == "urn_coverage" and given < asked:
+        return f"it gave {given:,.0f} of the {asked:,.0f} intervals that its twin asked for"
+    if pd.isna(entry.get(rank_by, np.nan)):
+        return _WHY_ABSENT.get(rank_by, f"{rank_by} cannot be measured here")
+    return ""
+
+
+def _commonest_reason(rows: pd.DataFrame, unanswered: int) -> str:
+    """Why areas went unanswered, errors first, with how many share the reason if not all do."""
+    missed = rows[(rows["status"] != "ok") & rows["unweighted"].notna()]
+    missed = missed.drop_duplicates(["case", "area"])
+    failed = missed[missed["status"] == "failed"]
+    reasons = Counter((missed if failed.empty else failed)["reason"])
+    if failed.empty:
+        reasons["its source does not cover every case"] = unanswered - len(missed)
+    reason, count = reasons.most_common(1)[0]
+    if count == unanswered:
+        return str(reason)
+    return f"{reason} (in {count:,} of the {unanswered:,} unanswered areas)"
 
 
 def _ranked(entries: list[dict[str, Any]], rank_by: str) -> list[dict[str, Any]]:
@@ -133,8 +161,10 @@ def _margin(entry: dict[str, Any], leader: dict[str, Any], rank_by: str) -> floa
 
 
 def _jackknife(areas: pd.DataFrame, rank_by: str) -> "pd.Series[float]":
-    """The loss with each area left out in turn, or each case where there are several."""
-    unit = areas["case" if areas["case"].nunique() > 1 else "area"]
+    """The loss with each area left out in turn, or each election where there are several."""
+    # An area with no value, such as one with no seats to call, is no unit.
+    areas = areas[figure(rank_by, areas)[0].notna()]
+    unit = areas["election" if areas["election"].nunique() > 1 else "area"]
     top, bottom = (part.groupby(unit).sum() for part in figure(rank_by, areas))
     losses: pd.Series[float] = LOSSES[rank_by]((top.sum() - top) / (bottom.sum() - bottom))
     return losses

@@ -13,32 +13,21 @@ import pandas as pd
 
 from pollbench.errors import InputError
 from pollbench.ranking import rank
-from pollbench.storage import Schema, read_table, write_table
+from pollbench.schemas import TABLES
+from pollbench.storage import read_table, write_table
 
 FORMAT_VERSION = 1
-_KEY = ["benchmark", "case", "level", "estimator", "source", "covariates"]
-ESTIMATES: Schema = {
-    **dict.fromkeys(["benchmark", "case", "area", "option", "estimator", "source"], str),
-    **dict.fromkeys(["covariates", "status", "reason"], str),
-    **dict.fromkeys(["estimate", "lower", "upper", "se", "truth", "unweighted", "pbr"], float),
-    **dict.fromkeys(["pseudo_rmse", "covered", "score", "unweighted_se"], float),
-    **dict.fromkeys(["band_lower", "band_upper"], float),
-    **dict.fromkeys(["pbr_unstable", "hindsight", "urn"], bool),
-    **dict.fromkeys(["level", "notes", "diagnostics"], str),
-}
-TWINS: Schema = {
-    **dict.fromkeys(_KEY, str),
-    **dict.fromkeys(["replicate", "intervals", "covered", "failed"], float),
-    "reason": str,
-}
 
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """Every estimate, the twin urns' counts, and `info`, which is what `run.json` holds."""
+    """A table for each file of a results folder, and `info`, which is what `run.json` holds."""
 
     estimates: pd.DataFrame
     twins: pd.DataFrame
+    seats: pd.DataFrame
+    swing: pd.DataFrame
+    areas: pd.DataFrame
     info: Mapping[str, Any]
 
     @cached_property
@@ -64,10 +53,9 @@ class Results:
     def save(self, folder: str | Path) -> None:
         """Write a results folder, which must be new or empty."""
         with claimed(Path(folder)) as folder:
-            write_table(self.estimates, folder / "estimates.csv")
-            write_table(self.twins, folder / "twins.csv")
-            write_table(self.leaderboard, folder / "leaderboard.csv")
-            rows = {"estimates.csv": len(self.estimates), "twins.csv": len(self.twins)}
+            for name in (*TABLES, "leaderboard"):
+                write_table(getattr(self, name), folder / f"{name}.csv")
+            rows = {f"{name}.csv": len(getattr(self, name)) for name in TABLES}
             # Written last, so that a folder which has it is whole.
             text = json.dumps({**self.info, "rows": rows}, indent=2)
             (folder / "run.json").write_text(text + "\n", encoding="utf-8")
@@ -83,17 +71,27 @@ class Results:
             if (version := info["format_version"]) != FORMAT_VERSION:
                 raise InputError(f"its format version, {version}, needs a later pollbench")
             rows = info.pop("rows")
-            sizes = rows["estimates.csv"], rows["twins.csv"]
+            sizes = {name: rows[f"{name}.csv"] for name in TABLES}
         except (KeyError, OSError, TypeError, ValueError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else error
             raise InputError(f"Cannot read {path}: {cause}") from error
-        estimates = read_table(path.with_name("estimates.csv"), ESTIMATES, sizes[0])
-        return cls(estimates, read_table(path.with_name("twins.csv"), TWINS, sizes[1]), info)
+        tables = {
+            name: read_table(path.with_name(f"{name}.csv"), schema, sizes[name])
+            for name, schema in TABLES.items()
+        }
+        return cls(**tables, info=info)
+
+
+def opened(results: Results | str | Path) -> Results:
+    """The results themselves, or those in a folder."""
+    if not isinstance(results, Results | str | Path):
+        raise InputError(f"Give a run's Results or their folder, not a {type(results).__name__}")
+    return results if isinstance(results, Results) else Results.load(results)
 
 
 def leaderboard(results: Results | str | Path, *, rank_by: str = "score") -> pd.DataFrame:
     """The leaderboard of a run or a results folder, ranked by any of its figures."""
-    results = results if isinstance(results, Results) else Results.load(results)
+    results = opened(results)
     return rank(results.estimates, results.twins, rank_by)
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 Scores = NDArray[Any]
+_TIE = 1e-12
 
 
 def pbr(estimate: ArrayLike, unweighted: ArrayLike, truth: ArrayLike) -> Scores:
@@ -35,6 +36,19 @@ def interval_score(
     outside = np.maximum(np.subtract(lower, truth), 0) + np.maximum(np.subtract(truth, upper), 0)
     interval = np.subtract(upper, lower) + 40 * outside
     return np.where(np.isnan(lower), error, (error / 2 + 0.025 * interval) / 1.5)
+
+
+def winners(values: ArrayLike) -> Scores:
+    """1 for the largest along the last axis, and 0 for the rest. Those that tie split the 1."""
+    # Options are few and draws are many, and NumPy is quick only along a long last axis.
+    options = np.ascontiguousarray(np.transpose(values))
+    best = options >= options.max(axis=0) - _TIE
+    return np.asarray(best / best.sum(axis=0)).T
+
+
+def called(estimate: ArrayLike, truth: ArrayLike) -> float:
+    """1 if one area's estimate has a true winner ahead. A tie gets what drawing lots would."""
+    return float(winners(estimate) @ (winners(truth) > 0))
 
 
 def scored(rows: pd.DataFrame) -> pd.DataFrame:

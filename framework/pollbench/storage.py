@@ -1,14 +1,13 @@
 """The CSV files of a results folder, in which text stays text."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from pollbench.errors import InputError
+from pollbench.schemas import Schema
 
-Schema = Mapping[str, type]
 # A spreadsheet runs a cell that starts like this as a formula. An apostrophe is marked too,
 # so that reading can undo the marking exactly.
 _FORMULA = r"^(?=[=+\-@\t\r'])"

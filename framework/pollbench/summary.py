@@ -9,7 +9,7 @@ from pollbench.intervals import wilson
 from pollbench.scores import covered
 
 ENTRY = ["estimator", "source", "covariates"]
-MEANS = ["mae", "pseudo_rmse", "coverage", "width", "score"]
+MEANS = ["mae", "pseudo_rmse", "coverage", "width", "score", "called"]
 URN_FIGURES = ["bias", "empirical_sd", "mean_se", "debiased_coverage"]
 
 
@@ -24,7 +24,8 @@ def by_area(rows: pd.DataFrame) -> pd.DataFrame:
         width=rows["upper"] - rows["lower"],
     )
     columns = ["answered", "failed", "unweighted_mae", *MEANS]
-    return figures.groupby([*ENTRY, "case", "area"], sort=False)[columns].mean().reset_index()
+    key = [*ENTRY, "election", "case", "area"]
+    return figures.groupby(key, sort=False)[columns].mean().reset_index()
 
 
 def figure(name: str, areas: pd.DataFrame) -> tuple["pd.Series[float]", "pd.Series[float]"]:
@@ -49,39 +50,47 @@ def entry_figures(areas: pd.DataFrame) -> dict[str, float]:
 
 def coverage_in_urn(replicates: pd.DataFrame) -> dict[str, float]:
     """Coverage, with its error taken across replicates because their areas are correlated."""
-    sums = replicates.groupby("replicate")[["covered", "intervals"]].sum()
+    sums = replicates.groupby("replicate")[["covered", "intervals", "asked"]].sum()
     hits, intervals = sums["covered"].to_numpy(), sums["intervals"].to_numpy()
+    counts = {"urn_intervals": intervals.sum(), "urn_asked": sums["asked"].sum()}
     if not intervals.sum():
-        return {}
+        return counts
     coverage = hits.sum() / intervals.sum()
     error = _mcse(pd.Series(hits - coverage * intervals)) / intervals.mean()
-    return {"urn_coverage": coverage, "urn_coverage_mcse": error, "urn_intervals": intervals.sum()}
+    return counts | {"urn_coverage": coverage, "urn_coverage_mcse": error}
 
 
 def urn_figures(rows: pd.DataFrame) -> dict[str, float]:
     """What only an urn can show of one entry, each with its Monte Carlo error.
 
-    Bias, SD and se are those of the first option, since the biases of all options cancel.
+    Bias, SD and se are those of the first option, since the biases of all options cancel. The
+    waves of a replicate are not independent, so errors are taken across whole replicates.
     """
-    rows = rows[rows["status"] == "ok"]
+    rows = rows.assign(wave=_waves(rows))[rows["status"] == "ok"]
     if rows.empty:
         return {}
     error = rows["estimate"] - rows["truth"]
-    bias = error.groupby([rows["area"], rows["option"]]).transform("mean")
+    bias = error.groupby([rows["wave"], rows["area"], rows["option"]]).transform("mean")
     debiased = covered(rows["lower"] - bias, rows["upper"] - bias, rows["truth"])
-    first, case = rows["option"] == rows["option"].iloc[0], rows["case"]
+    first, replicate = rows["option"] == rows["option"].iloc[0], rows["election"]
     replicates = {
-        "bias": error[first].groupby(case).mean(),
-        "mean_se": rows["se"][first].groupby(case).mean(),
-        "debiased_coverage": pd.Series(debiased, rows.index).groupby(case).mean(),
+        "bias": error[first].groupby(replicate).mean(),
+        "mean_se": rows["se"][first].groupby(replicate).mean(),
+        "debiased_coverage": pd.Series(debiased, rows.index).groupby(replicate).mean(),
     }
     figures = {name: values.mean() for name, values in replicates.items()}
     figures |= {f"{name}_mcse": _mcse(values) for name, values in replicates.items()}
-    if (count := case.nunique()) > 1:
-        squares = ((error - bias)[first] ** 2).groupby(case).mean() * count / (count - 1)
+    if (count := replicate.nunique()) > 1:
+        squares = ((error - bias)[first] ** 2).groupby(replicate).mean() * count / (count - 1)
         sd = figures["empirical_sd"] = np.sqrt(squares.mean())
         figures["empirical_sd_mcse"] = _mcse(squares) / (2 * sd) if sd else 0.0
     return figures
+
+
+def _waves(rows: pd.DataFrame) -> "pd.Series[float]":
+    """The place of each row's date among those of its election, from 1."""
+    days = pd.Series(pd.factorize(rows["date"], sort=True)[0], rows.index)
+    return days.groupby(rows["election"]).rank(method="dense")
 
 
 def _mcse(values: "pd.Series[Any]") -> float:

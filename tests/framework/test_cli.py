@@ -1,6 +1,10 @@
+import re
+from pathlib import Path
+
 import pytest
 
-from support import cli
+from support import benchmark_of, cli, run
+from support_areas import saying, seat_case, shares
 
 CRASHER = """
 from pollbench import *
@@ -12,6 +16,8 @@ class Crasher(Estimator):
 @hookimpl
 def pollbench_estimators(): return [Crasher()]
 """
+FORMAT_1 = Path(__file__).with_name("format-1")
+LONG = "[red]" + "a-very-long-name-" * 4
 QUICK = ("run", "urn-fair", "--replicates", 3, "--jobs", 1)
 
 
@@ -41,12 +47,12 @@ def test_any_figure_can_rank(column):
 
 def test_a_crash_writes_every_result_and_then_exits_1(tmp_path):
     (tmp_path / "crasher.py").write_text(CRASHER)
-    result = cli(*QUICK, "--plugin", "crasher.py", "--out", "out")
+    result = cli(*QUICK, "--plugin", "crasher.py", "-e", "mean", "-e", "*script*", "--out", "out")
     assert result.exit_code == 1
     assert "Failed: [red]<script>: RuntimeError: [/oops]" in result.stdout
     assert "\x1b" not in result.stdout + result.stderr
     assert "chatter" not in result.stdout
-    assert (tmp_path / "out" / "leaderboard.csv").read_text().count("\nurn-fair") == 12
+    assert (tmp_path / "out" / "leaderboard.csv").read_text().count("\nurn-fair") == 2
 
 
 @pytest.mark.parametrize(
@@ -58,6 +64,10 @@ def test_a_crash_writes_every_result_and_then_exits_1(tmp_path):
         (["run", "urn-fair", "--replicates", 0], "replicates must be"),
         (["run", "urn-fair", "--plugin", "absent.py"], "absent.py"),
         (["leaderboard", "nowhere"], "nowhere is not a results folder"),
+        (["seats", "nowhere"], "nowhere is not a results folder"),
+        (["swing", FORMAT_1, "-b", "urn-mar"], "needs a previous result"),
+        (["seats", FORMAT_1, "-e", "rakin"], "Did you mean 'raking'?"),
+        (["validate", FORMAT_1, "-e", "unweighted", "-s", "census"], "No entry"),
     ],
 )
 def test_bad_input_exits_2_with_one_message(arguments, message):
@@ -65,6 +75,54 @@ def test_bad_input_exits_2_with_one_message(arguments, message):
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
     assert len(result.stderr.splitlines()) == 1
+
+
+@pytest.fixture(scope="module")
+def seats(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    case = seat_case(shares(6), shares(6, 1), seats=[1] * 5, nation="A5", labels={"A0": "[/]\x1b"})
+    drawn = saying([(own + shares(50, 2)) / 2 for own in shares(6)], LONG)
+    estimators = [drawn, saying([None, *shares(5)], "partial"), "unweighted"]
+    run(benchmark_of(case), estimators=estimators, twins=True, replicates=20, out=folder)
+    return folder
+
+
+def test_a_long_label_moves_to_a_note_and_its_row_keeps_one_line(seats):
+    text = cli("leaderboard", seats).stdout
+    assert re.search(r"^1=? +\[red\]a-very-\[1\] .* 100$", text, re.MULTILINE)
+    assert f"[red]a-very-[1] is {LONG}" in text
+    assert text.count("call%") == 1
+
+
+def test_urn_coverage_from_few_intervals_is_marked(seats):
+    areas, nation = cli("leaderboard", seats).stdout.split("made-up: nation")
+    assert "~" not in areas
+    assert re.search(r"unweighted .* ~\d", nation)
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("seats", "left 1 of 5 seats unanswered"),
+        ("swing", "4 of 5"),
+        ("validate", "Largest misses"),
+    ],
+)
+def test_each_view_shows_the_leader_or_the_entries_asked_for(seats, command, expected):
+    leader, everyone = cli(command, seats), cli(command, seats, "-e", "all")
+    assert leader.stdout.count("made-up: ") == 1
+    assert "-e all" in leader.stderr
+    assert everyone.stdout.startswith(f"made-up: {LONG}")
+    assert everyone.stdout.count("made-up: ") == 3
+    assert expected in everyone.stdout
+    assert "\x1b" not in everyone.stdout
+
+
+def test_run_names_the_commands_that_apply():
+    assert "pollbench " not in cli(*QUICK, "-e", "mean").stderr
+    notes = cli("run", "urn-areas", "-e", "unweighted", *QUICK[2:], "--out", "my run").stderr
+    for command in ("seats", "swing", "validate"):
+        assert f"pollbench {command} 'my run'" in notes
 
 
 def test_list_shows_parameters_and_what_needs_fetching(no_downloads):

@@ -1,13 +1,15 @@
 import csv
 import json
 import shutil
+from datetime import date
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import pollbench as pb
-from support import benchmark_of, case_of, run, task_of, topline
+from pollbench.schemas import TABLES
+from support import benchmark_of, case_of, estimator_of, run, task_of, topline
 
 NAMES = ["NA", "None", "007", "=1+1", "'quoted", "-2", "@home", 'Ynys Môn, "x"']
 
@@ -15,17 +17,32 @@ NAMES = ["NA", "None", "007", "=1+1", "'quoted", "-2", "@home", 'Ynys Môn, "x"'
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
-    task = task_of(*(topline(0.4 + i / 30, area=name) for i, name in enumerate(NAMES)), areas=NAMES)
-    benchmarks = [benchmark_of(case_of(task, dict.fromkeys(NAMES, 0.5))), "urn-mar"]
-    estimators = ["unweighted", "raking", "mubp:fit=two-step"]
+    polls = (topline(0.4 + i / 30, area=name) for i, name in enumerate(NAMES))
+    numbers = {name: i + 1 for i, name in enumerate(NAMES)}
+    past = pb.Election(date(2016, 1, 1), {a: (i / 9, 1 - i / 9) for a, i in numbers.items()})
+    case = case_of(
+        task_of(*polls, areas=NAMES, seats=numbers, history=[past]),
+        dict.fromkeys(NAMES, 0.5),
+        name="=case",
+        labels=dict(zip(NAMES, NAMES[::-1], strict=True)),
+        traits=dict.fromkeys(NAMES, numbers),
+    )
+    drawn = estimator_of(
+        "=drawn", lambda t, rng: pb.Estimate.from_draws(rng.dirichlet([1, 1], 9), t)
+    )
+    benchmarks = [benchmark_of(case), "urn-mar"]
+    estimators = ["unweighted", "raking", "mubp:fit=two-step", drawn]
     return folder, run(benchmarks, estimators=estimators, twins=True, replicates=3, out=folder)
 
 
 def test_a_folder_reads_back_exactly(saved):
     folder, results = saved
     loaded = pb.Results.load(folder)
-    pd.testing.assert_frame_equal(loaded.estimates, results.estimates, check_exact=True)
-    pd.testing.assert_frame_equal(loaded.twins, results.twins, check_exact=True)
+    for name in TABLES:
+        assert len(getattr(loaded, name))
+        pd.testing.assert_frame_equal(
+            getattr(loaded, name), getattr(results, name), check_exact=True
+        )
     pd.testing.assert_frame_equal(pb.leaderboard(folder), results.leaderboard, check_exact=True)
     assert loaded.info == results.info
 
@@ -45,6 +62,9 @@ def test_no_label_is_a_formula_to_a_spreadsheet(saved):
     with (saved[0] / "estimates.csv").open(encoding="utf-8") as file:
         areas = {row["area"] for row in csv.DictReader(file)}
     assert {"'=1+1", "'-2", "'@home", "NA"} <= areas
+    for path in saved[0].glob("*.csv"):
+        with path.open(encoding="utf-8") as file:
+            assert not [cell for row in csv.reader(file) for cell in row if cell[:1] in ("=", "@")]
 
 
 def test_a_folder_is_never_overwritten(saved):
@@ -71,6 +91,7 @@ def test_a_refused_run_leaves_no_folder(tmp_path):
             lambda s: json.dumps(json.loads(s) | {"format_version": 99}),
             "later pollbench",
         ),
+        ("areas.csv", lambda s: s.replace(",1.0", ",one", 1), "'value' has 'one' in row 2"),
         ("run.json", lambda s: s[:20], r"Cannot read .*run\.json"),
         ("estimates.csv", lambda s: s.replace(",", ";"), r"estimates\.csv has no column"),
         ("estimates.csv", lambda s: "\n".join(s.splitlines()[:5]), "has 4 rows, but the run wrote"),
@@ -97,3 +118,6 @@ def test_a_folder_of_format_1_still_opens_whole():
         assert board[column].astype(float).tolist() == pytest.approx(
             stored[column].tolist(), nan_ok=True
         )
+    assert pb.seat_totals(folder, estimators="unweighted")["truth"].tolist() == [42, 0]
+    assert pb.swing_slopes(folder)["true_slope"].tolist() == pytest.approx([0, 0])
+    assert set(pb.validate(folder, benchmarks="made-up").misses["label"]) == {"Ex", "Why", "Zed"}

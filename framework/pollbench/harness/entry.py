@@ -1,25 +1,17 @@
-"""One entry on one case, as rows of the estimates table."""
+"""The entries of a benchmark, and their answers on one case."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pollbench.case import Case
-from pollbench.errors import Unanswered
-from pollbench.estimate import FIGURES, Answer, figures
+from pollbench.errors import Unanswered, attempt
+from pollbench.estimate import Answer
 from pollbench.harness.pairing import Pairing, Sources, unsourced
 from pollbench.harness.parcel import Parcel
 from pollbench.plugin import Estimator
 from pollbench.seeds import stream
-
-Row = tuple[Any, ...]
-ROW = [
-    *["benchmark", "case", "estimator", "source", "covariates", "hindsight", "notes"],
-    *["area", "level", "option", "truth", "unweighted", "unweighted_se", *FIGURES, "diagnostics"],
-]
 
 
 @dataclass(frozen=True)
@@ -37,7 +29,27 @@ class Entrant:
             return task
         if isinstance(estimator := self.parcel.content, Unanswered):
             return estimator
-        return estimator.answers(task, stream("estimate", estimator.label, *names))
+        answers = estimator.answers(task, stream("estimate", estimator.label, *names))
+        return {area: attempt(_with_sound_draws, answer) for area, answer in answers.items()}
+
+
+def _with_sound_draws(answer: Answer | Unanswered) -> Answer | Unanswered:
+    """Winners are counted from draws, so draws that make no sense cost their area its answer."""
+    if isinstance(answer, Unanswered) or answer.draws is None:
+        return answer
+    draws = np.asarray(answer.draws, dtype=float)
+    if draws.shape[1:] != answer.shares.shape or len(draws) < 2 or not np.isfinite(draws).all():
+        raise ValueError("draws must be two or more rows of a finite number for each option")
+    return answer if draws is answer.draws else replace(answer, draws=draws)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one entry made of one case. `key` names them both, as the tables' columns do."""
+
+    key: Mapping[str, str]
+    pairing: Pairing
+    answers: Mapping[str, Answer | Unanswered]
 
 
 @dataclass(frozen=True)
@@ -58,34 +70,15 @@ class Contest:
         pairings = [unsourced(case)] if False in needs else []
         return pairings + (sources.pair(case) if True in needs else [])
 
-    def rows(self, case: Case, pairings: Iterable[Pairing], *salt: str | int) -> Iterator[Row]:
-        """A row under `ROW` for each entry, area and option."""
-        known = {area: _known(case, area) for area in case.task.areas}
+    def outcomes(
+        self, case: Case, pairings: Iterable[Pairing], *salt: str | int
+    ) -> Iterator[Outcome]:
+        """Each entry's answers in turn, so that the draws of all are never held at once."""
         for pairing in pairings:
-            entry = (pairing.source, pairing.covariates)
-            notes = "" if isinstance(pairing.task, Unanswered) else "; ".join(pairing.task.notes)
+            key = {"benchmark": self.benchmark, "case": case.name}
+            key |= {"source": pairing.source, "covariates": pairing.covariates}
             for label, entrant in self.entrants(pairing).items():
-                answers = entrant.answers(
-                    pairing, self.seed, self.benchmark, case.name, *entry, *salt
-                )
+                answers = entrant.answers(pairing, self.seed, *key.values(), *salt)
                 if isinstance(answers, Unanswered):
-                    answers = dict.fromkeys(known, answers)
-                head = (self.benchmark, case.name, label, *entry, pairing.hindsight, notes)
-                for area, answer in answers.items():
-                    found = answer.diagnostics if isinstance(answer, Answer) else {}
-                    diagnostics = json.dumps(found) if found else ""
-                    for option, facts in enumerate(known[area]):
-                        yield (*head, *facts, *figures(answer, option), diagnostics)
-
-
-def _known(case: Case, area: str) -> list[Row]:
-    """For each option, what every entry is measured against."""
-    task = case.task
-    if area in task.polls_by_area:
-        poll = task.in_area(area).poll
-        unweighted, se = poll.shares(), poll.se()
-    else:
-        unweighted = se = np.full(len(task.options), np.nan)
-    level = "nation" if area == task.nation else "area"
-    values = zip(task.options, case.truth[area], unweighted.tolist(), se.tolist(), strict=True)
-    return [(area, level, *own) for own in values]
+                    answers = dict.fromkeys(case.task.areas, answers)
+                yield Outcome(key | {"estimator": label}, pairing, answers)

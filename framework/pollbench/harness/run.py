@@ -1,24 +1,25 @@
 """A whole run: plan, estimate, draw the twins, score."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from joblib import cpu_count
 
+from pollbench.arguments import listed, whole_number
 from pollbench.errors import InputError, Unanswered
-from pollbench.harness.entry import ROW, Row
 from pollbench.harness.jobs import ElectionJob, TwinJob, UrnJob, execute
 from pollbench.harness.plan import Plan
-from pollbench.plugin import Benchmark, Estimator, Plugin, Source, Urn
+from pollbench.harness.rows import ESTIMATE_ROW, Row, Rows
+from pollbench.plugin import Benchmark, Estimator, Source, Urn
 from pollbench.registry import Registry
-from pollbench.results import ESTIMATES, FORMAT_VERSION, TWINS, Results, claimed
-from pollbench.scores import covered, scored
+from pollbench.results import FORMAT_VERSION, Results, claimed
+from pollbench.schemas import TABLES, typed
+from pollbench.scores import scored
 
-Finished = list[tuple[ElectionJob | UrnJob, list[Row]]]
+Finished = list[tuple[ElectionJob | UrnJob, Rows]]
 
 
 def run(
@@ -40,26 +41,28 @@ def run(
     benchmark's line-up, every source and every core. `replicates` sets the size of urns and twins.
     Results are written only if `out` names a folder, which must be new or empty.
     """
-    for name, value in (("replicates", replicates), ("jobs", jobs)):
-        if value is not None and value < 1:
-            raise InputError(f"{name} must be 1 or more, not {value}")
-    workers = jobs or cpu_count()
+    seed = whole_number("seed", seed)
+    replicates = None if replicates is None else whole_number("replicates", replicates, least=1)
+    workers = cpu_count() if jobs is None else whole_number("jobs", jobs, least=1)
+    wanted = (
+        listed("benchmarks", benchmarks, Benchmark),
+        listed("estimators", estimators, Estimator),
+        listed("sources", sources, Source),
+    )
+    files = listed("plugins", plugins, Path)
+    if not isinstance(out, str | Path | None):
+        raise InputError(f"out must be the path of a folder, not {out!r}")
     with claimed(Path(out)) if out else nullcontext(), redirect_stdout(sys.stderr):
-        wanted = map(_listed, (benchmarks, estimators, sources))
-        plan = Plan(Registry(_listed(plugins)), *wanted, seed=int(seed), replicates=replicates)
+        plan = Plan(Registry(files), *wanted, seed=seed, replicates=replicates)
         finished, failed = _estimate(plan, workers, progress)
         # Twins are drawn around the truth, so no estimator meets one before its real work is done.
         twin_rows, no_twin = _twins(plan, finished if twins else [], workers, progress)
         info = {"format_version": FORMAT_VERSION, **plan.record(), "twins": twins}
         info |= {"failed_benchmarks": failed, "no_twin": no_twin}
-        results = Results(_estimates_table(plan, finished), _twins_table(twin_rows), info)
+        results = Results(**_tables(plan, [rows for _, rows in finished], twin_rows), info=info)
         if out:
             results.save(out)
     return results
-
-
-def _listed(value: Any) -> list[Any]:
-    return [value] if isinstance(value, str | Path | Plugin) else list(value)
 
 
 def _estimate(plan: Plan, workers: int, progress: bool) -> tuple[Finished, dict[str, str]]:
@@ -81,7 +84,7 @@ def _twins(
     no_twin, twin_rows = {}, []
     for job, rows in finished:
         if isinstance(job, ElectionJob):
-            table = pd.DataFrame(rows, columns=ROW)
+            table = pd.DataFrame(rows.estimates, columns=ESTIMATE_ROW)
             own = plan.twin_jobs(job, set(table.loc[table["lower"].notna(), "estimator"]))
             if isinstance(own, Unanswered):
                 no_twin[" ".join(job.names)] = own.reason
@@ -91,29 +94,25 @@ def _twins(
         if isinstance(drawn, Unanswered):
             no_twin[" ".join(twin.real.names)] = drawn.reason
         else:
-            twin_rows += drawn
+            twin_rows += drawn.twins
     return twin_rows, no_twin
 
 
-def _estimates_table(plan: Plan, finished: Finished) -> pd.DataFrame:
-    rows = pd.DataFrame([row for _, own in finished for row in own], columns=ROW)
-    rows = rows.astype({name: kind for name, kind in ESTIMATES.items() if name in rows})
+def _tables(plan: Plan, found: list[Rows], twins: list[Row]) -> dict[str, pd.DataFrame]:
+    """The tables of the results, by name."""
+    estimates = pd.DataFrame([row for own in found for row in own.estimates], columns=ESTIMATE_ROW)
+    tables = {
+        "estimates": scored(typed(estimates, TABLES["estimates"])),
+        "twins": pd.DataFrame(twins),
+        "seats": pd.DataFrame([row for own in found for row in own.seats]),
+        "swing": pd.DataFrame([row for own in found for row in own.swing]),
+        # Each pairing of a real case is a job, and each reports the case's areas.
+        "areas": pd.DataFrame([row for own in found for row in own.areas]).drop_duplicates(),
+    }
     urns = [label for label, benchmark in plan.benchmarks.items() if isinstance(benchmark, Urn)]
-    return scored(rows).assign(urn=rows["benchmark"].isin(urns))[list(ESTIMATES)]
-
-
-def _twins_table(rows: Sequence[Row]) -> pd.DataFrame:
-    """For each entry and replicate, how many areas had an interval and how many were covered."""
-    table = pd.DataFrame(rows, columns=[*ROW, "replicate"]).astype({"lower": float})
-    failed = table["status"] == "failed"
-    table = table.assign(
-        covered=covered(table["lower"], table["upper"], table["truth"]),
-        intervals=table["lower"].notna(),
-        failed=failed,
-    )
-    counts = ["intervals", "covered", "failed"]
-    key = [name for name in TWINS if name not in (*counts, "reason")]
-    areas = table.groupby([*key, "area"], sort=False)[counts].mean()
-    reasons = table[failed].groupby(key)["reason"].first()
-    totals = areas.groupby(key, sort=False).sum().join(reasons).fillna({"reason": ""})
-    return totals.reset_index()[list(TWINS)].astype(dict(TWINS))
+    for name, schema in TABLES.items():
+        table = tables[name].reset_index(drop=True).reindex(columns=list(schema))
+        if "urn" in schema:
+            table["urn"] = table["benchmark"].isin(urns)
+        tables[name] = typed(table, schema)
+    return tables

@@ -125,6 +125,12 @@ def test_the_result_a_later_result_and_a_later_poll_change_no_estimate():
     pd.testing.assert_frame_equal(before[FIGURES], after[FIGURES], check_exact=True)
 
 
+def test_an_earlier_election_keeps_no_poll_taken_after_it():
+    polls = [topline(0.5, days_before=days) for days in (11, 10, 9)]
+    past = pb.Election(DAY - timedelta(10), {"X": (0.5, 0.5)}, polls)
+    assert list(task_of(history=[past]).history[0].polls) == polls[:2]
+
+
 def test_a_plugin_that_edits_its_task_harms_no_rival():
     def vandalise(task, rng):
         task.poll.respondents["vote"][:] = 0
@@ -161,6 +167,14 @@ def test_a_source_that_draws_on_this_election_or_a_later_one_is_ranked_apart():
         False: [1, 1, 3],
         True: [1, 1],
     }
+
+
+@pytest.mark.parametrize(("election", "drawn_on", "hindsight"), [(-5, -5, True), (5, 2, False)])
+def test_hindsight_goes_by_the_election_and_not_the_tasks_date(election, drawn_on, hindsight):
+    populations = {"census": pb.Cells(census(), election=DAY + timedelta(drawn_on))}
+    case = survey_case(["X"], populations=populations, election=DAY + timedelta(election))
+    board = run(benchmark_of(case), estimators="raking").leaderboard
+    assert board["hindsight"].tolist() == [hindsight] * 2
 
 
 # 3. Equal information
@@ -258,9 +272,9 @@ def off_by(name, errors):
     return estimator_of(name, estimate)
 
 
-def even_case(areas, name="2020"):
+def even_case(areas, election=DAY):
     task = task_of(*(topline(0.6, area=area) for area in areas), areas=areas)
-    return case_of(task, dict.fromkeys(areas, 0.5), name)
+    return case_of(task, dict.fromkeys(areas, 0.5), str(election.year), election)
 
 
 def test_ties_come_from_paired_differences():
@@ -282,7 +296,7 @@ def test_several_elections_are_resampled_whole():
     good = off_by("good", dict.fromkeys(first + second, 0.01))
     worse = off_by("worse", dict.fromkeys(first, 0.02) | dict.fromkeys(second, 0.05))
     one = benchmark_of(even_case(first + second))
-    two = benchmark_of(even_case(first, "2016"), even_case(second))
+    two = benchmark_of(even_case(first, date(2016, 11, 8)), even_case(second))
     assert run(one, estimators=[good, worse]).leaderboard["tied"].tolist() == [True, False]
     assert run(two, estimators=[good, worse]).leaderboard["tied"].tolist() == [True, True]
 

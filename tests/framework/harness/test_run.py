@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 
 import pollbench as pb
+from pollbench_plugins.estimators.raking import Raking
 from support import benchmark_of, census, entry, estimator_of, run, source_of, survey_case
+from support_areas import seat_case, urn_of
 
 
 def test_every_estimator_meets_every_source_and_covariate_set():
@@ -179,6 +181,34 @@ def test_a_run_uses_no_network_and_skips_what_is_not_downloaded(no_downloads, mo
     ):
         run("us-2020-abc")
     assert not no_downloads.exists()
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [
+        ({"seed": "x"}, "seed must be a whole number"),
+        ({"replicates": 1.5}, "replicates must be a whole number"),
+        ({"jobs": "2"}, "jobs must be a whole number"),
+        ({"jobs": 0}, "jobs must be 1 or more"),
+        ({"estimators": Raking}, r"write Raking\(\)"),
+        ({"estimators": None}, "names or Estimator objects, not None"),
+        ({"sources": [Raking()]}, "names or Source objects"),
+        ({"plugins": None}, "plugins takes"),
+        ({"out": 3}, "out must be"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_bad_input(argument, message):
+    with pytest.raises(pb.InputError, match=message):
+        run("urn-fair", **argument)
+
+
+def test_each_estimate_has_its_election_date_and_sample_size():
+    case = seat_case([(0.5, 0.5)] * 2, sizes=[40, 0], early=2)
+    benchmarks = [benchmark_of(case), urn_of(lambda _: case)]
+    rows = run(benchmarks, estimators="unweighted", replicates=np.int64(2)).estimates[::2]
+    assert rows["election"].tolist() == ["2020-11-03"] * 2 + ["1", "1", "2", "2"]
+    assert set(rows["date"]) == {"2020-11-01"}
+    assert rows["n"].tolist() == pytest.approx([40, 0] * 3)
 
 
 def test_the_record_holds_what_it_takes_to_repeat_a_run(tmp_path):
