@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from pollbench.errors import InputError, NotApplicable, checked_date
-from pollbench.table import Floats, Table, Variable
+from pollbench.table import RESERVED, Floats, Table, Variable
 
 NOT_VOTING = "not voting"
 UNDECIDED = "undecided"
@@ -41,7 +41,7 @@ class Poll:
     _interviews: Table | None = None
 
     def __post_init__(self) -> None:
-        for name in ("start", "end"):
+        for name in ("end", "start"):
             object.__setattr__(self, name, checked_date(f"A poll's {name}", getattr(self, name)))
         object.__setattr__(self, "area", str(self.area))
         if self.start > self.end:
@@ -91,7 +91,13 @@ class Poll:
         `turnout` (the chance of voting) and each interview's own `area` and `date`. No other
         column is kept. A covariate given by name has levels if it holds text.
         """
-        covariates = list(covariates)
+        covariates = [covariates] if isinstance(covariates, str) else list(covariates)
+        for name in (v if isinstance(v, str) else v.name for v in covariates):
+            if name in RESERVED:
+                raise InputError(
+                    f"A covariate cannot be called {name!r}: rename the column. "
+                    f"These names are reserved: {', '.join(sorted(RESERVED))}"
+                )
         variables = [Variable("vote", (*options, *outside))]
         variables += [v for v in covariates if isinstance(v, Variable)]
         variables += [v for v in (*WEIGHTS, TURNOUT, DATE) if v.name in frame]
@@ -143,6 +149,7 @@ class Poll:
         first = polls[0]
         if len(polls) == 1:
             return first
+        polls = [poll.with_options(first.options) for poll in polls]
         counts = defaultdict(list)
         for poll in polls:
             for answer, count in zip(poll.answers, poll._counts, strict=True):

@@ -18,6 +18,7 @@ Ints = NDArray[np.intp]
 
 RESERVED = frozenset({"area", "vote", "weight", "base_weight", "turnout", "date", "count"})
 MISSING = -1
+_FLOATS = (float, np.floating)
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,9 @@ class Variable:
     levels: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "levels", tuple(self.levels))
+        if isinstance(self.levels, str):
+            raise InputError(f"The levels of {self.name} must be a tuple, not {self.levels!r}")
+        object.__setattr__(self, "levels", tuple(map(_level, self.levels)))
         if len(set(self.levels)) < len(self.levels):
             raise InputError(f"{self.name} lists a level twice: {', '.join(self.levels)}")
 
@@ -160,7 +163,7 @@ class Table:
     def lookup(self, name: str, values: Mapping[str, Any], default: Any) -> NDArray[Any]:
         """For each row, the value given for its level of a column."""
         by_level = [values.get(level, default) for level in self.variables[name].levels]
-        return np.take(by_level, self[name])
+        return np.take(by_level, self[name], axis=0)
 
     def by_area(self) -> dict[str, "Table"]:
         """The rows of each area that has any."""
@@ -185,23 +188,30 @@ class Table:
             raise InputError(f"Column {name!r} must be {rule}, but row {row + 1} has {value}")
 
 
+def _level(value: object) -> str:
+    # One missing value turns a column of whole numbers into floats.
+    whole = isinstance(value, _FLOATS) and value.is_integer()
+    return str(value).removesuffix(".0") if whole else str(value)
+
+
 COUNT = Variable("count")
 
 
 def _infer(name: str, values: "pd.Series[Any]") -> Variable:
     if isinstance(values.dtype, pd.CategoricalDtype):
-        return Variable(name, tuple(map(str, values.cat.categories)))
+        return Variable(name, tuple(values.cat.categories))
     if values.dtype.kind in "iuf" and name != "area":
         return Variable(name)
-    return Variable(name, tuple(sorted({str(value) for value in values.dropna().unique()})))
+    return Variable(name, tuple(sorted({_level(value) for value in values.dropna().unique()})))
 
 
 def _encode(variable: Variable, values: "pd.Series[Any]") -> NDArray[Any]:
     coded: NDArray[Any]
     if variable.levels:
         seen, labels = pd.factorize(values)
-        codes = pd.Index(variable.levels).get_indexer(pd.Index([str(label) for label in labels]))
-        coded = np.append(codes, MISSING)[seen]
+        places = {level: code for code, level in enumerate(variable.levels)}
+        codes = [places.get(str(label), places.get(_level(label), MISSING)) for label in labels]
+        coded = np.array([*codes, MISSING], dtype=np.intp)[seen]
         unread, expected = coded == MISSING, f"one of {', '.join(variable.levels)}"
     else:
         coded = pd.to_numeric(values, errors="coerce").to_numpy(float, copy=True, na_value=np.nan)
