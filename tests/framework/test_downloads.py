@@ -20,10 +20,14 @@ class Census(Source):
     name, country = "census", "XX"
     files = (DataFile({CENSUS!r}, {hashlib.sha256(b"census").hexdigest()!r}, "census"),)
     def population(self, request): ...
+class Derived(Source):
+    name = "derived"
+    of: Source = Census()
+    def population(self, request): ...
 @hookimpl
 def pollbench_benchmarks(): return [Local()]
 @hookimpl
-def pollbench_sources(): return [Census()]
+def pollbench_sources(): return [Census(), Derived()]
 """
 
 
@@ -54,6 +58,18 @@ def test_fetch_gets_a_benchmarks_files_and_its_sources_once(served, no_downloads
     assert pb.fetch("local", plugins=[plugin])["downloaded"].tolist() == [False, False]
     assert asked == [POLLS, CENSUS]
     assert (no_downloads / CENSUS).read_bytes() == b"census"
+
+
+@pytest.mark.parametrize("name", ["derived", "derived:of=derived"])
+def test_a_derived_source_needs_the_files_of_its_own_source(served, name):
+    _, asked, plugin = served
+
+    def status():
+        return pb.list_plugins(plugins=plugin).set_index("name").loc["derived", "status"]
+
+    assert status() == "needs fetch"
+    pb.fetch(name, plugins=plugin)
+    assert (asked, status()) == ([CENSUS], "ready")
 
 
 def test_a_corrupt_file_is_never_used_and_fetch_mends_it(served, no_downloads):

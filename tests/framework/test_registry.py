@@ -20,6 +20,7 @@ BROKEN = {
     "'raking' is taken": HEAD.replace('"even"', '"raking"') + HOOK,
     "not an instance": HEAD + HOOK.replace("Even()", "Even"),
     "needs a `name`": HEAD.replace('name = "even"', "") + HOOK,
+    "`variants` must be": HEAD + "    variants = None\n" + HOOK,
     "registers nothing": HEAD + HOOK.replace("@hookimpl", ""),
 }
 
