@@ -6,10 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 from pydantic import NonNegativeInt
 
 from pollbench import Answer, Estimate, Estimator, Floats, Poll, Task, Unanswered
-from pollbench_plugins.respondents import LEFT_OUT, normal_interval
+from pollbench_plugins.respondents import LEFT_OUT, least_se, normal_interval
+from pollbench_plugins.sample import ABSENT, NON_VOTERS
 
 
 class Average(Estimator):
@@ -30,23 +32,28 @@ class Average(Estimator):
             recent = [poll for poll in task.polls if (task.date - poll.end).days <= self.window]
             task = replace(task, polls=recent)
         adjusted = _poll_by_poll(self.of, task, rng) if self.of else {}
-        return Estimate(
-            tuple(task.options),
-            {a: self._average(task.polls_by_area.get(a, ()), adjusted.get(a)) for a in task.areas},
-        )
+        answers = {
+            area: self._average(task.polls_by_area.get(area, ()), adjusted.get(area), standing)
+            for area, standing in zip(task.areas, task.standing(task.areas), strict=True)
+        }
+        return Estimate(tuple(task.options), answers)
 
     def _average(
-        self, polls: Sequence[Poll], adjusted: Sequence[Answer | Unanswered] | None
+        self,
+        polls: Sequence[Poll],
+        adjusted: Sequence[Answer | Unanswered] | None,
+        standing: NDArray[np.bool_],
     ) -> Answer | Unanswered:
         if not polls:
             when = "" if self.window is None else f" in a window of {self.window} days"
             return Unanswered("skipped", f"the area has no poll{when}")
         sizes = np.array([poll.n for poll in polls])
         diagnostics: dict[str, float] = {"polls": len(polls)}
+        least = np.outer(least_se(sizes), standing)
         errors: Floats | None
         if adjusted is None:
             shares = np.array([poll.counts() for poll in polls]) / sizes[:, None]
-            errors = np.sqrt(shares * (1 - shares) / sizes[:, None])
+            errors = np.maximum(np.sqrt(shares * (1 - shares) / sizes[:, None]), least)
         else:
             # Leaving out the polls that are hard to adjust would be quitting in silence.
             if refusals := [answer for answer in adjusted if isinstance(answer, Unanswered)]:
@@ -54,9 +61,11 @@ class Average(Estimator):
             answers = [answer for answer in adjusted if isinstance(answer, Answer)]
             shares = np.array([answer.shares for answer in answers])
             known = [answer.se for answer in answers if answer.se is not None]
-            errors = np.array(known) if len(known) == len(answers) else None
-            if lost := sum(float(a.diagnostics.get(LEFT_OUT, 0)) for a in answers):
-                diagnostics[LEFT_OUT] = int(lost)
+            # A model may know more than the area's own respondents, so only a zero is replaced.
+            errors = np.where(known, known, least) if len(known) == len(answers) else None
+            for name in (LEFT_OUT, NON_VOTERS, ABSENT):
+                if lost := sum(float(a.diagnostics.get(name, 0)) for a in answers):
+                    diagnostics[name] = int(lost)
         ages = np.array([(polls[-1].end - poll.end).days for poll in polls], dtype=float)
         weights = self.weigh(ages, sizes)
         weights = weights / weights.sum()

@@ -3,16 +3,24 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_ndtr
+from scipy.special import chdtrc, log_ndtr
 
 from pollbench import Floats
 
 PRIOR_PRECISION = 1 / 5**2
 
 
+def hazard(margins: Floats) -> Floats:
+    """The slope of log Φ."""
+    return np.asarray(np.exp(-(margins**2) / 2 - log_ndtr(margins)) / np.sqrt(2 * np.pi))
+
+
 @dataclass(frozen=True)
 class Probit:
-    """A row of `design` for each group, its size, and its answer: 1 for yes and -1 for no."""
+    """A row of `design` for each group, its size, and its answer: 1 for yes and -1 for no.
+
+    A size is fractional where people count by their chance of voting.
+    """
 
     design: Floats
     signs: Floats
@@ -27,14 +35,26 @@ class Probit:
         """The posterior mode under the N(0, 5²) prior."""
         return self._newton(PRIOR_PRECISION, 100)[0]
 
+    def information(self, beta: Floats, precision: float = PRIOR_PRECISION) -> Floats:
+        """The curvature of the log posterior."""
+        margins = self.signs * (self.design @ beta)
+        slopes = hazard(margins)
+        curvature = (self.design.T * (self.sizes * slopes * (slopes + margins))) @ self.design
+        return np.asarray(curvature + precision * np.eye(len(beta)))
+
+    def p_value(self, beta: Floats) -> float:
+        """The likelihood-ratio test of a fit against the intercept alone."""
+        totals = np.bincount(self.signs > 0, self.sizes)
+        gain = self.sizes @ log_ndtr(self.signs * (self.design @ beta))
+        gain -= totals @ np.log(totals / totals.sum())
+        return float(chdtrc(len(beta) - 1, 2 * max(float(gain), 0)))
+
     def _newton(self, precision: float, steps: int) -> tuple[Floats, bool]:
         design, beta = self.design, np.zeros(self.design.shape[1])
         for _ in range(steps):
-            margin = self.signs * (design @ beta)
-            hazard = np.exp(-(margin**2) / 2 - log_ndtr(margin)) / np.sqrt(2 * np.pi)
-            gradient = design.T @ (self.sizes * self.signs * hazard) - precision * beta
-            information = (design.T * (self.sizes * hazard * (hazard + margin))) @ design
-            information += precision * np.eye(len(beta))
+            slopes = hazard(self.signs * (design @ beta))
+            gradient = design.T @ (self.sizes * self.signs * slopes) - precision * beta
+            information = self.information(beta, precision)
             if np.linalg.eigvalsh(information)[0] < 1e-8:
                 break
             step = np.linalg.solve(information, gradient)

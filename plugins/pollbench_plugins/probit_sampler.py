@@ -8,27 +8,45 @@ from numpy.random import Generator
 
 from pollbench import Floats
 from pollbench_plugins.probit import PRIOR_PRECISION, Probit
+from pollbench_plugins.probit_leap import leap, predict, project
 
 _BURN_IN = 100
 # From this size on, a group's latents are drawn as one sum, so the cost is per cell, not per row.
 LARGE_GROUP = 16
+# Gibbs steps are as short as if the latents were seen. Where the votes hold less than this part of
+# the latents' information about some direction, as under separation, they barely move along it.
+_SLOW = 0.1
+# A sweep with a leap costs about this many plain ones, and is worth more than that.
+_LEAP_COST = 5
+# A sweep that draws more latents than this counts as several, down to the fewest sweeps.
+_LATENTS_PER_SWEEP = 1500
+_MOST_THINNING = 10
+_FEWEST_SWEEPS = 50
 
 
 def sample_probit(
-    model: Probit, sweeps: int, rng: Generator, large_group: float = LARGE_GROUP
+    model: Probit, effort: int, rng: Generator, large_group: float = LARGE_GROUP
 ) -> tuple[Floats, Floats, Floats]:
-    """For each sweep: β, and Zᵀu and uᵀu of the latents u that it was drawn from."""
-    design = model.design
+    """For each sweep: β, and Zᵀu and uᵀu of the latents u that it was drawn from.
+
+    There are `effort` sweeps, or fewer where each costs more.
+    """
+    design, mode = model.design, model.mode()
     precision = (design.T * model.sizes) @ design + PRIOR_PRECISION * np.eye(design.shape[1])
     covariance = np.asarray(np.linalg.inv(precision))
+    step, information = np.linalg.cholesky(covariance), model.information(mode)
+    slow = bool(np.linalg.eigvalsh(step.T @ information @ step)[0] < _SLOW)
+    root = np.ascontiguousarray(np.linalg.cholesky(np.linalg.inv(information)))
+
+    latents = np.where(model.sizes < large_group, np.ceil(model.sizes), 4).sum()
+    cost = max(latents / _LATENTS_PER_SWEEP, 1) * (_LEAP_COST if slow else 1)
+    sweeps = max(int(effort / min(cost, _MOST_THINNING)), min(effort, _FEWEST_SWEEPS))
+
     # Each row starts as its sweep's noise, and the chain adds the mean to it.
-    betas = (
-        rng.standard_normal((_BURN_IN + sweeps, len(covariance))) @ np.linalg.cholesky(covariance).T
-    )
+    betas = rng.standard_normal((_BURN_IN + sweeps, len(covariance))) @ step.T
     products, squares = np.empty_like(betas), np.empty(len(betas))
-    columns, eta = np.ascontiguousarray(design.T), design @ model.mode()
-    groups = (model.signs, model.sizes, float(large_group))
-    _chain(columns, *groups, covariance, eta, np.empty_like(eta), betas, products, squares, rng)
+    groups = (np.ascontiguousarray(design.T), model.signs, model.sizes, float(large_group))
+    _chain(*groups, covariance, root, slow, mode, betas, products, squares, rng)
     return betas[_BURN_IN:], products[_BURN_IN:], squares[_BURN_IN:]
 
 
@@ -39,43 +57,44 @@ def _chain(
     sizes: Floats,
     large_group: float,
     covariance: Floats,
-    eta: Floats,
-    sums: Floats,
+    root: Floats,
+    slow: bool,
+    beta: Floats,
     betas: Floats,
     products: Floats,
     squares: Floats,
     rng: Generator,
 ) -> None:
-    terms, groups = columns.shape
+    eta, sums, stride = np.empty(len(signs)), np.empty(len(signs)), 0.3
     for sweep in range(len(betas)):
+        if slow:
+            beta, moved = leap(beta, columns, signs, sizes, root, stride, rng)
+            if sweep < _BURN_IN:
+                # This settles where about three leaps in four are accepted.
+                stride *= 1.03 if moved else 0.91
+        predict(beta, columns, eta)
         square = 0.0
-        for g in range(groups):
+        for g in range(len(signs)):
             # u = eta + sign × t, where t is a standard normal above the bound.
-            bound = -signs[g] * eta[g]
-            if sizes[g] >= large_group and bound < 3:
+            bound, whole = -signs[g] * eta[g], math.ceil(sizes[g])
+            if (sizes[g] >= large_group or sizes[g] < whole) and bound < 3:
                 total, total_square = _tail_sums(bound, sizes[g], rng)
             else:
                 total = total_square = 0.0
-                for _ in range(int(sizes[g])):
+                for _ in range(whole):
                     t = _tail(bound, rng)
                     total += t
                     total_square += t * t
+                total *= sizes[g] / whole
+                total_square *= sizes[g] / whole
             sums[g] = sizes[g] * eta[g] + signs[g] * total
             square += sizes[g] * bound**2 - 2 * bound * total + total_square
-            eta[g] = 0.0
         squares[sweep] = square
-        for j in range(terms):
-            product = 0.0
-            for g in range(groups):
-                product += columns[j, g] * sums[g]
-            products[sweep, j] = product
-        for j in range(terms):
-            beta = betas[sweep, j]
-            for k in range(terms):
-                beta += covariance[j, k] * products[sweep, k]
-            betas[sweep, j] = beta
-            for g in range(groups):
-                eta[g] += columns[j, g] * beta
+        project(sums, columns, products[sweep])
+        beta = betas[sweep]
+        for j in range(len(beta)):
+            for k in range(len(beta)):
+                beta[j] += covariance[j, k] * products[sweep, k]
 
 
 @njit(cache=True, inline="always", error_model="numpy")

@@ -7,6 +7,7 @@ import numpy as np
 
 from pollbench import Floats, NotApplicable, Population, Table
 from pollbench_plugins.probit import Probit
+from pollbench_plugins.respondents import briefly
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Covariates:
         names = np.array([term for variable in cells.covariates for term in variable.terms])
         numeric = np.array([not v.levels for v in cells.covariates for _ in v.terms])
         if (empty := ~numeric & ~terms.any(axis=0) & (mean > 1e-12)).any():
-            raise NotApplicable(f"no respondent has {'; '.join(names[empty])}")
+            raise NotApplicable(f"no respondent has {briefly(names[empty], int(empty.sum()))}")
         centre = shares @ terms
         spread = np.sqrt(shares @ (terms - centre) ** 2)
         scale = np.where(numeric & (np.ptp(terms, axis=0) > 0), spread, 1)

@@ -6,6 +6,7 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 import pollbench as pb
 from pollbench_plugins.estimators import Ema, LastResult, Mean, Pollster, Raking, Unweighted
@@ -91,3 +92,27 @@ def test_an_average_never_leaves_out_a_poll_that_it_cannot_adjust():
     polls = [poll_of(people().query("sex == 'f'"), days_before=5), poll_of(people())]
     found = answer(Ema(of=Raking()), task_of(*polls, population=census()))
     assert found == pb.Unanswered("skipped", "no respondent has sex=m")
+
+
+@pytest.mark.parametrize("average", [Mean(), Ema(), Mean(of=Unweighted())])
+def test_a_tiny_unanimous_poll_brings_its_doubt_to_an_average(average):
+    """Two of two is what a quarter of such polls find in an even race."""
+    found = answer(average, task_of(topline(1, 2), topline(0.5, 1000, days_before=1)))
+    assert found.shares[0] >= 0.75
+    assert found.lower[0] < 0.5
+
+
+def test_pollster_knows_little_when_one_respondent_has_all_the_weight():
+    frame = people(50).assign(vote=["a"] + ["a", "b"] * 24 + ["b"], weight=[1e4] + [1] * 49)
+    found = answer(Pollster(), task_of(poll_of(frame)))
+    assert found.diagnostics["effective_n"] < 1.01
+    assert found.lower[0] < stats.binomtest(1, 1).proportion_ci(method="wilson").low
+
+
+def test_pollster_ignores_answers_outside_the_options():
+    frame = people().assign(weight=rng().lognormal(size=400))
+    frame.loc[:49, "vote"] = pb.UNDECIDED
+    poll = pb.Poll.from_frame(frame, "ab", area="X", end=DAY, outside=[pb.UNDECIDED])
+    found, expected = (answer(Pollster(), task_of(p)) for p in (poll, poll_of(frame[50:])))
+    assert (found.shares[0], found.se[0]) == (expected.shares[0], expected.se[0])
+    assert np.isnan(found.weights).tolist() == [True] * 50 + [False] * 350

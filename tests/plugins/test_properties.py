@@ -12,11 +12,12 @@ from hypothesis import strategies as st
 
 import pollbench as pb
 from pollbench.registry import Registry
-from support import AGE, SEX, answer, census, poll_of, rng, task_of
+from support import AGE, DAY, SEX, answer, census, people, poll_of, rng, task_of
 
 EXACT = [
     *["unweighted", "unweighted:interval=wald", "unweighted:interval=hoeffding", "pollster"],
     *["last-result", "raking", "mubp:fit=two-step", "mean", "ema", "ema:of=raking,by_size=true"],
+    "poststratification",
 ]
 SAMPLERS = ["mubp:draws=2000", "mubp:draws=2000,interval=paper", "mrp:draws=1000"]
 ESTIMATORS = Registry().choose(pb.Estimator, EXACT + SAMPLERS)
@@ -88,8 +89,12 @@ def test_it_answers_soundly_or_refuses_with_a_reason(label, world):
         return
     again = answer(pickle.loads(pickle.dumps(ESTIMATORS[label])), task)
     assert again.shares.tolist() == found.shares.tolist()
-    if found.lower is not None and world.lean == 50 and "wald" not in label:
-        assert found.lower[0] < 1, "a unanimous poll does not make the result certain"
+    if found.lower is not None and "wald" not in label:
+        n = sum(poll.n for poll in task.polls)
+        if world.lean == 50:
+            assert found.lower[0] < 1, "a unanimous poll does not make the result certain"
+        if not label.startswith("mrp"):
+            assert (found.upper - found.lower > 1 / (n + 4)).all()
 
 
 @pytest.mark.parametrize("label", ESTIMATORS)
@@ -105,7 +110,7 @@ def test_order_and_scale_do_not_matter(label, world):
         assert first.se == pytest.approx(second.se[::-1], abs=tolerance)
 
 
-@pytest.mark.parametrize("label", ["raking", "mubp:fit=two-step", *SAMPLERS])
+@pytest.mark.parametrize("label", ["raking", "poststratification", "mubp:fit=two-step", *SAMPLERS])
 @given(ordinary)
 def test_a_representative_poll_is_left_alone(label, world):
     frame = replace(world, polls=world.polls[:1]).task().polls[0].respondents.to_frame()
@@ -127,3 +132,49 @@ def test_the_interval_narrows_as_the_poll_grows(label, world):
         answer(ESTIMATORS[label], t.with_population(population)) for t in (small, large)
     )
     assert (narrow.upper - narrow.lower < wide.upper - wide.lower).all()
+
+
+ADJUSTERS = ["raking", "poststratification", "mubp:fit=two-step", "mubp:draws=2000"]
+
+
+@pytest.mark.parametrize("label", [*ADJUSTERS, "ema:of=raking,by_size=true"])
+def test_an_option_that_does_not_stand_gets_exactly_zero(label):
+    task = replace(World(("a", "b", "c"), [(0, 500)], 1, 0).task(), absent={"X": ["b"]})
+    found = answer(ESTIMATORS[label], task)
+    assert found.shares[1] == 0
+    assert found.upper is None or found.upper[1] == found.se[1] == 0
+    assert found.diagnostics["named_absent_option"] == task.polls[0].counts()[1]
+
+    frame = task.polls[0].respondents.to_frame()
+    outside = pb.Poll.from_frame(frame, "ac", [SEX, AGE], area="X", end=task.date, outside="b")
+    expected = answer(ESTIMATORS[label], task_of(outside, population=task.population))
+    assert found.shares[[0, 2]] == pytest.approx(expected.shares)
+
+
+@pytest.mark.parametrize("label", ADJUSTERS)
+@pytest.mark.parametrize("voters", [False, True])
+def test_every_interview_is_counted_once(label, voters):
+    outside = (pb.NOT_VOTING, pb.UNDECIDED)
+    votes = ["a"] * 150 + ["b"] * 140 + ["c"] * 10 + [outside[0]] * 70 + [outside[1]] * 30
+    frame = people().assign(vote=votes, turnout=[0] * 5 + [0.8] * 395)
+    frame.loc[[20, 310], "age"] = None
+    poll = pb.Poll.from_frame(frame, "abc", [SEX, AGE], area="X", end=DAY, outside=outside)
+    cells = pb.Cells(census(), election=None, voters=voters)
+    found = answer(ESTIMATORS[label], task_of(poll, population=cells, absent={"X": ["c"]}))
+    expected = {
+        "respondents": (289, 284),
+        "named_absent_option": (10, 10),
+        "outside_the_options": (99, 30),
+        "left_out_as_not_voting": (0, 75),
+        "left_out_for_missing_covariate": (2, 1),
+    }
+    for name, counts in expected.items():
+        assert found.diagnostics.get(name, 0) == counts[voters]
+    if found.weights is not None:
+        assert (len(found.weights), np.isnan(found.weights).sum()) == (400, (2, 76)[voters])
+
+
+@pytest.mark.parametrize("label", ADJUSTERS)
+def test_a_poll_in_which_nobody_will_vote_is_refused(label):
+    task = task_of(poll_of(people().assign(turnout=0.0)), population=census())
+    assert "a chance of voting" in answer(ESTIMATORS[label], task).reason

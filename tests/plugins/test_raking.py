@@ -1,12 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 
 import pollbench as pb
 from pollbench_plugins.estimators import Raking
-from support import AGE, SEX, answer, census, people, poll_of, rng, task_of
+from support import AGE, DAY, SEX, answer, census, people, poll_of, rng, task_of
 
 counts = st.lists(st.floats(0.01, 100), min_size=6, max_size=6)
 
@@ -78,3 +79,78 @@ def test_respondents_with_a_missing_covariate_are_left_out_and_counted():
 def test_margins_that_cannot_hold_are_named(frame, cells, reason):
     found = answer(Raking(), task_of(poll_of(frame), population=cells))
     assert found == pb.Unanswered("skipped", reason)
+
+
+OUTSIDE = (pb.NOT_VOTING, pb.UNDECIDED)
+
+
+def interviews(options, n=600):
+    """Each answer depends on age, and so does the stated chance of voting."""
+    frame, draw = people(n), rng(1)
+    answers, old = np.array([*options, *OUTSIDE]), (frame["age"] == "60+").to_numpy()
+    liking = draw.gumbel(size=(n, len(answers))) + np.outer(old, np.linspace(1, -1, len(answers)))
+    return frame.assign(
+        vote=answers[liking.argmax(axis=1)],
+        turnout=draw.uniform(0.2 + 0.5 * old, 1),
+        base_weight=draw.lognormal(sigma=0.3, size=n),
+    )
+
+
+def raked(frame, options, voters):
+    poll = pb.Poll.from_frame(frame, options, [SEX, AGE], area="X", end=DAY, outside=OUTSIDE)
+    cells = pb.Cells(census(), election=None, voters=voters)
+    return answer(Raking(), task_of(poll, population=cells))
+
+
+def by_hand(frame, base, voting, options):
+    """Iterative proportional fitting, then the delta method on two calibrated totals."""
+    weights = base = base.to_numpy()
+    for name in ["sex", "age"] * 15:
+        codes, levels = pd.factorize(frame[name])
+        target = census().groupby(name)["count"].sum()[levels].to_numpy()
+        weights = weights * (target / np.bincount(codes, weights))[codes]
+    design = sm.add_constant(pd.get_dummies(frame[["sex", "age"]], drop_first=True, dtype=float))
+    shares, errors = [], []
+    for option in options:
+        ys = [voting * (frame["vote"] == option), voting * frame["vote"].isin(options)]
+        top, bottom = (weights @ y for y in ys)
+        covariance = len(frame) * np.cov(
+            [weights * sm.WLS(y, design, base).fit().resid for y in ys]
+        )
+        gradient = np.array([1 / bottom, -top / bottom**2])
+        shares.append(top / bottom)
+        errors.append(np.sqrt(gradient @ covariance @ gradient))
+    return shares, errors
+
+
+@pytest.mark.parametrize("options", [list("ab"), list("abc"), list("abcdefg")])
+@pytest.mark.parametrize("voters", [False, True])
+def test_shares_among_voters_agree_with_a_ratio_estimate_by_hand(options, voters):
+    frame = interviews(options)
+    found = raked(frame, options, voters)
+    if voters:
+        frame = frame[frame["vote"] != pb.NOT_VOTING]
+        shares, se = by_hand(frame, frame["base_weight"] * frame["turnout"], 1.0, options)
+    else:
+        shares, se = by_hand(frame, frame["base_weight"], frame["turnout"], options)
+    assert found.shares == pytest.approx(shares)
+    assert found.se == pytest.approx(se)
+
+
+def test_margins_that_fit_the_vote_perfectly_leave_room_for_unseen_dissent():
+    frame = people().assign(vote=lambda f: np.where(f["sex"] == "f", "a", "b"))
+    found = answer(Raking(), task_of(poll_of(frame), population=census()))
+    rule_of_three = 3 / found.diagnostics["effective_n"]
+    assert found.shares[0] == pytest.approx(0.51)
+    assert found.upper[0] - 0.51 == pytest.approx(rule_of_three, rel=0.15)
+
+
+def test_the_interval_covers_with_barely_more_respondents_than_categories():
+    cells, covered = pb.Cells(census(), election=None), []
+    for seed in range(200):
+        frame = people(8, seed).assign(vote=rng(seed + 1000).choice(["a", "b"], 8))
+        found = answer(Raking(), task_of(poll_of(frame), population=cells))
+        if isinstance(found, pb.Answer):
+            covered.append(found.lower[0] <= 0.5 <= found.upper[0])
+    assert len(covered) > 80
+    assert np.mean(covered) > 0.9

@@ -7,12 +7,33 @@ from pollbench_plugins.estimators.mean import Mean
 from pollbench_plugins.estimators.mrp import Mrp
 from pollbench_plugins.estimators.mubp import Mubp
 from pollbench_plugins.estimators.pollster import Pollster
+from pollbench_plugins.estimators.poststratification import Poststratification
 from pollbench_plugins.estimators.raking import Raking
 from pollbench_plugins.estimators.unweighted import Unweighted
 
-__all__ = ["Ema", "LastResult", "Mean", "Mrp", "Mubp", "Pollster", "Raking", "Unweighted"]
+__all__ = [
+    "Ema",
+    "LastResult",
+    "Mean",
+    "Mrp",
+    "Mubp",
+    "Pollster",
+    "Poststratification",
+    "Raking",
+    "Unweighted",
+]
 
 
 @hookimpl
 def pollbench_estimators() -> list[Estimator]:
-    return [Unweighted(), Pollster(), LastResult(), Raking(), Mubp(), Mrp(), Mean(), Ema()]
+    return [
+        Unweighted(),
+        Pollster(),
+        LastResult(),
+        Raking(),
+        Poststratification(),
+        Mubp(),
+        Mrp(),
+        Mean(),
+        Ema(),
+    ]

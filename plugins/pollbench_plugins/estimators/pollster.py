@@ -6,6 +6,8 @@ from numpy.random import Generator
 from pollbench import Answer, AreaEstimator, AreaTask, Estimate, NotApplicable
 from pollbench_plugins.respondents import (
     effective_n,
+    for_every_interview,
+    least_se,
     linearised_se,
     normal_interval,
     weight_diagnostics,
@@ -26,8 +28,13 @@ class Pollster(AreaEstimator):
             raise NotApplicable("needs two or more respondents with a weight")
         votes = np.eye(len(task.options))[respondents["vote"]]
         shares = weights @ votes / weights.sum()
-        se = linearised_se(weights, votes - shares)
-        interval = normal_interval(shares, se, effective_n(weights))
-        diagnostics = {"respondents": len(weights), **weight_diagnostics(weights)}
-        answer = Answer(shares, *interval, se, weights=weights, diagnostics=diagnostics)
+        n = effective_n(weights)
+        se = np.maximum(linearised_se(weights, votes - shares), least_se(n))
+        answer = Answer(
+            shares,
+            *normal_interval(shares, se, n),
+            se,
+            weights=for_every_interview(weights, task.poll.interviews["vote"] < len(shares)),
+            diagnostics={"respondents": len(weights), **weight_diagnostics(weights, n)},
+        )
         return Estimate.from_answer(answer, task)

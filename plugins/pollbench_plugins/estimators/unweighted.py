@@ -21,4 +21,4 @@ class Unweighted(AreaEstimator):
         else:
             half = Z95 * se if self.interval == "wald" else np.sqrt(np.log(2 / 0.05) / (2 * n))
             lower, upper = shares - half, shares + half
-        return Estimate.from_answer(Answer(shares, lower, upper, se, diagnostics={"n": n}), task)
+        return Estimate.from_answer(Answer(shares, lower, upper, se), task)

@@ -1,0 +1,123 @@
+"""MUBP's model of one option against the rest: a proxy and a latent vote, jointly normal."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import log_ndtr, ndtr, ndtri
+
+from pollbench import Floats, NotApplicable
+from pollbench_plugins.probit import Probit
+from pollbench_plugins.proxy import Covariates
+
+# A sweep of the probit costs far more than the pattern-mixture draw that follows from it.
+_DRAWS_PER_SWEEP = 2
+
+
+@dataclass(frozen=True)
+class Proxy:
+    """One fit, or many draws, of what the pattern-mixture model needs.
+
+    `a` is the poll's standardised latent mean, `rho` the biserial correlation, `shift` the
+    population's proxy mean less the poll's in the poll's SDs, and `ratio` their variances' ratio.
+    `wander` is the part of each draw's Φ(a) that is no sampling error.
+    """
+
+    a: Floats
+    rho: Floats
+    shift: Floats
+    ratio: Floats
+    wander: float | Floats = 0.0
+
+    def unpolled(self, phi: float | Floats) -> Floats:
+        """The share among those not polled."""
+        g = (phi + (1 - phi) * self.rho) / (phi * self.rho + 1 - phi)
+        # At the boundary, a variance of zero, the share is 0 or 1.
+        variance = np.maximum(1 + g**2 * (self.ratio - 1), 1e-100)
+        return np.asarray(ndtr((self.a + g * self.shift) / np.sqrt(variance)))
+
+    def bias(self, phi: float | Floats, sampling_error: bool) -> Floats:
+        """MUBP(φ), or the same with the uncertainty of the poll's own share left in.
+
+        Both are measured from Φ(a), not from the poll's share. The two differ by points where
+        the proxy is far from normal, as with party, and that gap is no selection bias.
+        """
+        polled = ndtr(self.a)
+        origin = polled.mean() + self.wander if sampling_error else polled
+        return np.asarray(origin - self.unpolled(phi))
+
+
+def two_step(model: Probit, covariates: Covariates, phi: float) -> Proxy:
+    """The maximum-likelihood fit. It refuses a proxy that is too weak to use at this φ."""
+    from scipy.optimize import minimize_scalar
+
+    beta = model.fit()
+    slopes = beta[None, 1:]
+    polled_variance = covariates.polled_variance(slopes)
+    if polled_variance[0] < 1e-12:
+        raise NotApplicable("the covariates say nothing about the vote")
+    # Above 0.5 the adjustment grows as ρ falls, as 1/ρ at φ = 1, and no interval would warn of it.
+    if phi > 0.5 and (p := model.p_value(beta)) > 0.01:
+        raise NotApplicable(
+            f"fit=two-step with phi above 0.5 needs covariates that predict the vote "
+            f"(p = {p:.2g}, above 0.01); fit=bayesian gives an interval"
+        )
+    proxy = model.design[:, 1:] @ slopes[0] / np.sqrt(polled_variance)
+    a = ndtri(np.average(model.signs > 0, weights=model.sizes))
+
+    def loss(rho: float) -> float:
+        return float(-model.sizes @ log_ndtr(model.signs * (a + rho * proxy) / np.sqrt(1 - rho**2)))
+
+    rho = minimize_scalar(loss, bounds=(-0.99, 0.99), method="bounded", options={"xatol": 1e-9}).x
+    shift = slopes @ covariates.mean / np.sqrt(polled_variance)
+    return Proxy(
+        np.array([a]), np.array([rho]), shift, covariates.variance(slopes) / polled_variance
+    )
+
+
+def bayesian(model: Probit, covariates: Covariates, draws: int, rng: Generator) -> Proxy:
+    """Draws from the posterior."""
+    from pollbench_plugins.probit_sampler import sample_probit
+
+    n = model.sizes.sum()
+    if n < 3:
+        raise NotApplicable("needs three or more respondents with every covariate")
+    betas, products, squares = sample_probit(model, draws // _DRAWS_PER_SWEEP, rng)
+    slopes, latent_mean = betas[:, 1:], products[:, 0] / n
+    modelled = ndtr(latent_mean / np.sqrt(np.maximum(squares / n - latent_mean**2, 1e-12)))
+    wander = np.resize(_beyond_sampling_error(modelled, model), draws)
+
+    # The scatter of proxy x and latent u, as that of x and of u's regression on it.
+    xx = n * covariates.polled_variance(slopes)
+    xu = np.sum(slopes * products[:, 1:], axis=1)
+    residual = np.maximum(squares - n * latent_mean**2 - xu**2 / xx, 1e-12)
+    by_sweep = (
+        xx,
+        xu,
+        residual,
+        latent_mean,
+        slopes @ covariates.mean,
+        covariates.variance(slopes),
+    )
+    xx, xu, residual, latent_mean, m1, v1 = (np.resize(values, draws) for values in by_sweep)
+
+    # An inverse Wishart with n - 1 degrees of freedom, and the mean given it, in the same form.
+    v0 = xx / rng.chisquare(n - 2, draws)
+    noise = residual / rng.chisquare(n - 1, draws)
+    slope = xu / xx + np.sqrt(noise / xx) * rng.standard_normal(draws)
+    m0 = np.sqrt(v0 / n) * rng.standard_normal(draws)
+    latent_mean = latent_mean + slope * m0 + np.sqrt(noise / n) * rng.standard_normal(draws)
+    latent_sd = np.sqrt(noise + slope**2 * v0)
+    rho = slope * np.sqrt(v0) / latent_sd
+    return Proxy(latent_mean / latent_sd, rho, (m1 - m0) / np.sqrt(v0), v1 / v0, wander)
+
+
+def _beyond_sampling_error(modelled: Floats, model: Probit) -> Floats:
+    """The part of the sweeps' spread in Φ(a) that exceeds the binomial se of the poll's share.
+
+    Under separation only the prior holds a slope, and Φ(a) follows it by points at any n, though
+    the votes that it stands for do not change.
+    """
+    share = np.average(model.signs > 0, weights=model.sizes)
+    se = np.sqrt(share * (1 - share) / model.sizes.sum())
+    return np.asarray((modelled - modelled.mean()) * (1 - se / max(modelled.std(), se)))

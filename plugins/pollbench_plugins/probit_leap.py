@@ -1,0 +1,103 @@
+"""A Hamiltonian move on a probit's β, with the latents integrated out. It is compiled.
+
+numba caches this code inside the sampler's too, so touch `probit_sampler.py` after changing it.
+"""
+
+import math
+
+import numpy as np
+from numba import njit
+from numpy.random import Generator
+
+from pollbench import Floats
+from pollbench_plugins.probit import PRIOR_PRECISION, hazard
+
+_STEPS = 10
+# The path follows a tabulated gradient. Acceptance uses the exact density, so the move is exact.
+_EDGE, _KNOTS_PER_UNIT = 8.0, 64
+_HAZARDS = hazard(np.arange(-_EDGE, _EDGE + 0.1, 1 / _KNOTS_PER_UNIT))
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def leap(
+    start: Floats,
+    columns: Floats,
+    signs: Floats,
+    sizes: Floats,
+    root: Floats,
+    stride: float,
+    rng: Generator,
+) -> tuple[Floats, bool]:
+    """The next β, and whether it moved. `root` @ `root`.T is roughly β's covariance."""
+    terms = len(start)
+    beta, momentum, gradient = start.copy(), np.empty(terms), np.empty(terms)
+    eta, pulls = np.empty(len(signs)), np.empty(len(signs))
+    # A stride of fixed length could go full circle, or always be too long for a steep side.
+    stride *= 0.3 + rng.random()
+    gain = 0.0
+    for j in range(terms):
+        momentum[j] = rng.standard_normal()
+        gain += momentum[j] ** 2 / 2
+    for step in range(_STEPS + 1):
+        predict(beta, columns, eta)
+        at_an_end = step == 0 or step == _STEPS
+        if at_an_end:
+            gain += (1 if step else -1) * _log_posterior(beta, eta, signs, sizes)
+        for g in range(len(eta)):
+            pulls[g] = sizes[g] * signs[g] * _hazard(signs[g] * eta[g])
+        project(pulls, columns, gradient)
+        kick = stride / 2 if at_an_end else stride
+        for j in range(terms):
+            for k in range(terms):
+                momentum[k] += kick * root[j, k] * (gradient[j] - PRIOR_PRECISION * beta[j])
+        for j in range(terms if step < _STEPS else 0):
+            for k in range(terms):
+                beta[j] += stride * root[j, k] * momentum[k]
+    for j in range(terms):
+        gain -= momentum[j] ** 2 / 2
+    moved = gain > -rng.standard_exponential()
+    return (beta if moved else start), moved
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def predict(beta: Floats, columns: Floats, eta: Floats) -> None:
+    """Set `eta` to Zβ, where `columns` is Zᵀ. numba's own product would load BLAS."""
+    for g in range(len(eta)):
+        eta[g] = 0.0
+    for j in range(len(beta)):
+        for g in range(len(eta)):
+            eta[g] += columns[j, g] * beta[j]
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def project(values: Floats, columns: Floats, products: Floats) -> None:
+    """Set `products` to Zᵀ times a value for each group."""
+    for j in range(len(products)):
+        product = 0.0
+        for g in range(len(values)):
+            product += columns[j, g] * values[g]
+        products[j] = product
+
+
+@njit(cache=True, inline="always", fastmath=True, error_model="numpy")
+def _hazard(margin: float) -> float:
+    if margin <= -_EDGE:
+        return -margin
+    position = (min(margin, _EDGE) + _EDGE) * _KNOTS_PER_UNIT
+    knot = int(position)
+    return float(_HAZARDS[knot] + (position - knot) * (_HAZARDS[knot + 1] - _HAZARDS[knot]))
+
+
+@njit(cache=True, error_model="numpy")
+def _log_posterior(beta: Floats, eta: Floats, signs: Floats, sizes: Floats) -> float:
+    total = 0.0
+    for j in range(len(beta)):
+        total -= PRIOR_PRECISION * beta[j] ** 2 / 2
+    for g in range(len(eta)):
+        margin = signs[g] * eta[g]
+        if margin < -30:
+            # erfc underflows not far beyond.
+            total -= sizes[g] * (margin**2 / 2 + math.log(-margin * math.sqrt(2 * math.pi)))
+        elif margin < _EDGE:
+            total += sizes[g] * math.log(math.erfc(-margin / math.sqrt(2)) / 2)
+    return total

@@ -1,0 +1,60 @@
+"""Which interviews stand for an area's population, and whose votes the shares are shares of."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pollbench import AreaTask, Floats, NotApplicable, Table
+from pollbench_plugins.respondents import LEFT_OUT
+
+NON_VOTERS = "left_out_as_not_voting"
+OUTSIDE = "outside_the_options"
+ABSENT = "named_absent_option"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The latest poll's interviews that are adjusted to the population: those marked in `kept`.
+
+    `membership` is each one's chance of being in the population, and `votes` each one's chance, if
+    so, of voting for each option. Turnout is in the first for a population of voters, and in the
+    second for one of adults. `counts` accounts for every interview of the poll once.
+    """
+
+    interviews: Table
+    kept: NDArray[np.bool_]
+    membership: Floats
+    votes: Floats
+    standing: NDArray[np.bool_]
+    counts: dict[str, float]
+
+    @classmethod
+    def of(cls, task: AreaTask) -> Self:
+        everybody, turnout = task.poll.interviews, task.poll.turnout()
+        certain = np.ones(len(turnout))
+        membership, voting = (turnout, certain) if task.population.voters else (certain, turnout)
+        kept = (membership > 0) & everybody.complete()
+        interviews, standing = everybody.take(kept), task.standing([task.area])[0]
+
+        named = interviews["vote"][:, None] == np.arange(len(task.options))
+        votes = (named & standing) * voting[kept, None]
+        respondents = int(named[:, standing].sum())
+        if respondents < 2:
+            who = "" if standing.all() else " and an option that stands"
+            raise NotApplicable(f"needs two or more respondents with every covariate{who}")
+        if np.count_nonzero(votes) < 2:
+            raise NotApplicable("needs two or more respondents with a chance of voting")
+
+        others = {
+            NON_VOTERS: np.sum(membership == 0),
+            OUTSIDE: len(named) - named.sum(),
+            ABSENT: named[:, ~standing].sum(),
+        }
+        counts: dict[str, float] = {
+            "respondents": respondents,
+            LEFT_OUT: int(np.sum((membership > 0) & ~kept)),
+            **{name: int(count) for name, count in others.items() if count},
+        }
+        return cls(interviews, kept, membership[kept], votes, standing, counts)
