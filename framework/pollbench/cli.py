@@ -37,7 +37,7 @@ Benchmarks = Annotated[
 ]
 Estimators = Annotated[
     list[str] | None,
-    typer.Option("--estimator", "-e", help="As in the run, a glob or `all`. Default: the leader."),
+    typer.Option("--estimator", "-e", help="As in the run, a glob or `all`. Default: the best."),
 ]
 Sources = Annotated[list[str] | None, typer.Option("--source", "-s", help="Only with this source.")]
 Covariates = Annotated[list[str] | None, typer.Option(help="Only with this covariate set.")]
@@ -149,7 +149,7 @@ def _entries(*given: list[str] | None) -> Iterator[dict[str, Any]]:
     with _bad_input_exits():
         yield {name: own or () for name, own in zip(names, given, strict=True)}
     if not any(given[1:]):
-        _note("That is each benchmark's best-placed entry. For others, add -e NAME or -e all.")
+        _note("That is one entry of each benchmark. For others, add -e NAME or -e all.")
 
 
 @app.command("seats")

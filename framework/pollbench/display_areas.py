@@ -43,7 +43,11 @@ def print_validation(validation: Validation) -> None:
         entry = lines[KEY].head(1)
         yield from _regression(lines)
         yield from _misses(entry.merge(validation.misses))
-        yield from _traits(entry.merge(validation.traits))
+        traits = entry.merge(validation.traits)
+        # The errors of a contest's only two options are mirror images.
+        if len(lines) == 2 and abs(lines["bias"].sum()) < 1e-9:
+            traits = traits[traits["option"] == lines["option"].iloc[0]]
+        yield from _traits(traits)
         yield from _sizes(entry.merge(validation.sizes))
 
     _print_entries(validation.regression, tables, _VALIDATION)
@@ -85,7 +89,7 @@ def _wave_columns(rows: pd.DataFrame) -> list[str]:
 
 def _means(rows: pd.DataFrame) -> Parts:
     if rows["urn"].any():
-        fewest, most = rows["replicates"].min(), rows["replicates"].max()
+        fewest, most = min(rows["replicates"].tolist()), max(rows["replicates"].tolist())
         count = most if fewest == most else f"{fewest} to {most}"
         yield note(f"Each figure is a mean over {count} replicate{'s' * (most != 1)}.")
 

@@ -1,6 +1,6 @@
 """Which entries of a run a user means."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 import pandas as pd
@@ -21,11 +21,14 @@ _WORDS = {
 }
 
 
-def choose(results: Results, rows: pd.DataFrame, lack: str, *wanted: Names) -> pd.DataFrame:
+def choose(
+    results: Results, rows: pd.DataFrame, lack: str, *wanted: Names, prefer: Sequence[str] = ()
+) -> pd.DataFrame:
     """The rows of the entries that match, in the order of the leaderboard.
 
     `wanted` holds names or globs for each part of `KEY`. Where they name only benchmarks, or
-    nothing, each benchmark gives its best-placed entry. `lack` is the message for finding no rows.
+    nothing, each benchmark gives its best-placed entry, if possible one with values in the
+    columns `prefer`. `lack` is the message for finding no rows.
     """
     board = results.leaderboard.sort_values("level", kind="stable").drop_duplicates(KEY)
     patterns = [listed(argument, own) for argument, own in zip(_WORDS, wanted, strict=True)]
@@ -35,10 +38,13 @@ def choose(results: Results, rows: pd.DataFrame, lack: str, *wanted: Names) -> p
             entries = entries[entries[column].isin(matching(word, own, board[column]))]
     if entries.empty and any(patterns):
         raise InputError("No entry of this run has all of those names")
-    entries = entries.merge(rows[KEY].drop_duplicates())
+    gaps = rows[KEY].assign(gaps=rows[list(prefer)].isna().sum(axis=1))
+    entries = entries.merge(gaps.groupby(KEY, as_index=False).max())
     if entries.empty:
         raise InputError(lack)
-    return (entries if any(patterns[1:]) else entries.drop_duplicates("benchmark")).merge(rows)
+    if not any(patterns[1:]):
+        entries = entries.loc[entries.groupby("benchmark", sort=False)["gaps"].idxmin()]
+    return entries[KEY].merge(rows)
 
 
 def matching(word: str, patterns: Iterable[str], names: Iterable[str]) -> list[str]:

@@ -1,5 +1,7 @@
 """The CSV files of a results folder, in which text stays text."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +19,7 @@ _CHOICES = {"level": ("area", "nation"), "status": ("ok", "skipped", "failed")}
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """Write a new file, with an apostrophe before any text that a spreadsheet would run."""
     text = [name for name in table.columns if pd.api.types.is_string_dtype(table[name])]
-    marked = {name: table[name].str.replace(_FORMULA, "'", regex=True) for name in text}
+    marked = {name: _once_each(_mark, table[name]) for name in text}
     table.assign(**marked).to_csv(path, index=False, mode="x", errors="backslashreplace")
 
 
@@ -32,16 +34,32 @@ def read_table(path: Path, schema: Schema, rows: int) -> pd.DataFrame:
             f"{path} has no column {absent[0]!r}. Its first line must name the columns, "
             "separated by commas, as pollbench wrote them"
         )
-    text = text[(text != "").any(axis=1)]
+    text = text[(text.to_numpy() != "").any(axis=1)]
     if len(text) != rows:
         raise InputError(f"{path} has {len(text)} rows, but the run wrote {rows}")
-    columns = {name: _parse(path, text[name], kind) for name, kind in schema.items()}
+    columns = {
+        name: _once_each(partial(_parse, path, kind), text[name]) for name, kind in schema.items()
+    }
     return pd.DataFrame(columns).reset_index(drop=True)
 
 
-def _parse(path: Path, text: "pd.Series[str]", kind: type) -> pd.Series:
+def _once_each(convert: Callable[[pd.Series], pd.Series], column: pd.Series) -> pd.Series:
+    """Convert each distinct value once, since most of a large table's cells are repeats."""
+    codes, _ = pd.factorize(column, use_na_sentinel=False)
+    firsts = np.unique(codes, return_index=True)[1]
+    return convert(column.iloc[firsts]).iloc[codes].set_axis(column.index)
+
+
+def _mark(text: "pd.Series[str]") -> "pd.Series[str]":
+    return text.str.replace(_FORMULA, "'", regex=True)
+
+
+def _parse(path: Path, kind: type, text: "pd.Series[str]") -> pd.Series:
     if choices := _CHOICES.get(str(text.name)):
         bad, expected = ~text.isin(choices), " or ".join(choices)
+    elif text.name == "date":
+        # Waves are put in order by this text, which a spreadsheet is apt to respell.
+        bad, expected = ~text.str.fullmatch(r"\d{4}-\d\d-\d\d"), "a date such as 2020-11-03"
     elif kind is str:
         return text.str.removeprefix("'")
     elif kind is bool:
@@ -53,4 +71,6 @@ def _parse(path: Path, text: "pd.Series[str]", kind: type) -> pd.Series:
         raise InputError(
             f"{path}: column {text.name!r} has {text[row]!r} in row {row + 2}, not {expected}"
         )
+    if kind is str:
+        return text
     return text.str.lower() == "true" if kind is bool else text.replace("", "nan").astype(kind)

@@ -78,7 +78,9 @@ def _compared(rows: pd.DataFrame, cases: list[str], options: list[str]) -> pd.Da
     else:
         days = pd.Series(pd.factorize(rows["date"], sort=True)[0], rows.index)
         kept &= days == days.groupby([rows["benchmark"], rows["election"]]).transform("max")
-    return rows[kept & (rows["status"] == "ok")]
+    # Options keep the task's order, even those that do not stand in the first area.
+    places = rows.groupby(["benchmark", "option"], sort=False).ngroup()
+    return rows.loc[places[kept & (rows["status"] == "ok")].sort_values(kind="stable").index]
 
 
 def _tables(rows: pd.DataFrame, areas: pd.DataFrame, misses_by: str) -> list[pd.DataFrame]:

@@ -22,16 +22,15 @@ def seat_totals(
 ) -> pd.DataFrame:
     """Each option's seats by entry and date, from a run or a results folder.
 
-    Choose entries by names or globs; the default is each benchmark's leader. An urn's figures are
-    means over its `replicates`, and are missing unless every replicate has them.
+    Choose entries by names or globs. The default is each benchmark's best-placed entry with an
+    interval or, failing that, with a total. An urn's figures are means over its `replicates`, and
+    are missing unless every replicate has them.
     """
     results = opened(results)
     lack = "There are no seats to show: they need a benchmark with seats, and an entry's estimates"
-    rows = results.seats
-    rows = rows[
-        (rows["unanswered"] < rows["total"]).groupby([rows[n] for n in KEY]).transform("any")
-    ]
-    rows = choose(results, rows, lack, benchmarks, estimators, sources, covariates)
+    rows, wanted = results.seats, (benchmarks, estimators, sources, covariates)
+    rows = rows[rows.groupby(KEY)["at_least"].transform("max") > 0]
+    rows = choose(results, rows, lack, *wanted, prefer=["seats", "lower"])
     rows["covered"] = covered(rows["lower"], rows["upper"], rows["truth"])
     return _over_replicates(rows, "seats", "distribution")
 

@@ -123,6 +123,7 @@ def test_run_names_the_commands_that_apply():
     notes = cli("run", "urn-areas", "-e", "unweighted", *QUICK[2:], "--out", "my run").stderr
     for command in ("seats", "swing", "validate"):
         assert f"pollbench {command} 'my run'" in notes
+        assert re.search("over 3 (replicates|elections)", cli(command, "my run").stdout)
 
 
 def test_list_shows_parameters_and_what_needs_fetching(no_downloads):

@@ -91,6 +91,7 @@ def test_a_refused_run_leaves_no_folder(tmp_path):
             lambda s: json.dumps(json.loads(s) | {"format_version": 99}),
             "later pollbench",
         ),
+        ("swing.csv", lambda s: s.replace("2020-11-03", "3/11/2020"), "not a date such as"),
         ("areas.csv", lambda s: s.replace(",1.0", ",one", 1), "'value' has 'one' in row 2"),
         ("run.json", lambda s: s[:20], r"Cannot read .*run\.json"),
         ("estimates.csv", lambda s: s.replace(",", ";"), r"estimates\.csv has no column"),

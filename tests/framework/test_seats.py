@@ -77,6 +77,15 @@ def test_a_partial_total_is_not_a_total():
     assert table[["at_least", "unanswered", "truth"]].values.tolist() == [[3, 4, 12], [5, 4, 0]]
 
 
+def test_the_default_is_the_best_entry_that_says_the_most():
+    case = seat_case([A, A], seats=[1, 1], sizes=[100, 0])
+    ranked = [saying([A, None], "part"), saying([TIE, A], "whole"), saying([[B, B]] * 2, "drawn")]
+    for count, expected in enumerate(["part", "whole", "drawn"], 1):
+        results = run(benchmark_of(case), estimators=ranked[:count])
+        assert results.leaderboard["estimator"][0] == "part"
+        assert set(pb.seat_totals(results)["estimator"]) == {expected}
+
+
 def test_an_urns_mean_total_needs_a_total_in_every_replicate():
     urn = urn_of(lambda rng: seat_case([A, A], seats=[1, 2], sizes=rng.integers(1, 99, 2)))
     fickle = saying(lambda task: [A, A if task.poll.n > 75 else None], "fickle")
