@@ -2,6 +2,7 @@ import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 import pollbench
 
@@ -14,6 +15,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+# As in a run. On small matrices, more threads only wait for each other.
+threadpool_limits(1)
 
 
 def pytest_runtest_setup(item):

@@ -2,123 +2,82 @@
 the logit scale, with each variable's levels, and the areas, drawn from a common distribution.
 """
 
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 import numpy as np
+from joblib import cpu_count
 from numpy.random import Generator
-from pydantic import Field
-from scipy.special import expit
+from pydantic import AfterValidator, Field, PositiveInt
 
-from pollbench import (
-    Answer,
-    Estimate,
-    Estimator,
-    Floats,
-    NotApplicable,
-    Poll,
-    Table,
-    Task,
-    Unanswered,
-    Variable,
-)
-from pollbench_plugins.multilevel import Design, sample_posterior
-from pollbench_plugins.respondents import complete_respondents, vote_counts
+from pollbench import Estimate, Estimator, Floats, NotApplicable, Table, Task, Unanswered
+from pollbench_plugins.models.cells import Data, tabulate
+from pollbench_plugins.models.chain import Chain, Model, Stage, Tally
+from pollbench_plugins.models.formula import parse
+from pollbench_plugins.models.frame import area_draws, estimate_from
+from pollbench_plugins.models.multilevel import default_effects, fit_logit, written
 
-_CHUNK_NUMBERS = 2_000_000
+Formula = Annotated[str, AfterValidator(lambda text: parse(text) and text)]
 
 
 class Mrp(Estimator):
-    """Multilevel regression on all the polls' respondents, post-stratified to the population."""
+    """Multilevel regression on all the polls' respondents, post-stratified to the population.
+
+    `formula` serves every stage of the chain but those given their own by `turnout` and
+    `third_party`. `apart` names a level of the nesting whose places each get their own model.
+    """
 
     name = "mrp"
     uses_population = True
+    formula: Formula | None = None
+    turnout: Formula | None = None
+    third_party: Formula | None = None
+    apart: str | None = None
+    period_days: PositiveInt = 7
     draws: Annotated[int, Field(ge=100, le=100_000)] = 2000
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
-        frames = task.population.cells().by_area()
-        if not task.polls:
-            raise NotApplicable("there is no poll")
-        respondents, _, diagnostics = complete_respondents(Poll.pool(task.polls))
-        cells, counts = vote_counts(respondents, ["area", *(v.name for v in task.covariates)])
-        formula = _Formula.default(task, cells, counts.sum(axis=1))
-        design = formula.design(cells)
+        data = tabulate(task, self.period_days)
+        diagnostics: dict[str, float | str] = dict(data.diagnostics)
+        if not self.formula:
+            diagnostics["formula"] = written(default_effects(task, data.tally.cells, data.frame))
+        if self.apart is None:
+            return estimate_from(task, self._fit(task, data.tally, data.frame, rng), diagnostics)
+        found = self._fit_apart(task, data, self.apart, rng)
+        if unplaced := data.tally.votes[~data.tally.cells.known(self.apart)].sum():
+            diagnostics[f"votes_in_no_{self.apart}"] = unplaced
+        return estimate_from(task, found, diagnostics)
 
-        # A chain of binary logits: the smallest option against the rest, and so on to the leaders.
-        chain = np.argsort(counts.sum(axis=0), kind="stable")
-        stages = [
-            sample_posterior(
-                design, counts[:, chain[i]], counts[:, chain[i:]].sum(axis=1), self.draws, rng
-            )
-            for i in range(len(chain) - 1)
-        ]
-        answers: dict[str, Answer | Unanswered] = {}
-        for area in task.areas:
-            if area in frames:
-                draws = _post_stratify(formula, frames[area], stages)[:, np.argsort(chain)]
-                answers[area] = Answer.from_draws(draws, diagnostics)
-            else:
-                answers[area] = Unanswered("skipped", f"the source has no population for {area}")
-        return Estimate(tuple(task.options), answers)
+    def chain(self, task: Task, tally: Tally, frame: Table, rng: Generator) -> Chain:
+        """Every stage's posterior."""
+        usual = parse(self.formula) if self.formula else default_effects(task, tally.cells, frame)
 
+        def fit(stage: Stage) -> Model:
+            own = {"turnout": self.turnout, "third_party": self.third_party}.get(stage.kind)
+            return fit_logit(parse(own) if own else usual, stage, frame, self.draws, rng)
 
-@dataclass(frozen=True)
-class _Formula:
-    """Fixed effects for numbers, two-level covariates and area predictors; the rest vary."""
+        return Chain(tally, fit)
 
-    areas: Variable
-    predictors: Floats
-    fixed: dict[str, tuple[float, float]]
-    varying: list[Variable]
+    def _fit(self, task: Task, tally: Tally, frame: Table, rng: Generator) -> dict[str, Floats]:
+        chain = self.chain(task, tally, frame, rng)
+        return area_draws(chain, frame, len(task.options), self.draws)
 
-    @classmethod
-    def default(cls, task: Task, cells: Table, sizes: Floats) -> "_Formula":
-        polled = np.array(cells.variables["area"].levels)[np.unique(cells["area"])]
-        areas = Variable("area", tuple(sorted({*task.areas, *polled.tolist()})))
-        varying = [v for v in task.covariates if len(v.levels) > 2]
-        varying += [areas] if len(areas.levels) > 1 else []
-        # A code of 0 or 1 becomes ±0.5, so that neither level is the baseline.
-        fixed = {v.name: (0.5, 1.0) for v in task.covariates if len(v.levels) == 2}
-        fixed |= {v.name: _scale(cells[v.name], sizes) for v in task.covariates if not v.levels}
-        predictors = np.zeros((len(areas.levels), len(task.predictors)))
-        for column, (name, values) in zip(predictors.T, task.predictors.items(), strict=True):
-            column[:] = [values.get(area, np.nan) for area in areas.levels]
-            if not (known := np.isfinite(column)).all():
-                raise NotApplicable(f"the predictor {name} lacks {areas.levels[known.argmin()]}")
-            centre, spread = _scale(column, np.ones(len(column)))
-            column[:] = (column - centre) / spread
-        return cls(areas, predictors, fixed, varying)
+    def _fit_apart(
+        self, task: Task, data: Data, level: str, rng: Generator
+    ) -> dict[str, Floats | Unanswered]:
+        if level not in task.nesting or data.national:
+            known = "" if data.national else ", ".join(task.nesting)
+            raise NotApplicable(f"the areas are not nested in {level}, but in {known or 'nothing'}")
 
-    def design(self, cells: Table) -> Design:
-        position = {area: code for code, area in enumerate(self.areas.levels)}
-        area = np.array([position.get(a, -1) for a in cells.variables["area"].levels])[
-            cells["area"]
-        ]
-        cells = cells.assign(self.areas, area)
-        scaled = [(cells[name] - centre) / spread for name, (centre, spread) in self.fixed.items()]
-        fixed = np.column_stack([np.ones(len(cells)), *scaled, self.predictors[area]])
-        return Design(
-            fixed, [cells[v.name] for v in self.varying], [len(v.levels) for v in self.varying]
-        )
+        def fit(code: int, own: Generator) -> dict[str, Floats | Unanswered]:
+            tally = data.tally.take(data.tally.cells[level] == code)
+            if tally.votes.sum() >= 2:
+                return dict(self._fit(task, tally, data.frame.take(data.frame[level] == code), own))
+            place = data.frame.variables[level].levels[code]
+            reason = Unanswered("skipped", f"{place} has too few respondents to be fitted apart")
+            return {area: reason for area, wider in task.nesting[level].items() if wider == place}
 
-
-def _scale(values: Floats, weights: Floats) -> tuple[float, float]:
-    """The mean and two SDs, which put a number on the scale of a two-level covariate."""
-    centre = float(np.average(values, weights=weights))
-    spread = 2 * float(np.sqrt(np.average((values - centre) ** 2, weights=weights)))
-    return centre, spread if np.ptp(values) else 1.0
-
-
-def _post_stratify(formula: _Formula, frame: Table, stages: list[Floats]) -> Floats:
-    """Draws of one area's shares, in the order of the chain."""
-    draws = stages[0].shape[1]
-    totals = np.zeros((len(stages) + 1, draws))
-    for rows in np.array_split(np.arange(len(frame)), 1 + len(frame) * draws // _CHUNK_NUMBERS):
-        matrix = formula.design(frame.take(rows)).matrix()
-        remaining = frame["count"][rows, None]
-        for total, coefficients in zip(totals, stages, strict=False):
-            chosen = remaining * expit(matrix @ coefficients)
-            total += chosen.sum(axis=0)
-            remaining = remaining - chosen
-        totals[-1] += remaining.sum(axis=0)
-    return np.asarray(totals.T / frame["count"].sum())
+        codes = np.unique(data.frame[level])
+        with ThreadPoolExecutor(cpu_count()) as threads:
+            parts = threads.map(fit, codes, rng.spawn(len(codes)))
+            return {area: draws for part in parts for area, draws in part.items()}

@@ -1,0 +1,1 @@
+"""Models of the vote in each cell, and how they are carried over to a frame."""

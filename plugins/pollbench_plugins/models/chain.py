@@ -1,0 +1,92 @@
+"""Several answers as a chain of binary stages: turnout, each third party, then the two leaders."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pollbench import Floats, Table
+
+Kind = Literal["turnout", "third_party", "leaders"]
+Chances = NDArray[np.float32]
+# A fitted stage: each cell's chance of success in each draw, shaped (cell, draw).
+Model = Callable[[Table], Chances]
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A binary choice, and how those who faced it chose, cell by cell."""
+
+    kind: Kind
+    cells: Table
+    successes: Floats
+    trials: Floats
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A poll by cell: `votes` shaped (cell, answer), and of its `people`, how many are `voters`.
+
+    `standing` is shaped (area, answer), with a last row for interviews of no known area.
+    `people` is None where turnout is not to be modelled.
+    """
+
+    cells: Table
+    votes: Floats
+    standing: NDArray[np.bool_]
+    voters: Floats
+    people: Floats | None
+
+    def take(self, rows: NDArray[np.bool_]) -> "Tally":
+        people = None if self.people is None else self.people[rows]
+        return Tally(
+            self.cells.take(rows), self.votes[rows], self.standing, self.voters[rows], people
+        )
+
+
+class Chain:
+    """The stages of a tally, each fitted by `fit`. The smallest answer leaves the chain first."""
+
+    def __init__(self, tally: Tally, fit: Callable[[Stage], Model]) -> None:
+        def fitted(kind: Kind, successes: Floats, trials: Floats) -> Model:
+            # With nobody to learn from, one empty cell leaves the model at its prior.
+            rows = np.flatnonzero(trials) if trials.any() else np.zeros(1, dtype=np.intp)
+            return fit(Stage(kind, tally.cells.take(rows), successes[rows], trials[rows]))
+
+        self._turnout = None
+        if tally.people is not None and (tally.voters < tally.people).any():
+            self._turnout = fitted("turnout", tally.voters, tally.people)
+        order = np.argsort(tally.votes.sum(axis=0), kind="stable")
+        contested = tally.standing[np.unique(tally.cells["area"])].any(axis=0)
+        # An answer that nobody could give cannot be one of the leaders.
+        self._order = order = np.concatenate([order[~contested[order]], order[contested[order]]])
+        self._standing = tally.standing
+        self._models = []
+        for i, answer in enumerate(order[:-1]):
+            faced = self._open(i)[tally.cells["area"]]
+            successes, trials = tally.votes[:, answer], tally.votes[:, order[i:]].sum(axis=1)
+            kind: Kind = "leaders" if i == len(order) - 2 else "third_party"
+            self._models.append(fitted(kind, successes * faced, trials * faced))
+
+    def _open(self, i: int) -> NDArray[np.bool_]:
+        """The areas where stage i is a choice: its answer stands, and so does a later one."""
+        later = self._standing[:, self._order[i + 1 :]].any(axis=1)
+        return np.asarray(self._standing[:, self._order[i]] & later)
+
+    def chances(self, cells: Table) -> Iterator[tuple[int, Chances]]:
+        """Each answer, with the chance that a member of each cell votes and gives it."""
+        remaining = self._turnout(cells) if self._turnout else np.ones((1, 1), dtype=np.float32)
+        for i, model in enumerate(self._models):
+            chosen, settled = model(cells), ~self._open(i)[cells["area"]]
+            chosen[settled] = self._standing[cells["area"][settled], self._order[i], None]
+            chosen *= remaining
+            yield self._order[i], chosen
+            remaining = remaining - chosen
+        yield self._order[-1], remaining
+
+
+def chunks(cells: Table, draws: int) -> Sequence[NDArray[np.intp]]:
+    """Runs of rows whose draws fit the processor's cache, so that a frame is never held whole."""
+    return np.array_split(np.arange(len(cells)), 1 + len(cells) * draws // 2_000_000)

@@ -1,0 +1,61 @@
+"""Post-stratification: a chain's chances, added up over the cells of a frame."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy import sparse
+
+from pollbench import Answer, Estimate, Floats, NotApplicable, Table, Task, Unanswered
+from pollbench_plugins.models.chain import Chain, chunks
+
+
+def area_draws(chain: Chain, frame: Table, options: int, draws: int) -> dict[str, Floats]:
+    """Each area's shares of the votes for the options, shaped (draw, option)."""
+    codes, place = np.unique(frame["area"], return_inverse=True)
+    shares = frame["count"] / np.bincount(place, frame["count"])[place]
+    totals = np.zeros((len(codes), draws, options))
+    for rows in chunks(frame, draws):
+        areas, own = np.unique(place[rows], return_inverse=True)
+        weights = sparse.csr_array((shares[rows].astype(np.float32), (own, np.arange(len(rows)))))
+        for answer, chances in chain.chances(frame.take(rows)):
+            if answer < options:
+                totals[areas, :, answer] += np.asarray(weights @ chances)
+    totals /= totals.sum(axis=2, keepdims=True)
+    return {
+        frame.variables["area"].levels[code]: own for code, own in zip(codes, totals, strict=True)
+    }
+
+
+def cell_means(chain: Chain, frame: Table, answers: int, draws: int) -> Floats:
+    """The mean chance that a member of each cell votes and gives each answer."""
+    means = np.zeros((len(frame), answers))
+    for rows in chunks(frame, draws):
+        for answer, chances in chain.chances(frame.take(rows)):
+            means[rows, answer] = chances.mean(axis=1)
+    return means
+
+
+def estimate_from(
+    task: Task, found: Mapping[str, Floats | Unanswered], diagnostics: Mapping[str, float | str]
+) -> Estimate:
+    """The estimate from the areas' draws. Unless it has its own, the nation's are their sum."""
+    draws = {
+        area: found.get(area, Unanswered("skipped", f"the source has no population for {area}"))
+        for area in task.areas
+    }
+    if task.nation and task.nation in task.areas and task.nation not in found:
+        draws[task.nation] = _nation(task, [draws[area] for area in task.local_areas])
+    answers = {
+        area: own if isinstance(own, Unanswered) else Answer.from_draws(own, diagnostics)
+        for area, own in draws.items()
+    }
+    return Estimate(tuple(task.options), answers)
+
+
+def _nation(task: Task, areas: list[Floats | Unanswered]) -> Floats | Unanswered:
+    if gaps := [own for own in areas if isinstance(own, Unanswered)]:
+        return gaps[0]
+    try:
+        return task.add_up(np.array(areas).swapaxes(0, 1))
+    except NotApplicable as refusal:
+        return Unanswered("skipped", str(refusal))

@@ -1,0 +1,68 @@
+"""A stage of the chain as a multilevel logit."""
+
+import numpy as np
+from numpy.random import Generator
+
+from pollbench import NotApplicable, Table, Task
+from pollbench_plugins.models.cells import PERIOD
+from pollbench_plugins.models.chain import Chances, Model, Stage
+from pollbench_plugins.models.design import Design
+from pollbench_plugins.models.formula import Effect, Factor, quoted
+from pollbench_plugins.models.laplace import matrix
+from pollbench_plugins.models.posterior import sample_posterior
+
+_MAX_NUMBERS = 200_000_000
+
+
+def default_effects(task: Task, cells: Table, frame: Table) -> tuple[Effect, ...]:
+    """Numbers and two-level covariates are fixed. Other covariates, places and time vary."""
+
+    def differs(name: str) -> bool:
+        values = np.concatenate([table[name][table.known(name)] for table in (cells, frame)])
+        return bool(values.min() < values.max())
+
+    numbers = [v.name for v in task.covariates if not v.levels]
+    numbers += [name for name in task.predictors if name in cells and differs(name)]
+    groups = [v.name for v in task.covariates if len(v.levels) > 2]
+    groups += [name for name in (*task.nesting, "area") if name in cells and differs(name)]
+    factors = [Factor(v.name) for v in task.covariates if len(v.levels) == 2]
+    factors += [Factor(name, "scale") for name in numbers]
+    factors += [Factor(PERIOD.name, "walk")] if np.ptp(cells[PERIOD.name]) else []
+    return (
+        Effect(frozenset()),
+        *(Effect(frozenset({factor})) for factor in factors),
+        *(Effect(frozenset(), frozenset({name})) for name in groups),
+    )
+
+
+def written(effects: tuple[Effect, ...]) -> str:
+    """The default effects as a formula, for users to start their own from."""
+    parts = [f"(1|{quoted(name)})" for effect in effects for name in effect.group]
+    fixed = [
+        f"{factor.function}({quoted(factor.name)})" if factor.function else quoted(factor.name)
+        for effect in effects
+        for factor in effect.factors
+    ]
+    return " + ".join(fixed + parts) or "1"
+
+
+def fit_logit(
+    effects: tuple[Effect, ...], stage: Stage, frame: Table, draws: int, rng: Generator
+) -> Model:
+    """The posterior of a stage, ready to predict any cells of the frame."""
+    design = Design(effects, stage.cells, frame)
+    terms = design.terms(stage.cells)
+    if (width := sum(term.size for term in terms)) * draws > _MAX_NUMBERS:
+        raise NotApplicable(f"{draws:,} draws of {width:,} coefficients are too many to hold")
+    halves = sample_posterior(terms, stage.successes, stage.trials, draws, rng) / 2
+    halves = np.ascontiguousarray(halves, dtype=np.float32)
+
+    def chances(cells: Table) -> Chances:
+        # A frame takes billions of these, and single-precision tanh is the fastest safe way.
+        values: Chances = matrix(design.terms(cells)).astype(np.float32) @ halves
+        np.tanh(values, out=values)
+        values += 1
+        values /= 2
+        return values
+
+    return chances
