@@ -1,6 +1,6 @@
 """Which way of adjusting a poll should I trust? Score estimators on real elections and on urns."""
 
-from pollbench.calibration import Calibration, calibrate
+from pollbench.calibration import Calibration, calibrate, even_joint, shift_to_result
 from pollbench.case import Case
 from pollbench.catalogue import fetch, list_plugins
 from pollbench.downloads import DataFile
@@ -51,12 +51,14 @@ __all__ = [
     "Validation",
     "Variable",
     "calibrate",
+    "even_joint",
     "fetch",
     "hookimpl",
     "leaderboard",
     "list_plugins",
     "run",
     "seat_totals",
+    "shift_to_result",
     "swing_slopes",
     "validate",
     "wilson",

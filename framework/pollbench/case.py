@@ -47,7 +47,8 @@ class Case:
                 raise InputError(f"Covariate set {name!r} must be drawn from {sorted(known)}")
         # A poll taken after the vote dates its task after the election, too.
         history = [earlier for earlier in task.history if earlier.date < self.election]
-        object.__setattr__(self, "task", replace(task, history=history))
+        sizes = {area: task.sizes[area] for area in task.local_areas if task.sizes}
+        object.__setattr__(self, "task", replace(task, history=history, sizes=sizes))
 
 
 def _check_areas(task: Task) -> None:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from pollbench.banding import Banding
 from pollbench.errors import InputError, NotApplicable, checked_date
-from pollbench.table import COUNT, Floats, Table, Variable
+from pollbench.table import COUNT, RESERVED, Floats, Table, Variable
 
 
 class Population(ABC):
@@ -99,7 +99,7 @@ class _Tabulated(Population):
     def _added_up(self, sizes: Mapping[str, float], name: str) -> Self:
         tables = []
         for table in self._tables:
-            table = table.take(table.lookup("area", sizes, 0) > 0)
+            table = table.take((table.lookup("area", sizes, 0) > 0) & table.complete())
             totals = np.bincount(table["area"], table["count"])[table["area"]]
             table = table.assign(COUNT, table["count"] / totals * table.lookup("area", sizes, 0))
             tables.append(table.assign(Variable("area", (name,)), np.zeros(len(table), np.intp)))
@@ -284,6 +284,8 @@ def _coded(table: pd.DataFrame | Table, amount: str) -> Table:
         table = Table.from_frame(table, [Variable(amount)] if amount in table else [])
     if "area" not in table or not len(table):
         raise InputError("A population needs a column 'area' and at least one row")
+    if misread := sorted(RESERVED.intersection(table.variables) - {"area", "weight", "count"}):
+        raise InputError(f"A population's variable cannot be called {misread[0]!r}: rename it")
     table.require("area", table.known("area"), "filled in")
     if amount in table:
         table.require(amount, np.isfinite(table[amount]) & (table[amount] >= 0), "0 or more")

@@ -29,11 +29,15 @@ def checked_result(result: Result, options: Sequence[str]) -> dict[str, tuple[fl
     rows: Iterable[tuple[Any, Any]]
     rows = result.iterrows() if isinstance(result, pd.DataFrame) else result.items()
     for area, given in rows:
-        found = dict(
-            given.items() if hasattr(given, "items") else zip(options, given, strict=False)
-        )
-        fits = len(given) == len(options) and set(found) == set(options)
-        shares = plain[str(area)] = tuple(float(found[o]) for o in options) if fits else ()
+        try:
+            labelled = (
+                given.items() if hasattr(given, "items") else zip(options, given, strict=True)
+            )
+            found = {option: float(share) for option, share in labelled}
+        except (TypeError, ValueError):
+            found = {}
+        fits = set(found) == set(options)
+        shares = plain[str(area)] = tuple(found[option] for option in options) if fits else ()
         if not (fits and min(shares) >= 0 and abs(sum(shares) - 1) < 1e-6):
             raise InputError(
                 f"The result in {area} is not a share for each option, {tuple(options)}: {given}"
@@ -87,7 +91,7 @@ class Task:
 
     def __post_init__(self) -> None:
         date, options = checked_date("A task's date", self.date), tuple(self.options)
-        areas = tuple(map(str, self.areas))
+        areas = (self.areas,) if isinstance(self.areas, str) else tuple(map(str, self.areas))
         for name, names, least in (("areas", areas, 1), ("options", options, 2)):
             if not len(set(names)) == len(names) >= least:
                 raise InputError(f"A task needs {least} or more distinct {name}, not {names}")
@@ -96,6 +100,7 @@ class Task:
         plain = {
             "date": date,
             "areas": areas,
+            "nation": None if self.nation is None else str(self.nation),
             "options": options,
             "polls": tuple(sorted(polls, key=lambda poll: poll.end)),
             "history": tuple(sorted(history, key=lambda election: election.date)),
@@ -123,13 +128,12 @@ class Task:
 
     def add_up(self, shares: Floats) -> Floats:
         """The nation's shares, from values shaped (..., local area, option)."""
-        sizes = np.array(list(self._local_sizes().values()))
-        return np.asarray(sizes @ shares / sizes.sum())
-
-    def _local_sizes(self) -> dict[str, float]:
-        if not self.sizes or not self.local_areas:
+        if not self.sizes:
             raise NotApplicable("the areas have no sizes to add up to the nation by")
-        return {area: self.sizes[area] for area in self.local_areas}
+        if odd := sorted(set(self.sizes) ^ set(self.local_areas)):
+            raise NotApplicable(f"the nation cannot be added up without {odd[0]} and its size")
+        sizes = np.array([self.sizes[area] for area in self.local_areas])
+        return np.asarray(sizes @ shares / sizes.sum())
 
     @cached_property
     def covariates(self) -> tuple[Variable, ...]:
@@ -196,7 +200,7 @@ class Task:
     def population_of(self, area: str) -> Population:
         """One area's population. A source that lacks the nation has its areas added up."""
         if area == self.nation and self.sizes and area not in self.population.areas:
-            return self.population.added_up(self._local_sizes(), area)
+            return self.population.added_up(self.sizes, area)
         return self.population.in_area(area)
 
     @cached_property
@@ -231,11 +235,15 @@ class _Checked(dict[str, tuple[float, ...]]):
 
 
 def _in_order(election: Election, options: tuple[str, ...]) -> Election:
-    if isinstance(election.result, _Checked) and election.result.options == options:
-        return election
-    result = _Checked(checked_result(election.result, options))
+    given: Any = election.result
+    if isinstance(given, _Checked):
+        if given.options == options:
+            return election
+        if set(given.options) == set(options):
+            given = {a: dict(zip(given.options, own, strict=True)) for a, own in given.items()}
+    result = _Checked(checked_result(given, options))
     result.options = options
-    return replace(election, result=result)
+    return replace(election, result=result, polls=[p.with_options(options) for p in election.polls])
 
 
 def _plain(nested: Mapping[str, Mapping[str, Any]], kind: type) -> dict[str, dict[str, Any]]:

@@ -2,13 +2,27 @@
 
 from pollbench import Source, hookimpl
 from pollbench_plugins.sources.acs import Acs
+from pollbench_plugins.sources.acs_voters import AcsVoters
 from pollbench_plugins.sources.bes import Bes
 from pollbench_plugins.sources.census88 import Census88
 from pollbench_plugins.sources.gb_census import GbCensus
+from pollbench_plugins.sources.past_vote import PastVote
 from pollbench_plugins.sources.state_education import StateEducation
+from pollbench_plugins.sources.synthetic_joint import SyntheticJoint
 from pollbench_plugins.sources.votecast import VoteCast, VoteCastRegistered
 
-__all__ = ["Acs", "Bes", "Census88", "GbCensus", "StateEducation", "VoteCast", "VoteCastRegistered"]
+__all__ = [
+    "Acs",
+    "AcsVoters",
+    "Bes",
+    "Census88",
+    "GbCensus",
+    "PastVote",
+    "StateEducation",
+    "SyntheticJoint",
+    "VoteCast",
+    "VoteCastRegistered",
+]
 
 
 @hookimpl
@@ -17,8 +31,11 @@ def pollbench_sources() -> list[Source]:
         VoteCast(),
         VoteCastRegistered(),
         Acs(),
+        AcsVoters(),
         StateEducation(),
         Census88(),
         GbCensus(),
         Bes(),
+        PastVote(of=Acs()),
+        SyntheticJoint(of=GbCensus()),
     ]

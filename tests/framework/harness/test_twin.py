@@ -116,3 +116,40 @@ def test_a_crash_in_a_twin_is_reported():
     benchmark = benchmark_of(case_of(task_of(topline(0.9)), {"X": 0.5}))
     results = run(benchmark, estimators=estimator_of("fragile", fragile), twins=True, replicates=2)
     assert results.failures[0].startswith("fragile on twin of made-up: AssertionError: not my poll")
+
+
+@pytest.mark.parametrize("source", [["X", "Y"], ["N"]], ids=["by-area", "national"])
+def test_selection_is_ignorable_for_the_nation_too(source):
+    """The poll is mostly of the small area, whose people and result are unlike the other's."""
+    frame = pd.concat([people(1500, 1, "X"), people(300, 2, "Y")])
+    cells = census(source)
+    cells.loc[(cells["area"] == "Y") & (cells["age"] == "18-34"), "count"] *= 8
+    task = task_of(
+        poll_of(frame, area="N"), areas=["X", "Y", "N"], nation="N", sizes={"X": 1, "Y": 9}
+    )
+    case = case_of(
+        task,
+        {"X": 0.3, "Y": 0.7, "N": 0.66},
+        covariate_sets={"all": ["sex", "age"]},
+        populations={"census": pb.Cells(cells, election=None)},
+    )
+    results = run(
+        benchmark_of(case), estimators=["unweighted", "raking"], twins=True, replicates=150
+    )
+    for name in ("unweighted", "raking"):
+        assert entry(results.leaderboard, name, level="nation")["urn_coverage"] > 0.9
+
+
+def test_response_and_votes_depend_on_a_numeric_covariate():
+    draw = rng()
+    incomes = np.arange(1, 41) * 5000
+    income = draw.choice(incomes, 50_000, p=incomes / incomes.sum())
+    vote = np.where(draw.random(50_000) < income / 250_000, "a", "b")
+    cells = pd.DataFrame({"area": "X", "income": incomes, "count": 1})
+    poll = poll_of(pd.DataFrame({"income": income, "vote": vote}), ["income"])
+    task = task_of(poll, population=cells)
+    drawn = Twin(case_of(task, {"X": 0.4}), task, sourced=True).draw(draw).polls[0].respondents
+    assert drawn["income"].mean() == pytest.approx(income.mean(), rel=0.03)
+    assert np.corrcoef(drawn["income"], drawn["vote"] == 0)[0, 1] == pytest.approx(
+        np.corrcoef(income, vote == "a")[0, 1], abs=0.04
+    )

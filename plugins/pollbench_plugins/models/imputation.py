@@ -1,0 +1,40 @@
+"""What derived frames share: a source matched to polls, and an answer modelled by cell."""
+
+from collections.abc import Sequence
+from datetime import date
+
+import numpy as np
+
+from pollbench import Floats, NotApplicable, Poll, Population, Request, Table, Task
+from pollbench_plugins.models.cells import tabulate
+from pollbench_plugins.models.chain import Chain
+from pollbench_plugins.models.frame import cell_means
+from pollbench_plugins.models.multilevel import default_effects, fit_logit
+
+_DRAWS = 500
+
+
+def matched(request: Request, polls: Sequence[Poll], population: Population) -> Task:
+    """The request's areas, with the polls and the population in the bands that they share."""
+    if not polls:
+        raise NotApplicable("there is no poll with respondents")
+    task = Task(
+        date=max(poll.end for poll in polls),
+        areas=request.areas,
+        options=polls[0].options,
+        polls=polls,
+        nation=request.nation,
+        predictors=request.predictors,
+        nesting=request.nesting,
+    )
+    return task.with_population(population)
+
+
+def impute(task: Task) -> tuple[Table, Floats]:
+    """The population's cells, and by the default MRP the chance that each votes for each option."""
+    # One period, since what is modelled is in the past. One seed, since a source has no other.
+    data, rng = tabulate(task, date.max.toordinal()), np.random.default_rng(0)
+    effects = default_effects(task, data.tally.cells, data.frame)
+    chain = Chain(data.tally, lambda stage: fit_logit(effects, stage, data.frame, _DRAWS, rng))
+    cells = data.frame.select(["area", *(v.name for v in task.covariates), "count"])
+    return cells, cell_means(chain, data.frame, len(task.options), _DRAWS)
