@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 import pollbench as pb
+from pollbench_benchmarks.elections.gb_2015_seats import Gb2015Seats
 from pollbench_plugins.estimators.area_regression import AreaRegression
 from pollbench_plugins.estimators.last_result import LastResult
 from pollbench_plugins.estimators.proportional_swing import ProportionalSwing
@@ -201,3 +202,19 @@ def test_the_nation_is_the_sum_of_joint_draws_or_is_skipped_alone():
     sizes = {area: i + 1 for i, area in enumerate(task.local_areas)}
     *areas, nation = found(AreaRegression(), replace(task, sizes=sizes), "draws")
     assert nation == pytest.approx(np.average(areas, axis=0, weights=[*sizes.values()]))
+
+
+@pytest.mark.real_data(*Gb2015Seats.files)
+def test_the_check_figures_of_2015():
+    (case,) = Gb2015Seats().cases()
+    # The check figures let every party stand in each of the 631 polled seats.
+    task = replace(case.task, absent={})
+    seats = [area for area in task.local_areas if area in task.polls_by_area]
+    lib_dem = task.options.index("LD")
+    direct = {seat: task.polls_by_area[seat][-1].shares() for seat in seats}
+    swings = [dict(zip(task.areas, found(swing, task), strict=True)) for swing in SWINGS]
+    errors = [
+        np.mean([abs(shares[seat][lib_dem] - case.truth[seat][lib_dem]) for seat in seats])
+        for shares in (direct, *swings)
+    ]
+    assert 100 * np.array(errors) == pytest.approx([3.66, 3.20, 2.99], abs=0.01)

@@ -21,7 +21,8 @@ class Campaign(Urn):
     """Four polls of 5,000 across 200 areas, as voters learn where the third party can win."""
 
     name = "urn-campaign"
-    replicates = 10
+    # Each has four waves, and MUBP takes seconds on a wave.
+    replicates = 5
 
     def draw(self, rng: Generator) -> list[Case]:
         return [
