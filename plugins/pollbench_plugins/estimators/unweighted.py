@@ -21,4 +21,5 @@ class Unweighted(AreaEstimator):
         else:
             half = Z95 * se if self.interval == "wald" else np.sqrt(np.log(2 / 0.05) / (2 * n))
             lower, upper = shares - half, shares + half
-        return Estimate.from_answer(Answer(shares, lower, upper, se), task)
+        answer = Answer(shares, lower, upper, se, diagnostics={"respondents": n})
+        return Estimate.from_answer(answer, task)
