@@ -21,10 +21,15 @@ NATIONAL_VOTES = {2012: (65_907_213, 60_931_767), 2016: (65_853_514, 62_984_828)
 NOMINEES = {
     1984: ("Reagan", "Mondale"),
     1988: ("Bush", "Dukakis"),
+    1996: ("Clinton", "Dole"),
+    2000: ("Gore", "Bush"),
+    2004: ("Kerry", "Bush"),
+    2008: ("Obama", "McCain"),
     2012: ("Obama", "Romney"),
     2016: ("Clinton", "Trump"),
     2020: ("Biden", "Trump"),
 }
+PARTIES = ("Democrat", "Republican")
 OTHER = "other"
 VOTE_2016 = Variable(PAST_VOTE, (*NOMINEES[2016], OTHER, NOT_VOTING))
 _ELECTORAL_VOTES_1988 = {

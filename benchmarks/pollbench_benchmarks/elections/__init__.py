@@ -9,6 +9,7 @@ from pollbench_benchmarks.elections.us_2016_recall import Us2016Recall
 from pollbench_benchmarks.elections.us_2016_toplines import Us2016Toplines
 from pollbench_benchmarks.elections.us_2020_abc import Us2020Abc
 from pollbench_benchmarks.elections.us_2020_ces import Us2020Ces
+from pollbench_benchmarks.elections.us_toplines import UsToplines
 
 
 @hookimpl
@@ -20,6 +21,7 @@ def pollbench_benchmarks() -> list[Benchmark]:
         Us2016Toplines(),
         Us2020Abc(),
         Us2020Ces(),
+        UsToplines(),
         Gb2015Seats(),
         Gb2019YouGov(),
     ]

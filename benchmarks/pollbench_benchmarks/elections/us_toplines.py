@@ -1,0 +1,126 @@
+"""The polls behind FiveThirtyEight's pollster ratings: each race's last three weeks, 1998-2022."""
+
+from collections.abc import Iterator
+from typing import Self
+
+import pandas as pd
+from pydantic import Field, model_validator
+from scipy.special import logit
+
+from pollbench import Benchmark, Case, DataFile, Election, Poll, Task
+from pollbench_benchmarks.us_results import PARTIES, PRESIDENT, two_options, two_party
+from pollbench_plugins import us
+
+POLLS = DataFile(
+    "fivethirtyeight/data/fcf572c4fba05a42f1f34f415bd5e6dc389efd68"
+    "/pollster-ratings/2023/raw-polls.csv",
+    "f637423f4b17ad7f4506c5fc3884056e6b32fcbc97e67291c4b078cd6a2d5283",
+    fetched_by="us-toplines",
+)
+FIRST, LAST = 1998, 2022
+_LEAST_POLLS = 3
+_OFFICES = {"Pres-G": "President", "Sen-G": "Senate", "Gov-G": "Governor", "House-G": "House"}
+_KINDS = {
+    "G": "",
+    "GS": " special",
+    "GR": " run-off",
+    "GSR": " special run-off",
+    "O": " first round",
+    "OS": " special first round",
+}
+# Districts that choose an elector of their own.
+_DISTRICTS = {"M1": "ME-1", "M2": "ME-2", "N2": "NE-2"}
+
+
+class UsToplines(Benchmark):
+    """The two-party vote in 889 US races of 1998-2022, from each one's last 21 days of toplines.
+
+    There is a case for each year from `first` to `last`, with all earlier years as its history.
+    """
+
+    name = "us-toplines"
+    country = us.COUNTRY
+    years = range(FIRST, LAST + 1)
+    files = (POLLS, PRESIDENT)
+
+    first: int = Field(FIRST, ge=FIRST, le=LAST)
+    last: int = Field(LAST, ge=FIRST, le=LAST)
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.first > self.last:
+            raise ValueError(f"first ({self.first}) is after last ({self.last})")
+        return self
+
+    def cases(self) -> Iterator[Case]:
+        rows = _rows()
+        races = _races(rows)
+        history: list[Election] = []
+        for year in range(FIRST, self.last + 1):
+            own, so_far = races[races["year"] == year], races[races["year"] <= year]
+            election = _election(own, rows[rows["year"] == year])
+            if year >= self.first:
+                yield Case(
+                    name=str(year),
+                    election=election.date,
+                    task=Task(
+                        date=election.date,
+                        areas=list(own.index),
+                        options=PARTIES,
+                        polls=election.polls,
+                        # Earlier races too, so that an estimator can be tried on the history.
+                        predictors={"previous": dict(so_far["previous"])},
+                        nesting={name: dict(so_far[name]) for name in ("state", "office")},
+                        history=history,
+                    ),
+                    truth=election.result,
+                    labels=dict(own["label"]),
+                )
+            history.append(election)
+
+
+def _rows() -> pd.DataFrame:
+    """The polls of general elections between a Democrat, who is candidate 1, and a Republican."""
+    rows = pd.read_csv(POLLS.local(), dtype={"race_id": str})
+    rows = rows[rows["type_simple"].isin(_OFFICES) & rows["bias"].notna()]
+    rows = rows[rows.groupby("race_id")["race_id"].transform("size") >= _LEAST_POLLS]
+    polled, day = (pd.to_datetime(rows[c], format="%m/%d/%Y") for c in ("polldate", "electiondate"))
+    return rows.assign(day=day, age=day - polled)
+
+
+def _races(rows: pd.DataFrame) -> pd.DataFrame:
+    """By race id: `year`, `day`, `state`, `office`, `label`, `previous` and the result, `share`."""
+    # A ranked-choice race has a result for each round, and the first gives the two the least.
+    rows = rows.assign(both=rows["cand1_actual"] + rows["cand2_actual"])
+    races = rows.sort_values(["race", "both"]).drop_duplicates("race_id").set_index("race_id")
+    place, office = races["location"].replace(_DISTRICTS), races["type_simple"].map(_OFFICES)
+    state, kind = place.str[:2], races["type_detail"].str.split("-").str[1].map(_KINDS)
+    before = (races["year"] - 1) // 4 * 4
+    results = {year: two_party(year) for year in set(before)}
+    return races[["year", "day"]].assign(
+        state=state,
+        office=office,
+        label=races["year"].astype(str) + " " + place + " " + office + kind,
+        previous=logit([results[year][own][0] for year, own in zip(before, state, strict=True)]),
+        share=races["cand1_actual"] / races["both"],
+    )
+
+
+def _election(races: pd.DataFrame, rows: pd.DataFrame) -> Election:
+    """A year's races as if all were held on its main election day.
+
+    The polls of a special election or a run-off move with it, so that a poll's age on that day is
+    its true distance from its own race.
+    """
+    day = races["day"].mode().max()
+    polls = [
+        Poll.topline(
+            dict(zip(PARTIES, (row["cand1_pct"] / 100, row["cand2_pct"] / 100), strict=True)),
+            row["samplesize"],
+            area=row["race_id"],
+            end=(day - row["age"]).date(),
+            pollster=row["pollster"],
+        )
+        for row in rows.sort_values("age", ascending=False, kind="stable").to_dict("records")
+    ]
+    return Election(day.date(), two_options(races["share"]), polls)
