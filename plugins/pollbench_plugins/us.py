@@ -13,6 +13,7 @@ ELECTIONS = {
     1988: date(1988, 11, 8),
     2012: date(2012, 11, 6),
     2016: date(2016, 11, 8),
+    2018: date(2018, 11, 6),
     2020: date(2020, 11, 3),
 }
 
@@ -21,6 +22,7 @@ AGE = Variable("age", ("18-29", "30-39", "40-49", "50-59", "60-69", "70+"))
 EDUCATION = Variable("education", ("no-hs", "hs", "some-college", "bachelor", "postgraduate"))
 RACE = Variable("race", ("white", "black", "hispanic", "other"))
 DEGREE = Variable("education", ("no-hs|hs|some-college", "bachelor|postgraduate"))
+WHITE = Variable("race_white", ("white", "non-white"))
 
 STATES = {
     "Alabama": "AL", "Alaska": "AK", "Arizona": "AZ", "Arkansas": "AR", "California": "CA",
@@ -41,6 +43,11 @@ LABELS = {code: name for name, code in STATES.items()} | {COUNTRY: "United State
 def area_codes(names: "pd.Series[str]") -> "pd.Series[str]":
     """Postal codes for the names of states, and `US` for the nation."""
     return names.map(STATES | {"DC": "DC", "U.S.": COUNTRY})
+
+
+def race_code(state: str, seat: int | str) -> str:
+    """A race's area: `az02` for a district's number, or `azsen` and `azgov` for `sen` and `gov`."""
+    return f"{state.lower()}{seat:0>2}"
 
 
 def age_bands(years: "pd.Series[int]") -> "pd.Series[str]":

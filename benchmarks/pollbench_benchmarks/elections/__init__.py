@@ -3,12 +3,15 @@
 from pollbench import Benchmark, hookimpl
 from pollbench_benchmarks.elections.gb_2015_seats import Gb2015Seats
 from pollbench_benchmarks.elections.gb_2019_yougov import Gb2019YouGov
+from pollbench_benchmarks.elections.gb_toplines import GbToplines
 from pollbench_benchmarks.elections.us_1988_cbs import Us1988Cbs
 from pollbench_benchmarks.elections.us_2016_cces import Us2016Cces
 from pollbench_benchmarks.elections.us_2016_recall import Us2016Recall
 from pollbench_benchmarks.elections.us_2016_toplines import Us2016Toplines
+from pollbench_benchmarks.elections.us_2018_siena import Us2018Siena
 from pollbench_benchmarks.elections.us_2020_abc import Us2020Abc
 from pollbench_benchmarks.elections.us_2020_ces import Us2020Ces
+from pollbench_benchmarks.elections.us_2020_toplines import Us2020Toplines
 from pollbench_benchmarks.elections.us_toplines import UsToplines
 
 
@@ -19,9 +22,12 @@ def pollbench_benchmarks() -> list[Benchmark]:
         Us2016Cces(),
         Us2016Recall(),
         Us2016Toplines(),
+        Us2018Siena(),
         Us2020Abc(),
         Us2020Ces(),
+        Us2020Toplines(),
         UsToplines(),
         Gb2015Seats(),
         Gb2019YouGov(),
+        GbToplines(),
     ]

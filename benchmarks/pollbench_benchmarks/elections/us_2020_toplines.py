@@ -1,0 +1,72 @@
+"""FiveThirtyEight's state polls of 2020, from June on, as extracted by Matthew Blackwell."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pollbench import Benchmark, Case, DataFile, Election, Poll, Task
+from pollbench_benchmarks.elections.us_2016_toplines import Us2016Toplines
+from pollbench_benchmarks.us_results import (
+    NOMINEES,
+    PRESIDENT,
+    electoral_votes,
+    previous_result,
+    two_party,
+    votes,
+)
+from pollbench_benchmarks.us_states import regions
+from pollbench_plugins import us
+from pollbench_plugins.r_files import r_date, r_table
+
+POLLS = DataFile(
+    "mattblackwell/gov50data/f4b03440e3f8d99f8f278fd813c38b820f55d0d4/data/polls20.rda",
+    "e068237fc3fec9dd280dc34ecfc8d669c7e71b581f9bbf3ab85937373fa18b92",
+    fetched_by="us-2020-toplines",
+)
+
+
+class Us2020Toplines(Benchmark):
+    """The two-party vote of 2020 in the states and DC, from five months of toplines."""
+
+    name = "us-2020-toplines"
+    country = us.COUNTRY
+    years = (2020,)
+    files = (POLLS, PRESIDENT)
+    line_up = ("mean:window=21",)
+
+    def cases(self) -> Iterator[Case]:
+        polls = [
+            Poll.topline(
+                {"Biden": row["biden"] / 100, "Trump": row["trump"] / 100},
+                row["sample_size"],
+                area=row["state"],
+                end=r_date(row["end_date"]),
+                pollster=row["pollster"],
+            )
+            for row in r_table(POLLS).to_dict("records")
+        ]
+        states = sorted({poll.area for poll in polls})
+        previous = Election(us.ELECTIONS[2016], two_party(2016), _polls_2016())
+        yield Case(
+            name="2020",
+            election=us.ELECTIONS[2020],
+            task=Task(
+                date=us.ELECTIONS[2020],
+                areas=states,
+                options=NOMINEES[2020],
+                polls=polls,
+                predictors=previous_result(previous),
+                nesting={"region": regions()},
+                sizes=dict(votes(2016)["total"]),
+                seats=electoral_votes(2020),
+                history=[previous],
+            ),
+            truth=two_party(2020),
+            labels=us.LABELS,
+        )
+
+
+def _polls_2016() -> list[Poll]:
+    """The polls of `us-2016-toplines`, with Clinton's share under Biden's name."""
+    (case,) = Us2016Toplines().cases()
+    polls = (poll.with_options(NOMINEES[2016]) for poll in case.task.polls)
+    return [replace(poll, options=NOMINEES[2020]) for poll in polls]

@@ -1,0 +1,24 @@
+"""Tables saved by R."""
+
+import warnings
+from datetime import date, timedelta
+
+import pandas as pd
+
+from pollbench import DataFile
+
+
+def r_table(file: DataFile) -> pd.DataFrame:
+    """The one table of an `.rda` file."""
+    import rdata
+
+    with warnings.catch_warnings():
+        # Classes such as readr's say nothing about the values, and a `Date` stays a number.
+        warnings.filterwarnings("ignore", "Missing constructor")
+        (table,) = rdata.read_rda(file.local()).values()
+    return pd.DataFrame(table)
+
+
+def r_date(days: float) -> date:
+    """R counts days from 1970."""
+    return date(1970, 1, 1) + timedelta(days)
