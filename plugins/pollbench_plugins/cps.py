@@ -1,11 +1,10 @@
 """Who voted in 2016: 10,000 rows of the Current Population Survey's voting supplement."""
 
-import warnings
-
 import pandas as pd
 
 from pollbench import DataFile
 from pollbench_plugins import us
+from pollbench_plugins.r_files import r_table
 
 FILE = DataFile(
     "Reed-EVIC/cpsvote/18c063722ec92c6cbc00e3d88183ef7ff18a6799/data/cps_2016_10k.rda",
@@ -16,21 +15,17 @@ FILE = DataFile(
 _FIPS = [code for code in range(1, 57) if code not in (3, 7, 14, 43, 52)]
 
 
-def records() -> pd.DataFrame:
+def records(*, single_years: bool = False) -> pd.DataFrame:
     """The 5,274 adult citizens of the states and DC who said whether they voted.
 
-    The columns are `area`, the variables of `acs` in its levels, `weight` and `voted`.
+    The columns are `area`, the variables of `acs` in its levels, `weight` and `voted`. With
+    `single_years`, every age is a level, so that it fits any poll's bands.
 
     The question is not put to children, non-citizens or empty households (3,855 rows). The 871 who
     refused, did not know or gave no response are left out, where the Census Bureau counts them as
     not voting. Turnout is therefore 72% here, against its 61%.
     """
-    import rdata
-
-    with warnings.catch_warnings():
-        # The table carries classes of R's readr, which say nothing about its values.
-        warnings.filterwarnings("ignore", "Missing constructor")
-        rows = rdata.read_rda(FILE.local())["cps_2016_10k"]
+    rows = r_table(FILE)
     rows = rows[rows["VRS_VOTE"].isin([1, 2])].reset_index(drop=True)
     race = rows["RACE"].map({1: "white", 2: "black"}).fillna("other")
     schooling = pd.cut(rows["EDUCATION"], [30, 38, 39, 42, 43, 46], labels=us.EDUCATION.levels)
@@ -41,7 +36,7 @@ def records() -> pd.DataFrame:
         us.RACE: race.mask(rows["HISPANIC"] == 1, "hispanic"),
     }
     states = dict(zip(_FIPS, us.STATES.values(), strict=True))
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "area": rows["STATE"].map(states).astype("category"),
             **{v.name: pd.Categorical(own, v.levels, ordered=False) for v, own in labels.items()},
@@ -50,3 +45,4 @@ def records() -> pd.DataFrame:
             "voted": (rows["VRS_VOTE"] == 1).astype(bool),
         }
     )
+    return table.assign(age=rows["AGE"].astype("category")) if single_years else table

@@ -67,6 +67,7 @@ class Us2020Abc(Benchmark):
             truth=two_options(trump_share(2020)),
             covariate_sets={
                 "demographics": DEMOGRAPHICS,
+                "party": (*DEMOGRAPHICS, "party"),
                 "all": (*DEMOGRAPHICS, "party", "ideology"),
             },
         )

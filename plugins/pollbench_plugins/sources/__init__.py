@@ -2,22 +2,30 @@
 
 from pollbench import Source, hookimpl
 from pollbench_plugins.sources.acs import Acs
+from pollbench_plugins.sources.acs_districts import AcsDistricts
 from pollbench_plugins.sources.acs_voters import AcsVoters
+from pollbench_plugins.sources.anes import Anes
 from pollbench_plugins.sources.bes import Bes
 from pollbench_plugins.sources.census88 import Census88
+from pollbench_plugins.sources.cps_voters import Cps
 from pollbench_plugins.sources.gb_census import GbCensus
 from pollbench_plugins.sources.past_vote import PastVote
+from pollbench_plugins.sources.pollster_targets import PollsterTargets
 from pollbench_plugins.sources.state_education import StateEducation
 from pollbench_plugins.sources.synthetic_joint import SyntheticJoint
 from pollbench_plugins.sources.votecast import VoteCast, VoteCastRegistered
 
 __all__ = [
     "Acs",
+    "AcsDistricts",
     "AcsVoters",
+    "Anes",
     "Bes",
     "Census88",
+    "Cps",
     "GbCensus",
     "PastVote",
+    "PollsterTargets",
     "StateEducation",
     "SyntheticJoint",
     "VoteCast",
@@ -32,6 +40,10 @@ def pollbench_sources() -> list[Source]:
         VoteCastRegistered(),
         Acs(),
         AcsVoters(),
+        AcsDistricts(),
+        Cps(),
+        Anes(),
+        PollsterTargets(),
         StateEducation(),
         Census88(),
         GbCensus(),
