@@ -7,13 +7,16 @@ softmax of its utilities. Arrays are shaped (area, cell, option), or broadcast t
 from dataclasses import dataclass
 from datetime import date
 from functools import cache, cached_property
+from typing import Annotated
 
 import numpy as np
 from numpy.random import Generator
+from pydantic import Field
 from scipy.special import logit, softmax
 
 from pollbench import Case, Cells, Election, Floats, Poll, Table, Task, Variable
-from pollbench_benchmarks.worlds import AGE, EDUCATION, ELECTION
+from pollbench_benchmarks.sampling import SampledUrn, SampleSize
+from pollbench_benchmarks.worlds import AGE, COUNT, EDUCATION, ELECTION
 
 NATION = "nation"
 OPTIONS = ("blue", "red", "yellow", "green")
@@ -34,6 +37,14 @@ _SHARES_THEN, _SHARES_NOW = (0.39, 0.33, 0.25, 0.03), (0.42, 0.39, 0.15, 0.04)
 _RESPONSE = np.exp(0.4 * AGES + 0.7 * GRADUATE - 0.4 * RENTS)
 
 
+class NationalUrn(SampledUrn):
+    """An urn that polls the nation, whose areas `population_size` scales alike."""
+
+    n: SampleSize = 5000
+    # The lower bound leaves somebody in every area.
+    population_size: Annotated[int, Field(ge=1000, le=10**10)] | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Nation:
     """Its people, by area and cell, with their utilities at the last election and since.
@@ -48,7 +59,8 @@ class Nation:
     @cached_property
     def previous(self) -> Floats:
         """Each area's shares at the last election."""
-        return self._by_area(self._votes(self.utilities, _SHARES_THEN))
+        voters = self.people[..., None] * self._votes(self.utilities, _SHARES_THEN)
+        return np.asarray(voters.sum(axis=1) / self.people.sum(axis=1, keepdims=True))
 
     def votes(self, change: Floats) -> Floats:
         """Each cell's shares now. A change in utilities moves votes about, but not their totals."""
@@ -65,37 +77,35 @@ class Nation:
             utilities = utilities + gaps
         return votes
 
-    def _by_area(self, values: Floats) -> Floats:
-        weighted = (self.people[..., None] * values).sum(axis=1)
-        return np.asarray(weighted / self.people.sum(axis=1, keepdims=True))
-
-    def _result(self, shares: Floats) -> dict[str, list[float]]:
-        nation = np.average(shares, axis=0, weights=self.people.sum(axis=1))
-        return dict(zip((*AREAS, NATION), [*shares.tolist(), nation.tolist()], strict=True))
-
     @cached_property
     def _cells(self) -> Table:
         area, *levels = np.indices((len(AREAS), 3, 2, 2)).reshape(4, -1)
         return Table({Variable("area", AREAS): area, **dict(zip(COVARIATES, levels, strict=True))})
 
-    def poll(self, votes: Floats, n: int, rng: Generator, name: str, day: date = ELECTION) -> Case:
-        """One national poll of `n` responders on this day, when the cells have these `votes`."""
-        chances = ((self.people * _RESPONSE)[..., None] * votes).ravel()
-        cell, vote = np.divmod(rng.choice(chances.size, n, p=chances / chances.sum()), len(OPTIONS))
+    def poll(
+        self, urn: NationalUrn, votes: Floats, rng: Generator, name: str, day: date = ELECTION
+    ) -> Case:
+        """One national poll on this day, when the cells have these `votes`."""
+        voters = urn.people((self.people[..., None] * votes).ravel())
+        response = np.broadcast_to(_RESPONSE[:, None], votes.shape).ravel()
+        kinds = urn.respondents(voters, response, np.arange(votes.size), urn.n, rng)
+        cell, vote = np.divmod(kinds, len(OPTIONS))
         respondents = self._cells.take(cell).assign(Variable("vote", OPTIONS), vote)
-        cells = self._cells.assign(Variable("count"), self.people.flatten())
+        voters = voters.reshape(votes.shape)
+        people = voters.sum(axis=2).round()
+        sizes = people.sum(axis=1)
         traits = {"over 60": AGES == 2, "graduates": GRADUATE, "renters": RENTS}
         return Case(
             name=name,
             election=ELECTION,
-            task=self._task(Poll.from_table(respondents, area=NATION, end=day)),
-            truth=self._result(self._by_area(votes)),
+            task=self._task(Poll.from_table(respondents, area=NATION, end=day), sizes),
+            truth=_result(voters.sum(axis=1) / sizes[:, None], sizes),
             covariate_sets={"all": [variable.name for variable in COVARIATES]},
-            populations={"urn": Cells(cells, election=None)},
-            traits={t: _named(self._by_area(has[:, None])[:, 0]) for t, has in traits.items()},
+            populations={"urn": Cells(self._cells.assign(COUNT, people.ravel()), election=None)},
+            traits={trait: _named(people @ has / sizes) for trait, has in traits.items()},
         )
 
-    def _task(self, poll: Poll) -> Task:
+    def _task(self, poll: Poll, sizes: Floats) -> Task:
         # A share of zero has no logit, so green counts as 1% where it did not stand.
         logits = logit(np.where(_STANDING, self.previous, 0.01))
         return Task(
@@ -107,9 +117,9 @@ class Nation:
             predictors={f"previous_{o}": _named(logits[:, k]) for k, o in enumerate(OPTIONS)},
             nesting={"region": {a: f"region-{r + 1}" for a, r in zip(AREAS, _REGION, strict=True)}},
             absent={a: [OPTIONS[GREEN]] for a, r in zip(AREAS, _REGION, strict=True) if r},
-            sizes=_named(self.people.sum(axis=1)),
+            sizes=_named(sizes),
             seats=dict.fromkeys(AREAS, 1),
-            history=[Election(_PREVIOUS_ELECTION, self._result(self.previous))],
+            history=[Election(_PREVIOUS_ELECTION, _result(self.previous, sizes))],
         )
 
 
@@ -147,6 +157,11 @@ def _by_place(rng: Generator, region_sd: float, area_sd: Floats) -> Floats:
     """Utilities that a whole area shares: its region's part and its own."""
     regions = rng.normal(0, region_sd, (_REGIONS, len(OPTIONS)))
     return (regions[_REGION] + rng.normal(0, area_sd, (len(AREAS), len(OPTIONS))))[:, None]
+
+
+def _result(shares: Floats, sizes: Floats) -> dict[str, list[float]]:
+    whole = np.average(shares, axis=0, weights=sizes)
+    return dict(zip((*AREAS, NATION), [*shares.tolist(), whole.tolist()], strict=True))
 
 
 def _named(values: Floats) -> dict[str, float]:

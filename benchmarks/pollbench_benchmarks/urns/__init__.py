@@ -5,10 +5,25 @@ from pollbench_benchmarks.urns.areas import Areas
 from pollbench_benchmarks.urns.campaign import Campaign
 from pollbench_benchmarks.urns.drift import Drift
 from pollbench_benchmarks.urns.fair import Fair
+from pollbench_benchmarks.urns.houses import Houses
 from pollbench_benchmarks.urns.mar import Mar
 from pollbench_benchmarks.urns.mnar import Mnar
+from pollbench_benchmarks.urns.people import People
+from pollbench_benchmarks.urns.proxy import Proxy
+from pollbench_benchmarks.urns.stale import Stale
 
 
 @hookimpl
 def pollbench_benchmarks() -> list[Benchmark]:
-    return [Fair(), Drift(), Mar(), Mnar(), Areas(), Campaign()]
+    return [
+        Fair(),
+        Drift(),
+        Mar(),
+        Mnar(),
+        Proxy(),
+        Houses(),
+        Stale(),
+        Areas(),
+        Campaign(),
+        People(),
+    ]

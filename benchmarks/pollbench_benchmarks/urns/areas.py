@@ -9,11 +9,20 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from pollbench import Case, Floats, Urn
-from pollbench_benchmarks.many_areas import AGES, BLUE, GRADUATE, RED, RENTS, YELLOW, nation
+from pollbench import Case, Floats
+from pollbench_benchmarks.many_areas import (
+    AGES,
+    BLUE,
+    GRADUATE,
+    RED,
+    RENTS,
+    YELLOW,
+    NationalUrn,
+    nation,
+)
 
 
-class Areas(Urn):
+class Areas(NationalUrn):
     """A poll of 5,000 across 200 areas, after a realignment that is not additive.
 
     `interactions` is the utility that each realigned group gives its new party.
@@ -24,7 +33,7 @@ class Areas(Urn):
     interactions: Annotated[float, Field(ge=0, le=5)] = 1.5
 
     def draw(self, rng: Generator) -> Case:
-        return nation().poll(realigned_votes(self.interactions), 5000, rng, "urn")
+        return nation().poll(self, realigned_votes(self.interactions), rng, "urn")
 
 
 @cache

@@ -4,30 +4,38 @@ party's swing slope should climb toward 1.
 
 from datetime import timedelta
 from functools import cache
+from typing import Annotated
 
 import numpy as np
 from numpy.random import Generator
+from pydantic import Field
 from scipy.special import logit
 
-from pollbench import Case, Floats, Urn
-from pollbench_benchmarks.many_areas import YELLOW, nation
+from pollbench import Case, Floats
+from pollbench_benchmarks.many_areas import YELLOW, NationalUrn, nation
 from pollbench_benchmarks.worlds import ELECTION
 
-# Days to the election, and the utility of yellow for each unit of its previous log odds.
-_WAVES = ((270, 0.0), (180, 0.15), (90, 0.3), (0, 0.45))
+_DAYS_APART = 90
 
 
-class Campaign(Urn):
-    """Four polls of 5,000 across 200 areas, as voters learn where the third party can win."""
+class Campaign(NationalUrn):
+    """Four polls of 5,000 across 200 areas, as voters learn where the third party can win.
+
+    `pull` is the utility that yellow gains, by the last wave, for each unit of its previous log
+    odds in the area.
+    """
 
     name = "urn-campaign"
     # Each has four waves, and MUBP takes seconds on a wave.
     replicates = 5
+    polls: Annotated[int, Field(ge=2, le=50)] = 4
+    pull: Annotated[float, Field(ge=-1, le=2)] = 0.45
 
     def draw(self, rng: Generator) -> list[Case]:
+        days = [ELECTION - timedelta(_DAYS_APART * left) for left in reversed(range(self.polls))]
         return [
-            nation().poll(_votes(pull), 5000, rng, f"wave {wave}", ELECTION - timedelta(days))
-            for wave, (days, pull) in enumerate(_WAVES, 1)
+            nation().poll(self, _votes(pull), rng, f"wave {wave + 1}", days[wave])
+            for wave, pull in enumerate(np.linspace(0, self.pull, self.polls).tolist())
         ]
 
 

@@ -3,15 +3,21 @@
 import numpy as np
 from numpy.random import Generator
 
-from pollbench import Case, Urn
-from pollbench_benchmarks.worlds import daily_polls
+from pollbench import Case
+from pollbench_benchmarks.sampling import SampledUrn
+from pollbench_benchmarks.worlds import PollCount, Share, daily_polls
 
 
-class Drift(Urn):
+class Drift(SampledUrn):
     """31 daily polls of 1,000 while blue climbs from 50% to 54%."""
 
     name = "urn-drift"
     starter = True
+    polls: PollCount = 31
+    start: Share = 0.50
+    end: Share = 0.54
 
     def draw(self, rng: Generator) -> Case:
-        return daily_polls(np.linspace(0.50, 0.54, 31), 1000, rng)
+        # A single poll is taken on the last day.
+        blue = np.linspace(self.start if self.polls > 1 else self.end, self.end, self.polls)
+        return daily_polls(self, blue, rng)

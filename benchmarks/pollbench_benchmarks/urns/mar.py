@@ -5,29 +5,36 @@ from functools import cache
 import numpy as np
 from numpy.random import Generator
 
-from pollbench import Case, Floats, Table, Urn
-from pollbench_benchmarks.worlds import Electorate, electorate
+from pollbench import Case, Floats, Table
+from pollbench_benchmarks.sampling import SampledUrn
+from pollbench_benchmarks.worlds import Electorate, Strength, electorate
 
 
-class Mar(Urn):
-    """A poll of 1,000 in which response depends on age, education and party."""
+class Mar(SampledUrn):
+    """A poll of 1,000 in which response depends on age, education and party.
+
+    `strength` multiplies their effects on the log odds of responding.
+    """
 
     name = "urn-mar"
     line_up = ("mubp:phi=0", "mubp:phi=0,interval=paper")
     starter = True
+    strength: Strength = 1
 
     def draw(self, rng: Generator) -> Case:
-        return _electorate().poll(1000, rng)
+        return ignorable(self.strength).case(self, rng)
 
 
 @cache
-def _electorate() -> Electorate:
+def ignorable(strength: float) -> Electorate:
+    """The electorate in which the old, graduates and blue's partisans respond more."""
+
     def response_logit(cells: Table, latent: Floats) -> Floats:
         logits = (
             np.array([-0.3, 0.0, 0.3])[cells["age"]]
             + np.array([0.0, 0.7])[cells["education"]]
             + np.array([0.3, 0.0, -0.3])[cells["party"]]
         )
-        return np.asarray(logits[:, None] - 3)
+        return np.asarray(strength * logits[:, None] - 3)
 
     return electorate(response_logit)

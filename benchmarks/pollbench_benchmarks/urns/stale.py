@@ -1,0 +1,51 @@
+"""The source is wrong, so intervals that treat it as exact should fail. A survey's error can be
+allowed for; nothing in the task shows that a census is out of date.
+"""
+
+from typing import Annotated, Self
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field, model_validator
+
+from pollbench import Case, Cells, Records, Table
+from pollbench_benchmarks.sampling import SampledUrn, SampleSize
+from pollbench_benchmarks.urns.mar import ignorable
+from pollbench_benchmarks.worlds import COUNT, PARTY, Strength
+
+
+class Stale(SampledUrn):
+    """The poll of `urn-mar`, with one source that is out of date and one that is a small survey.
+
+    Since `stale` was counted, the share `switched` of blue's partisans have come over from red.
+    `survey` is a simple random sample of `survey_size` people.
+    """
+
+    name = "urn-stale"
+    replicates = 100
+    strength: Strength = 1
+    switched: Annotated[float, Field(ge=0, le=1)] = 0.1
+    survey_size: SampleSize = 200
+
+    @model_validator(mode="after")
+    def _survey_fits(self) -> Self:
+        self._require_room("survey_size", self.survey_size)
+        return self
+
+    def draw(self, rng: Generator) -> Case:
+        electorate = ignorable(self.strength)
+        census = electorate.census(self)
+        cells = np.arange(len(census))
+        surveyed = self.respondents(census["count"], 1.0, cells, self.survey_size, rng)
+        sources = {
+            "stale": Cells(self._before(census), election=None),
+            "survey": Records(electorate.cells.take(surveyed), election=None),
+        }
+        return electorate.case(self, rng, sources)
+
+    def _before(self, census: Table) -> Table:
+        blue, red = (census["party"] == PARTY.levels.index(party) for party in ("blue", "red"))
+        counts, moved = census["count"].copy(), self.switched * census["count"][blue]
+        counts[blue] -= moved
+        counts[red] += moved
+        return census.assign(COUNT, counts)
