@@ -38,3 +38,9 @@ def among_standing(shares: Floats, task: Task, areas: list[str]) -> Floats:
     # Where no option that stands has a vote left, nothing tells them apart.
     kept = np.where(kept.any(axis=1, keepdims=True), kept, standing)
     return np.asarray(kept / kept.sum(axis=1, keepdims=True))
+
+
+def contested(task: Task, areas: list[str]) -> Floats:
+    """1 where an option stands against another, and 0 where its share is certain."""
+    standing = task.standing(areas)
+    return np.asarray(standing & (standing.sum(axis=1, keepdims=True) > 1), dtype=float)

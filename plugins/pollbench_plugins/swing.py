@@ -24,7 +24,7 @@ class Swing(Estimator):
         then, now, n = _national_change(task, previous)
         moved = self.move(np.array(list(previous.values())), then, now)
         answers = {
-            area: Answer(shares, diagnostics={"n": n})
+            area: Answer(shares, diagnostics={"respondents": n})
             for area, shares in zip(previous, among_standing(moved, task, [*previous]), strict=True)
         }
         return Estimate(tuple(task.options), {a: answers.get(a, NO_RESULT) for a in task.areas})

@@ -1,25 +1,39 @@
 """The built-in estimators, one file each."""
 
 from pollbench import Estimator, hookimpl
+from pollbench_plugins.estimators.area_regression import AreaRegression
+from pollbench_plugins.estimators.bart import Bart
+from pollbench_plugins.estimators.blend import Blend
 from pollbench_plugins.estimators.ema import Ema
+from pollbench_plugins.estimators.kalman import Kalman
 from pollbench_plugins.estimators.last_result import LastResult
 from pollbench_plugins.estimators.mean import Mean
 from pollbench_plugins.estimators.mrp import Mrp
 from pollbench_plugins.estimators.mubp import Mubp
 from pollbench_plugins.estimators.pollster import Pollster
 from pollbench_plugins.estimators.poststratification import Poststratification
+from pollbench_plugins.estimators.proportional_swing import ProportionalSwing
 from pollbench_plugins.estimators.raking import Raking
+from pollbench_plugins.estimators.total_error import TotalError
+from pollbench_plugins.estimators.uniform_swing import UniformSwing
 from pollbench_plugins.estimators.unweighted import Unweighted
 
 __all__ = [
+    "AreaRegression",
+    "Bart",
+    "Blend",
     "Ema",
+    "Kalman",
     "LastResult",
     "Mean",
     "Mrp",
     "Mubp",
     "Pollster",
     "Poststratification",
+    "ProportionalSwing",
     "Raking",
+    "TotalError",
+    "UniformSwing",
     "Unweighted",
 ]
 
@@ -34,6 +48,13 @@ def pollbench_estimators() -> list[Estimator]:
         Poststratification(),
         Mubp(),
         Mrp(),
+        Bart(),
+        UniformSwing(),
+        ProportionalSwing(),
+        AreaRegression(),
         Mean(),
         Ema(),
+        Kalman(),
+        TotalError(),
+        Blend(),
     ]

@@ -1,0 +1,38 @@
+"""Assumes that opinion is a random walk, that each pollster misses it by a constant in every area,
+and that those house effects average zero.
+"""
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import NonNegativeFloat, PositiveFloat
+
+from pollbench import Answer, Estimate, Task, Unanswered
+from pollbench_plugins.previous import among_standing
+from pollbench_plugins.series import Series, SeriesEstimator
+from pollbench_plugins.tracking import spread, track
+
+
+class Kalman(SeriesEstimator):
+    """Opinion on the task's date, filtered from the polls, with house effects taken out.
+
+    `drift` is the SD of a day's step in opinion, and `house_sd` that of the house effects.
+    """
+
+    name = "kalman"
+    drift: PositiveFloat = 0.003
+    house_sd: NonNegativeFloat = 0.01
+
+    def estimate(self, task: Task, rng: Generator) -> Estimate:
+        found = self.series(task, rng)
+        series = {area: own for area, own in found.items() if isinstance(own, Series)}
+        answers: dict[str, Answer | Unanswered] = {
+            area: own for area, own in found.items() if isinstance(own, Unanswered)
+        }
+        if series:
+            tracked = track(series, task.date, self.drift, self.house_sd, poll_sd=0)
+            shares = among_standing(tracked.shares, task, list(series))
+            sizes = 0.25 / tracked.variances[:, None]
+            errors = np.sqrt(spread(shares, sizes) / 4 / sizes) * task.standing(list(series))
+            for (area, own), mean, se in zip(series.items(), shares, errors, strict=True):
+                answers[area] = Answer(mean, se=se, diagnostics=own.diagnostics)
+        return Estimate(tuple(task.options), {area: answers[area] for area in task.areas})

@@ -1,0 +1,76 @@
+"""Opinion as a random walk in each area, seen through sampling noise and house effects.
+
+The walk's precision is tridiagonal, so one banded solve gives what a Kalman filter would, for all
+the areas and houses together. Variances are those of a share of 50%, and every option takes the
+same weights, so the shares add up.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import cho_solve_banded, cholesky_banded
+
+from pollbench import Floats
+from pollbench_plugins.series import Series
+
+
+@dataclass(frozen=True)
+class Tracked:
+    """Each area's shares and their variance at 50%, and each pollster's effect on the shares."""
+
+    shares: Floats
+    variances: Floats
+    houses: dict[str, Floats]
+
+
+def track(
+    series: Mapping[str, Series], day: date, drift: float, house_sd: float, poll_sd: float
+) -> Tracked:
+    """Opinion on this day. The SDs are of a day's step, a house's effect and a poll's own error."""
+    polls = [poll for own in series.values() for poll in own.polls]
+    shares = np.vstack([own.shares for own in series.values()])
+    sizes = np.concatenate([own.effective_sizes() for own in series.values()])
+    precision = 1 / (0.25 / sizes + poll_sd**2)
+    area = np.repeat(np.arange(len(series)), [len(own.polls) for own in series.values()])
+    days = np.array([(poll.end - day).days for poll in polls])
+    states, state = np.unique(np.column_stack([area, days]), axis=0, return_inverse=True)
+    names = sorted({poll.pollster for poll in polls} - {""})
+    house = {name: code for code, name in enumerate(names)}
+    # A poll with no pollster belongs to no house: it goes in a last column, which is cut off.
+    houses = _indicators([house.get(p.pollster, len(names)) for p in polls], len(names) + 1)[:, :-1]
+    seen = _indicators(state.tolist(), len(states))
+
+    linked = states[1:, 0] == states[:-1, 0]
+    links = linked / (drift**2 * np.where(linked, np.diff(states[:, 1]), 1))
+    diagonal = np.bincount(state, precision) + np.append(links, 0) + np.append(0, links)
+    root = cholesky_banded(np.array([np.append(0, -links), diagonal]))
+    weighted = houses.multiply(precision[:, None])
+    cross = (seen.T @ weighted).toarray()
+    spill = cho_solve_banded((root, False), cross)
+    raw = cho_solve_banded((root, False), seen.T @ (precision[:, None] * shares))
+
+    information = house_sd**2 * (np.diag(houses.T @ precision) - cross.T @ spill)
+    covariance = house_sd**2 * np.linalg.inv(np.eye(len(names)) + information)
+    effects = covariance @ (weighted.T @ shares - cross.T @ raw)
+    last = np.append(~linked, True)
+    # The last pivot of an area's factor is the precision of its last state.
+    variances = root[1, last] ** -2 + np.sum(spill[last] @ covariance * spill[last], axis=1)
+    return Tracked(
+        raw[last] - spill[last] @ effects,
+        variances - drift**2 * states[last, 1],
+        dict(zip(names, effects, strict=True)),
+    )
+
+
+def spread(shares: Floats, sizes: Floats | float) -> Floats:
+    """A share's variance over that of 50%. Two more votes each way keep it above zero."""
+    padded = (shares * sizes + 2) / (sizes + 4)
+    return np.asarray(4 * padded * (1 - padded))
+
+
+def _indicators(codes: list[int], size: int) -> sparse.csr_array:
+    rows = np.arange(len(codes))
+    return sparse.csr_array((np.ones(len(codes)), (rows, codes)), shape=(len(codes), size))
