@@ -48,7 +48,7 @@ def _district_cells() -> pd.DataFrame:
         state=rows["StateAbbreviation"], district=rows["CongressionalDistrict"].clip(1)
     )
     counts = rows.pivot(index=["state", "district"], columns="ACSKey", values="ACSCount")
-    cells = {}
+    cells: dict[tuple[str, str, str], pd.Series[int]] = {}
     for sex in us.SEX.levels:
         for key, age in _AGE.items():
             # The plain key counts everybody, White people included.

@@ -1,5 +1,7 @@
 """The American National Election Study of 2020, from David Kane's extract."""
 
+from functools import cache
+
 import pandas as pd
 
 from pollbench import DataFile, Population, Records, Request, Source
@@ -40,7 +42,9 @@ class Anes(Source):
     files = (FILE,)
 
     def population(self, request: Request) -> Population:
-        voters = r_table(FILE).query("year == 2020 and voted == 'Yes'").dropna(subset="state")
+        # The file is checked on every request, though it is parsed only once.
+        FILE.local()
+        voters = _voters()
         records = {
             "area": voters["state"],
             "sex": voters["sex"].str.lower(),
@@ -52,3 +56,9 @@ class Anes(Source):
             "party": voters["ideology"].astype(object).map(_PARTY),
         }
         return Records(pd.DataFrame(records), election=us.ELECTIONS[2020], voters=True)
+
+
+@cache
+def _voters() -> pd.DataFrame:
+    """Those with a state. Parsing the file takes seconds, and every covariate set asks for it."""
+    return r_table(FILE).query("year == 2020 and voted == 'Yes'").dropna(subset="state")
