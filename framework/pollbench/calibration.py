@@ -1,57 +1,131 @@
 """Raking cells to margins. Estimators, derived frames and the twin urns share it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, combinations
 
 import numpy as np
 
 from pollbench.errors import NotApplicable
-from pollbench.table import COUNT, Floats, Table
+from pollbench.table import COUNT, Floats, Ints, Table
 
+Bounds = tuple[Floats, Floats]
 _ON_TARGET = 1e-11
 _MAX_STEPS = 100
+_MAX_BOUNDED_STEPS = 500
 _MAX_CELLS = 100_000
+
+
+class _Indicators:
+    """The matrix X, with a column for each category of each margin, held as each row's codes."""
+
+    def __init__(self, codes: Sequence[Ints], sizes: Sequence[int]) -> None:
+        self.codes, self.sizes = codes, sizes
+        ends = accumulate(sizes)
+        self.columns = [slice(end - size, end) for size, end in zip(sizes, ends, strict=True)]
+
+    def totals(self, values: Floats) -> Floats:
+        """Xᵀ times a value for each row."""
+        margins = zip(self.codes, self.sizes, strict=True)
+        return np.concatenate([np.bincount(codes, values, size) for codes, size in margins])
+
+    def times(self, effects: Floats) -> Floats:
+        """X times an effect for each category."""
+        margins = zip(self.codes, self.columns, strict=True)
+        return np.asarray(sum(effects[columns][codes] for codes, columns in margins))
+
+
+class _Inverse:
+    """A generalised inverse of XᵀWX, which is singular: every margin adds up to the same total.
+
+    The first margin's block is diagonal and is eliminated, so its size costs next to nothing.
+    """
+
+    def __init__(self, x: _Indicators, weights: Floats) -> None:
+        self._x, first, totals = x, x.sizes[0], x.totals(weights)
+        inverses = np.divide(1, totals, out=np.zeros(len(totals)), where=totals > 1e-200)
+        later = [slice(own.start - first, own.stop - first) for own in x.columns]
+        blocks = np.zeros((len(totals), len(totals) - first))
+        for i, j in combinations(range(len(x.sizes)), 2):
+            pairs = x.codes[i] * x.sizes[j] + x.codes[j]
+            block = np.bincount(pairs, weights, x.sizes[i] * x.sizes[j])
+            blocks[x.columns[i], later[j]] = block.reshape(x.sizes[i], -1)
+        self._first, self._means = inverses[:first], blocks[:first] * inverses[:first, None]
+        rest = blocks[first:] + blocks[first:].T + np.diag(totals[first:])
+        rest -= self._means.T @ blocks[:first]
+        # Scaled, so that a small category is not taken for rounding error.
+        scale = np.sqrt(inverses[first:, None])
+        values, axes = np.linalg.eigh(scale * rest * scale.T)
+        root = scale * axes[:, values > 1e-12] / np.sqrt(values[values > 1e-12])
+        self._rest = root @ root.T
+
+    def times(self, totals: Floats) -> Floats:
+        """The effects whose weighted totals are these."""
+        first, rest = totals[: len(self._first)], totals[len(self._first) :]
+        effects = self._rest @ (rest - first @ self._means)
+        return np.concatenate([first * self._first - self._means @ effects, effects])
+
+    def leverage(self) -> Floats:
+        """xᵀ(XᵀWX)⁻x for each row x."""
+        first, *others = self._x.codes
+        starts = [own.start - len(self._first) for own in self._x.columns[1:]]
+        rest = [codes + start for codes, start in zip(others, starts, strict=True)]
+        cross = self._means @ self._rest
+        leverage = (self._first + np.sum(cross * self._means, axis=1))[first]
+        for own in rest:
+            leverage += sum(self._rest[own, other] for other in rest) - 2 * cross[first, own]
+        return np.asarray(leverage)
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """Raked cells, and a column for each category of each margin."""
+    """Each raked cell's share, and the largest gap that is left in each margin."""
 
     shares: Floats
-    indicators: Floats
-    targets: Floats
-    margins: Sequence[str]
-    categories: Sequence[str]
+    gaps: Mapping[str, float]
+    _categories: Sequence[Table]
+    _x: _Indicators
 
     def missed(self) -> list[str]:
         """The margins that are not on target."""
-        off = np.abs(self.shares @ self.indicators - self.targets) > 1e-8
-        return list(dict.fromkeys(m for m, bad in zip(self.margins, off, strict=True) if bad))
+        return [margin for margin, gap in self.gaps.items() if not gap <= 1e-8]
+
+    def regression(self, weights: Floats, sums: Floats) -> tuple[Floats, Floats]:
+        """Each cell's fit on the margins, and its leverage per unit of weight.
+
+        `weights` and `sums` are the cells' totals of a weight, and of columns times that weight.
+        """
+        inverse = _Inverse(self._x, weights)
+        return self._x.times(self._effects(inverse, sums)), inverse.leverage()
+
+    def predict(self, weights: Floats, sums: Floats, rows: Table) -> Floats:
+        """The same fit for other rows, whose categories must all be in the margins."""
+        x = _Indicators([_categorise(own, rows)[2] for own in self._categories], self._x.sizes)
+        return x.times(self._effects(_Inverse(self._x, weights), sums))
+
+    def _effects(self, inverse: _Inverse, sums: Floats) -> Floats:
+        return np.column_stack([inverse.times(self._x.totals(column)) for column in sums.T])
 
 
-def calibrate(cells: Table, margins: Sequence[Table]) -> Calibration:
-    """Scale one area's cell counts by a factor per category, to meet the margins if they can."""
-    blocks, targets, names, labels = [], [], [], []
-    for margin in margins:
-        variables = [variable.name for variable in margin.covariates]
-        both = Table.concat([cells.select(variables), margin.select(variables)])
-        categories, place = both.distinct(variables)
-        size = len(categories)
-        blocks.append(place[: len(cells), None] == np.arange(size))
-        targets.append(
-            np.bincount(place[len(cells) :], margin["count"], size) / margin["count"].sum()
-        )
-        names += [" × ".join(variables)] * size
-        labels += [
-            ", ".join(v.terms[categories[v.name][row]] for v in margin.covariates)
-            for row in range(size)
-        ]
-    indicators, target = np.hstack(blocks).astype(float), np.concatenate(targets)
-    wanted = target > 0
-    base = cells["count"] * ~indicators[:, ~wanted].any(axis=1)
-    shares = _newton(indicators[:, wanted], base / cells["count"].sum(), target[wanted])
-    return Calibration(shares, indicators, target, names, labels)
+def calibrate(cells: Table, margins: Sequence[Table], bounds: Bounds | None = None) -> Calibration:
+    """Scale one area's cell counts by a factor per category, to meet the margins if they can.
+
+    `bounds` are each cell's least and greatest share. A cell that its factors would take past one
+    stays on it, and an empty cell stays empty.
+    """
+    matched = [(*_categorise(margin, cells), margin["count"]) for margin in margins]
+    order = sorted(range(len(margins)), key=lambda m: -len(matched[m][0]))
+    categories, places, codes, counts = zip(*(matched[m] for m in order), strict=True)
+    x = _Indicators(codes, [len(own) for own in categories])
+    parts = zip(places, counts, x.sizes, strict=True)
+    targets = np.concatenate([np.bincount(p, count, n) / count.sum() for p, count, n in parts])
+    shares = _newton(x, cells["count"] * (x.times(1.0 * (targets == 0)) == 0), targets, bounds)
+    off, gaps = np.abs(x.totals(shares) - targets), dict[str, float]()
+    for m, margin in enumerate(margins):
+        name = " × ".join(variable.name for variable in margin.covariates)
+        gaps[name] = max(float(off[x.columns[order.index(m)]].max()), gaps.get(name, 0))
+    return Calibration(shares, gaps, categories, x)
 
 
 def even_joint(margins: Sequence[Table]) -> Table:
@@ -85,17 +159,59 @@ def shift_to_result(chances: Floats, counts: Floats, result: Floats) -> Floats:
     raise NotApplicable("the cells cannot be raked to the result")
 
 
-def _newton(indicators: Floats, shares: Floats, targets: Floats) -> Floats:
+def _categorise(margin: Table, cells: Table) -> tuple[Table, Ints, Ints]:
+    """The categories that either table has, and the place among them of each one's rows."""
+    names = [variable.name for variable in margin.covariates]
+    categories, place = Table.concat([margin.select(names), cells.select(names)]).distinct(names)
+    return categories, place[: len(margin)], place[len(margin) :]
+
+
+def _newton(x: _Indicators, base: Floats, targets: Floats, bounds: Bounds | None) -> Floats:
     """The limit of iterative proportional fitting, which crawls when margins are correlated."""
-    for _ in range(_MAX_STEPS):
-        gap = targets - shares @ indicators
-        if np.abs(gap).max() < _ON_TARGET:
+    # One step of it first, which is all that a lone margin needs.
+    reached = x.totals(base)
+    base = base * (targets / np.where(reached > 0, reached, np.inf))[x.codes[0]]
+    live, logs = base > 0, np.zeros(len(base))
+    if bounds is not None:
+        bounds = (bounds[0] * live, np.minimum(bounds[1], 1) * live)
+    for _ in range(_MAX_STEPS if bounds is None else _MAX_BOUNDED_STEPS):
+        shares = slopes = _shares(base, logs, bounds)
+        gap = targets - x.totals(shares)
+        if (worst := np.abs(gap).max()) < _ON_TARGET:
             break
-        # Least squares, because the categories of every margin add up to the same total.
-        step = np.linalg.lstsq((indicators.T * shares) @ indicators, gap, rcond=1e-14)[0]
-        change = indicators @ step
-        if (largest := np.abs(change[shares > 0]).max(initial=0)) < 1e-13:
+        if bounds is not None:
+            # A share on a bound has no slope, but a category that is all on one must still move.
+            slopes = shares * np.where(shares == _shares(base, logs, None), 1, max(worst, 1e-9))
+        step = _Inverse(x, slopes).times(gap)
+        change = x.times(step) * live
+        if (largest := np.abs(change).max(initial=0)) < 1e-13:
             break
-        # A full step never overshoots while no share grows by more than a factor of e.
-        shares = shares * np.exp(np.minimum(change / max(largest, 1), 1))
+        if bounds is None:
+            # A full step never overshoots while no share grows by more than a factor of e.
+            logs += change / max(largest, 1)
+        elif step @ targets - change @ np.where(change > 0, *bounds[::-1]) > 1e-9 * largest:
+            # No shares within the bounds get as far as the targets in this direction.
+            break
+        else:
+            logs += _short_of_overshooting(base, logs, bounds, change, float(step @ gap))
     return shares
+
+
+def _shares(base: Floats, logs: Floats, bounds: Bounds | None) -> Floats:
+    shares = base * np.exp(np.minimum(logs, 200))
+    return np.asarray(shares if bounds is None else shares.clip(*bounds))
+
+
+def _short_of_overshooting(
+    base: Floats, logs: Floats, bounds: Bounds, change: Floats, slope: float
+) -> Floats:
+    """The change, halved until it is sure to raise the concave dual, which has this slope."""
+    start = _shares(base, logs, bounds)
+
+    def slope_at(length: float) -> float:
+        return float(slope - change @ (_shares(base, logs + length * change, bounds) - start))
+
+    length = min(1, 4 / np.abs(change).max())
+    while length > 1e-15 and slope_at(length / 2) + slope_at(length) < 1e-3 * slope:
+        length /= 2
+    return np.asarray(length * change)

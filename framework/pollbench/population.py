@@ -11,7 +11,7 @@ import pandas as pd
 
 from pollbench.banding import Banding
 from pollbench.errors import InputError, NotApplicable, checked_date
-from pollbench.table import COUNT, RESERVED, Floats, Table, Variable
+from pollbench.table import COUNT, RESERVED, Floats, Ints, Table, Variable
 
 
 class Population(ABC):
@@ -99,7 +99,7 @@ class _Tabulated(Population):
     def _added_up(self, sizes: Mapping[str, float], name: str) -> Self:
         tables = []
         for table in self._tables:
-            table = table.take((table.lookup("area", sizes, 0) > 0) & table.complete())
+            table = table.take(_added(table, sizes))
             totals = np.bincount(table["area"], table["count"])[table["area"]]
             table = table.assign(COUNT, table["count"] / totals * table.lookup("area", sizes, 0))
             tables.append(table.assign(Variable("area", (name,)), np.zeros(len(table), np.intp)))
@@ -169,6 +169,8 @@ class Records(Cells):
     Records with a missing covariate are left out of its cells, and the result says how many.
     """
 
+    _strata: Ints | None = None
+
     def __init__(
         self, table: pd.DataFrame | Table, *, election: date | None, voters: bool = False
     ) -> None:
@@ -183,15 +185,27 @@ class Records(Cells):
         """Every record of positive weight, with that weight as `count`."""
         return self._tables[0]
 
+    def strata(self) -> Ints:
+        """A code for the area in which each record was sampled, kept when areas are added up."""
+        return self.records()["area"] if self._strata is None else self._strata
+
+    def _added_up(self, sizes: Mapping[str, float], name: str) -> Self:
+        whole = super()._added_up(sizes, name)
+        whole._strata = self.strata()[_added(self.records(), sizes)]
+        return whole
+
     def _in_area(self, area: str) -> Self:
         if not self._by_area()[0][area].complete().any():
             raise NotApplicable(f"every record of the source in {area} lacks a covariate")
         return super()._in_area(area)
 
     def resampled(self, rng: np.random.Generator) -> Self:
-        """Another survey of the same size: each area's records, drawn with replacement."""
-        parts = [t.take(rng.integers(len(t), size=len(t))) for t in self._by_area()[0].values()]
-        return copy.copy(self)._hold([Table.concat(parts)])
+        """Another survey of the same size: each stratum's records, drawn with replacement."""
+        strata = self.strata()
+        rows = np.arange(len(strata))
+        for own in (np.flatnonzero(strata == code) for code in np.unique(strata)):
+            rows[own] = own[rng.integers(len(own), size=len(own))]
+        return copy.copy(self)._hold([self.records().take(rows)])
 
 
 class Moments(Population):
@@ -277,6 +291,11 @@ class Moments(Population):
         if len(self._moments) != 1:
             raise NotApplicable("moments are known area by area, and not for several together")
         return next(iter(self._moments.values()))
+
+
+def _added(table: Table, sizes: Mapping[str, float]) -> Ints:
+    """The rows that count when areas of these sizes are added up."""
+    return np.flatnonzero((table.lookup("area", sizes, 0) > 0) & table.complete())
 
 
 def _coded(table: pd.DataFrame | Table, amount: str) -> Table:

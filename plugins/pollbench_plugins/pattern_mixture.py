@@ -69,10 +69,9 @@ def two_step(model: Probit, covariates: Covariates, phi: float) -> Proxy:
         return float(-model.sizes @ log_ndtr(model.signs * (a + rho * proxy) / np.sqrt(1 - rho**2)))
 
     rho = minimize_scalar(loss, bounds=(-0.99, 0.99), method="bounded", options={"xatol": 1e-9}).x
-    shift = slopes @ covariates.mean / np.sqrt(polled_variance)
-    return Proxy(
-        np.array([a]), np.array([rho]), shift, covariates.variance(slopes) / polled_variance
-    )
+    m1, v1 = covariates.moments(slopes)
+    shift, ratio = m1 / np.sqrt(polled_variance), v1 / polled_variance
+    return Proxy(np.array([a]), np.array([rho]), shift, ratio)
 
 
 def bayesian(model: Probit, covariates: Covariates, draws: int, rng: Generator) -> Proxy:
@@ -91,14 +90,7 @@ def bayesian(model: Probit, covariates: Covariates, draws: int, rng: Generator) 
     xx = n * covariates.polled_variance(slopes)
     xu = np.sum(slopes * products[:, 1:], axis=1)
     residual = np.maximum(squares - n * latent_mean**2 - xu**2 / xx, 1e-12)
-    by_sweep = (
-        xx,
-        xu,
-        residual,
-        latent_mean,
-        slopes @ covariates.mean,
-        covariates.variance(slopes),
-    )
+    by_sweep = (xx, xu, residual, latent_mean, *covariates.moments(slopes))
     xx, xu, residual, latent_mean, m1, v1 = (np.resize(values, draws) for values in by_sweep)
 
     # An inverse Wishart with n - 1 degrees of freedom, and the mean given it, in the same form.

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.random import Generator
 
 from pollbench import Floats, NotApplicable, Population, Table
 from pollbench_plugins.probit import Probit
 from pollbench_plugins.respondents import briefly
+from pollbench_plugins.source_error import Survey
 
 
 @dataclass(frozen=True)
@@ -15,16 +17,19 @@ class Covariates:
     """The poll's cells and the population's moments, centred on the poll and of full rank.
 
     They are a rotation of the indicators of every level, so a prior on their slopes favours no
-    level as the baseline.
+    level as the baseline. The moments have a row for each replicate of the source, or one row.
     """
 
     cells: Floats
     sizes: Floats
-    mean: Floats
-    covariance: Floats
+    means: Floats
+    covariances: Floats
 
     @classmethod
-    def of(cls, cells: Table, sizes: Floats, population: Population) -> Self:
+    def of(
+        cls, cells: Table, sizes: Floats, population: Population, rng: Generator | None = None
+    ) -> Self:
+        """Given `rng`, the moments of a source that is a survey are redrawn."""
         mean, covariance = population.moments()
         terms, shares = cells.indicators(), sizes / sizes.sum()
         names = np.array([term for variable in cells.covariates for term in variable.terms])
@@ -44,7 +49,10 @@ class Covariates:
         # Published moments are rounded, so their levels need not add up exactly.
         if np.trace(unseen.T @ (covariance + np.outer(mean, mean)) @ unseen) > 1e-4:
             raise NotApplicable("the poll cannot separate covariates that differ in the population")
-        return cls(terms @ seen, sizes, mean @ seen, seen.T @ covariance @ seen)
+        if rng is not None and (survey := Survey.of(population)):
+            theirs = (survey.cells.indicators() - centre) / scale @ seen
+            return cls(terms @ seen, sizes, *survey.redrawn_moments(theirs, rng))
+        return cls(terms @ seen, sizes, (mean @ seen)[None], (seen.T @ covariance @ seen)[None])
 
     def probit(self, yes: Floats) -> Probit:
         """The regression of one option against the rest, given its count in each cell."""
@@ -54,12 +62,16 @@ class Covariates:
 
     def polled_variance(self, slopes: Floats) -> Floats:
         """The proxy's variance in the poll, for each row of slopes."""
-        return _quadratic(slopes, (self.cells.T * self.sizes) @ self.cells / self.sizes.sum())
+        covariance = (self.cells.T * self.sizes) @ self.cells / self.sizes.sum()
+        return np.asarray(np.einsum("ij,ij->i", slopes @ covariance, slopes))
 
-    def variance(self, slopes: Floats) -> Floats:
-        """The proxy's variance in the population, for each row of slopes."""
-        return _quadratic(slopes, self.covariance)
+    def moments(self, slopes: Floats) -> tuple[Floats, Floats]:
+        """The proxy's mean and variance in the population, for each row of slopes.
 
-
-def _quadratic(rows: Floats, matrix: Floats) -> Floats:
-    return np.asarray(np.einsum("ij,ij->i", rows @ matrix, rows))
+        The rows take the replicates in turn.
+        """
+        replicates, terms = self.means.shape
+        turns = np.resize(slopes, (-(-len(slopes) // replicates), replicates, terms)).swapaxes(0, 1)
+        means = np.einsum("rti,ri->tr", turns, self.means)
+        variances = np.einsum("rti,rti->tr", turns @ self.covariances, turns)
+        return means.ravel()[: len(slopes)], variances.ravel()[: len(slopes)]

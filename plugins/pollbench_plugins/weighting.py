@@ -1,11 +1,29 @@
 """Weighting a poll to margins, which raking and post-stratification share."""
 
+import math
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from typing import Annotated
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
+from pydantic import Field
 
-from pollbench import Answer, Floats, NotApplicable, Table, Variable, calibrate, wilson
+from pollbench import (
+    Answer,
+    AreaEstimator,
+    AreaTask,
+    Calibration,
+    Estimate,
+    Floats,
+    NotApplicable,
+    Population,
+    Table,
+    Variable,
+    calibrate,
+    wilson,
+)
 from pollbench_plugins.respondents import (
     briefly,
     effective_n,
@@ -16,19 +34,53 @@ from pollbench_plugins.respondents import (
     weight_diagnostics,
 )
 from pollbench_plugins.sample import Sample
+from pollbench_plugins.source_error import Survey
 
 # Up to this mean leverage the se is the textbook one, which is then short by a twentieth at most.
 _HARMLESS_LEVERAGE = 0.1
+_UNBOUNDED = (0.0, math.inf)
 
 
-def weight_to(margins: Sequence[Table], sample: Sample) -> Answer:
-    """Weight the whole sample to the margins, and take the shares among its votes."""
-    interviews, base = sample.interviews, _base_weights(sample)
-    cells, place = interviews.distinct([variable.name for variable in interviews.covariates])
-    totals = _sums(place, base)
-    cells = cells.assign(Variable("count"), totals)
-    targets, indicators = _cell_targets(cells, margins)
-    weights = len(base) * base * _ratio(targets, totals)[place]
+class Weighting(AreaEstimator):
+    """The latest poll, weighted to some margins. The bounds are on weights that average 1."""
+
+    uses_population = True
+    min_weight: Annotated[float, Field(ge=0, le=1)] | None = None
+    max_weight: Annotated[float, Field(ge=1, allow_inf_nan=False)] | None = None
+    population_error: bool = True
+
+    @abstractmethod
+    def margins(self, population: Population) -> Sequence[Table]:
+        """The tables that the weights must meet."""
+
+    def estimate_area(self, task: AreaTask, rng: Generator) -> Estimate:
+        margins, sample = self.margins(task.population), Sample.of(task)
+        survey = Survey.of(task.population) if self.population_error else None
+        bounds = (self.min_weight or 0, self.max_weight or math.inf)
+        return Estimate.from_answer(weight_to(margins, sample, survey, bounds), task)
+
+
+def weight_to(
+    margins: Sequence[Table],
+    sample: Sample,
+    survey: Survey | None = None,
+    bounds: tuple[float, float] = _UNBOUNDED,
+) -> Answer:
+    """Weight the whole sample to the margins, and take the shares among its votes.
+
+    `survey` is where the margins come from, if their sampling error is to be carried.
+    """
+    base = _base_weights(sample)
+    names = [variable.name for variable in sample.interviews.covariates]
+    if bounds != _UNBOUNDED:
+        # A bound can bite on some of a cell's base weights and not on others.
+        names.append("base_weight")
+    cells, place = sample.interviews.assign(Variable("base_weight"), base).distinct(names)
+    totals = np.bincount(place, base).astype(float)
+    raked = _raked(cells.assign(Variable("count"), totals), margins, np.bincount(place), bounds)
+    weights = len(base) * base * (raked.shares / np.where(totals > 0, totals, np.inf))[place]
+    # Rounding can leave a weight a hair past its bound.
+    weights = weights.clip(*bounds) * (base > 0)
 
     voting = sample.votes.sum(axis=1)
     shares = weights @ sample.votes / (weights @ voting)
@@ -36,8 +88,7 @@ def weight_to(margins: Sequence[Table], sample: Sample) -> Answer:
 
     # The shares are a ratio of two weighted totals, and this is its linear part.
     linear = (sample.votes - np.outer(voting, shares)) / np.average(voting, weights=weights)
-    sums = np.column_stack([_sums(place, base * column) for column in linear.T])
-    fitted, unit_leverage = _regression(indicators, totals, sums)
+    fitted, unit_leverage = raked.regression(totals, _sums(place, base, linear))
     se = linearised_se(weights, linear - fitted[place])
     leverage = np.average(base * unit_leverage[place], weights=(weights * voting) ** 2)
     spread = shares * (1 - shares).clip(0)
@@ -45,6 +96,10 @@ def weight_to(margins: Sequence[Table], sample: Sample) -> Answer:
         # Residuals miss this part of the variance, so it gets no credit for the calibration.
         se = np.sqrt(se**2 + leverage * spread / n)
     se = np.maximum(se, least_se(n))
+    if survey:
+        # Under the final weights, the fit is how the shares move when the margins do.
+        moved = raked.predict(raked.shares, _sums(place, weights / len(base), linear), survey.cells)
+        se = np.sqrt(se**2 + survey.variance_of_mean(moved))
     lower, upper = normal_interval(shares, se, n)
     if scarce:
         # So few respondents are far from normal, and an extreme share understates its own se.
@@ -70,40 +125,46 @@ def _base_weights(sample: Sample) -> Floats:
     return base
 
 
-def _cell_targets(cells: Table, margins: Sequence[Table]) -> tuple[Floats, Floats | None]:
-    """Each cell's share of the weight, and its categories' indicators if there are several margins.
+def _raked(
+    cells: Table, margins: Sequence[Table], sizes: NDArray[np.intp], bounds: tuple[float, float]
+) -> Calibration:
+    """Cells of so many interviews, raked to meet every margin, or a refusal that says why not."""
+    _require_the_same_categories(cells, margins)
+    even = sizes / sizes.sum()
+    limits = None if bounds == _UNBOUNDED else (even * bounds[0], even * bounds[1])
+    raked = calibrate(cells, margins, limits)
+    if not raked.missed():
+        return raked
+    if limits and calibrate(cells, margins).missed():
+        limits, bounds = None, _UNBOUNDED
+    # A failed fit can miss margins that are not at fault, so drop each that the conflict survives.
+    conflict = list(margins)
+    for margin in reversed(margins):
+        others = [other for other in conflict if other is not margin]
+        if others and calibrate(cells, others, limits).missed():
+            conflict = others
+    given = zip(("min_weight", "max_weight"), bounds, _UNBOUNDED, strict=True)
+    within = " and ".join(f"{name}={bound:g}" for name, bound, none in given if bound != none)
+    which = "these margins together" if len(conflict) > 1 else "this margin"
+    names = ", ".join(" × ".join(v.name for v in margin.covariates) for margin in conflict)
+    raise NotApplicable(f"no weights {within and f'with {within} '}can meet {which}: {names}")
 
-    A lone margin has a category for each cell, so it needs neither iteration nor a matrix, which
-    for a joint table would have a million entries.
-    """
-    matched = [_match(cells, margin) for margin in margins]
-    for problem, found in (
-        ("no respondent has", [empty for _, empty, _ in matched]),
-        ("nobody in the population has", [stray for _, _, stray in matched]),
-    ):
+
+def _require_the_same_categories(cells: Table, margins: Sequence[Table]) -> None:
+    empty, stray = zip(*(_unmatched(cells, margin) for margin in margins), strict=True)
+    for problem, found in (("no respondent has", empty), ("nobody in the population has", stray)):
         if total := sum(map(len, found)):
             names = (name for table in found for name in _names(table))
             raise NotApplicable(f"{problem} {briefly(names, total)}")
-    if len(margins) == 1:
-        return matched[0][0], None
-    raked = calibrate(cells, margins)
-    if missed := raked.missed():
-        raise NotApplicable(f"no weights can meet these margins together: {', '.join(missed)}")
-    return raked.shares, raked.indicators
 
 
-def _match(cells: Table, margin: Table) -> tuple[Floats, Table, Table]:
-    """The target of each cell's category, then the categories that only one side has.
-
-    Those are the ones that the poll lacks and those that the population lacks.
-    """
+def _unmatched(cells: Table, margin: Table) -> tuple[Table, Table]:
+    """The categories that the poll lacks, and those that the population lacks."""
     names = [variable.name for variable in margin.covariates]
     categories, place = Table.concat([cells.select(names), margin.select(names)]).distinct(names)
-    own, theirs = place[: len(cells)], place[len(cells) :]
-    polled = np.bincount(own, cells["count"], len(categories)) > 0
-    targets = np.bincount(theirs, margin["count"], len(categories)) / margin["count"].sum()
-    wanted = targets > 0
-    return targets[own], categories.take(wanted & ~polled), categories.take(polled & ~wanted)
+    polled = np.bincount(place[: len(cells)], cells["count"], len(categories)) > 0
+    wanted = np.bincount(place[len(cells) :], margin["count"], len(categories)) > 0
+    return categories.take(wanted & ~polled), categories.take(polled & ~wanted)
 
 
 def _names(categories: Table) -> Iterator[str]:
@@ -111,18 +172,6 @@ def _names(categories: Table) -> Iterator[str]:
         yield ", ".join(v.terms[categories[v.name][row]] for v in categories.covariates)
 
 
-def _regression(indicators: Floats | None, totals: Floats, sums: Floats) -> tuple[Floats, Floats]:
-    """A base-weighted regression on the margins: each cell's fit, and leverage per unit weight."""
-    if indicators is None:
-        inverse = _ratio(np.ones(len(totals)), totals)
-        return sums * inverse[:, None], inverse
-    solved = indicators @ np.linalg.pinv((indicators.T * totals) @ indicators, 1e-12, True)
-    return solved @ (indicators.T @ sums), np.sum(solved * indicators, axis=1)
-
-
-def _sums(place: NDArray[np.intp], values: Floats) -> Floats:
-    return np.bincount(place, values).astype(float)
-
-
-def _ratio(values: Floats, totals: Floats) -> Floats:
-    return np.asarray(values / np.where(totals > 0, totals, np.inf))
+def _sums(place: NDArray[np.intp], weights: Floats, values: Floats) -> Floats:
+    """Each cell's weighted total of each column."""
+    return np.column_stack([np.bincount(place, weights * column) for column in values.T])

@@ -1,4 +1,4 @@
-"""The default run, against R's survey, the authors of MUBP, and the table in their paper."""
+"""The benchmark, against R's survey, the authors of MUBP, and the table in their paper."""
 
 import json
 from pathlib import Path
@@ -17,11 +17,17 @@ KEY = ["area", "source", "covariates"]
 REFERENCE = pd.read_csv(FOLDER / "us-2020-abc.csv").rename(columns={"state": "area"}).set_index(KEY)
 BY_STATE = REFERENCE.groupby("area").first()
 PAPER = pd.read_csv(FOLDER / "west-andridge-table2.csv", index_col="state")
+SOURCES = ["acs", "votecast", "votecast-registered"]
+# The references treat every source as exact.
+RAKING = "raking:population_error=false"
+MUBP = "mubp:population_error=false"
+PAPERS_MUBP = "mubp:interval=paper,population_error=false"
 
 
 @pytest.fixture(scope="module")
 def results():
-    return run("us-2020-abc", jobs=2)
+    estimators = ["unweighted", "pollster", "raking", RAKING, MUBP, PAPERS_MUBP]
+    return run("us-2020-abc", estimators=estimators, sources=SOURCES)
 
 
 def trump(results, estimator):
@@ -48,10 +54,17 @@ def test_unweighted_and_pollster_agree_with_survey(results):
 
 
 def test_raking_agrees_with_survey(results):
-    raking = trump(results, "raking")
+    raking = trump(results, RAKING)
     assert_close(raking["respondents"], REFERENCE["n_complete"], 0)
     assert_close(raking["estimate"], REFERENCE["raking"], 1e-6)
     assert_close(raking["se"], REFERENCE["raking_se"], 1e-6)
+
+
+def test_the_sources_error_widens_raking_only_where_the_source_is_a_survey(results):
+    carried, exact = trump(results, "raking"), trump(results, RAKING)
+    assert_close(carried["estimate"], exact["estimate"], 0)
+    surveyed = carried.index.get_level_values("source") != "acs"
+    assert (carried["se"] > exact["se"]).tolist() == surveyed.tolist()
 
 
 @pytest.mark.parametrize(
@@ -59,7 +72,7 @@ def test_raking_agrees_with_survey(results):
 )
 def test_the_two_step_fit_agrees_with_its_authors(phi, column):
     label = f"mubp:fit=two-step,phi={phi}"
-    found = trump(run("us-2020-abc", estimators=label), label)
+    found = trump(run("us-2020-abc", estimators=label, sources=SOURCES), label)
     assert_close(found["estimate"], REFERENCE[column], 2e-4)
     assert_close(found["biserial"], REFERENCE["biserial"], 2e-4)
     assert_close(found["band_lower"], REFERENCE[["mubp_phi0", "mubp_phi1"]].min(axis=1), 2e-4)
@@ -67,9 +80,9 @@ def test_the_two_step_fit_agrees_with_its_authors(phi, column):
 
 
 def test_the_sampler_agrees_with_its_authors(results):
-    found = trump(results, "mubp:interval=paper")
+    found = trump(results, PAPERS_MUBP)
     assert_close(found["estimate"], REFERENCE["mubp_median"], 0.002)
-    assert_close(trump(results, "mubp")["estimate"], REFERENCE["mubp_median"], 0.002)
+    assert_close(trump(results, MUBP)["estimate"], REFERENCE["mubp_median"], 0.002)
     for covariates, tolerance in (("all", 0.003), ("demographics", 0.02)):
         ours, theirs = (table.xs(covariates, level="covariates") for table in (found, REFERENCE))
         assert_close(ours["lower"], theirs["mubp_lower"], tolerance)
@@ -89,9 +102,7 @@ def test_the_papers_direct_columns_agree_to_the_printed_digits(results):
 
 @pytest.mark.parametrize("covariates", ["demographics", "all"])
 def test_the_papers_mubp_columns_agree(results, covariates):
-    found = trump(results, "mubp:interval=paper").xs(
-        ("votecast-registered", covariates), level=KEY[1:]
-    )
+    found = trump(results, PAPERS_MUBP).xs(("votecast-registered", covariates), level=KEY[1:])
     removed = PAPER[f"pbr_pct_mubp_{covariates}"] / 100
     assert_close(
         found["estimate"],
@@ -108,7 +119,7 @@ def test_the_check_figures(results):
     assert (mae("unweighted"), mae("pollster")) == pytest.approx((3.62, 3.72), abs=0.005)
     for source, raking, mubp in (("votecast", 1.17, 1.71), ("votecast-registered", 2.25, 2.62)):
         assert mae("raking", source=source, covariates="all") == pytest.approx(raking, abs=0.005)
-        assert mae("mubp", source=source, covariates="all") == pytest.approx(mubp, abs=0.1)
+        assert mae(MUBP, source=source, covariates="all") == pytest.approx(mubp, abs=0.1)
 
 
 def test_votecast_is_hindsight_and_the_census_is_banded(results):

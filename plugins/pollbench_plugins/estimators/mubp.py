@@ -30,6 +30,7 @@ class Mubp(AreaEstimator):
     interval: Literal["posterior", "paper", "band"] = "posterior"
     draws: Annotated[int, Field(ge=100, le=1_000_000)] = 10_000
     population_size: PositiveFloat | None = None
+    population_error: bool = True
 
     @model_validator(mode="after")
     def _two_step_has_no_draws(self) -> Self:
@@ -44,7 +45,8 @@ class Mubp(AreaEstimator):
         cells, place = sample.interviews.distinct([variable.name for variable in task.covariates])
         sizes = np.bincount(place, sample.membership).astype(float)
         counts = np.array([np.bincount(place, sample.membership * v) for v in sample.votes.T])
-        covariates = Covariates.of(cells, sizes, task.population)
+        redraw = self.population_error and self.fit == "bayesian"
+        covariates = Covariates.of(cells, sizes, task.population, rng if redraw else None)
         polled = counts.sum(axis=1) / sizes.sum()
         fraction = sizes.sum() / (self.population_size or np.inf)
         if fraction > 1:

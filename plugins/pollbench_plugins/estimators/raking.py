@@ -1,17 +1,15 @@
 """Assumes that, given the margins' variables, who responds has nothing to do with the vote."""
 
-from numpy.random import Generator
+from collections.abc import Sequence
 
-from pollbench import AreaEstimator, AreaTask, Estimate
-from pollbench_plugins.sample import Sample
-from pollbench_plugins.weighting import weight_to
+from pollbench import Population, Table
+from pollbench_plugins.weighting import Weighting
 
 
-class Raking(AreaEstimator):
+class Raking(Weighting):
     """The latest poll, weighted to meet the population's margins."""
 
     name = "raking"
-    uses_population = True
 
-    def estimate_area(self, task: AreaTask, rng: Generator) -> Estimate:
-        return Estimate.from_answer(weight_to(task.population.margins(), Sample.of(task)), task)
+    def margins(self, population: Population) -> Sequence[Table]:
+        return population.margins()

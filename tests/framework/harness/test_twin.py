@@ -73,8 +73,11 @@ def test_a_source_that_is_a_survey_is_redrawn():
     records = census().loc[lambda f: f.index.repeat(f["count"] // 3)].drop(columns="count")
     case = survey_case(["X"], populations={"small": pb.Records(records, election=None)})
     case = replace(case, covariate_sets={"all": ["sex", "age"]})
-    board = run(benchmark_of(case), estimators="raking", twins=True, replicates=150).leaderboard
-    assert board["urn_coverage"].item() < 0.85
+    names = ["raking", "raking:population_error=false"]
+    board = run(benchmark_of(case), estimators=names, twins=True, replicates=150).leaderboard
+    carried, exact = (entry(board, name)["urn_coverage"] for name in names)
+    assert exact < 0.85
+    assert carried == pytest.approx(0.95, abs=0.036), "two Monte Carlo errors"
 
 
 def test_the_monte_carlo_error_is_taken_across_replicates():
