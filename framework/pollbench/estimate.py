@@ -24,7 +24,7 @@ class Answer:
 
     Given `se` alone the interval is normal; given an interval alone, `se` is its width over 3.92.
     `band` is a sensitivity range (low row, high row), which is never scored as an interval.
-    `weights` has one entry for each respondent of the poll, NaN for those left out.
+    `weights` has one entry for each interview of the poll, NaN for those left out.
     `draws` is shaped (draw, option). Arrays are in the order of the task's options; an answer
     does not know those, so it refuses pandas objects, whose labels it could not honour.
     """

@@ -1,12 +1,10 @@
 """The entries of a benchmark, and their answers on one case."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
-
-import numpy as np
+from dataclasses import dataclass
 
 from pollbench.case import Case
-from pollbench.errors import Unanswered, attempt
+from pollbench.errors import Unanswered
 from pollbench.estimate import Answer
 from pollbench.harness.pairing import Pairing, Sources, unsourced
 from pollbench.harness.parcel import Parcel
@@ -29,18 +27,7 @@ class Entrant:
             return task
         if isinstance(estimator := self.parcel.content, Unanswered):
             return estimator
-        answers = estimator.answers(task, stream("estimate", estimator.label, *names))
-        return {area: attempt(_with_sound_draws, answer) for area, answer in answers.items()}
-
-
-def _with_sound_draws(answer: Answer | Unanswered) -> Answer | Unanswered:
-    """Winners are counted from draws, so draws that make no sense cost their area its answer."""
-    if isinstance(answer, Unanswered) or answer.draws is None:
-        return answer
-    draws = np.asarray(answer.draws, dtype=float)
-    if draws.shape[1:] != answer.shares.shape or len(draws) < 2 or not np.isfinite(draws).all():
-        raise ValueError("draws must be two or more rows of a finite number for each option")
-    return answer if draws is answer.draws else replace(answer, draws=draws)
+        return estimator.answers(task, stream("estimate", estimator.label, *names))
 
 
 @dataclass(frozen=True)

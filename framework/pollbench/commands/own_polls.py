@@ -1,0 +1,5 @@
+"""`adjust` and `average`."""
+
+import typer
+
+app = typer.Typer()

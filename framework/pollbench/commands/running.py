@@ -1,0 +1,85 @@
+"""`run`."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import pollbench
+from pollbench.commands.shared import Plugins, bad_input_exits, note
+
+app = typer.Typer()
+
+
+@app.command("run")
+def run_command(
+    benchmarks: Annotated[
+        list[str] | None,
+        typer.Argument(help="Names, globs or `all`. Default: the offline starter suite."),
+    ] = None,
+    estimators: Annotated[
+        list[str] | None,
+        typer.Option("--estimator", "-e", help="Such as mubp:phi=0.5. Default: every one."),
+    ] = None,
+    sources: Annotated[
+        list[str] | None, typer.Option("--source", "-s", help="Default: every one.")
+    ] = None,
+    plugins: Plugins = None,
+    seed: Annotated[int, typer.Option(help="The same seed gives the same results.")] = 0,
+    replicates: Annotated[
+        int | None, typer.Option(help="Draws of each urn and twin. Default: about 400 intervals.")
+    ] = None,
+    twins: Annotated[bool, typer.Option(help="Measure urn coverage on real elections.")] = True,
+    jobs: Annotated[int | None, typer.Option(help="Workers. Default: one a core.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="A new or empty folder. Default: results/run-N.")
+    ] = None,
+) -> None:
+    """Score estimators and sources on benchmarks, and print the leaderboard."""
+    from pollbench.display import print_leaderboard
+    from pollbench.results import next_folder
+
+    out = out or next_folder()
+    with bad_input_exits():
+        results = pollbench.run(
+            benchmarks or (),
+            estimators=estimators or (),
+            sources=sources or (),
+            plugins=plugins or (),
+            seed=seed,
+            replicates=replicates,
+            twins=twins,
+            jobs=jobs,
+            out=out,
+        )
+    print_leaderboard(results.leaderboard, "score")
+    for name, error in results.info["broken_plugins"].items():
+        note(f"The plugin {name} is broken and was left out: {error}")
+    for name, reason in results.info["no_twin"].items():
+        note(f"No twin urn for {name}: {reason}")
+    for failure in results.failures:
+        note(f"Failed: {failure}")
+    note(f"Results are in {out}")
+    for line in _next_steps(results, out):
+        note(line)
+    raise typer.Exit(1 if results.failures else 0)
+
+
+def _next_steps(results: "pollbench.Results", folder: Path) -> Iterator[str]:
+    """The commands that have something to show of this run."""
+    from pollbench.regression import FEWEST_POINTS
+
+    answered = results.estimates[results.estimates["status"] == "ok"]
+    steps = {
+        "seats": (answered["called"].notna().any(), "seat totals and win probabilities"),
+        "swing": (not results.swing.empty, "swing slopes"),
+        "validate": (
+            (answered.groupby("benchmark")["area"].nunique() >= FEWEST_POINTS).any(),
+            "the largest misses, and what errors move with",
+        ),
+    }
+    for command, (applies, what) in steps.items():
+        if applies:
+            yield f"For {what}: pollbench {command} {shlex.quote(str(folder))}"

@@ -1,0 +1,5 @@
+"""`new`."""
+
+import typer
+
+app = typer.Typer()

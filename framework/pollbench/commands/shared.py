@@ -1,0 +1,33 @@
+"""Options and habits that the commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pollbench.errors import InputError
+
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE.py", help="Load plugins from a Python file."),
+]
+Folder = Annotated[Path, typer.Argument(help="A results folder.")]
+
+
+def note(message: str) -> None:
+    """Print a line to standard error."""
+    from pollbench.terminal import printable
+
+    typer.echo(printable(message), err=True)
+
+
+@contextmanager
+def bad_input_exits() -> Iterator[None]:
+    """End on bad input with its message alone, and status 2."""
+    try:
+        yield
+    except InputError as error:
+        note(f"Error: {error}")
+        raise typer.Exit(2) from None
