@@ -1,0 +1,80 @@
+"""Assumes that within a cell respondents vote like everybody else, that a sum of small trees
+describes the cells on the probit scale, and that what is left of each area is normal.
+"""
+
+from importlib.util import find_spec
+from typing import Annotated
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from pollbench import Answer, Estimate, Estimator, Floats, NotApplicable, Task
+from pollbench_plugins.models.cells import PERIOD, Data, tabulate
+from pollbench_plugins.models.chain import Chain, Model, Stage
+from pollbench_plugins.models.frame import area_draws, estimate_from
+from pollbench_plugins.models.trees import fit_trees
+
+# Fewer would often agree by luck.
+_MIN_CHAINS = 4
+
+
+class Bart(Estimator):
+    """Bayesian additive trees on all the polls' respondents, post-stratified to the population.
+
+    Each Markov chain drops `burn_in` sweeps, then keeps `draws`, one in every `thin`. Chains are
+    pooled until the seed moves the estimate by under `tolerance` of its SD, or up to `max_chains`.
+    """
+
+    name = "bart"
+    uses_population = True
+    by_default = False
+    trees: Annotated[int, Field(ge=1, le=1000)] = 50
+    burn_in: NonNegativeInt = 60
+    draws: Annotated[int, Field(ge=25, le=10_000)] = 60
+    thin: PositiveInt = 2
+    tolerance: PositiveFloat = 0.2
+    max_chains: Annotated[int, Field(ge=_MIN_CHAINS)] = 16
+    period_days: PositiveInt = 7
+
+    def estimate(self, task: Task, rng: Generator) -> Estimate:
+        if find_spec("stochtree") is None:
+            raise NotApplicable(
+                "needs stochtree: run pip install 'pollbench[bart]', or uv sync --extra bart"
+            )
+        data = tabulate(task, self.period_days)
+        chains = [self._markov_chain(task, data, rng) for _ in range(_MIN_CHAINS)]
+        while True:
+            pooled = {area: np.vstack([own[area] for own in chains]) for area in chains[0]}
+            error = seed_error(estimate_from(task, pooled, {}), len(chains), task.nation)
+            if error < self.tolerance or len(chains) == self.max_chains:
+                reached = {"chains": len(chains), "seed_error": error}
+                return estimate_from(task, pooled, data.diagnostics | reached)
+            chains.append(self._markov_chain(task, data, rng))
+
+    def _markov_chain(self, task: Task, data: Data, rng: Generator) -> dict[str, Floats]:
+        """Each area's draws, from a fresh start of every stage."""
+        names = [*(v.name for v in task.covariates), *task.predictors, *task.nesting, PERIOD.name]
+        names = [name for name in names if name in data.frame]
+        sizes = self.model_dump(include={"trees", "burn_in", "draws", "thin"})
+
+        def fit(stage: Stage) -> Model:
+            return fit_trees(names, stage, data.frame, rng, **sizes)
+
+        return area_draws(Chain(data.tally, fit), data.frame, len(task.options), self.draws)
+
+
+def seed_error(estimate: Estimate, chains: int, nation: str | None) -> float:
+    """The Monte Carlo error of the shares over their SD, from the spread of the chains' means.
+
+    A few chains measure one share's ratio badly, so this is the root mean square over the local
+    areas' shares, or over the nation's if that is larger.
+    """
+    squares: dict[bool, list[float]] = {False: [], True: []}
+    for area, answer in estimate.answers.items():
+        if isinstance(answer, Answer) and answer.draws is not None:
+            draws = np.array(np.split(answer.draws, chains))
+            # The pooled SD would grow with the chains' disagreement, and so hide part of it.
+            between, within = draws.mean(axis=1).var(axis=0, ddof=1), draws.var(axis=1).mean(axis=0)
+            squares[area == nation].extend(between[within > 0] / chains / within[within > 0])
+    return max((float(np.sqrt(np.mean(own))) for own in squares.values() if own), default=0.0)
