@@ -200,8 +200,8 @@ def _unlabelled(name: str, values: object) -> Floats:
 
 def _draws(values: object, options: int) -> Floats:
     draws = _unlabelled("draws", values).copy()
-    if draws.shape[1:] != (options,) or not len(draws):
-        raise ValueError(f"draws must be shaped (draw, option), not {draws.shape}")
+    if draws.shape[1:] != (options,) or len(draws) < 2:
+        raise ValueError(f"draws must be two or more, shaped (draw, option), not {draws.shape}")
     if not np.isfinite(draws).all():
         raise ValueError("draws must be finite numbers")
     return draws

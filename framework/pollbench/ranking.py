@@ -11,13 +11,16 @@ from scipy.special import stdtrit
 from pollbench.errors import unknown
 from pollbench.intervals import Z95
 from pollbench.summary import (
+    BEST,
     ENTRY,
     MEANS,
     URN_FIGURES,
+    best_counts,
     by_area,
     coverage_in_urn,
     entry_figures,
     figure,
+    least_errors,
     urn_figures,
 )
 
@@ -46,7 +49,7 @@ COLUMNS = [
     *["gap", "gap_lower", "gap_upper", "intervals", "coverage_lower", "coverage_upper"],
     *["urn_coverage_mcse", "urn_intervals", "urn_asked"],
     *[column for name in URN_FIGURES for column in (name, f"{name}_mcse")],
-    *["urn", "reason"],
+    *[*BEST, "urn", "reason"],
 ]
 
 
@@ -59,7 +62,8 @@ def rank(estimates: pd.DataFrame, twins: pd.DataFrame, rank_by: str) -> pd.DataF
         twin = twins[(twins["benchmark"] == benchmark) & (twins["level"] == level)]
         rows += [{"benchmark": benchmark, "level": level} | e for e in _table(own, twin, rank_by)]
     counts = dict.fromkeys(
-        ["rank", "areas", "answered", "failed", "intervals", "urn_intervals", "urn_asked"], "Int64"
+        ["rank", "areas", "answered", "failed", "intervals", "urn_intervals", "urn_asked", *BEST],
+        "Int64",
     )
     return pd.DataFrame(rows, columns=COLUMNS).astype(counts)
 
@@ -97,7 +101,17 @@ def _table(rows: pd.DataFrame, twins: pd.DataFrame, rank_by: str) -> list[dict[s
             [e for e in entries if e["hindsight"] == hindsight and not e["reason"]], rank_by
         )
     ]
+    _count_best(ranked)
     return ranked + sorted((e for e in entries if e["reason"]), key=lambda e: -e["answered"])
+
+
+def _count_best(entries: list[dict[str, Any]]) -> None:
+    """An entry with hindsight has to beat all the others, and takes no count from those without."""
+    for hindsight in {entry["hindsight"] for entry in entries}:
+        least = least_errors([e["by_area"] for e in entries if e["hindsight"] <= hindsight])
+        for entry in entries:
+            if entry["hindsight"] == hindsight:
+                entry |= best_counts(entry["by_area"], least)
 
 
 def _unranked(entry: dict[str, Any], rows: pd.DataFrame, rank_by: str) -> str:

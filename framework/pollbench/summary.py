@@ -1,5 +1,6 @@
 """Each entry's figures on one benchmark, from its scored areas."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from pollbench.scores import covered
 ENTRY = ["estimator", "source", "covariates"]
 MEANS = ["mae", "pseudo_rmse", "coverage", "width", "score", "called"]
 URN_FIGURES = ["bias", "empirical_sd", "mean_se", "debiased_coverage"]
+BEST = ["best_pbr", "best_stable_pbr", "best_pseudo_rmse"]
 
 
 def by_area(rows: pd.DataFrame) -> pd.DataFrame:
@@ -23,7 +25,7 @@ def by_area(rows: pd.DataFrame) -> pd.DataFrame:
         coverage=rows["covered"],
         width=rows["upper"] - rows["lower"],
     )
-    columns = ["answered", "failed", "unweighted_mae", *MEANS]
+    columns = ["answered", "failed", "unweighted_mae", "pbr_unstable", *MEANS]
     key = [*ENTRY, "election", "case", "area"]
     return figures.groupby(key, sort=False)[columns].mean().reset_index()
 
@@ -46,6 +48,20 @@ def entry_figures(areas: pd.DataFrame) -> dict[str, float]:
         ends = wilson(np.asarray(figures["coverage"]), figures["intervals"])
         figures["coverage_lower"], figures["coverage_upper"] = map(float, np.clip(ends, 0, 1))
     return figures
+
+
+def least_errors(entries: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The smallest error and pseudo-RMSE that any of these entries has in each area."""
+    return pd.concat(entries).groupby(["case", "area"])[["mae", "pseudo_rmse"]].min()
+
+
+def best_counts(areas: pd.DataFrame, least: pd.DataFrame) -> dict[str, int]:
+    """In how many areas no rival's PBR was nearer 100%, or pseudo-RMSE smaller."""
+    own, figures = areas.set_index(["case", "area"]), list(least.columns)
+    # In one area, the PBR nearest 100% is that of the smallest error.
+    best = own[figures] <= least.reindex(own.index) + 1e-12
+    counts = best["mae"], best["mae"] & (own["pbr_unstable"] <= 0.5), best["pseudo_rmse"]
+    return {name: int(wins.sum()) for name, wins in zip(BEST, counts, strict=True)}
 
 
 def coverage_in_urn(replicates: pd.DataFrame) -> dict[str, float]:

@@ -30,9 +30,12 @@ def leaderboard_command(
 ) -> None:
     """Print the leaderboard of an earlier run."""
     from pollbench.display import print_leaderboard
+    from pollbench.display_overall import print_overall
 
     with bad_input_exits():
-        print_leaderboard(pollbench.leaderboard(folder, rank_by=rank_by), rank_by)
+        results = pollbench.Results.load(folder)
+        print_leaderboard(pollbench.leaderboard(results, rank_by=rank_by), rank_by)
+        print_overall(pollbench.overall(results))
 
 
 @contextmanager

@@ -39,6 +39,7 @@ def run_command(
 ) -> None:
     """Score estimators and sources on benchmarks, and print the leaderboard."""
     from pollbench.display import print_leaderboard
+    from pollbench.display_overall import print_overall
     from pollbench.results import next_folder
 
     out = out or next_folder()
@@ -55,6 +56,7 @@ def run_command(
             out=out,
         )
     print_leaderboard(results.leaderboard, "score")
+    print_overall(pollbench.overall(results))
     for name, error in results.info["broken_plugins"].items():
         note(f"The plugin {name} is broken and was left out: {error}")
     for name, reason in results.info["no_twin"].items():

@@ -1,0 +1,148 @@
+"""`total-error` and `blend`, which learn from earlier elections."""
+
+from dataclasses import replace
+from datetime import date, timedelta
+
+import numpy as np
+import pytest
+
+import pollbench as pb
+from pollbench_benchmarks.elections.us_toplines import UsToplines
+from pollbench_benchmarks.total_error_table import table
+from pollbench_plugins.estimators import Blend, Ema, Mrp, Raking, TotalError, Unweighted
+from pollbench_plugins.misses import TABLE
+from pollbench_plugins.pooling import Line, pool
+from support import DAY, answer, census, entry, people, poll_of, rng, run, task_of, topline
+
+AREAS = [f"{i:02}" for i in range(30)]
+
+
+def election(day, draw, shared=0.02, own=0.015, n=2000):
+    """Polls that miss by a shared error, an error of each area's own, and sampling."""
+    truth = draw.uniform(0.45, 0.55, len(AREAS))
+    polled = draw.binomial(n, truth + draw.normal(0, shared) + draw.normal(0, own, len(AREAS))) / n
+    polls = [
+        pb.Poll.topline({"a": share, "b": 1 - share}, n, area=area, end=day)
+        for area, share in zip(AREAS, polled, strict=True)
+    ]
+    return pb.Election(day, {a: (t, 1 - t) for a, t in zip(AREAS, truth, strict=True)}, polls)
+
+
+def task_after(elections, **more):
+    draw = rng()
+    history = [election(DAY - timedelta(300 * (i + 1)), draw, **more) for i in range(elections)]
+    return task_of(*election(DAY, draw, **more).polls, areas=AREAS, history=history)
+
+
+def test_tau_is_the_mean_of_squared_error_less_variance_at_earlier_elections():
+    task = task_after(60)
+    excess = [
+        (poll.shares()[0] - past.result[poll.area][0]) ** 2 - poll.se()[0] ** 2
+        for past in task.history
+        for poll in past.polls
+    ]
+    found = TotalError().answers(task, rng())
+    first, plain = found["00"], answer(Ema(), task, area="00")
+    assert first.shares.tolist() == plain.shares.tolist()
+    assert first.se[0] ** 2 == pytest.approx(plain.se[0] ** 2 + np.mean(excess))
+    assert first.diagnostics["tau_shared"] == pytest.approx(0.02, rel=0.2)
+    covariance = np.cov([own.draws[:, 0] for own in found.values()])
+    assert covariance[0, 0] == pytest.approx(first.se[0] ** 2, rel=0.1)
+    assert covariance[np.triu_indices(30, 1)].mean() == pytest.approx(
+        first.diagnostics["tau_shared"] ** 2, rel=0.1
+    )
+
+
+@pytest.mark.parametrize(
+    ("day", "basis"),
+    [
+        (date(1990, 1, 1), "assumed"),
+        (date(2016, 12, 14), "as of 2016-01-01"),
+        (date(2017, 1, 2), "as of 2017-01-01"),
+    ],
+)
+def test_with_no_history_it_takes_the_last_row_before_the_date_or_assumes_2_points(day, basis):
+    poll = pb.Poll.topline({"a": 0.5, "b": 0.5}, 1000, area="X", end=day)
+    found = answer(TotalError(), pb.Task(date=day, areas=["X"], options="ab", polls=[poll]))
+    assert basis in found.diagnostics["tau_from"]
+    rows = dict(line.split(",")[::2] for line in TABLE.read_text().splitlines())
+    assert found.se[0] == pytest.approx(np.hypot(poll.se()[0], float(rows.get(basis[6:], 0.02))))
+
+
+@pytest.mark.parametrize("inner", [Unweighted(), Raking(), Mrp(draws=500)], ids=lambda e: e.name)
+def test_it_widens_any_estimator_and_keeps_its_refusals(inner):
+    polls = [poll_of(people(area=area), area=area) for area in "XY"]
+    task = task_of(*polls, population=census("XY"), areas=["X", "Y", "Z"])
+    plain, wide = inner.answers(task, rng()), TotalError(of=inner).answers(task, rng())
+    assert wide["X"].lower[0] < plain["X"].lower[0] < plain["X"].upper[0] < wide["X"].upper[0]
+    assert wide["X"].draws.std(axis=0) == pytest.approx(wide["X"].se, rel=0.1)
+    assert wide["Z"] == plain["Z"]
+
+
+@pytest.mark.real_data(*UsToplines.files)
+def test_the_shipped_table_is_what_its_command_makes():
+    assert TABLE.read_text() == table()
+
+
+def test_pooling_agrees_with_the_joint_normal_of_all_the_areas():
+    draw = rng()
+    terms = np.column_stack([np.ones(9), draw.normal(size=9)])
+    line = Line(np.full(9, 0.5), terms, np.array([0.5, 0.1]))
+    direct, variances = 0.5 + draw.normal(0, 0.02, 8), draw.uniform(0.01, 0.03, 8) ** 2
+    sds, weights, means, squares = np.linspace(0.001, 0.2, 800), [], [], []
+    for sd in sds:
+        prior = terms * line.prior_sds**2 @ terms.T + sd**2 * np.eye(9)
+        seen = prior[:8, :8] + np.diag(variances)
+        gain = prior[:, :8] @ np.linalg.inv(seen)
+        deviance = (direct - 0.5) @ np.linalg.solve(seen, direct - 0.5) + np.linalg.slogdet(seen)[1]
+        weights.append(np.exp(-deviance / 2 - sd / 0.05))
+        means.append(0.5 + gain @ (direct - 0.5))
+        squares.append(np.diag(prior - gain @ prior[:8]) + means[-1] ** 2)
+    mean, square = (np.average(values, axis=0, weights=weights) for values in (means, squares))
+    shares, own, shared = pool(direct, variances, np.arange(9) < 8, line, miss=0)
+    assert shares == pytest.approx(mean, abs=2e-4)
+    assert own + shared == pytest.approx(square - mean**2, rel=0.03)
+
+
+def test_blend_pools_small_polls_toward_the_last_result_and_fills_in_the_unpolled():
+    draw = rng()
+    before = dict(zip(AREAS, draw.uniform(0.3, 0.7, 30), strict=True))
+    polls = [topline(draw.binomial(50, before[a] + 0.04) / 50, 50, area=a) for a in AREAS[1:]]
+    past = pb.Election(date(2016, 11, 8), {a: (p, 1 - p) for a, p in before.items()})
+    sizes = dict(zip(AREAS, range(1, 31), strict=True))
+    task = task_of(*polls, areas=[*AREAS, "N"], nation="N", sizes=sizes, history=[past])
+    found = Blend().answers(task, rng())
+    errors = [found[area].shares[0] - before[area] - 0.04 for area in AREAS]
+    raw = [poll.shares()[0] - before[poll.area] - 0.04 for poll in polls]
+    assert np.abs(errors).mean() < np.abs(raw).mean() / 2
+    assert abs(errors[0]) < 0.04
+    total = np.average([found[area].shares[0] for area in AREAS], weights=range(1, 31))
+    assert found["N"].shares[0] == pytest.approx(total)
+    assert found["N"].se[0] > found["N"].diagnostics["tau_shared"]
+
+
+def test_blend_averages_the_adjustments_that_apply():
+    frame = people(3000).assign(weight=lambda f: np.where(f["sex"] == "m", 3, 1))
+    task = task_of(poll_of(frame), population=census())
+    weighted = np.average(frame["vote"] == "a", weights=frame["weight"])
+    assert answer(Blend(), task).shares[0] == pytest.approx(weighted)
+    both = (weighted + answer(Raking(), task).shares[0]) / 2
+    assert answer(Blend(of=Raking()), task).shares[0] == pytest.approx(both)
+    gap = task_of(poll_of(frame.query("age != '60+'")), population=census())
+    assert answer(Blend(of=Raking()), gap).diagnostics["adjustments"] == 1
+
+
+def test_blend_learns_larger_misses_from_a_worse_history():
+    calm, wild = (task_after(20, shared=sd, own=sd) for sd in (0.005, 0.04))
+    narrow, wide = (
+        answer(Blend(), replace(calm, history=t.history), area="00") for t in (calm, wild)
+    )
+    assert wide.se[0] > 2 * narrow.se[0]
+
+
+@pytest.mark.real_data(*UsToplines.files)
+def test_on_the_races_from_2016_on_blends_95_percent_means_95_percent():
+    board = run("us-toplines:first=2016", estimators=["blend", "total-error"]).leaderboard
+    assert 0.92 <= entry(board, "blend")["coverage"] <= 0.97
+    assert entry(board, "blend")["score"] <= 0.01
+    assert 0.92 <= entry(board, "total-error")["coverage"] <= 0.97
