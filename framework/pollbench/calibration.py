@@ -1,9 +1,10 @@
 """Raking cells to margins. Estimators, derived frames and the twin urns share it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, combinations
+from typing import Self
 
 import numpy as np
 
@@ -79,17 +80,46 @@ class _Inverse:
 
 
 @dataclass(frozen=True)
+class _Margin:
+    """The categories that a margin or the cells have, each one's target, and each cell's code."""
+
+    categories: Table
+    targets: Floats
+    codes: Ints
+    counts: Floats
+
+    @classmethod
+    def of(cls, margin: Table, cells: Table) -> Self:
+        categories, theirs, codes = _categorise(margin, cells)
+        targets = np.bincount(theirs, margin["count"], len(categories)) / margin["count"].sum()
+        counts = np.bincount(codes, cells["count"], len(categories)).astype(float)
+        return cls(categories, targets, codes, counts)
+
+    def met_by(self, shares: Floats) -> bool:
+        reached = np.bincount(self.codes, shares, len(self.targets))
+        return bool(np.abs(reached - self.targets).max() <= 1e-8)
+
+
+@dataclass(frozen=True)
 class Calibration:
-    """Each raked cell's share, and the largest gap that is left in each margin."""
+    """Each raked cell's share, and how each margin fared, in the order given."""
 
     shares: Floats
-    gaps: Mapping[str, float]
-    _categories: Sequence[Table]
+    _margins: Sequence[_Margin]
     _x: _Indicators
 
     def missed(self) -> list[str]:
         """The margins that are not on target."""
-        return [margin for margin, gap in self.gaps.items() if not gap <= 1e-8]
+        off = (m.categories.variables for m in self._margins if not m.met_by(self.shares))
+        return list(dict.fromkeys(" × ".join(names) for names in off))
+
+    def empty(self) -> list[Table]:
+        """Each margin's categories that have a target, and no count among the cells."""
+        return [m.categories.take((m.targets > 0) & (m.counts == 0)) for m in self._margins]
+
+    def stray(self) -> list[Table]:
+        """Each margin's categories that have a count among the cells, and no target."""
+        return [m.categories.take((m.targets == 0) & (m.counts > 0)) for m in self._margins]
 
     def regression(self, weights: Floats, sums: Floats) -> tuple[Floats, Floats]:
         """Each cell's fit on the margins, and its leverage per unit of weight.
@@ -101,7 +131,8 @@ class Calibration:
 
     def predict(self, weights: Floats, sums: Floats, rows: Table) -> Floats:
         """The same fit for other rows, whose categories must all be in the margins."""
-        x = _Indicators([_categorise(own, rows)[2] for own in self._categories], self._x.sizes)
+        codes = [_categorise(m.categories, rows)[2] for m in _largest_first(self._margins)]
+        x = _Indicators(codes, self._x.sizes)
         return x.times(self._effects(_Inverse(self._x, weights), sums))
 
     def _effects(self, inverse: _Inverse, sums: Floats) -> Floats:
@@ -114,18 +145,12 @@ def calibrate(cells: Table, margins: Sequence[Table], bounds: Bounds | None = No
     `bounds` are each cell's least and greatest share. A cell that its factors would take past one
     stays on it, and an empty cell stays empty.
     """
-    matched = [(*_categorise(margin, cells), margin["count"]) for margin in margins]
-    order = sorted(range(len(margins)), key=lambda m: -len(matched[m][0]))
-    categories, places, codes, counts = zip(*(matched[m] for m in order), strict=True)
-    x = _Indicators(codes, [len(own) for own in categories])
-    parts = zip(places, counts, x.sizes, strict=True)
-    targets = np.concatenate([np.bincount(p, count, n) / count.sum() for p, count, n in parts])
-    shares = _newton(x, cells["count"] * (x.times(1.0 * (targets == 0)) == 0), targets, bounds)
-    off, gaps = np.abs(x.totals(shares) - targets), dict[str, float]()
-    for m, margin in enumerate(margins):
-        name = " × ".join(variable.name for variable in margin.covariates)
-        gaps[name] = max(float(off[x.columns[order.index(m)]].max()), gaps.get(name, 0))
-    return Calibration(shares, gaps, categories, x)
+    matched = [_Margin.of(margin, cells) for margin in margins]
+    ordered = _largest_first(matched)
+    x = _Indicators([m.codes for m in ordered], [len(m.targets) for m in ordered])
+    targets = np.concatenate([m.targets for m in ordered])
+    base = cells["count"] * (x.times(1.0 * (targets == 0)) == 0)
+    return Calibration(_newton(x, base, targets, bounds), matched, x)
 
 
 def even_joint(margins: Sequence[Table]) -> Table:
@@ -164,6 +189,10 @@ def _categorise(margin: Table, cells: Table) -> tuple[Table, Ints, Ints]:
     names = [variable.name for variable in margin.covariates]
     categories, place = Table.concat([margin.select(names), cells.select(names)]).distinct(names)
     return categories, place[: len(margin)], place[len(margin) :]
+
+
+def _largest_first(margins: Sequence[_Margin]) -> list[_Margin]:
+    return sorted(margins, key=lambda margin: -len(margin.targets))
 
 
 def _newton(x: _Indicators, base: Floats, targets: Floats, bounds: Bounds | None) -> Floats:

@@ -38,6 +38,7 @@ from pollbench_plugins.source_error import Survey
 
 # Up to this mean leverage the se is the textbook one, which is then short by a twentieth at most.
 _HARMLESS_LEVERAGE = 0.1
+_Bounds = tuple[float, float]
 _UNBOUNDED = (0.0, math.inf)
 
 
@@ -64,7 +65,7 @@ def weight_to(
     margins: Sequence[Table],
     sample: Sample,
     survey: Survey | None = None,
-    bounds: tuple[float, float] = _UNBOUNDED,
+    bounds: _Bounds = _UNBOUNDED,
 ) -> Answer:
     """Weight the whole sample to the margins, and take the shares among its votes.
 
@@ -77,7 +78,8 @@ def weight_to(
         names.append("base_weight")
     cells, place = sample.interviews.assign(Variable("base_weight"), base).distinct(names)
     totals = np.bincount(place, base).astype(float)
-    raked = _raked(cells.assign(Variable("count"), totals), margins, np.bincount(place), bounds)
+    even = np.bincount(place) / len(place)
+    raked = _raked(cells.assign(Variable("count"), totals), margins, even, bounds)
     weights = len(base) * base * (raked.shares / np.where(totals > 0, totals, np.inf))[place]
     # Rounding can leave a weight a hair past its bound.
     weights = weights.clip(*bounds) * (base > 0)
@@ -125,46 +127,41 @@ def _base_weights(sample: Sample) -> Floats:
     return base
 
 
-def _raked(
-    cells: Table, margins: Sequence[Table], sizes: NDArray[np.intp], bounds: tuple[float, float]
-) -> Calibration:
-    """Cells of so many interviews, raked to meet every margin, or a refusal that says why not."""
-    _require_the_same_categories(cells, margins)
-    even = sizes / sizes.sum()
-    limits = None if bounds == _UNBOUNDED else (even * bounds[0], even * bounds[1])
-    raked = calibrate(cells, margins, limits)
+def _raked(cells: Table, margins: Sequence[Table], even: Floats, bounds: _Bounds) -> Calibration:
+    """The cells raked to every margin, or a refusal. `even` is their shares at weights of 1."""
+    raked = _within(cells, margins, even, bounds)
+    for problem, found in (
+        ("no respondent has", raked.empty()),
+        ("nobody in the population has", raked.stray()),
+    ):
+        if total := sum(map(len, found)):
+            labels = (name for table in found for name in _names(table))
+            raise NotApplicable(f"{problem} {briefly(labels, total)}")
     if not raked.missed():
         return raked
-    if limits and calibrate(cells, margins).missed():
-        limits, bounds = None, _UNBOUNDED
-    # A failed fit can miss margins that are not at fault, so drop each that the conflict survives.
+    raise NotApplicable(_conflict(cells, margins, even, bounds))
+
+
+def _within(cells: Table, margins: Sequence[Table], even: Floats, bounds: _Bounds) -> Calibration:
+    limits = None if bounds == _UNBOUNDED else (even * bounds[0], even * bounds[1])
+    return calibrate(cells, margins, limits)
+
+
+def _conflict(cells: Table, margins: Sequence[Table], even: Floats, bounds: _Bounds) -> str:
+    """Why the margins cannot be met, naming no bound or margin that is not at fault."""
+    if bounds != _UNBOUNDED and calibrate(cells, margins).missed():
+        bounds = _UNBOUNDED
+    # A failed fit can miss other margins too, so drop each one that the conflict survives.
     conflict = list(margins)
     for margin in reversed(margins):
         others = [other for other in conflict if other is not margin]
-        if others and calibrate(cells, others, limits).missed():
+        if others and _within(cells, others, even, bounds).missed():
             conflict = others
     given = zip(("min_weight", "max_weight"), bounds, _UNBOUNDED, strict=True)
     within = " and ".join(f"{name}={bound:g}" for name, bound, none in given if bound != none)
     which = "these margins together" if len(conflict) > 1 else "this margin"
     names = ", ".join(" × ".join(v.name for v in margin.covariates) for margin in conflict)
-    raise NotApplicable(f"no weights {within and f'with {within} '}can meet {which}: {names}")
-
-
-def _require_the_same_categories(cells: Table, margins: Sequence[Table]) -> None:
-    empty, stray = zip(*(_unmatched(cells, margin) for margin in margins), strict=True)
-    for problem, found in (("no respondent has", empty), ("nobody in the population has", stray)):
-        if total := sum(map(len, found)):
-            names = (name for table in found for name in _names(table))
-            raise NotApplicable(f"{problem} {briefly(names, total)}")
-
-
-def _unmatched(cells: Table, margin: Table) -> tuple[Table, Table]:
-    """The categories that the poll lacks, and those that the population lacks."""
-    names = [variable.name for variable in margin.covariates]
-    categories, place = Table.concat([cells.select(names), margin.select(names)]).distinct(names)
-    polled = np.bincount(place[: len(cells)], cells["count"], len(categories)) > 0
-    wanted = np.bincount(place[len(cells) :], margin["count"], len(categories)) > 0
-    return categories.take(wanted & ~polled), categories.take(polled & ~wanted)
+    return f"no weights {f'with {within} ' if within else ''}can meet {which}: {names}"
 
 
 def _names(categories: Table) -> Iterator[str]:

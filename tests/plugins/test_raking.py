@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -79,6 +81,85 @@ def test_respondents_with_a_missing_covariate_are_left_out_and_counted():
 def test_margins_that_cannot_hold_are_named(frame, cells, reason):
     found = answer(Raking(), task_of(poll_of(frame), population=cells))
     assert found == pb.Unanswered("skipped", reason)
+
+
+def test_a_level_that_only_the_population_lists_is_named():
+    poll = poll_of(people().query("age != '60+'"), ["sex", "age"])
+    found = answer(Raking(), task_of(poll, population=margins(census(), ["sex"], ["age"])))
+    assert found.reason == "no respondent has age=60+"
+
+
+def test_a_level_that_only_the_poll_lists_is_named():
+    with pytest.raises(pb.NotApplicable, match="the poll's sex level 'x' is not among"):
+        task_of(poll_of(people().replace({"sex": {"m": "x"}}), ["sex"]), population=census())
+
+
+def test_overlapping_margins_that_disagree_are_named_without_the_others():
+    frame = people().assign(region=rng(5).choice(["n", "s"], 400), pet=["cat", "dog"] * 200)
+    by_region = {"sex": list("ffmm"), "region": list("nsns"), "count": [25, 25, 25, 25]}
+    tables = [{"pet": ["cat", "dog"], "count": [1, 2]}, census(), by_region]
+    population = pb.Margins([pd.DataFrame(t).assign(area="X") for t in tables], election=None)
+    task = task_of(poll_of(frame, [SEX, AGE, "region", "pet"]), population=population)
+    assert answer(Raking(), task).reason == (
+        "no weights can meet these margins together: sex × age, sex × region"
+    )
+
+
+def test_margins_that_only_negative_weights_could_meet_are_named():
+    """Every man polled is old, and the population has more men than old people."""
+    frame = people().query("sex == 'f' or age == '60+'")
+    found = answer(Raking(), task_of(poll_of(frame), population=census()))
+    assert found.reason == "no weights can meet these margins together: sex, age"
+
+
+@pytest.mark.parametrize("share", [1e-7, 0.002, 0.4])
+def test_a_category_of_one_respondent_is_matched_as_given(share):
+    frame = people().assign(kind=["rare"] + ["common"] * 399)
+    kinds = pd.DataFrame({"area": "X", "kind": ["rare", "common"], "count": [share, 1 - share]})
+    population = pb.Margins([census()[["area", "age", "count"]], kinds], election=None)
+    frame.loc[0, "age"] = "35-59"
+    found = answer(Raking(), task_of(poll_of(frame, [AGE, "kind"]), population=population))
+    assert found.weights[0] / 400 == pytest.approx(share, rel=1e-4)
+
+
+@pytest.mark.parametrize("bounds", [{}, {"max_weight": 1.8}])
+def test_fractional_counts_and_another_order_give_the_same_result(bounds):
+    cells = census()[::-1].assign(count=lambda f: f["count"] / 700)
+    cells["age"] = pd.Categorical(cells["age"], ["35-59", "60+", "18-34"])
+    backwards = [pb.Variable(v.name, v.levels[::-1]) for v in (AGE, SEX)]
+    first = answer(Raking(**bounds), task_of(poll_of(people()), population=census()))
+    second = answer(Raking(**bounds), task_of(poll_of(people(), backwards), population=cells))
+    assert second.weights == pytest.approx(first.weights)
+    assert second.se == pytest.approx(first.se)
+
+
+def test_a_margin_of_thousands_of_levels_takes_little_memory():
+    frame = people(40_000).assign(place=(np.arange(40_000) % 2000).astype(str))
+    places = frame[:2000][["area", "place"]].assign(count=rng().uniform(1, 3, 2000))
+    task = task_of(
+        poll_of(frame, [SEX, AGE, "place"]),
+        population=pb.Margins([census(), places], election=None),
+    )
+    tracemalloc.start()
+    weights = answer(Raking(), task).weights
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 2000**2, "less than one matrix of levels by levels"
+    reached = weights.reshape(-1, 2000).sum(axis=0) / 40_000
+    assert reached == pytest.approx(places["count"].to_numpy() / places["count"].sum())
+
+
+def test_the_regression_and_its_leverage_agree_with_statsmodels():
+    frame = people(80).assign(region=rng(5).choice(list("nsew"), 80), count=1.0)
+    table, names = pb.Table.from_frame(frame), ["sex", "region", "age"]
+    weights, y = rng(1).lognormal(size=80), rng(2).normal(size=80)
+    raked = pb.calibrate(table, [table.collapse([name]) for name in names])
+    fitted, leverage = raked.regression(weights, (weights * y)[:, None])
+    design = sm.add_constant(pd.get_dummies(frame[names], drop_first=True, dtype=float))
+    root = np.sqrt(weights)
+    expected = sm.OLS(y * root, design.mul(root, axis=0)).fit()
+    assert fitted[:, 0] * root == pytest.approx(expected.fittedvalues.to_numpy())
+    assert leverage * weights == pytest.approx(expected.get_influence().hat_matrix_diag)
 
 
 OUTSIDE = (pb.NOT_VOTING, pb.UNDECIDED)
