@@ -85,10 +85,15 @@ class Answer:
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """For each area, an answer or the reason there is none."""
+    """For each area, an answer or the reason there is none.
+
+    `effects` holds what a model learnt that belongs to no area: for a kind of thing, such as
+    `pollster`, each one's effect on the shares, in the order of the options.
+    """
 
     options: tuple[str, ...]
     answers: Mapping[str, Answer | Unanswered]
+    effects: Mapping[str, Mapping[str, Floats]] = field(default_factory=dict)
 
     @classmethod
     def from_shares(

@@ -28,11 +28,13 @@ class Kalman(SeriesEstimator):
         answers: dict[str, Answer | Unanswered] = {
             area: own for area, own in found.items() if isinstance(own, Unanswered)
         }
+        effects = {}
         if series:
             tracked = track(series, task.date, self.drift, self.house_sd, poll_sd=0)
+            effects["pollster"] = tracked.houses
             shares = among_standing(tracked.shares, task, list(series))
             sizes = 0.25 / tracked.variances[:, None]
             errors = np.sqrt(spread(shares, sizes) / 4 / sizes) * task.standing(list(series))
             for (area, own), mean, se in zip(series.items(), shares, errors, strict=True):
                 answers[area] = Answer(mean, se=se, diagnostics=own.diagnostics)
-        return Estimate(tuple(task.options), {area: answers[area] for area in task.areas})
+        return Estimate(tuple(task.options), {area: answers[area] for area in task.areas}, effects)

@@ -1,0 +1,1 @@
+"""Users' files, read as people save them and written so that text stays text."""

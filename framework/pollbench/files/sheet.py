@@ -1,0 +1,205 @@
+"""A user's table, whose columns are read as labels, numbers or dates with errors that say where."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from pollbench.errors import InputError, unknown
+from pollbench.files.spelling import MISSING, day, heading, key, label, number
+
+Decimal = Literal["point", "comma"]
+DateOrder = Literal["day-first", "month-first"]
+_MARKS = {"point": ".", "comma": ","}
+_SHOWN = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Cells as they were saved, indexed by the row numbers that the user sees.
+
+    `value_labels` and `user_missing` come from SPSS and Stata files. `decimal` and `date_order`
+    are the user's word on what the cells leave open.
+    """
+
+    name: str
+    cells: pd.DataFrame
+    value_labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
+    user_missing: Mapping[str, "pd.Series[bool]"] = field(default_factory=dict)
+    delimiter: str = ","
+    decimal: Decimal | None = None
+    date_order: DateOrder | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that have a name."""
+        return [name for name in self.cells.columns if heading(name)]
+
+    def find(self, *names: str) -> str | None:
+        """The column with the first of these names that any has, however it is spelt."""
+        for name in names:
+            found = [own for own in self.columns if own == name]
+            found = found or [own for own in self.columns if heading(own) == heading(name)]
+            if len(found) > 1:
+                raise InputError(f"{self.name} has {len(found)} columns called {name!r}")
+            if found:
+                return found[0]
+        return None
+
+    def column(self, *names: str) -> str:
+        """The same as `find`, for a column that must be there."""
+        if (found := self.find(*names)) is None:
+            raise InputError(f"{self.name}: {unknown('column', names[0], self.columns)}")
+        return found
+
+    def take(self, rows: "pd.Series[bool]") -> Self:
+        return replace(self, cells=self.cells[rows])
+
+    def error(self, column: str, bad: "pd.Series[bool]", problem: str) -> InputError:
+        """An error that gives the first bad value, and the rows."""
+        rows = self.cells.index[bad]
+        value = label(self.shown(column)[rows[0]])
+        others = f" (also {listing('row', rows[1:])})" if len(rows) > 1 else ""
+        return InputError(
+            f"{self.name}: column {column!r} has {repr(value) if value else 'nothing'} "
+            f"in row {rows[0]}{others}, {problem}"
+        )
+
+    def require(self, column: str, valid: "pd.Series[bool]", problem: str) -> None:
+        if not valid.all():
+            raise self.error(column, ~valid, problem)
+
+    def shown(self, column: str) -> pd.Series:
+        """The cells, with value labels in place of their codes."""
+        if names := self.value_labels.get(column):
+            return each(lambda code: names.get(code, code), self.cells[column])
+        return self.cells[column]
+
+    def labels(self, column: str) -> "pd.Series[str]":
+        """Text, with one spelling for each label: its most common. Missing cells are empty."""
+        text = self._unless_missing(column, each(label, self.shown(column)), "")
+        spellings: dict[str, str] = {}
+        for spelling in text.value_counts().sort_index().sort_values(kind="stable").index:
+            spellings[key(spelling)] = label(spelling)
+        return each(lambda spelling: spellings[key(spelling)], text)
+
+    def codes(self, column: str) -> dict[str, str]:
+        """The value label of each code, by the code's key."""
+        return {key(code): label(name) for code, name in self.value_labels.get(column, {}).items()}
+
+    def blank(self, column: str) -> "pd.Series[bool]":
+        """Whether each cell is empty, user-missing, or a mark such as NA."""
+        blank = each(lambda value: not key(value) or key(value) in MISSING, self.cells[column])
+        return self._unless_missing(column, blank, True).astype(bool)
+
+    def numbers(self, column: str, *, whole: bool = False, strict: bool = True) -> pd.Series:
+        """Numbers, NaN where blank. Other text is an error or, unless `strict`, NaN too.
+
+        `whole` says that fractions are unlikely, so that 1.024 is not taken for one unasked.
+        """
+        cells = self.cells[column]
+        if cells.dtype.kind in "iufb":
+            values = self._unless_missing(column, cells.astype(float), np.nan)
+            self.require(column, ~np.isinf(values), "which is not a number")
+            return values
+        cells = cells.astype(object).where(~self.blank(column))
+        point, comma = (_under(mark, cells) for mark in ".,")
+        if self.decimal:
+            values = point if self.decimal == "point" else comma
+        elif point.count() != comma.count():
+            values = point if point.count() > comma.count() else comma
+        elif (differ := point.notna() & comma.notna() & (point != comma)).any():
+            values = self._either(column, differ, point, comma, whole)
+        else:
+            values = point
+        if (other := values.isna() & (point.notna() | comma.notna())).any():
+            raise self.error(column, other, "whose decimal mark is not that of the other numbers")
+        if strict:
+            self.require(column, values.notna() | cells.isna(), "which is not a number")
+        return values
+
+    def shares(self, columns: Sequence[str]) -> pd.DataFrame:
+        """Numbers on one scale: where some have a % sign, bare ones above 1 are percents too."""
+        values = pd.DataFrame({name: self.numbers(name) for name in columns})
+        signs = {name: each(lambda v: "%" in label(v), self.cells[name]) for name in columns}
+        signed = pd.DataFrame(signs).astype(bool)
+        if signed.any(axis=None) and (values.mask(signed) > 1).any(axis=None):
+            return values.where(signed, values / 100)
+        return values
+
+    def dates(self, *columns: str) -> list[pd.Series]:
+        """Each column's dates. They share one order of day and month, which any of them shows."""
+        readings = {
+            order: [_days(self.cells[name], order == "day-first") for name in columns]
+            for order in ([self.date_order] if self.date_order else ["day-first", "month-first"])
+        }
+        read = {order: sum(own.count() for own in found) for order, found in readings.items()}
+        best, *tied = (order for order in read if read[order] == max(read.values()))
+        for i, (name, days) in enumerate(zip(columns, readings[best], strict=True)):
+            if (odd := days.isna() & readings[min(read, key=read.__getitem__)][i].notna()).any():
+                raise self.error(name, odd, f"but other dates are {best}")
+            self.require(name, days.notna(), "which is not a date such as 2020-11-03")
+            if tied and (differ := days != readings[tied[0]][i]).any():
+                raise self.error(
+                    name,
+                    differ,
+                    "which could be day-first or month-first. Say which with --date-order, "
+                    "or write dates as 2020-11-03",
+                )
+        return readings[best]
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        """The marks of the numbers that can be read in only one way."""
+        if self.decimal:
+            return {_MARKS[self.decimal]}
+        texts = {v for v in self.cells.head(200).to_numpy().ravel() if isinstance(v, str)}
+        readable = ([mark for mark in ".," if not np.isnan(number(v, mark))] for v in texts)
+        return {marks[0] for marks in readable if len(marks) == 1}
+
+    def _either(
+        self, column: str, differ: pd.Series, point: pd.Series, comma: pd.Series, whole: bool
+    ) -> pd.Series:
+        """Settle 1,024 or 1.024 by the rest of the file, where that leaves no doubt."""
+        marks = self.decimal_marks or ({".", ","} if self.delimiter == ";" else {"."})
+        if marks == {"."} and not (whole and (point[differ] % 1).any()):
+            return point
+        if marks == {","} and (comma > point)[differ].all():
+            return comma
+        cause = "the file has decimal commas" if "," in self.decimal_marks else "nothing says which"
+        raise self.error(
+            column,
+            differ,
+            f"which could be {point[differ].iloc[0]:g} or {comma[differ].iloc[0]:g}, and {cause}. "
+            "Remove the thousands separators, or give --decimal point or --decimal comma",
+        )
+
+    def _unless_missing(self, column: str, values: pd.Series, blank: Any) -> pd.Series:
+        if column not in self.user_missing:
+            return values
+        return values.mask(self.user_missing[column].loc[values.index], blank)
+
+
+def each(convert: Callable[[Any], Any], column: pd.Series) -> pd.Series:
+    """Convert each distinct value once. The results are held as they are, whatever their type."""
+    codes, distinct = pd.factorize(column)
+    converted = np.array([*map(convert, distinct), convert(None)], dtype=object)
+    return pd.Series(converted[codes], column.index, dtype=object)
+
+
+def listing(noun: str, items: Iterable[object]) -> str:
+    """Such as `rows 3, 4, 9, 12, 20 and 7 more`."""
+    every = list(items)
+    more = f" and {len(every) - _SHOWN:,} more" if len(every) > _SHOWN else ""
+    return f"{noun}{'s' * (len(every) > 1)} {', '.join(map(str, every[:_SHOWN]))}{more}"
+
+
+def _under(mark: str, cells: pd.Series) -> pd.Series:
+    return each(lambda value: number(value, mark), cells).astype(float)
+
+
+def _days(cells: pd.Series, day_first: bool) -> pd.Series:
+    return each(lambda value: day(value, day_first), cells)

@@ -1,0 +1,180 @@
+"""Many toplines: their average, its trend, the house effects, and whether a move is noise."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from pollbench.arguments import listed
+from pollbench.errors import InputError, checked_date
+from pollbench.files.reading import Tabular, read
+from pollbench.files.sheet import DateOrder, Decimal
+from pollbench.intervals import Z95
+from pollbench.own.filters import passing
+from pollbench.own.line_up import ESTIMATES, Estimators, LineUp, Plugins, estimate_rows
+from pollbench.own.toplines import read_toplines
+from pollbench.plugin import Estimator
+from pollbench.poll import Poll
+from pollbench.task import Task
+
+# The shipped table of total error was measured on this average.
+_USUAL = "ema"
+_TREND_DATES = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Averages:
+    """What `average` found on `as_of`. Shares are fractions; `lead` names the estimator to quote.
+
+    - `estimates`, `not_applicable` and `diagnostics`: as in `Adjustment`.
+    - `trend`: date, area, option, estimator, estimate, lower, upper, se, interval.
+    - `house_effects`: pollster, option, effect, polls, estimator.
+    - `latest_move`: area, option, earlier, later (dates), earlier_pollster, later_pollster, change,
+      margin, and whether it is `noise`.
+    - `polls`: row, area, pollster, start, end, n (who named an option), option, share, se.
+    - `left_out`: row, reason.
+    """
+
+    lead: str
+    as_of: date
+    estimates: pd.DataFrame
+    not_applicable: pd.DataFrame
+    trend: pd.DataFrame
+    house_effects: pd.DataFrame
+    latest_move: pd.DataFrame
+    polls: pd.DataFrame
+    left_out: pd.DataFrame
+    diagnostics: pd.DataFrame
+    notes: tuple[str, ...]
+
+
+def average(
+    polls: Tabular,
+    *,
+    as_of: date | str | None = None,
+    estimators: Estimators = (),
+    options: str | Iterable[str] = (),
+    where: str | None = None,
+    decimal: Decimal | None = None,
+    date_order: DateOrder | None = None,
+    plugins: Plugins = (),
+    seed: int = 0,
+) -> Averages:
+    """Average a path or a DataFrame of toplines: `date`, `pollster`, `n`, any `area`, and options.
+
+    The defaults are the last poll's date, every estimator, and every other numeric column as an
+    option. Shares are of the options listed. Bad input raises `InputError`.
+    """
+    line_up = LineUp(estimators, plugins, seed)
+    sheet = read(polls, "the polls", decimal=decimal, date_order=date_order)
+    kept = sheet.take(passing(sheet, where)) if where else sheet
+    found = read_toplines(kept, listed("options", options))
+    ends = [poll.end for poll in found.polls.values()]
+    day = max(ends) if as_of is None else checked_date("as_of", as_of)
+    if day < min(ends):
+        raise InputError(f"{sheet.name} has no poll by {day}: the first ends on {min(ends)}")
+    used = {row: poll for row, poll in found.polls.items() if poll.end <= day}
+    left_out = [
+        (row, f"ends after {day}" if row in found.polls else f"does not meet {where}")
+        for row in sheet.cells.index
+        if row not in used
+    ]
+    areas = sorted({poll.area for poll in used.values()})
+    task = Task(
+        date=day, areas=areas, options=found.options, polls=list(used.values()), absent=found.absent
+    )
+    first = _run(line_up, task, sheet.name)
+    return Averages(
+        lead=line_up.lead_with(first, task),
+        as_of=day,
+        estimates=line_up.estimates(task),
+        not_applicable=line_up.not_applicable(),
+        trend=_trend(line_up, first, task),
+        house_effects=_house_effects(line_up, task),
+        latest_move=_latest_move(task),
+        polls=_polls(used),
+        left_out=pd.DataFrame(left_out, columns=["row", "reason"]),
+        diagnostics=line_up.diagnostics(),
+        notes=(*found.notes, *line_up.notes()),
+    )
+
+
+def _run(line_up: LineUp, task: Task, name: str) -> str:
+    """Run the named estimators or else all, and give the label of the one that leads."""
+    # total-error joins as the lead, around the average that it widens.
+    usual = {n: e for n, e in line_up.registry.all(Estimator).items() if n != "total-error"}
+    for label, estimator in (line_up.named or usual).items():
+        if estimator.needs_source:
+            line_up.skip(label, "needs respondents and a population", task)
+        elif line_up.named or estimator.by_default:
+            line_up.run(label, estimator, task)
+        else:
+            line_up.skip(label, f"it is slow, so it runs only with -e {label}", task)
+        if line_up.named:
+            line_up.require_answer(label, name)
+    return next(iter(line_up.named), _USUAL)
+
+
+def _trend(line_up: LineUp, label: str, task: Task) -> pd.DataFrame:
+    """The estimate as it stood on earlier dates, each from the polls that had ended by then."""
+    ends = sorted({task.date, *(poll.end for poll in task.polls)})
+    places = np.unique(np.linspace(0, len(ends) - 1, _TREND_DATES).round().astype(int))
+    rows = [
+        row | {"date": pd.Timestamp(day)}
+        for day in (ends[place] for place in places)
+        for area, answer in line_up.ask(
+            line_up.estimators[label], replace(task, date=day)
+        ).answers.items()
+        for row in estimate_rows(area, label, answer, task.options)
+    ]
+    return pd.DataFrame(rows, columns=["date", *ESTIMATES])
+
+
+def _house_effects(line_up: LineUp, task: Task) -> pd.DataFrame:
+    """Those of the first estimator that has any, or else `kalman`'s. One house has none."""
+    found = (
+        (label, own["pollster"]) for label, own in line_up.effects.items() if "pollster" in own
+    )
+    label, effects = next(found, ("kalman", None))
+    if effects is None:
+        effects = line_up.ask(line_up.get(label), task).effects.get("pollster", {})
+    counts = Counter(poll.pollster for poll in task.polls)
+    rows = [
+        (pollster, option, effect, counts[pollster], label)
+        for pollster, own in effects.items()
+        for option, effect in zip(task.options, own, strict=True)
+        if len(counts) > 1
+    ]
+    return pd.DataFrame(rows, columns=["pollster", "option", "effect", "polls", "estimator"])
+
+
+def _latest_move(task: Task) -> pd.DataFrame:
+    """The change between each area's last two days of polls, against its margin of error."""
+    rows = []
+    for area in task.areas:
+        polls = task.polls_by_area[area]
+        days = sorted({poll.end for poll in polls})[-2:]
+        if len(days) == 2:
+            a, b = (Poll.pool([poll for poll in polls if poll.end == day]) for day in days)
+            moves = zip(
+                task.options, b.shares() - a.shares(), Z95 * np.hypot(a.se(), b.se()), strict=True
+            )
+            between = (*map(pd.Timestamp, days), a.pollster, b.pollster)
+            rows += [
+                (area, o, *between, change, most, abs(change) <= most) for o, change, most in moves
+            ]
+    columns = ["area", "option", "earlier", "later", "earlier_pollster", "later_pollster"]
+    return pd.DataFrame(rows, columns=[*columns, "change", "margin", "noise"])
+
+
+def _polls(polls: dict[int, Poll]) -> pd.DataFrame:
+    rows = [
+        (row, poll.area, poll.pollster, poll.start, poll.end, poll.n, *figures)
+        for row, poll in polls.items()
+        for figures in zip(poll.options, poll.shares(), poll.se(), strict=True)
+    ]
+    columns = ["row", "area", "pollster", "start", "end", "n", "option", "share", "se"]
+    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(("start", "end"), "M8[s]"))
