@@ -76,6 +76,9 @@ class PluginFile:
 class Registry:
     """Everything installed under the `pollbench` entry-point group, and in these files."""
 
+    # Set by `pollbench.own.archive`, which is built on the registry and so cannot be imported here.
+    load_archive: ClassVar[Callable[[Path], Benchmark] | None] = None
+
     def __init__(self, files: str | Path | Iterable[str | Path] = ()) -> None:
         self._plugins: dict[type[Plugin], dict[str, Plugin]] = {kind: {} for kind in KINDS}
         self.broken: dict[str, str] = {}
@@ -125,9 +128,13 @@ class Registry:
         """Every plugin of one kind, by name."""
         return cast(dict[str, K], self._plugins[kind])
 
-    def get(self, kind: type[K], spec: str) -> K:
-        """One plugin, with the parameters that follow its name."""
-        name, given = parse(spec)
+    def get(self, kind: type[K], spec: str | Path) -> K:
+        """One plugin, with the parameters that follow its name, or the archive at a path."""
+        if _is_archive(kind, spec):
+            if Registry.load_archive is None:
+                raise InputError(f"{spec} is an archive of your own, which only `run` takes")
+            return check(Registry.load_archive(Path(spec)), kind)
+        name, given = parse(str(spec))
         if name not in self.all(kind):
             error = unknown(KINDS[kind], name, self.all(kind))
             broken = "".join(f" The plugin {n} is broken: {e}" for n, e in self.broken.items())
@@ -159,10 +166,15 @@ class Registry:
         self.broken |= {spec: p.reason for spec, p in found.items() if isinstance(p, Unanswered)}
         return {spec: p for spec, p in found.items() if not isinstance(p, Unanswered)}
 
-    def choose(self, kind: type[K], wanted: Iterable[str | K]) -> dict[str, K]:
-        """Plugins by the label typed: names with parameters, globs, `all`, or the objects."""
+    def choose(self, kind: type[K], wanted: Iterable[str | Path | K]) -> dict[str, K]:
+        """Plugins by the label typed: names with parameters, globs, `all`, or the objects.
+
+        An archive goes by its own name, since labels seed a run and a path has many spellings.
+        """
         chosen: dict[str, K] = {}
         for item in wanted:
+            if isinstance(item, Path) or (isinstance(item, str) and _is_archive(kind, item)):
+                item = self.get(kind, item)
             if not isinstance(item, str):
                 found = {check(item, kind).label: item}
             elif matches := self._matching(kind, item):
@@ -181,6 +193,10 @@ class Registry:
             return {}
         known = cast(dict[str, K], self.sources()) if kind is Source else self.all(kind)
         return {name: plugin for name, plugin in known.items() if fnmatchcase(name, pattern)}
+
+
+def _is_archive(kind: type[Plugin], spec: str | Path) -> bool:
+    return kind is Benchmark and str(spec).lower().endswith(".toml")
 
 
 def check(plugin: Any, kind: type[K]) -> K:

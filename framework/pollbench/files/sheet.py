@@ -81,7 +81,7 @@ class Sheet:
     def labels(self, column: str) -> "pd.Series[str]":
         """Text, with one spelling for each label: its most common. Missing cells are empty."""
         text = self._unless_missing(column, each(label, self.shown(column)), "")
-        spellings: dict[str, str] = {}
+        spellings = {"": ""}
         for spelling in text.value_counts().sort_index().sort_values(kind="stable").index:
             spellings[key(spelling)] = label(spelling)
         return each(lambda spelling: spellings[key(spelling)], text)

@@ -10,6 +10,7 @@ from typing import Any
 
 import cloudpickle
 
+import pollbench.own.archive  # noqa: F401 (it lets the registry load a .toml)
 from pollbench.case import Case
 from pollbench.errors import InputError, Unanswered, attempt
 from pollbench.harness.entry import Contest, Entrant

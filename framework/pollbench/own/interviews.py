@@ -20,7 +20,11 @@ from pollbench.table import Variable
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    """Which of a file's columns say what, and which rows and answers count."""
+    """Which of a file's columns say what, and which rows and answers count.
+
+    A poll `in_archive` meets several sets of covariates, so it keeps the rows that lack one. It
+    has the archive's options, in their spelling, even if nobody named one.
+    """
 
     outcome: str
     options: Sequence[str] = ()
@@ -29,6 +33,7 @@ class Layout:
     area: str | None = None
     base_weight: str | None = None
     published_weight: str | None = None
+    in_archive: bool = False
 
 
 @dataclass(frozen=True)
@@ -81,7 +86,12 @@ def read_interviews(
     if layout.where:
         leave(~passing(sheet, layout.where), f"does not meet {layout.where}")
     votes = recodes.levels(outcome, sheet, outcome)
-    chosen = [_answer(sheet, outcome, votes, own) for own in layout.options]
+    if layout.in_archive:
+        chosen, codes = list(layout.options), sheet.codes(outcome)
+        spelt = {key(codes.get(key(own), own)): own for own in chosen}
+        votes = each(lambda own: spelt.get(key(own), own), votes)
+    else:
+        chosen = [_answer(sheet, outcome, votes, own) for own in layout.options]
     unwanted = [_answer(sheet, outcome, votes, own) for own in layout.leave_out]
     unanswered = (votes == "") | each(key, votes).isin(MISSING)
     kept = leave(unanswered & ~votes.isin(chosen), f"missing {outcome}")
@@ -96,7 +106,8 @@ def read_interviews(
             raise InputError(f"{sheet.name}: {outcome!r} is the outcome, so it is no covariate")
         columns[variable.name] = _matched(kept, sheet.column(column), variable, recodes, source)
     for name, values in list(columns.items())[1:]:
-        kept = leave(values.isna(), f"missing {name}")
+        if name == "area" or not layout.in_archive:
+            kept = leave(values.isna(), f"missing {name}")
     for name, weight in (("base_weight", layout.base_weight), ("weight", layout.published_weight)):
         if weight:
             columns[name] = _weights(kept, sheet.column(weight))
@@ -108,10 +119,10 @@ def read_interviews(
     options = tuple(dict.fromkeys(own for own in chosen or found.index if own not in unwanted))
     require_within("options", len(options), f"{sheet.name}: column {outcome!r}")
     outside = ~frame["vote"].isin(options)
-    if len(options) < 2 or outside.all():
+    if len(options) < 2 or found.index.isin(options).sum() < (2 if layout.in_archive else 1):
         raise InputError(
-            f"{sheet.name}: column {outcome!r} needs two or more answers to compare, and the rows "
-            f"that are kept have {', '.join(map(repr, options)) or 'none'}"
+            f"{sheet.name}: column {outcome!r} needs two or more options. The options are "
+            f"{list(options)}, and the rows that are kept have {list(found.index[:10])}"
         )
     reasons.loc[frame.index[outside]] = [f"answered {own}" for own in frame["vote"][outside]]
     frame["vote"] = frame["vote"].mask(outside, NOT_VOTING if UNDECIDED in options else UNDECIDED)
@@ -129,8 +140,10 @@ def covariate(sheet: Sheet, name: str, recodes: Recodes, source: str) -> str:
         return sheet.column(given or name)
     close = _closest(name, sheet.columns)
     raise InputError(
-        f"{sheet.name} has no column for {name!r}, a variable of {source}. The closest is {close!r}."
-        f" Name it in the recodes ([{name}] column = {_toml(close)}), or choose the covariates"
+        f"{sheet.name} has no column for {name!r}, a variable of {source}. "
+        f"The closest is {close!r}. "
+        f"Name it in the recodes ([{name}] column = {_toml(close)}), or choose the covariates "
+        "with --covariate"
     )
 
 
@@ -163,7 +176,7 @@ def _matched(
         level, *others = labels[stray].unique()
         close = _closest(level, sorted(set(variable.levels) - set(levels)) or variable.levels)
         also = f" Nor has it the {listing('level', map(repr, others))}." if others else ""
-        fix = how_to_merge(variable.name, level, close)
+        fix = f"The closest is {close!r}.{also} {how_to_merge(variable.name, level, close)}"
         if sheet.take(stray).numbers(column, strict=False).nunique() > 10:
             fix = (
                 f"To band a number, add to the recodes: [{variable.name}] bands = [18, 30, 45, 65]"
@@ -171,7 +184,7 @@ def _matched(
         raise sheet.error(
             column,
             labels == level,
-            f"but {source} has no {variable.name} {level!r}. The closest is {close!r}.{also} {fix}. "
+            f"but {source} has no {variable.name} {level!r}. {fix}. "
             f"To leave those rows out: missing = [{_toml(level)}]",
         )
     return levels
