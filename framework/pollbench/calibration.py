@@ -156,10 +156,12 @@ def calibrate(cells: Table, margins: Sequence[Table], bounds: Bounds | None = No
 def even_joint(margins: Sequence[Table]) -> Table:
     """The most even joint table that has one area's margins, and the first one's total."""
     variables = list(dict.fromkeys(v for margin in margins for v in margin.covariates))
-    shape = [len(variable.levels) for variable in variables]
+    # Only this area's levels, since a variable such as the district may have hundreds in all.
+    used = [np.unique(next(m[v.name] for m in margins if v.name in m)) for v in variables]
+    shape = [len(codes) for codes in used]
     if (size := math.prod(shape)) > _MAX_CELLS:
         raise NotApplicable(f"the margins imply over {_MAX_CELLS:,} cells")
-    codes = dict(zip(variables, np.indices(shape).reshape(len(shape), -1), strict=True))
+    codes = dict(zip(variables, map(np.ravel, np.meshgrid(*used, indexing="ij")), strict=True))
     area = {margins[0].variables["area"]: np.full(size, margins[0]["area"][0])}
     grid = Table({**area, **codes, COUNT: np.ones(size)})
     raked = calibrate(grid, margins)

@@ -203,7 +203,7 @@ def test_a_party_gets_nothing_where_it_does_not_stand_and_loses_nothing_by_it():
     assert found["unopposed"].shares.tolist() == [0, 1, 0]
     assert found["X"].shares[0] == pytest.approx(probit_share(), abs=0.02)
     assert found["Z"].shares[2] == pytest.approx(0.4, abs=0.02)
-    assert found["Z"].diagnostics["named_an_absent_option"] == 1
+    assert found["Z"].diagnostics["named_absent_option"] == 1
 
 
 def test_turnout_and_third_parties_have_stages_and_formulas_of_their_own():

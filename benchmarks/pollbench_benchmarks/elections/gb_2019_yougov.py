@@ -38,6 +38,7 @@ class Gb2019YouGov(Benchmark):
     country = gb.COUNTRY
     years = (2019,)
     files = (PANEL, *case_files(2019))
+    line_up = ("bart",)
 
     def cases(self) -> Iterator[Case]:
         poll = Poll.from_frame(

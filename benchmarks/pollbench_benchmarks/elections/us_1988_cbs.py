@@ -32,7 +32,7 @@ class Us1988Cbs(Benchmark):
     country = us.COUNTRY
     years = (1988,)
     files = (POLLS, PAST_RESULTS, census88.FILE, PRESIDENT)
-    line_up = ("mrp:formula=sex*race+prev+(1|age)+(1|education)+(1|age:education)+(1|area)",)
+    line_up = ("mrp:formula=sex*race+prev+(1|age)+(1|education)+(1|age:education)+(1|area)", "bart")
 
     def cases(self) -> Iterator[Case]:
         rows = pd.read_stata(POLLS.local(), convert_categoricals=False)

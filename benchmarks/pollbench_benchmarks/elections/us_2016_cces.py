@@ -40,6 +40,7 @@ class Us2016Cces(Benchmark):
     country = us.COUNTRY
     years = (2016,)
     files = (EXTRACT, acs.FILE, PRESIDENT)
+    line_up = ("bart",)
 
     def cases(self) -> Iterator[Case]:
         rows, people = _extract(), cces_2016.people()

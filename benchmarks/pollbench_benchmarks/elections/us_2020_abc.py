@@ -34,7 +34,7 @@ class Us2020Abc(Benchmark):
     country = us.COUNTRY
     years = (2020,)
     files = (POLLS, PRESIDENT)
-    line_up = ("mubp:interval=paper",)
+    line_up = ("mubp:interval=paper,population_error=false",)
 
     def cases(self) -> Iterator[Case]:
         rows = pd.read_csv(POLLS.local()).query("likely == 1").dropna(subset="trumpind")

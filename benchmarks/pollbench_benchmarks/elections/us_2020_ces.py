@@ -43,6 +43,7 @@ class Us2020Ces(Benchmark):
     country = us.COUNTRY
     years = (2020,)
     files = (VOTES, PLACES, acs.FILE, PRESIDENT)
+    line_up = ("bart",)
 
     def cases(self) -> Iterator[Case]:
         rows = _joined()

@@ -7,6 +7,7 @@ import numpy as np
 from pollbench import NOT_VOTING, UNDECIDED, NotApplicable, Poll, Table, Task, Variable
 from pollbench_plugins.models.chain import Tally
 from pollbench_plugins.respondents import LEFT_OUT
+from pollbench_plugins.sample import ABSENT, OUTSIDE
 
 PERIOD = Variable("period")
 
@@ -61,13 +62,10 @@ def tabulate(task: Task, period_days: int) -> Data:
     votes = np.zeros((len(cells), len(answers)))
     np.add.at(votes, (place[counted], vote[counted]), turnout[counted])
 
-    left_out = {
-        "undecided": interviews.lookup("vote", {UNDECIDED: True}, False),
-        "not_voting": turnout == 0,
-        "named_an_absent_option": (vote >= 0) & ~counted,
-    }
-    diagnostics = {"respondents": len(interviews), LEFT_OUT: len(kept) - len(interviews)}
-    diagnostics |= {name: int(rows.sum()) for name, rows in left_out.items() if rows.any()}
+    named = interviews["vote"] < len(task.options)
+    others = {OUTSIDE: ~named, ABSENT: named & ~counted}
+    diagnostics = {"respondents": int(np.sum(named & counted)), LEFT_OUT: int(np.sum(~kept))}
+    diagnostics |= {name: int(rows.sum()) for name, rows in others.items() if rows.any()}
     people = None if task.population.voters else np.bincount(place).astype(float)
     voters = np.bincount(place, turnout).astype(float)
     frame = places.recode(frame).assign(PERIOD, np.zeros(len(frame)))
@@ -84,7 +82,7 @@ class _Places:
         self.areas = Variable("area", tuple(sorted(set().union(*found))) or (task.nation or "",))
         self._columns = {}
         names = [*task.nesting, *task.predictors, *(v.name for v in task.covariates), "period"]
-        if twice := [name for name in names if names.count(name) > 1 or name == "area"]:
+        if twice := [name for name in names if names.count(name) > 1 or name in ("area", "count")]:
             raise NotApplicable(f"two of the model's variables are called {twice[0]}")
         if self._national:
             return
