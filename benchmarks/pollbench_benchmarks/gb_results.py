@@ -14,6 +14,7 @@ def _file(parliament: int, sha256: str, fetched_by: str) -> DataFile:
         f"/db/data/results-by-parliament/{parliament}/general-election/constituencies.csv",
         sha256,
         fetched_by,
+        credit="British results: House of Commons Library (Open Parliament Licence)",
     )
 
 

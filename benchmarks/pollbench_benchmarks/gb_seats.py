@@ -16,6 +16,7 @@ PROFILES = DataFile(
     f"{ELECTION_FORECAST}/data/constituency/canonical_seatvars_2011census.csv",
     "1d4a75d85177c2a371dc170e36a2ced08f3297fe033cebbc545a630d2d5598b4",
     fetched_by="gb-2015-seats",
+    credit="The seats' census figures: compiled by Hanretty, Lauderdale and Vivyan (GPL-2)",
 )
 _PREVIOUS = {2015: 2010, 2019: 2017}
 

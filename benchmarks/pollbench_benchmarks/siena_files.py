@@ -101,6 +101,11 @@ wv03-1  7c0819552bbff71228f68ba904adcdc8df669186b6f11a21c4a2f54616eb551a
 wv03-3  be57d95fcbbb6d1ef8c8a056892203b5b996e268417b39ad31634b03329aebc8
 """
 WAVES = {
-    wave: DataFile(f"{_FOLDER}/elections-poll-{wave}.csv", sha256, fetched_by="us-2018-siena")
+    wave: DataFile(
+        f"{_FOLDER}/elections-poll-{wave}.csv",
+        sha256,
+        fetched_by="us-2018-siena",
+        credit="The 2018 polls: The New York Times/Siena College (MIT)",
+    )
     for wave, sha256 in map(str.split, _HASHES.strip().splitlines())
 }

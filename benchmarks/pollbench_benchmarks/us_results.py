@@ -14,6 +14,7 @@ PRESIDENT = DataFile(
     "/data/election/1976-2020-president_orig.csv",
     "2dc706726ef23b11a1d28824042fa9cd6cc406fd0b3afee50ce8fe1d99569416",
     fetched_by="us-2020-abc",
+    credit="US results: MIT Election Data and Science Lab, by way of Blue Ripple Politics (BSD-3)",
 )
 # Democratic and Republican votes nationwide, which the offline tables of percentages cannot give.
 NATIONAL_VOTES = {2012: (65_907_213, 60_931_767), 2016: (65_853_514, 62_984_828)}

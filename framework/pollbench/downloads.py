@@ -1,7 +1,7 @@
 """Pinned data files. `download` is the only code in pollbench that uses the network."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pooch
@@ -19,11 +19,15 @@ def data_folder() -> Path:
 
 @dataclass(frozen=True)
 class DataFile:
-    """A file on GitHub, as `OWNER/REPO/COMMIT/PATH`, and the name that `fetch` gets it by."""
+    """A file on GitHub, as `OWNER/REPO/COMMIT/PATH`, and the name that `fetch` gets it by.
+
+    `credit` says what it holds, who collected it and any licence. Reports print it.
+    """
 
     path: str
     sha256: str
     fetched_by: str
+    credit: str = field(default="", kw_only=True)
 
     def local(self) -> Path:
         """The verified file on disk. Raises `MissingData` if it is absent or corrupt."""

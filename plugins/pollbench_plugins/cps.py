@@ -10,6 +10,7 @@ FILE = DataFile(
     "Reed-EVIC/cpsvote/18c063722ec92c6cbc00e3d88183ef7ff18a6799/data/cps_2016_10k.rda",
     "7359b9770d82d5f94030f369495e8f7f428f140e6f4a3186be10a0ca423d9f54",
     fetched_by="acs-voters",
+    credit="The 2016 CPS voting supplement: US Census Bureau, by way of cpsvote (MIT)",
 )
 # FIPS codes number the states by name, and skip five that were kept for territories.
 _FIPS = [code for code in range(1, 57) if code not in (3, 7, 14, 43, 52)]

@@ -14,6 +14,7 @@ POLLS = DataFile(
     f"{ELECTION_FORECAST}/working/constituency/2015constituencypollingdata.csv",
     "2f09c9fe663a5971ecb609fad178dcaf89c7c2474edbad7aaae6d62de0d66d66",
     fetched_by="gb-2015-seats",
+    credit="The 2015 seat toplines: YouGov; reweighted by Hanretty, Lauderdale and Vivyan (GPL-2)",
 )
 DAY_ZERO = date(2014, 5, 7)
 _COLUMNS = {

@@ -17,6 +17,7 @@ PANEL = DataFile(
     "/_data/surveys_bias_econ_percs.sav",
     "af1a8a9f671bb208f84c6de6aecd0582f72e6851f17ea7807bc9324a13f20024",
     fetched_by="gb-2019-yougov",
+    credit="The 2019 YouGov panel: YouGov, for Jack Bailey",
 )
 START, END = date(2019, 11, 13), date(2019, 11, 21)
 DEMOGRAPHICS = ("age", "education")

@@ -14,6 +14,7 @@ POLLS = DataFile(
     "jackobailey/britpol/51a82a3a74a62e0d23b582c30085ba5e533f47af/data/pollbase.rda",
     "dc36f2de7451eef792a6783ee0957395dcbeef787623a82cdc2d870efd408019",
     fetched_by="gb-toplines",
+    credit="British toplines: Mark Pack (PollBase); tidied by Jack Bailey (GPL-3 or later)",
 )
 _COLUMNS = {"Con": "con", "Lab": "lab", "LD": "lib"}
 OPTIONS = (*_COLUMNS, gb.OTHER)

@@ -15,11 +15,13 @@ POLLS = DataFile(
     f"{census88.FOLDER}/polls.dta",
     "8b475b1defe2cc14255ed26df43d7bb0e318870656dca3160d37823db57dbacb",
     fetched_by="us-1988-cbs",
+    credit="The 1988 polls: CBS News/New York Times; assembled by Gelman and Hill",
 )
 PAST_RESULTS = DataFile(
     f"{census88.FOLDER}/presvote.dta",
     "48a9cd13e9e12fc3af670485dc4890df2bbfc4e9b185ff98997faf41027bc379",
     fetched_by="us-1988-cbs",
+    credit="The results before 1988: assembled by Gelman and Hill",
 )
 # The file has no dates, so its eight polls count as one, on the eve of the election.
 END = date(1988, 11, 7)

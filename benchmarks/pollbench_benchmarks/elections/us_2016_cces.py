@@ -17,6 +17,7 @@ EXTRACT = DataFile(
     "kuriwaki/poll_error/a172df01632087c6aba7d7cae25084d5dc4978ed/data/input/cces2016_slim.Rds",
     "99e00f5f712e3da2d51f6b64fecdea358b095f6f1d4c48061f3083bd58a36427",
     fetched_by="us-2016-cces",
+    credit="The 2016 CCES before the election: Harvard/YouGov; extract by Shiro Kuriwaki",
 )
 # The file has no dates. These bracket the wave that came before the election.
 START, END = date(2016, 9, 28), date(2016, 11, 7)

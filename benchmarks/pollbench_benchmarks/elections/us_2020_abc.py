@@ -13,6 +13,7 @@ POLLS = DataFile(
     f"{west_andridge.FOLDER}/abc_all.csv",
     "bb57450dd1ad6522d47d1d5a4d8ded9cc9086ac27fd7571295c44a8cdf5d7106",
     fetched_by="us-2020-abc",
+    credit="The 2020 state polls: ABC News/Washington Post; recoded by West and Andridge",
 )
 OPTIONS = ("Trump", "Other")
 DEMOGRAPHICS = ("sex", "age", "education", "race")

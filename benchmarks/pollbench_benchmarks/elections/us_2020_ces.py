@@ -15,12 +15,14 @@ VOTES = DataFile(
     "NotSakura/USSocialSurvey/29fe5c0e69d2e6cb048b024807be18bf60a59162/data/raw_data/ces2020.csv",
     "471a0b5e397baae8973fe890de6a02e93ddc5db582b093b8466f83fb2335325e",
     fetched_by="us-2020-ces",
+    credit="The 2020 CES: Harvard/YouGov; extract by NotSakura",
 )
 PLACES = DataFile(
     "dwz92/Analysis-of-Political-Support-in-the-2020-United-States-Election"
     "/2faa68ee5c2508d831e9c13de067ae6133e91d69/data/raw_data/ces2020.csv",
     "9bada9f0320f9abef1b089e54e44131f7e12bf9b9d4df4ee2d70fbeb1543fa48",
     fetched_by="us-2020-ces",
+    credit="The 2020 CES: Harvard/YouGov; extract by dwz92",
 )
 # The files have no dates. These bracket the wave that followed the election.
 START, END = date(2020, 11, 8), date(2020, 12, 14)

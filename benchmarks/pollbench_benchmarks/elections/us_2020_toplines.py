@@ -21,6 +21,7 @@ POLLS = DataFile(
     "mattblackwell/gov50data/f4b03440e3f8d99f8f278fd813c38b820f55d0d4/data/polls20.rda",
     "e068237fc3fec9dd280dc34ecfc8d669c7e71b581f9bbf3ab85937373fa18b92",
     fetched_by="us-2020-toplines",
+    credit="The 2020 toplines: FiveThirtyEight; extract by Matthew Blackwell (MIT)",
 )
 
 

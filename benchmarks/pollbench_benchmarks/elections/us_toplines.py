@@ -16,6 +16,7 @@ POLLS = DataFile(
     "/pollster-ratings/2023/raw-polls.csv",
     "f637423f4b17ad7f4506c5fc3884056e6b32fcbc97e67291c4b078cd6a2d5283",
     fetched_by="us-toplines",
+    credit="The toplines and results of 1998-2022: FiveThirtyEight (CC BY 4.0)",
 )
 FIRST, LAST = 1998, 2022
 _LEAST_POLLS = 3

@@ -10,6 +10,7 @@ FILE = DataFile(
     "/data_public/chapter1/data/poststrat_df.csv",
     "9d7fee6573f913f3fe2049195de5344a4ee8633ef057fd6d1cdf812fd02dd96a",
     fetched_by="acs",
+    credit="The ACS frame: US Census Bureau; tabulated by Lopez-Martin, Phillips and Gelman",
 )
 _EDUCATION = {
     "No HS": "no-hs",

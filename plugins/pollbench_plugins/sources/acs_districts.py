@@ -10,6 +10,7 @@ FILE = DataFile(
     "/data/demographic/ageSexRaceDemographics2010-2018.csv",
     "ab544e844209b454977a7bf80a00afed5ad4575277934d84da17354106d2f031",
     fetched_by="acs-districts",
+    credit="The ACS by district: US Census Bureau; reshaped by Blue Ripple Politics (BSD-3)",
 )
 _AGE = {
     "18To24": "18-24",

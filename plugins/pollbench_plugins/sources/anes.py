@@ -12,6 +12,7 @@ FILE = DataFile(
     "PPBDS/primer.data/4dc746b0f3584388d487ce73e6d0d3125bd5c618/data/nes.rda",
     "9c937884e8fd9e4d267db543557e3143e1be170d2686e85947f4ba15390baa26",
     fetched_by="anes",
+    credit="The 2020 ANES: American National Election Studies; extract by David Kane (MIT)",
 )
 _EDUCATION = {
     **dict.fromkeys(("Elementary", "Some Highschool", "Highschool", "Highschool +"), "no-hs|hs"),

@@ -9,6 +9,7 @@ FILE = DataFile(
     "manasiramnath/mrp-modelling/6c6bd49c514071f931aa28d52b427f86a4e2c420/bes-rps.sav",
     "1f15a7a82903c01d682efdf8f679c6206bad64531bf13e1fc74d9e03ef540c36",
     fetched_by="bes",
+    credit="The BES of 2019: British Election Study (Ipsos, NatCen); a third party's copy",
 )
 _PAST_VOTE = {
     2: "Lab",

@@ -10,6 +10,7 @@ FILE = DataFile(
     f"{FOLDER}/census88.dta",
     "d6a9ab948f14fe829543c67127a2a970fa1d28a30a104461ff6bdb3995be9ad9",
     fetched_by="census88",
+    credit="The 1988 frame: US Census Bureau; assembled by Gelman and Hill",
 )
 AGE = Variable("age", ("18-29", "30-44", "45-64", "65+"))
 EDUCATION = Variable("education", ("no-hs", "hs", "some-college", "bachelor|postgraduate"))

@@ -13,6 +13,7 @@ FILE = DataFile(
     "/mwe_two_categorical_preds/working/munged_psw.rds",
     "2fdd28338fc8c7d8231887a8dd47c7e36f86a476288391cb6c147a2cd3866359",
     fetched_by="gb-census",
+    credit="The British census frame: Hanretty, Lauderdale and Vivyan",
 )
 # The band called 16-19 holds two years' worth of people (3.3%, to 8.5% in the five years after
 # it), so it is read as 18-19.

@@ -11,6 +11,7 @@ FILE = DataFile(
     f"{west_andridge.FOLDER}/norc_all.csv",
     "c6cdf3d7e9bdf98a66dc6d1683ff71b590346a9c1853a0d98f481a854c3f458c",
     fetched_by="us-2020-abc",
+    credit="VoteCast: AP/NORC; recoded by West and Andridge",
 )
 
 
