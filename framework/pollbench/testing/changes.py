@@ -1,0 +1,107 @@
+"""Ways to restate a task that leave what it says untouched."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from pollbench.poll import NOT_VOTING, UNDECIDED, Poll
+from pollbench.table import Table, Variable
+from pollbench.task import Election, Task
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Change:
+    """Which orders are reversed, what each label becomes, and what multiplies the amounts.
+
+    `rows` are those of every table, and also the areas and the polls of one day.
+    """
+
+    words: str = ""
+    rows: bool = False
+    categories: bool = False
+    options: bool = False
+    label: Callable[[str], str] = str
+    weights: float = 1
+    counts: float = 1
+
+    def task(self, task: Task) -> Task:
+        """A task that has no population yet, restated."""
+        options = _turned(task.options, self.options)
+        return Task(
+            date=task.date,
+            areas=[self.label(area) for area in _turned(task.areas, self.rows)],
+            options=[self.label(option) for option in options],
+            polls=self._polls(task.polls, options),
+            nation=task.nation and self.label(task.nation),
+            predictors={n: self._by_area(own, float) for n, own in task.predictors.items()},
+            nesting={n: self._by_area(own, self.label) for n, own in task.nesting.items()},
+            absent=self._by_area(task.absent, lambda own: [self.label(option) for option in own]),
+            sizes=self._by_area(task.sizes, lambda size: size * self.counts),
+            history=[
+                Election(
+                    past.date,
+                    self._by_area(past.result, lambda own: _turned(own, self.options)),
+                    self._polls(past.polls, options),
+                )
+                for past in task.history
+            ],
+        )
+
+    def table(self, table: Table) -> Table:
+        """Interviews or people, restated."""
+        if self.categories:
+            table = table.with_covariates(v.name for v in reversed(table.covariates))
+            for variable in table.covariates:
+                table = table.recode(Variable(variable.name, variable.levels[::-1]))
+        factors = {"weight": self.weights, "base_weight": self.weights, "count": self.counts}
+        table = Table(
+            {
+                Variable(name, tuple(map(self.label, v.levels))): table[name] * factors.get(name, 1)
+                for name, v in table.variables.items()
+            }
+        )
+        return table.take(np.arange(len(table))[::-1]) if self.rows else table
+
+    def _polls(self, polls: Sequence[Poll], options: Sequence[str]) -> list[Poll]:
+        return [
+            replace(
+                poll,
+                area=self.label(poll.area),
+                options=tuple(map(self.label, options)),
+                pollster=self.label(poll.pollster),
+                _interviews=self.table(poll.interviews) if poll.has_respondents else None,
+            )
+            for poll in (given.with_options(options) for given in _turned(polls, self.rows))
+        ]
+
+    def _by_area(self, values: Mapping[str, T], change: Callable[[T], T]) -> dict[str, T]:
+        return {self.label(a): change(values[a]) for a in _turned(list(values), self.rows)}
+
+
+def _turned(items: Sequence[T], reverse: bool) -> Sequence[T]:
+    return items[::-1] if reverse else items
+
+
+def _disguised(label: str) -> str:
+    """A label that says nothing, and sorts the other way round."""
+    if label in (NOT_VOTING, UNDECIDED):
+        return label
+    return "x" + bytes(255 - byte for byte in label.encode()).hex()
+
+
+def _swapped(label: str) -> str:
+    return {"blue": "red", "red": "blue"}.get(label, label)
+
+
+UNCHANGED = Change()
+ROWS = Change("with the rows, areas and same-day polls in reverse order", rows=True)
+CATEGORIES = Change("with the covariates and their levels in reverse order", categories=True)
+OPTIONS = Change("with the options in reverse order", options=True)
+LABELS = Change("with options, levels, areas and pollsters renamed", label=_disguised)
+SWAP = Change("as the other option, once their votes are swapped", options=True, label=_swapped)
+WEIGHTS = Change("with the weights multiplied by 37.5", weights=37.5)
+COUNTS = Change("with the population's counts divided by 1,000", counts=0.001)

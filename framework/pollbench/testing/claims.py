@@ -1,0 +1,108 @@
+"""The laws that an estimator keeps only if it lists them in `claims`."""
+
+import numpy as np
+
+from pollbench.table import COUNT, Floats, Table
+from pollbench.testing.comparison import ROUNDING
+from pollbench.testing.law import Moot, Violation
+from pollbench.testing.sketch import Sketch
+from pollbench.testing.trial import Trial, answered, on_sketches
+
+_SMALL, _LARGE = 150, 6000
+
+
+def meets_margins(trial: Trial, sketch: Sketch) -> None:
+    task = trial.task(sketch)
+    for area, answer in answered(trial.answers(sketch)).items():
+        own = task.in_area(area)
+        interviews = own.poll.interviews
+        if answer.weights is None or np.shape(answer.weights) != (len(interviews),):
+            raise Violation(f"in {area} it does not give a weight for each interview")
+        weighted = interviews.assign(COUNT, np.nan_to_num(answer.weights))
+        for margin in own.population.margins():
+            for variable in margin.covariates:
+                found, wanted = (_shares(table, variable.name) for table in (weighted, margin))
+                if not np.allclose(found, wanted, rtol=0, atol=ROUNDING):
+                    raise Violation(
+                        f"in {area} the weights put {variable.name} at {found.round(6).tolist()}, "
+                        f"and the population has {wanted.round(6).tolist()}"
+                    )
+
+
+def _shares(table: Table, name: str) -> Floats:
+    table = table.take(table.known(name))
+    totals = np.bincount(table[name], table["count"], len(table.variables[name].levels))
+    return np.asarray(totals / (totals.sum() or 1))
+
+
+def leaves_representative_poll(trial: Trial, sketch: Sketch) -> None:
+    ((area, answer),) = answered(trial.answers(sketch)).items()
+    (poll,) = trial.task(sketch).polls
+    other = answered(trial.answers(sketch, seed=1))[area]
+    # A sampler has a prior as well as Monte Carlo error.
+    exact = np.array_equal(answer.shares, other.shares)
+    if np.abs(answer.shares - poll.shares()).max() > (ROUNDING if exact else poll.se().max() / 3):
+        raise Violation(
+            f"a poll that matches its population has the shares {poll.shares().round(6).tolist()}, "
+            f"but the estimate is {answer.shares.round(6).tolist()}"
+        )
+
+
+def narrows_with_n(trial: Trial, sketch: Sketch) -> None:
+    small = answered(trial.answers(sketch))
+    large = answered(trial.answers(sketch.but(sizes=(_LARGE,))))
+    widths = [
+        (area, *(np.mean(np.subtract(a.upper, a.lower)) for a in (own, large[area])))
+        for area, own in small.items()
+        if area in large and own.lower is not None and large[area].lower is not None
+    ]
+    if not widths:
+        raise Moot("it gives no interval")
+    for area, wide, narrow in widths:
+        if narrow > wide - ROUNDING:
+            raise Violation(
+                f"the interval in {area} is {wide:.4f} wide with {_SMALL} respondents, "
+                f"and {narrow:.4f} with {_LARGE}"
+            )
+
+
+def absent_gets_zero(trial: Trial, sketch: Sketch) -> None:
+    ((area, (option,)),) = sketch.task().absent.items()
+    answer = answered({area: trial.answers(sketch)[area]})[area]
+    if most := (answer.shares if answer.upper is None else answer.upper)[-1]:
+        raise Violation(f"{option} does not stand in {area}, but is given up to {most:.3g}")
+
+
+def doubts_unanimous_poll(trial: Trial, sketch: Sketch) -> None:
+    for area, answer in answered(trial.answers(sketch)).items():
+        if answer.lower is None:
+            raise Moot("it gives no interval")
+        if answer.lower[0] > 1 - ROUNDING:
+            raise Violation(f"a unanimous poll leaves it certain of the result in {area}")
+
+
+# The population is the poll's own, since doubt about an adjustment need not shrink with n.
+_ALIKE = {"sample": "representative", "absent_option": False, "weights": "none"}
+CLAIMS = (
+    on_sketches("meets-margins", meets_margins),
+    on_sketches(
+        "leaves-representative-poll",
+        leaves_representative_poll,
+        **_ALIKE,
+        **dict.fromkeys(["nation", "non_voters", "missing_values", "unanimous"], False),
+        areas=1,
+        sizes=(600,),
+    ),
+    on_sketches(
+        "narrows-with-n",
+        narrows_with_n,
+        **_ALIKE | {"weights": "mild"},
+        sizes=(_SMALL,),
+        unanimous=False,
+        unpolled_area=False,
+    ),
+    on_sketches("absent-gets-zero", absent_gets_zero, absent_option=True, options=3),
+    on_sketches(
+        "doubts-unanimous-poll", doubts_unanimous_poll, unanimous=True, absent_option=False
+    ),
+)

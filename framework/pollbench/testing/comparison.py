@@ -1,0 +1,87 @@
+"""Whether a restated task gets the same estimate, to within the estimator's Monte Carlo error.
+
+That error is measured by repeating seeds. More seeds shrink it, but leave a real gap as it is.
+"""
+
+import numpy as np
+from scipy.special import stdtrit
+
+from pollbench.errors import Unanswered
+from pollbench.estimate import Answer
+from pollbench.table import Floats
+from pollbench.testing.changes import Change
+from pollbench.testing.law import Violation
+from pollbench.testing.sketch import Sketch
+from pollbench.testing.trial import Answers, Trial, answered
+from pollbench.testing.world import OPTIONS
+
+ROUNDING = 1e-6
+_FIGURES = ("share", "lower bound", "upper bound")
+# Seeds for the task and for its restatement. The laws share the first, so those come cheaper.
+_STAGES = ((3, 1), (4, 2), (5, 4), (8, 8), (16, 16), (32, 32))
+_ERRORS_ALLOWED = 4
+# A gap that chance gives this seldom needs no more seeds.
+_CERTAIN = 1e-8
+# Noise may excuse no gap in a share that is over both one point and half its se.
+_POINT, _OF_SE = 0.01, 0.5
+
+
+def require_same(trial: Trial, sketch: Sketch, change: Change) -> None:
+    """Raise `Violation` if the change moves a share or an interval, or what is answered."""
+    first = trial.answers(sketch)
+    areas = answered(first)
+
+    def restated(seed: int) -> Floats:
+        found = trial.run(trial.task(sketch, change), seed)
+        back = {area: found[change.label(area)] for area in first}
+        figures = _figures(first, back, change.words)
+        return figures[..., ::-1] if change.options else figures
+
+    ours, theirs = [_figures(first, first, "")], [restated(0)]
+    if np.abs(ours[0] - theirs[0]).max() <= ROUNDING:
+        return
+    se = np.array([a.shares * 0 if a.se is None else a.se for a in areas.values()])
+    widest = np.maximum(_POINT, _OF_SE * se.max(axis=1, keepdims=True))
+    for m, n in _STAGES:
+        ours += [
+            _figures(first, trial.answers(sketch, seed), "with another seed")
+            for seed in range(len(ours), m)
+        ]
+        # Other seeds than the task's, so that the two means are independent.
+        theirs += [restated(-seed) for seed in range(len(theirs), n)]
+        before, after = np.mean(ours, axis=0), np.mean(theirs, axis=0)
+        squares = m * np.var(ours, axis=0) + n * np.var(theirs, axis=0)
+        error = np.sqrt(squares / (m + n - 2) * (1 / m + 1 / n))
+        gaps = (np.abs(before - after) - ROUNDING) / np.maximum(error, 1e-12)
+        if gaps.max() <= _ERRORS_ALLOWED and (_ERRORS_ALLOWED * error[:, 0] <= widest).all():
+            return
+        if n > 2 and gaps.max() > stdtrit(m + n - 2, 1 - _CERTAIN):
+            break
+    if gaps.max() <= _ERRORS_ALLOWED:
+        noise = np.std(ours + theirs, axis=0)[:, 0].max()
+        raise Violation(f"the seed alone moves a share by {noise:.3f}, too much to check it")
+    # A share says more than a bound does.
+    told = gaps[:, :1] if gaps[:, 0].max() > _ERRORS_ALLOWED else gaps
+    at = area, figure, option = np.unravel_index(told.argmax(), told.shape)
+    chance = f" (Monte Carlo error {error[at]:.2g})" if error[at] > ROUNDING else ""
+    raise Violation(
+        f"{OPTIONS[option]}'s {_FIGURES[figure]} in {list(areas)[area]} is {before[at]:.6f}, "
+        f"but {after[at]:.6f} {change.words}{chance}"
+    )
+
+
+def _figures(first: Answers, answers: Answers, words: str) -> Floats:
+    """Shares and bounds, shaped (area, figure, option), if the areas answered are the first's."""
+    for area, own in answers.items():
+        if isinstance(own, Answer) != isinstance(first[area], Answer):
+            raise Violation(f"{area} is {_outcome(first[area])}, but {_outcome(own)} {words}")
+    return np.array(
+        [
+            [own.shares if end is None else end for end in (own.shares, own.lower, own.upper)]
+            for own in answered(answers).values()
+        ]
+    )
+
+
+def _outcome(answer: Answer | Unanswered) -> str:
+    return "answered" if isinstance(answer, Answer) else f"{answer.status} ({answer.reason})"

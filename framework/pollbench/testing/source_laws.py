@@ -1,0 +1,115 @@
+"""The laws of sources. An example names an installed benchmark and one of its covariate sets."""
+
+import copy
+from collections.abc import Callable, Iterator
+from dataclasses import fields
+from functools import cache, lru_cache
+
+from pollbench.case import Case
+from pollbench.errors import NotApplicable, Unanswered, attempt
+from pollbench.plugin import Benchmark, Request, Source, Urn
+from pollbench.population import Population
+from pollbench.registry import Registry
+from pollbench.task import Task
+from pollbench.testing.estimator_laws import require_reason, sent
+from pollbench.testing.law import Effort, Law, Violation
+from pollbench.testing.snapshot import changed, snapshot
+
+Example = tuple[str, str]
+
+
+class Inquiry:
+    """A source under test, whose populations the laws share."""
+
+    def __init__(self, source: Source, registry: Callable[[], Registry]) -> None:
+        self.source, self.registry = source, registry
+        self.answer = cache(lambda example: ask(source, self.request(example)))
+
+    def task(self, example: Example) -> Task:
+        """The task of the benchmark's first case that the source is about."""
+        benchmark = self.registry().get(Benchmark, example[0])
+        case = self._cases(benchmark)[0]
+        return case.task.with_covariates(case.covariate_sets[example[1]])
+
+    def request(self, example: Example) -> Request:
+        """A new copy of what a run would tell the source."""
+        task, country = self.task(example), self.registry().get(Benchmark, example[0]).country
+        shared = {f.name: getattr(task, f.name) for f in fields(Request) if hasattr(task, f.name)}
+        return copy.deepcopy(Request(country=country, variables=task.covariates, **shared))
+
+    def population(self, example: Example) -> Population:
+        """Its population. Without one the example is refused: a crash has its own law."""
+        if isinstance(found := self.answer(example), Unanswered):
+            raise NotApplicable(found.reason)
+        return found
+
+    def examples(self, effort: Effort) -> Iterator[Example]:
+        """Every covariate set that a run would offer it, of the benchmarks whose data is here."""
+        installed = self.registry().all(Benchmark).values()
+        for benchmark in sorted(installed, key=lambda b: (not isinstance(b, Urn), len(b.files))):
+            if self.source.covers(benchmark.country, benchmark.years):
+                for case in self._cases(benchmark)[:1]:
+                    sets = case.covariate_sets.items()
+                    yield from ((benchmark.name, n) for n, own in sets if self.source.suits(own))
+
+    def _cases(self, benchmark: Benchmark) -> list[Case]:
+        country, found = benchmark.country, _loaded(benchmark)
+        return [case for case in found if self.source.covers(country, [case.election.year])]
+
+
+@lru_cache(32)
+def _loaded(benchmark: Benchmark) -> list[Case]:
+    found = attempt(lambda: [case for case in benchmark.cases() if case.covariate_sets])
+    return [] if isinstance(found, Unanswered) else found
+
+
+def ask(source: Source, request: Request) -> Population | Unanswered:
+    """The source's population, or why there is none."""
+    found: object = attempt(source.population, request)
+    if isinstance(found, Population | Unanswered):
+        return found
+    return Unanswered("failed", f"it returns {type(found).__name__}, not a Population")
+
+
+def answers_or_refuses(inquiry: Inquiry, example: Example) -> None:
+    if isinstance(found := inquiry.answer(example), Unanswered):
+        require_reason(found, f"on {example[0]}")
+    inquiry.population(example)
+
+
+def fits_the_polls(inquiry: Inquiry, example: Example) -> None:
+    # Levels that suit one benchmark may not suit another, so a misfit is only a refusal.
+    task = inquiry.task(example).with_population(inquiry.population(example))
+    if not task.population.areas:
+        raise NotApplicable(f"it has none of the areas, such as {task.areas[0]!r}")
+
+
+def same_population(inquiry: Inquiry, example: Example) -> None:
+    first = inquiry.population(example)
+    _require_equal(first, ask(inquiry.source, inquiry.request(example)), "on a second call")
+
+
+def inputs_unchanged(inquiry: Inquiry, example: Example) -> None:
+    inquiry.population(example)
+    before = snapshot(request := inquiry.request(example), "request")
+    ask(inquiry.source, request)
+    if path := changed(before, snapshot(request, "request")):
+        raise Violation(f"it changes {path}")
+
+
+def pickles(inquiry: Inquiry, example: Example) -> None:
+    sent(inquiry.source, "it")
+    sent(inquiry.population(example), "its population")
+
+
+def _require_equal(first: Population, second: Population | Unanswered, when: str) -> None:
+    if isinstance(second, Unanswered):
+        raise Violation(f"it gives no population {when}: {second.reason}")
+    if path := changed(snapshot(second, "population"), snapshot(first, "population")):
+        raise Violation(f"{path} differs {when}")
+
+
+LAWS = tuple(
+    Law(test.__name__.replace("_", "-"), test, Inquiry.examples)
+    for test in (answers_or_refuses, fits_the_polls, same_population, inputs_unchanged, pickles)
+)

@@ -1,0 +1,74 @@
+"""An estimator under test, and what its laws have in common."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from pollbench.errors import NotApplicable, Unanswered
+from pollbench.estimate import Answer
+from pollbench.plugin import Estimator
+from pollbench.seeds import stream
+from pollbench.task import Task
+from pollbench.testing.changes import UNCHANGED, Change
+from pollbench.testing.examples import candidates
+from pollbench.testing.law import Law
+from pollbench.testing.sketch import Sketch
+from pollbench.testing.world import World
+
+Answers = Mapping[str, Answer | Unanswered]
+
+
+class Trial:
+    """Gives an estimator the tasks that a run would, and keeps its answers for the next law."""
+
+    def __init__(self, estimator: Estimator) -> None:
+        self.estimator = estimator
+        self._answers: dict[tuple[Sketch, int], Answers] = {}
+
+    def task(self, sketch: Sketch, change: Change = UNCHANGED) -> Task:
+        """A new copy of the task. An estimator that needs no source sees no covariate."""
+        world = World(sketch)
+        task = world.task if change is UNCHANGED else change.task(world.task)
+        if not self.estimator.needs_source:
+            return task.with_covariates(())
+        return task.with_population(world.population(change.table(world.people())))
+
+    def run(self, task: Task, seed: int = 0) -> Answers:
+        """Each area's answer, from a new call."""
+        return self.estimator.answers(task, stream("check", seed))
+
+    def answers(self, sketch: Sketch, seed: int = 0) -> Answers:
+        """Each area's answer without its draws, from one call that all the laws share."""
+        if (sketch, seed) not in self._answers:
+            self._answers[sketch, seed] = {
+                area: replace(own, draws=None) if isinstance(own, Answer) else own
+                for area, own in self.run(self.task(sketch), seed).items()
+            }
+        return self._answers[sketch, seed]
+
+
+def answered(answers: Answers) -> dict[str, Answer]:
+    """The areas that have an answer. With none the example is refused: a crash has its own law."""
+    if found := {area: own for area, own in answers.items() if isinstance(own, Answer)}:
+        return found
+    raise NotApplicable(next(a.reason for a in answers.values() if isinstance(a, Unanswered)))
+
+
+def on_sketches(
+    name: str, test: Callable[[Trial, Sketch], None], **fixed: Any
+) -> Law[Trial, Sketch]:
+    """A law of estimators, whose every example has these fields."""
+
+    def suited(sketches: Iterable[Sketch], *seen: Sketch) -> Iterator[Sketch]:
+        met = set(seen)
+        for sketch in (sketch.but(**fixed) for sketch in sketches):
+            if sketch not in met:
+                met.add(sketch)
+                yield sketch
+
+    return Law(
+        name,
+        test,
+        lambda _, effort: suited(candidates(effort.examples, effort.seed)),
+        lambda sketch: suited(sketch.simpler(), sketch),
+    )

@@ -1,0 +1,206 @@
+"""The electorate behind a sketch, and the polls, history and population drawn from it."""
+
+from datetime import date, timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.random import Generator
+
+from pollbench.poll import NOT_VOTING, TURNOUT, UNDECIDED, WEIGHTS, Poll
+from pollbench.population import Cells, Margins, Moments, Population, Records
+from pollbench.seeds import stream
+from pollbench.table import COUNT, MISSING, Floats, Ints, Table, Variable
+from pollbench.task import Election, Task
+
+if TYPE_CHECKING:
+    from pollbench.testing.sketch import Sketch
+
+DAY = date(2024, 11, 5)
+NATION = "nation"
+OPTIONS = ("blue", "red", "green", "yellow", "purple")
+POLLSTERS = ("Acme", "Beta")
+REGIONS = ("north", "south")
+SEX = Variable("sex", ("female", "male"))
+AGE = Variable("age", ("18-34", "35-59", "60+"))
+INCOME = Variable("income")
+
+_SEX, _AGE, _INCOME = np.indices((2, 3, 5)).reshape(3, -1)
+_CELLS = Table({SEX: _SEX, AGE: _AGE, INCOME: 20.0 + 15 * _INCOME})
+_LEAN = 0.9 * (0.5 - _SEX) + 0.6 * (1 - _AGE) + 0.25 * (2 - _INCOME)
+_RESPONSE = np.exp(-0.5 * _SEX + 0.4 * _AGE + 0.1 * _INCOME)
+_WEIGHT_SD = {"mild": 0.3, "extreme": 4.0}
+_DAYS_APART, _PAST_SIZE, _RECORDS = 5, 500, 400
+
+
+class World:
+    """Opinion stands still, is additive in the log odds, and no pollster has a house effect."""
+
+    def __init__(self, sketch: "Sketch") -> None:
+        self.sketch, self.options = sketch, OPTIONS[: sketch.options]
+        self.areas = tuple(f"area-{i + 1}" for i in range(sketch.areas))
+        names = [n for n in sketch.covariates if n != "income" or sketch.population != "margins"]
+        self.covariates = list(dict.fromkeys(names or ["sex"]))
+        rng, shape = self._rng("world"), (sketch.areas, sketch.options)
+        self.sizes = rng.integers(20, 80, sketch.areas) * 1000.0
+        self.cells = rng.dirichlet(np.full(len(_CELLS), 20.0), sketch.areas)
+        # The first area is close, so that a prior that leans toward an even split is not wrong.
+        self.leans = rng.normal(0, 0.25, shape) - 0.7 * np.maximum(np.arange(shape[1]) - 1, 0)
+        self.leans[0, :2] /= 3
+        self.standing = np.ones(shape, dtype=bool)
+        self.standing[0, -1] = not sketch.absent_option
+        self.votes = self._votes(self.leans)
+
+    def _rng(self, *names: str | int) -> Generator:
+        return stream("sketch", self.sketch.seed, *names)
+
+    def _votes(self, leans: Floats) -> Floats:
+        """The chance of each vote, shaped (area, cell, option)."""
+        pull = np.array([0.5, -0.5, 0.2, 0, -0.2])[: len(self.options)]
+        odds = np.exp(leans[:, None] + np.outer(_LEAN, pull)) * self.standing[:, None]
+        return np.asarray(odds / odds.sum(axis=2, keepdims=True))
+
+    def result(self, votes: Floats) -> dict[str, list[float]]:
+        """Each area's shares when its cells vote like this."""
+        shares = np.einsum("ac,aco->ao", self.cells, votes).clip(0, 1)
+        result = dict(zip(self.areas, shares.tolist(), strict=True))
+        nation = (self.sizes @ shares / self.sizes.sum()).clip(0, 1).tolist()
+        return result | ({NATION: nation} if self.sketch.nation else {})
+
+    @cached_property
+    def task(self) -> Task:
+        """The task, with no population."""
+        sketch, areas = self.sketch, self.areas
+        slope = self.leans[:, 0] - self.leans[:, 1] + self._rng("urban").normal(0, 0.2, len(areas))
+        regions = {area: REGIONS[i % 2] for i, area in enumerate(areas)}
+        return Task(
+            date=DAY,
+            areas=(*areas, NATION) if sketch.nation else areas,
+            options=self.options,
+            polls=[poll for i, n in enumerate(sketch.sizes) for poll in self._wave(i, n)],
+            nation=NATION if sketch.nation else None,
+            predictors={"urban": dict(zip(areas, slope, strict=True))} if sketch.predictors else {},
+            nesting={"region": regions} if sketch.predictors else {},
+            absent={areas[0]: self.options[-1:]} if sketch.absent_option else {},
+            sizes=dict(zip(areas, self.sizes, strict=True)) if sketch.nation else {},
+            history=[self._election(back) for back in range(1, sketch.history + 1)],
+        )
+
+    def _wave(self, wave: int, n: int) -> list[Poll]:
+        sketch, rng = self.sketch, self._rng("wave", wave)
+        later = 0 if sketch.same_day else len(sketch.sizes) - 1 - wave
+        end = DAY - timedelta(1 + _DAYS_APART * later)
+        polled = np.arange(max(sketch.areas - sketch.unpolled_area, 1))
+        places = {self.areas[i]: np.full(n, i) for i in polled}
+        if sketch.nation:
+            chances = self.sizes[polled] / self.sizes[polled].sum()
+            national = {NATION: rng.choice(polled, n * len(polled), p=chances)}
+            places = places | national if sketch.toplines else national
+        outside = (NOT_VOTING, UNDECIDED) if sketch.non_voters else ()
+        polls = [
+            Poll.from_table(
+                self._interviews(own, outside, rng),
+                area=area,
+                end=end,
+                start=end - timedelta(2),
+                pollster=POLLSTERS[(wave + i) % 2],
+                outside=outside,
+            )
+            for i, (area, own) in enumerate(places.items())
+        ]
+        return [topline_of(poll) for poll in polls] if sketch.toplines else polls
+
+    def _interviews(self, area: Ints, outside: tuple[str, ...], rng: Generator) -> Table:
+        sketch, n = self.sketch, len(area)
+        chances = self.cells * (1 if sketch.sample == "random" else _RESPONSE)
+        if sketch.empty_category:
+            first = _CELLS[self.covariates[0]]
+            chances = chances * (first < first.max())
+        cell = _choose(chances[area], rng)
+        vote = _choose(self.votes[area, cell], rng) * (not sketch.unanimous)
+        # The first interview is left whole, since a poll needs a respondent.
+        odd = rng.random((3, n)) < np.where(np.arange(n), [[0.15], [0.1], [0.1]], 0)
+        table = self._table(area, cell)
+        if outside:
+            vote = np.where(odd[0], len(self.options), vote)
+            vote = np.where(odd[1], len(self.options) + 1, vote)
+            table = table.assign(TURNOUT, rng.choice([0.5, 0.9, 1.0], n))
+        if sketch.missing_values:
+            last = table.variables[self.covariates[-1]]
+            blank = MISSING if last.levels else np.nan
+            table = table.assign(last, np.where(odd[2], blank, table[last.name]))
+        for weight in WEIGHTS if sketch.weights != "none" else ():
+            table = table.assign(weight, rng.lognormal(0, _WEIGHT_SD[sketch.weights], n))
+        return table.assign(Variable("vote", self.options + outside), vote)
+
+    def _table(self, area: Ints, cell: Ints) -> Table:
+        return _CELLS.select(self.covariates).take(cell).assign(Variable("area", self.areas), area)
+
+    def _election(self, back: int) -> Election:
+        rng, day = self._rng("election", back), DAY.replace(year=DAY.year - 4 * back)
+        moves = rng.normal(0, 0.1, self.leans.shape) + rng.normal(0, 0.1, len(self.options))
+        result = self.result(self._votes(self.leans + moves))
+        polls = [
+            Poll.topline(
+                dict(zip(self.options, rng.multinomial(_PAST_SIZE, own) / _PAST_SIZE, strict=True)),
+                _PAST_SIZE,
+                area=area,
+                end=day - timedelta(1),
+                pollster=POLLSTERS[0],
+            )
+            for area, own in result.items()
+        ]
+        return Election(day, result, polls)
+
+    def people(self) -> Table:
+        """The population as rows of `area`, the covariates and `count`."""
+        sketch, rng = self.sketch, self._rng("people")
+        peopled = np.arange(max(sketch.areas - sketch.empty_area, 1))
+        surveys = [poll.interviews for poll in self.task.polls if poll.has_respondents]
+        if sketch.sample == "representative" and surveys:
+            table = Table.concat(surveys).select(["area", *self.covariates])
+            table = table.take(table.complete())
+            table = table.assign(COUNT, np.ones(len(table)))
+        elif sketch.population == "records":
+            area = np.repeat(peopled, _RECORDS)
+            table = self._table(area, _choose(self.cells[area], rng))
+            table = table.assign(COUNT, rng.lognormal(0, 0.3, len(area)))
+        else:
+            area, cell = np.indices((len(peopled), len(_CELLS))).reshape(2, -1)
+            table = self._table(area, cell).assign(COUNT, self.sizes[area] * self.cells[area, cell])
+        if sketch.population == "records":
+            return table
+        return table.collapse(["area", *self.covariates])
+
+    def population(self, people: Table) -> Population:
+        """These people, as a population of the sketch's kind."""
+        if self.sketch.population == "records":
+            rows = people.select(name for name in people.variables if name != "count")
+            return Records(rows.assign(Variable("weight"), people["count"]), election=None)
+        cells = Cells(people, election=None)
+        if self.sketch.population == "margins":
+            return Margins(cells.margins(), election=None)
+        if self.sketch.population == "moments":
+            moments = {area: cells.in_area(area).moments() for area in cells.areas}
+            return Moments(cells.variables, moments, election=None)
+        return cells
+
+
+def topline_of(poll: Poll) -> Poll:
+    """The poll without its interviews."""
+    counts = poll.answer_counts()
+    return Poll.topline(
+        dict(zip(poll.answers, counts / counts.sum(), strict=True)),
+        float(counts.sum()),
+        area=poll.area,
+        end=poll.end,
+        start=poll.start,
+        pollster=poll.pollster,
+        outside=poll.outside,
+    )
+
+
+def _choose(chances: Floats, rng: Generator) -> Ints:
+    """A column for each row, in proportion to its chances."""
+    running = chances.cumsum(axis=1)
+    return np.asarray((running < rng.random((len(running), 1)) * running[:, -1:]).sum(axis=1))
