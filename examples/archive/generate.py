@@ -14,7 +14,7 @@ import pandas as pd
 
 ELECTIONS = [date(year, 5, 7) for year in (2008, 2012, 2016, 2020, 2024)]
 HOUSES = {"Acme": 0.015, "Birch": -0.015, "Crest": 0.0}
-# Each level's share of the adults, its pull toward Red on the logit scale, and its odds of answering.
+# Each level's share of the adults, pull toward Red on the logit scale, and odds of answering.
 AREAS = {
     "North": (0.3, 0.4, 1),
     "East": (0.2, 0.1, 1),

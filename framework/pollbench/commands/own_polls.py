@@ -61,6 +61,9 @@ def adjust_command(
     base_weight: Annotated[str | None, _one("COLUMN", "Design weights to start from.")] = None,
     published_weight: Annotated[str | None, _one("COLUMN", "Final weights to compare.")] = None,
     population_weight: Annotated[str | None, _one("COLUMN", "The population's weights.")] = None,
+    population_where: Annotated[
+        str | None, _one("FILTER", "The population's rows to keep.")
+    ] = None,
     min_weight: Annotated[float | None, _one("X", "A bound on weights that average 1.")] = None,
     max_weight: Annotated[float | None, _one("X", "A bound on weights that average 1.")] = None,
     recodes: Annotated[Path | None, _one("FILE.toml", "Merge levels, or band numbers.")] = None,
@@ -91,6 +94,7 @@ def adjust_command(
             base_weight=base_weight,
             published_weight=published_weight,
             population_weight=population_weight,
+            population_where=population_where,
             min_weight=min_weight,
             max_weight=max_weight,
             recodes=recodes,
@@ -151,20 +155,11 @@ def _finish(
     if output is Format.CSV:
         typer.echo(as_csv(found.estimates), nl=False)
     elif output is Format.JSON:
-        typer.echo(
-            json.dumps(
-                found.estimates.astype(object)
-                .where(found.estimates.notna(), None)
-                .to_dict("records"),
-                indent=1,
-            )
-        )
+        rows = found.estimates.astype(object).where(found.estimates.notna(), None)
+        typer.echo(json.dumps(rows.to_dict("records"), indent=1))
     for section in sections if output is Format.TABLE else ():
-        names, rows = (
-            list(map(terminal.printable, section.table)),
-            section.table.to_numpy().tolist(),
-        )
-        table = terminal.grid(names[: section.names], names[section.names :], rows)
+        names, cells = list(section.table.columns), section.table.to_numpy().tolist()
+        table = terminal.grid(names[: section.names], names[section.names :], cells)
         for column in table.columns:
             column.header = terminal.plain(str(column.header))
         remark = [terminal.note(section.remark)] if section.remark else []

@@ -119,7 +119,7 @@ def _delimited(path: Path) -> Sheet:
 def _workbook(path: Path, worksheet: str) -> Sheet:
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-    with CalamineWorkbook.from_path(path) as book:
+    with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
         if worksheet:
             names = [name for name in book.sheet_names if key(name) == key(worksheet)]
             if not names:
@@ -225,5 +225,5 @@ def _below_header(name: str, grid: pd.DataFrame) -> pd.DataFrame:
             f"{name}: row {beyond.idxmax()} has more cells than the header in row {row} has names. "
             "Name every column, and put quotes around a value that holds the separator"
         )
-    cells = grid.loc[below.index].iloc[:, :end]
+    cells: pd.DataFrame = grid.loc[below.index].iloc[:, :end]
     return cells.set_axis([label(own) for own in grid.loc[row].iloc[:end]], axis=1)

@@ -76,28 +76,15 @@ def _require_sound_targets(line_up: LineUp, label: str, task: Task, poll: str, s
     """
     if isinstance(attempt(task.population.margins), Unanswered):
         return
-    vital = task.areas if isinstance(task.population, Margins) else task.areas[:1]
-    if len(task.areas) > 1 and not (task.nation or isinstance(task.population, Margins)):
-        vital = ()
-    for area in vital:
-        answer = line_up.answers[label][area]
-        if (
-            isinstance(answer, Unanswered)
-            and answer.status == "skipped"
-            and area in task.polls_by_area
-        ):
-            own, place = (
-                task.in_area(area),
-                f" in {area}" if area != task.nation and task.areas[1:] else "",
-            )
-            counted = {
-                n: v for table in own.population.margins() for n, v in _levels(table).items()
-            }
+    vital = isinstance(task.population, Margins) or len(task.areas) == 1
+    for area, answer in line_up.answers[label].items():
+        checked = (vital or area == task.nation) and area in task.polls_by_area
+        if checked and isinstance(answer, Unanswered) and answer.status == "skipped":
+            own = task.in_area(area)
+            place = f" in {area}" if area != task.nation and len(task.areas) > 1 else ""
+            counted = {n: v for t in own.population.margins() for n, v in _levels(t).items()}
             require_respondents(poll + place, _levels(own.poll.interviews), counted, source)
-            if label == "raking" or len(task.areas) == 1 or "raking" in label:
-                raise InputError(
-                    f"{label} cannot adjust {poll} to {source}{place}: {answer.reason}"
-                )
+            raise InputError(f"{label} cannot adjust {poll} to {source}{place}: {answer.reason}")
 
 
 def _levels(table: Table) -> dict[str, set[str]]:

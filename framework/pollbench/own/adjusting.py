@@ -1,7 +1,7 @@
 """One poll, adjusted to a population by every estimator that applies."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ import pandas as pd
 
 from pollbench.arguments import listed
 from pollbench.errors import InputError
+from pollbench.files.limits import require_within
 from pollbench.files.reading import Tabular, read
 from pollbench.files.sheet import DateOrder, Decimal, Sheet
 from pollbench.files.spelling import label
@@ -62,6 +63,7 @@ def adjust(
     base_weight: str | None = None,
     published_weight: str | None = None,
     population_weight: str | None = None,
+    population_where: str | None = None,
     min_weight: float | None = None,
     max_weight: float | None = None,
     recodes: str | Path | Mapping[str, Any] | None = None,
@@ -83,13 +85,18 @@ def adjust(
     sheet.column(outcome)
     theirs = read(population, "the population", decimal=decimal)
     area = area or changes.of("area").column or (theirs.find("area") and sheet.find("area"))
-    names = listed("covariates", covariates)
-    targets, notes = _targets(theirs, sheet, area, names, population_weight, changes)
+    wanted = Wanted(
+        recodes=changes,
+        covariates=listed("covariates", covariates),
+        weight=population_weight,
+        where=population_where,
+    )
+    targets, notes = _targets(theirs, sheet, area, wanted)
     variables, areas = targets.population.variables, targets.population.areas
     layout = Layout(
         outcome=outcome,
-        options=answers(options),
-        leave_out=answers(leave_out),
+        options=_answers(options),
+        leave_out=_answers(leave_out),
         where=where,
         area=area,
         base_weight=base_weight,
@@ -140,33 +147,29 @@ def adjust(
     )
 
 
-def answers(given: object) -> list[str]:
+def _answers(given: object) -> list[str]:
     """One answer or several, which may be codes."""
-    several = isinstance(given, Iterable) and not isinstance(given, str)
-    return [label(own) for own in (given if several else [given])]  # type: ignore[attr-defined]
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return [label(own) for own in given]
+    return [label(given)]
 
 
 def _targets(
-    theirs: Sheet,
-    poll: Sheet,
-    area: str | None,
-    covariates: list[str],
-    weight: str | None,
-    recodes: Recodes,
+    theirs: Sheet, poll: Sheet, area: str | None, wanted: Wanted
 ) -> tuple[Targets, list[str]]:
-    """The population in the poll's areas, and a note if only one of the two has any."""
-    column, areas, notes = theirs.find("area", area or "area"), [WHOLE], []
+    """The population in the poll's areas, and a note if only the poll has any."""
+    column = theirs.find("area", area or "area")
     if area and not column:
-        found = recodes.levels("area", poll, poll.column(area))
-        areas = sorted(set(found[~poll.blank(poll.column(area))]) - {""})
-        notes.append(f"{theirs.name} has no column {area!r}, so every area gets the same targets")
-    elif column and not area and theirs.labels(column).nunique() > 1:
+        found = wanted.recodes.levels("area", poll, area := poll.column(area))
+        areas = sorted(set(found[~poll.blank(area)]) - {""})
+        require_within("areas", len(areas), poll.name)
+        note = f"{theirs.name} has no column {area!r}, so every area gets the same targets"
+        targets = read_population(theirs, replace(wanted, areas=areas or [WHOLE]))
+        return replace(targets, sizes={}), [note]
+    targets = read_population(theirs, replace(wanted, area=column))
+    if not area and len(targets.population.areas) > 1:
         raise InputError(
-            f"{theirs.name} describes several areas, and {poll.name} has no column 'area'. "
-            "Name the poll's column of areas with --area"
+            f"{theirs.name} describes several areas, and {poll.name} has no column 'area'. Name "
+            "the poll's column of areas with --area, or choose one with --population-where"
         )
-    wanted = Wanted(recodes=recodes, covariates=covariates, area=column, areas=areas, weight=weight)
-    targets = read_population(theirs, wanted)
-    return (
-        targets if column else Targets(targets.name, targets.population, {}, targets.notes)
-    ), notes
+    return targets, []

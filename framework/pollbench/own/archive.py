@@ -76,6 +76,11 @@ def _cases(path: Path, settings: ArchiveSettings, read: ArchiveFiles) -> Iterato
             area: np.nan_to_num(shares).tolist()
             for area, shares in zip(rows["area"], rows["shares"], strict=True)
         }
+        if own and {area for poll in own for area in poll.by_area()}.isdisjoint(truth):
+            raise InputError(
+                f"{path}: results: the election of {day} has no row for {own[0].area!r}, "
+                "which is the area of its polls"
+            )
         if own:
             task = _task(settings, day, rows, own, history)
             yield Case(

@@ -50,7 +50,7 @@ class ArchiveFiles:
         self.recodes = Recodes(given, f"{path}: recodes")
         self.recodable = ["area"]
         self.results = self._results()
-        self.areas = sorted(set(self.results["area"]))
+        self.areas: list[str] = sorted(set(self.results["area"]))
 
     def _hash(self, name: str) -> None:
         place = self._path.parent / name
@@ -80,14 +80,20 @@ class ArchiveFiles:
         if column := sheet.find("area"):
             areas = self.recodes.levels("area", sheet, column)
             sheet.require(column, areas != "", "where an area is needed")
+            if nation := self._settings.nation:
+                areas = areas.mask(each(key, areas) == key(nation), nation)
         table = pd.DataFrame({"election": days, "area": areas})
         sheet.require(column or when, ~table.duplicated(), "which already has a result")
         names = [sheet.column(option) for option in self._settings.options]
         votes = sheet.shares(names)
         for name in names:
             sheet.require(name, ~(votes[name] < 0), "where votes or a share are needed")
+            if len(rows := votes.index[votes[name].isna()]):
+                tell(f"{sheet.name}: {name} is taken not to have stood in {listing('row', rows)}")
         sheet.require(names[0], votes.sum(axis=1) > 0, "and no other option has a vote")
-        table["shares"] = list(votes.div(votes.sum(axis=1), axis=0).to_numpy())
+        table["shares"] = pd.Series(
+            list(votes.div(votes.sum(axis=1), axis=0).to_numpy()), days.index
+        )
         for name in ("size", "seats"):
             if column := sheet.find(name):
                 table[name] = sheet.numbers(column, whole=True)
@@ -148,6 +154,7 @@ class ArchiveFiles:
             area=column,
             areas=() if column else [self._whole(sheet.name)],
             weight=given.weight,
+            where=given.where,
             election=given.draws_on,
             voters=given.voters,
         )

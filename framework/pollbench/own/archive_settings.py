@@ -49,6 +49,7 @@ class PopulationFile(Settings):
     name: Name
     file: str
     weight: str | None = None
+    where: str | None = None
     elections: tuple[dt.date, ...] = ()
     draws_on: dt.date | None = None
     voters: bool = False

@@ -124,7 +124,7 @@ def read_interviews(
             f"{sheet.name}: column {outcome!r} needs two or more options. The options are "
             f"{list(options)}, and the rows that are kept have {list(found.index[:10])}"
         )
-    reasons.loc[frame.index[outside]] = [f"answered {own}" for own in frame["vote"][outside]]
+    reasons.update("answered " + frame["vote"][outside])
     frame["vote"] = frame["vote"].mask(outside, NOT_VOTING if UNDECIDED in options else UNDECIDED)
     reasons = reasons[reasons != ""]
     left_out = pd.DataFrame(

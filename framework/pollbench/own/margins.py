@@ -68,7 +68,7 @@ def totals(
 ) -> tuple[dict[str, float], list[str]]:
     """Check that each margin adds up. Give the areas' sizes if they are counted, and any note."""
     sizes: dict[str, tuple[str, float]] = {}
-    rounded = {}
+    rounded: dict[str, None] = {}
     for (area, margin), own in counts.groupby([areas, margins]):
         total, place = own.sum(), "" if areas.nunique() == 1 else f" in {area}"
         start = f"{sheet.name}: column {amount!r} sums to {total:,.10g} for {margin}{place}"
@@ -96,7 +96,7 @@ def _rounding(shares: np.ndarray) -> float:
 def reconciled(name: str, tables: Sequence[Table]) -> tuple[list[Table], list[str]]:
     """Overlapping margins that agree exactly, if they differ by no more than rounding."""
     done: list[Table] = []
-    notes = {}
+    notes: dict[str, None] = {}
     for table in tables:
         shared = [(own, [v.name for v in own.covariates if v.name in table]) for own in done]
         earlier = [(own, own.by_area(), names) for own, names in shared if names]

@@ -1,7 +1,7 @@
 """A user's population file: margins, cells, records or moments, told apart by its columns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 import numpy as np
@@ -11,6 +11,7 @@ from pollbench.errors import InputError, unknown
 from pollbench.files.limits import require_within
 from pollbench.files.sheet import Sheet, each, listing
 from pollbench.files.spelling import MISSING, heading, key
+from pollbench.own.filters import passing
 from pollbench.own.margins import AMOUNTS, margin_tables, reconciled, totals
 from pollbench.own.recodes import Recodes
 from pollbench.population import Cells, Margins, Moments, Population, Records
@@ -38,12 +39,18 @@ class Wanted:
     area: str | None = None
     areas: Sequence[str] = (WHOLE,)
     weight: str | None = None
+    where: str | None = None
     election: date | None = None
     voters: bool = False
 
 
 def read_population(sheet: Sheet, wanted: Wanted) -> Targets:
     """The population that a sheet describes."""
+    if wanted.where:
+        kept = passing(sheet, wanted.where)
+        found = read_population(sheet.take(kept), replace(wanted, where=None))
+        note = f"{sheet.name}: {kept.sum():,} of {len(kept):,} rows meet {wanted.where}"
+        return replace(found, notes=[note, *found.notes])
     areas = pd.Series(WHOLE, sheet.cells.index, dtype=object)
     if wanted.area:
         areas = wanted.recodes.levels("area", sheet, wanted.area)
@@ -81,14 +88,17 @@ def _rows(sheet: Sheet, areas: pd.Series, wanted: Wanted) -> Targets:
     frame = pd.DataFrame({"area": areas, **{n: _values(sheet, n, wanted.recodes) for n in names}})
     counts = sheet.shares([amount])[amount] if amount else pd.Series(1.0, frame.index)
     if amount:
-        sheet.require(amount, counts >= 0, "where a number of 0 or more is needed")
+        fix = "" if are_cells else f". To skip such rows: --population-where '{amount} > 0'"
+        sheet.require(amount, counts >= 0, f"where a number of 0 or more is needed{fix}")
         if not counts.any():
             raise InputError(f"{sheet.name}: column {amount!r} is 0 in every row")
     sizes, notes = counts.groupby(areas).sum().to_dict(), []
     if amount and are_cells:
         for name in names:
             sheet.require(name, sheet.labels(name) != "", "where a level is needed")
-        if not (heading(amount) in ("count", "n") or np.isclose(counts.sum(), [1, 100]).any()):
+        if not (
+            heading(amount) in ("count", "n") or np.isclose(counts.sum(), [1, 100], 0.005).any()
+        ):
             totals(sheet, amount, counts, areas, pd.Series("the cells", frame.index))
     else:
         how = f"weighted by {amount!r}" if amount else "of equal weight"

@@ -72,7 +72,7 @@ class Recodes:
         if recode.bands:
             numbers = sheet.numbers(column, strict=False)
             names = np.array(_band_names(recode.bands), dtype=object)
-            banded = names[np.searchsorted(recode.bands, numbers, side="right")]
+            banded = pd.Series(names[np.searchsorted(recode.bands, numbers, "right")], labels.index)
             labels = labels.where(numbers.isna() | each(key, labels).isin(new), banded)
             met |= {key(name): name for name in names}
         return each(lambda own: new.get(key(own), own), labels)

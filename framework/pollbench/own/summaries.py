@@ -68,9 +68,9 @@ def adjustment_sections(found: Adjustment) -> Iterator[Section]:
                 columns={"phi": "φ"}
             ),
             ["area", "φ"],
-            "At φ = 0 who responds depends on the covariates alone, and at 1 on the outcome itself. "
-            f"The proxy's strength (biserial correlation) is {strengths}: the weaker it is, the "
-            "less the poll can say. Unless φ is fixed, mubp's interval spans every φ.",
+            "At φ = 0 who responds depends on the covariates alone, and at 1 on the outcome "
+            f"itself. The proxy's strength (biserial correlation) is {strengths}: the weaker it "
+            "is, the less the poll can say. Unless φ is fixed, mubp's interval also spans φ.",
         )
 
 

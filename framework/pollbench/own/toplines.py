@@ -67,8 +67,8 @@ def read_toplines(sheet: Sheet, options: Sequence[str] = (), area: str = WHOLE) 
     pollsters = pd.Series("", sheet.cells.index, dtype=object)
     if known["pollster"]:
         pollsters = sheet.labels(known["pollster"]).mask(sheet.blank(known["pollster"]), "")
-    else:
-        notes.append(f"{sheet.name} has no column 'pollster', so there are no house effects")
+    if not pollsters.any():
+        notes.append(f"{sheet.name} names no pollster, so there are no house effects")
 
     shares = _fractions(sheet, columns, areas, sizes).set_axis(list(options or columns), axis=1)
     if (repeats := pd.concat([areas, pollsters, ends, sizes, shares], axis=1).duplicated()).any():

@@ -1,0 +1,173 @@
+"""A file as people save it reads like a clean one, or the message names the cause."""
+
+from datetime import date, datetime
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+import rdata
+
+from pollbench import InputError
+from pollbench.files import limits
+from pollbench.files.reading import read
+from pollbench.files.spelling import key
+
+CLEAN = "place,n,share,date\nOrléans,1024,0.45,2020-11-03\nNone,980,0.5,2020-11-23\n"
+FRAME = pd.DataFrame(
+    {
+        "place": ["Orléans", "None"],
+        "n": [1024.0, 980.0],
+        "share": [0.45, 0.5],
+        "date": [datetime(2020, 11, 3), datetime(2020, 11, 23)],
+    }
+)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, encoding="utf-8", **spelling):
+        (tmp_path / "t.csv").write_bytes(text.encode(encoding))
+        return read(tmp_path / "t.csv", "the table", **spelling)
+
+    return save
+
+
+def assert_clean(sheet):
+    assert list(sheet.labels(sheet.column("place"))) == ["Orléans", "None"]
+    assert list(sheet.numbers(sheet.column("n"))) == [1024, 980]
+    assert list(sheet.numbers(sheet.column("share"))) == [0.45, 0.5]
+    assert list(sheet.dates(sheet.column("date"))[0]) == [date(2020, 11, 3), date(2020, 11, 23)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_encodings(saved, encoding):
+    assert_clean(saved(CLEAN, encoding))
+
+
+SPELLINGS = {
+    "tabs": CLEAN.replace(",", "\t"),
+    "decimal commas": CLEAN.replace(",", ";").replace("0.", "0,"),
+    "thousands points": CLEAN.replace(",", ";").replace("0.", "0,").replace("1024", "1.024"),
+    "thousands commas": CLEAN.replace("1024", '"1,024"'),
+    "percents": CLEAN.replace("0.45", "45%").replace("0.5", "50 %"),
+    "stray spaces": CLEAN.replace(",", " , "),
+    "capitals": CLEAN.replace("place,n,share,date", "Place,N,SHARE,Date"),
+    "empty rows": "\n" + CLEAN.replace("\n", "\r\n,,,\r\n\r\n"),
+    "title": "Polls, autumn 2020\nSource: us,,,\n\n" + CLEAN,
+    "row names": "".join(f"{i or ''},{line}\n" for i, line in enumerate(CLEAN.splitlines())),
+    "day first": CLEAN.replace("2020-11-03", "3/11/2020").replace("2020-11-23", "23.11.20"),
+    "month first": CLEAN.replace("2020-11-03", "11/3/2020").replace("2020-11-23", "11/23/2020"),
+    "month names": CLEAN.replace("2020-11-03", '"Nov 3, 2020"').replace("2020-11-23", "23-Nov-20"),
+    "times": CLEAN.replace("2020-11-03", "2020-11-03T23:30:00-05:00"),
+}
+
+
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_spellings(saved, name):
+    assert_clean(saved(SPELLINGS[name]))
+
+
+WRITERS = {
+    "xlsx": lambda path: FRAME.to_excel(path, index=False, startrow=2, startcol=1),
+    "parquet": FRAME.to_parquet,
+    "sav": lambda path: pyreadstat.write_sav(FRAME, path),
+    "dta": lambda path: pyreadstat.write_dta(FRAME, path),
+    "rds": lambda path: rdata.write_rds(
+        path, FRAME.astype({"date": str}).astype({"date": object, "place": object})
+    ),
+}
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_formats(tmp_path, suffix):
+    WRITERS[suffix](path := tmp_path / f"t.{suffix}")
+    assert_clean(read(path, "the table"))
+    path.write_bytes(b"something else")
+    with pytest.raises(InputError, match=f"Cannot read .*t.{suffix}"):
+        read(path, "the table")
+
+
+def test_spss_value_labels_and_user_missing_codes(tmp_path):
+    pyreadstat.write_sav(
+        pd.DataFrame({"sex": [1, 2, 9.0], "age": [30, 998, 40.0]}),
+        tmp_path / "t.sav",
+        variable_value_labels={"sex": {1: "Male", 2: "Female", 9: "Refused"}},
+        missing_ranges={"sex": [9], "age": [{"lo": 990, "hi": 999}]},
+    )
+    sheet = read(tmp_path / "t.sav", "the table")
+    assert list(sheet.labels("sex")) == ["Male", "Female", ""]
+    np.testing.assert_equal(list(sheet.numbers("age")), [30, np.nan, 40])
+
+
+def test_stata_value_labels_and_user_missing_codes(tmp_path):
+    pyreadstat.write_dta(
+        pd.DataFrame({"sex": [1, 2, "a"]}),
+        tmp_path / "t.dta",
+        variable_value_labels={"sex": {1: "Male", 2: "Female", "a": "Refused"}},
+        missing_user_values={"sex": ["a"]},
+    )
+    assert list(read(tmp_path / "t.dta", "the table").labels("sex")) == ["Male", "Female", ""]
+
+
+def test_a_workbook_of_several_tables_needs_one_named(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        FRAME.head(1).to_excel(book, sheet_name="Old", index=False)
+        FRAME.to_excel(book, sheet_name="New", index=False)
+    with pytest.raises(InputError, match=r"sheets 'Old', 'New'\. Name one"):
+        read(tmp_path / "t.xlsx", "the table")
+    assert_clean(read(f"{tmp_path}/t.xlsx#new", "the table"))
+
+
+def test_an_ambiguous_number_is_an_error_until_the_user_settles_it(saved):
+    text = "n;share\n1,024;0,45\n980;0,5\n"
+    with pytest.raises(InputError, match=r"'1,024' in row 2, .* 1024 or 1\.024, .*decimal commas"):
+        saved(text).numbers("n")
+    assert saved(text, decimal="point").numbers("n")[2] == 1024
+    with pytest.raises(InputError, match=r"1\.024 or 1024"):
+        saved("n,share\n1.024,45\n").numbers("n", whole=True)
+
+
+def test_an_ambiguous_date_is_an_error_until_the_user_settles_it(saved):
+    text = "date,n\n03/04/2020,1\n05/06/2020,2\n"
+    with pytest.raises(InputError, match=r"'03/04/2020' in row 2.*day-first or month-first"):
+        saved(text).dates("date")
+    assert saved(text, date_order="day-first").dates("date")[0][2] == date(2020, 4, 3)
+
+
+@pytest.mark.parametrize("text", ["Nov 2020", "3 Nov", "3-5 Nov", "20-11-03", "44138", "4/23/2020"])
+def test_no_date_is_guessed(saved, text):
+    with pytest.raises(InputError, match=f"'{text}' in row 2"):
+        saved(f"date,n\n{text},1\n23/04/2020,2\n24/04/2020,3\n").dates("date")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("a,b\n", "has no rows"),
+        ("a,b\n1,2\n3,4\n5,6,7\n", "row 4 has more cells than the header"),
+        ("a,a\n1,2\n", "2 columns called 'a'"),
+        ("a,b\nabout 1,2\n", "'about 1' in row 2, which is not a number"),
+        ("a;b\n0,5;2\n0,25;2\n0.5;2\n", "'0.5' in row 4, whose decimal mark"),
+    ],
+)
+def test_faults_are_named(saved, text, message):
+    def numbers():
+        sheet = saved(text)
+        return sheet.numbers(sheet.column("a"))
+
+    with pytest.raises(InputError, match=message):
+        numbers()
+
+
+def test_one_level_has_many_spellings():
+    assert len({key(value) for value in (1, 1.0, "1", "1.0", " 01")}) == 1
+    assert key("18 – 29") == key("18-29") != key("18-30")
+
+
+@pytest.mark.parametrize(("what", "limit"), [("bytes", 10), ("rows", 1), ("cells", 7)])
+def test_limits(saved, monkeypatch, what, limit):
+    monkeypatch.setitem(limits.LIMITS, what, limit)
+    with pytest.raises(InputError, match=f"{what}, and the limit is {limit}"):
+        saved(CLEAN)

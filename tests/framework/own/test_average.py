@@ -1,0 +1,97 @@
+"""`average`: the figures, and the tables of toplines that it reads."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pollbench as pb
+
+POLLS = pd.DataFrame(
+    {
+        "date": ["2020-10-01", "2020-10-08", "2020-10-15"],
+        "pollster": ["A", "B", "a "],
+        "n": [1000, 1000, 1000],
+        "Red": [40, 44, 46],
+        "Blue": [40, 36, 34],
+    }
+)
+
+
+def red(table):
+    return table[table["option"] == "Red"]
+
+
+def ema(polls, **options):
+    return pb.average(polls, estimators="ema", **options)
+
+
+def test_shares_are_of_the_options_listed_and_total_error_leads():
+    found = pb.average(POLLS)
+    rows = red(found.estimates).set_index("estimator")
+    assert (found.lead, rows.index[0]) == ("total-error:of=ema",) * 2
+    assert rows.at["ema", "estimate"] == pytest.approx((0.5 + 2 * 0.55 + 4 * 0.575) / 7)
+    assert rows.at["unweighted", "se"] == pytest.approx(np.sqrt(0.575 * 0.425 / 800))
+    assert "raking" in set(found.not_applicable["estimator"])
+
+
+def test_the_trend_is_the_average_as_of_each_date():
+    earlier = ema(POLLS, as_of="2020-10-10")
+    assert earlier.left_out.to_numpy().tolist() == [[3, "ends after 2020-10-10"]]
+    trend = red(ema(POLLS).trend)["estimate"]
+    assert trend.tolist()[:2] == pytest.approx([0.5, red(earlier.estimates)["estimate"].iloc[0]])
+
+
+@pytest.mark.parametrize(("last", "noise"), [(46, True), (50, False)])
+def test_whether_the_latest_move_is_noise(last, noise):
+    polls = POLLS.assign(Red=[40, 44, last], Blue=[40, 36, 80 - last])
+    (move,) = red(ema(polls).latest_move).itertuples()
+    share = last / 80
+    assert (move.change, move.noise) == (pytest.approx(share - 0.55), noise)
+    assert move.margin == pytest.approx(1.96 * np.sqrt((0.2475 + share * (1 - share)) / 800), 1e-4)
+
+
+def test_house_effects_are_recovered():
+    shares = np.tile([52.0, 48.0], 20)
+    days = pd.date_range("2020-09-01", periods=40)
+    polls = pd.DataFrame({"date": days, "pollster": ["High", "Low"] * 20, "n": 5000})
+    found = ema(polls.assign(Red=shares, Blue=100 - shares))
+    effects = red(found.house_effects).set_index("pollster")["effect"].to_dict()
+    assert effects == pytest.approx({"High": 0.02, "Low": -0.02}, abs=0.002)
+
+
+@pytest.mark.parametrize(
+    "polls",
+    [
+        POLLS.assign(Red=POLLS["Red"] / 100, Blue=POLLS["Blue"] / 100),
+        POLLS.assign(Red=POLLS["Red"] * 10, Blue=POLLS["Blue"] * 10),
+        POLLS.assign(Red=["40%", "44", "46 %"], n="1,000"),
+        POLLS.rename(columns={"date": "End date", "n": "Sample size"}).assign(start="1 Oct 2020"),
+        POLLS[::-1].assign(moe=3.1, mode="phone"),
+        POLLS.set_index("date"),
+    ],
+)
+def test_other_forms_give_the_same_result(polls):
+    pd.testing.assert_frame_equal(ema(polls).estimates, ema(POLLS).estimates)
+
+
+def test_an_option_that_an_area_never_lists_does_not_stand_there():
+    found = ema(pd.concat([POLLS.assign(area="X", Green=10), POLLS.assign(area="Y")]))
+    green = found.estimates.query("option == 'Green'").groupby("area")["upper"].max()
+    assert green["Y"] == 0 < green["X"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"n": [1000, None, 900]}, "'n' has nothing in row 2"),
+        ({"Red": [40, None, 46]}, "'Red' has nothing in row 2"),
+        ({"Red": [40, "4o", 46]}, "'4o' in row 2, which is not a number"),
+        ({"Red": [40, 0.44, 46], "Blue": [40, 0.36, 34]}, "sum to 0.8 in row 2"),
+        ({"turnout": 70}, "Red, Blue, turnout sum to 150.*--option"),
+        ({"start": "2020-10-02"}, "row 1, which is after the poll's end"),
+        ({"date": ["1/10/2020", "8/10/2020", "9/10/2020"]}, "day-first or month-first"),
+    ],
+)
+def test_faults_are_named(change, message):
+    with pytest.raises(pb.InputError, match=message):
+        ema(POLLS.assign(**change))
