@@ -1,0 +1,16 @@
+# r_raking.py
+from pollbench import ExternalEstimator, hookimpl
+
+
+class RRaking(ExternalEstimator):
+    """The latest poll, raked by R's survey package."""
+
+    name = "r-raking"
+    command = ("Rscript", "rake.R")
+    uses_population = True
+    max_iterations: int = 100
+
+
+@hookimpl
+def pollbench_estimators():
+    return [RRaking()]

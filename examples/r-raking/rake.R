@@ -1,0 +1,71 @@
+# Rakes each area's latest poll to the population's margins, with the survey package.
+
+# Everything is read as text, so that labels such as NA and 01 stay as they are.
+read <- function(file) read.csv(file, colClasses = "character", na.strings = "", check.names = FALSE)
+answer <- function(rows) write.csv(rows, "estimates.csv", row.names = FALSE, na = "")
+refuse_all <- function(reason) {
+  answer(data.frame(reason))
+  quit()
+}
+
+if (!requireNamespace("survey", quietly = TRUE)) refuse_all("R's survey package is not installed")
+margins <- lapply(Sys.glob("margin-*.csv"), read)
+if (!length(margins)) refuse_all("needs the population's margins")
+
+task <- read("task.csv")
+parameters <- read("parameters.csv")
+options <- read("options.csv")$option
+covariates <- unique(read("covariates.csv")$variable)
+absent <- read("absent.csv")
+latest <- read("latest.csv")
+set.seed(as.integer(task$seed)) # Raking draws nothing, but a sampler would.
+
+refusal <- function(area, reason) data.frame(area, option = NA, estimate = NA, se = NA, reason)
+
+# Which of a margin's categories each person is in: a column of 0 and 1 for each.
+indicators <- function(margin, people) {
+  same <- function(name) outer(people[[name]], margin[[name]], "==")
+  1 * Reduce(`&`, lapply(intersect(names(margin), covariates), same))
+}
+
+rake_area <- function(area) {
+  people <- latest[latest$area == area, ]
+  if (!nrow(people)) return(refusal(area, "needs a poll with respondents"))
+  own <- lapply(margins, function(margin) margin[margin$area == area, ])
+  if (!all(sapply(own, nrow))) return(refusal(area, "the source lacks the area"))
+
+  # Turnout belongs in the weights if the population is of voters, and in the votes if not.
+  turnout <- as.numeric(people$turnout)
+  base <- if (is.null(people[["base_weight"]])) NA else as.numeric(people[["base_weight"]])
+  base <- ifelse(is.na(base), 1, base) * if (as.logical(task$voters)) turnout else turnout^0
+  votes <- outer(people$vote, options, "==") * if (as.logical(task$voters)) 1 else turnout
+  votes[, options %in% absent$option[absent$area == area]] <- 0
+  kept <- base > 0 & complete.cases(people[covariates])
+  votes <- votes[kept, , drop = FALSE]
+  if (sum(votes > 0) < 2) return(refusal(area, "needs two or more respondents"))
+
+  x <- lapply(own, indicators, people[kept, ])
+  if (!all(sapply(x, function(m) all(rowSums(m) > 0, colSums(m) > 0)))) {
+    return(refusal(area, "the poll and the population have different categories"))
+  }
+  x <- do.call(cbind, x)
+  targets <- unlist(lapply(own, function(margin) prop.table(as.numeric(margin$count))))
+  free <- with(qr(x), pivot[seq_len(rank)]) # Each margin repeats the total.
+
+  data <- data.frame(base = prop.table(base[kept]), x = I(x[, free, drop = FALSE]))
+  design <- survey::svydesign(~1, weights = ~base, data = data)
+  raked <- tryCatch(
+    suppressWarnings(survey::calibrate(
+      design, ~ x - 1, targets[free],
+      calfun = "raking", epsilon = 1e-11, maxit = as.integer(parameters$max_iterations)
+    )),
+    error = function(failure) NULL
+  )
+  if (is.null(raked) || max(abs(weights(raked) %*% x - targets)) > 1e-8) {
+    return(refusal(area, "no weights can meet the margins"))
+  }
+  shares <- survey::svyratio(as.data.frame(votes), data.frame(rowSums(votes)), raked)
+  data.frame(area, option = options, estimate = c(shares$ratio), se = sqrt(c(shares$var)), reason = NA)
+}
+
+answer(do.call(rbind, lapply(read("areas.csv")$area, rake_area)))
