@@ -1,3 +1,4 @@
+from . import charts
 from .calibration import Calibration, calibrate, even_joint, shift_to_result
 from .case import Case
 from .catalogue import fetch, list_plugins
@@ -61,6 +62,7 @@ __all__ = [
     "adjust",
     "average",
     "calibrate",
+    "charts",
     "check",
     "even_joint",
     "fetch",

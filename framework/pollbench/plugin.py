@@ -29,11 +29,15 @@ _LONGEST_ARRAY = 40
 
 
 class Plugin(BaseModel):
-    """A frozen model whose fields are its parameters and whose docstring describes it."""
+    """A frozen model whose fields are its parameters and whose docstring describes it.
+
+    `credits` has a line for each data set that it uses other than a `DataFile`. Reports print them.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     name: ClassVar[str]
+    credits: ClassVar[tuple[str, ...]] = ()
 
     @model_validator(mode="wrap")
     @classmethod
@@ -46,6 +50,12 @@ class Plugin(BaseModel):
     def summary(self) -> str:
         """The first line of its own docstring."""
         return inspect.cleandoc(type(self).__doc__ or "").partition("\n")[0]
+
+    @property
+    def all_credits(self) -> list[str]:
+        """Its own credits, and those of the plugins among its parameters."""
+        inner = (value for _, value in self if isinstance(value, Plugin))
+        return [*self.credits, *(credit for plugin in inner for credit in plugin.all_credits)]
 
     @property
     def label(self) -> str:

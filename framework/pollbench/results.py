@@ -28,6 +28,7 @@ class Results:
     seats: pd.DataFrame
     swing: pd.DataFrame
     areas: pd.DataFrame
+    polls: pd.DataFrame
     info: Mapping[str, Any]
 
     @cached_property

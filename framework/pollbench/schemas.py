@@ -40,6 +40,10 @@ TABLES: dict[str, Schema] = {
         **dict.fromkeys(["benchmark", "case", "area", "label", "trait"], str),
         "value": float,
     },
+    "polls": {
+        **dict.fromkeys(["benchmark", "case", "area", "pollster", "date", "option"], str),
+        **dict.fromkeys(["poll", "share", "n"], float),
+    },
 }
 
 

@@ -30,7 +30,7 @@ def saved(tmp_path_factory):
     drawn = estimator_of(
         "=drawn", lambda t, rng: pb.Estimate.from_draws(rng.dirichlet([1, 1], 9), t)
     )
-    benchmarks = [benchmark_of(case), "urn-mar"]
+    benchmarks = [benchmark_of(case), "urn-mar", "urn-fair"]
     estimators = ["unweighted", "raking", "mubp:fit=two-step", drawn]
     return folder, run(benchmarks, estimators=estimators, twins=True, replicates=3, out=folder)
 

@@ -8,7 +8,7 @@ import pandas as pd
 from pollbench import UNDECIDED, Benchmark, Case, DataFile, Poll
 from pollbench_benchmarks.us_results import NOMINEES, PRESIDENT
 from pollbench_benchmarks.us_states import state_case
-from pollbench_plugins import us
+from pollbench_plugins import offline, us
 from pollbench_plugins.sources import census88
 
 POLLS = DataFile(
@@ -33,6 +33,7 @@ class Us1988Cbs(Benchmark):
     name = "us-1988-cbs"
     country = us.COUNTRY
     years = (1988,)
+    credits = (offline.STATES,)
     files = (POLLS, PAST_RESULTS, census88.FILE, PRESIDENT)
     line_up = ("mrp:formula=sex*race+prev+(1|age)+(1|education)+(1|age:education)+(1|area)", "bart")
 

@@ -10,7 +10,7 @@ from pollbench import NOT_VOTING, UNDECIDED, Benchmark, Case, DataFile, Poll
 from pollbench_benchmarks import cces_2016
 from pollbench_benchmarks.us_results import NOMINEES, OTHER, PRESIDENT
 from pollbench_benchmarks.us_states import state_case
-from pollbench_plugins import us
+from pollbench_plugins import offline, us
 from pollbench_plugins.sources import acs
 
 EXTRACT = DataFile(
@@ -40,6 +40,7 @@ class Us2016Cces(Benchmark):
     name = "us-2016-cces"
     country = us.COUNTRY
     years = (2016,)
+    credits = (offline.CCES, offline.STATES, offline.RESULTS_2016)
     files = (EXTRACT, acs.FILE, PRESIDENT)
     line_up = ("bart",)
 

@@ -11,7 +11,7 @@ from pollbench_benchmarks.us_results import (
     previous_result,
     two_options,
 )
-from pollbench_plugins import us
+from pollbench_plugins import offline, us
 
 OPTIONS = ("Trump", "Other")
 # The table has no dates. These bracket the wave that followed the election.
@@ -24,6 +24,7 @@ class Us2016Recall(Benchmark):
     name = "us-2016-recall"
     country = us.COUNTRY
     years = (2016,)
+    credits = (offline.CCES, offline.RESULTS_2016, offline.RESULTS_2012)
     starter = True
 
     def cases(self) -> Iterator[Case]:

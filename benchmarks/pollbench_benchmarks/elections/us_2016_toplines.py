@@ -13,7 +13,7 @@ from pollbench_benchmarks.us_results import (
     two_options,
 )
 from pollbench_plugins import us
-from pollbench_plugins.offline import rdataset
+from pollbench_plugins.offline import POLLS_2016, RESULTS_2012, RESULTS_2016, rdataset
 
 OPTIONS = ("Clinton", "Trump")
 
@@ -24,6 +24,7 @@ class Us2016Toplines(Benchmark):
     name = "us-2016-toplines"
     country = us.COUNTRY
     years = (2016,)
+    credits = (POLLS_2016, RESULTS_2016, RESULTS_2012)
     line_up = ("mean:window=14",)
     starter = True
 

@@ -14,7 +14,7 @@ from pollbench_benchmarks.us_results import (
     votes,
 )
 from pollbench_benchmarks.us_states import regions
-from pollbench_plugins import us
+from pollbench_plugins import offline, us
 from pollbench_plugins.r_files import r_date, r_table
 
 POLLS = DataFile(
@@ -31,6 +31,7 @@ class Us2020Toplines(Benchmark):
     name = "us-2020-toplines"
     country = us.COUNTRY
     years = (2020,)
+    credits = (offline.STATES, offline.RESULTS_2016)
     files = (POLLS, PRESIDENT)
     line_up = ("mean:window=21",)
 

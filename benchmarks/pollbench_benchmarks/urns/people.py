@@ -12,6 +12,7 @@ from pollbench import Case, Table, Variable
 from pollbench_benchmarks import cces_2016
 from pollbench_benchmarks.sampling import PopulationSize, SampledUrn
 from pollbench_benchmarks.worlds import AREA, Electorate, Strength
+from pollbench_plugins import offline
 
 OPTIONS = ("Trump", "Other")
 _VOTERS = 44_932
@@ -26,6 +27,7 @@ class People(SampledUrn):
 
     name = "urn-people"
     replicates = 200
+    credits = (offline.CCES,)
     line_up = ("mubp:phi=0",)
     replacement: bool = False
     population_size: PopulationSize = _VOTERS

@@ -37,6 +37,7 @@ Where = Annotated[
 Output = Annotated[Format, typer.Option("--format", help="csv and json hold fractions.")]
 Decimal = Annotated[str | None, _one("point|comma", "The decimal mark, where 1,024 is ambiguous.")]
 DateOrder = Annotated[str | None, _one("ORDER", "day-first or month-first, for 03/04/2020.")]
+Report = Annotated[Path | None, _one("FILE.html", "Also write a page with charts.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same results.")]
 
 
@@ -70,6 +71,7 @@ def adjust_command(
     write_weights: Annotated[
         Path | None, _one("FILE.csv", "A new file for the rows with their weights.")
     ] = None,
+    report: Report = None,
     output: Output = Format.TABLE,
     decimal: Decimal = None,
     date_order: DateOrder = None,
@@ -81,6 +83,7 @@ def adjust_command(
 
     spelling: dict[str, Any] = {"decimal": decimal, "date_order": date_order}
     with bad_input_exits():
+        _require_place(report)
         found = pollbench.adjust(
             poll,
             outcome,
@@ -103,7 +106,7 @@ def adjust_command(
             seed=seed,
             **spelling,
         )
-    _finish(found, adjustment_sections(found), output)
+    _finish(found, adjustment_sections(found), output, report)
 
 
 @app.command("average")
@@ -118,6 +121,7 @@ def average_command(
         _one("COLUMN", "Repeat for each. Default: every numeric column.", "--option"),
     ] = None,
     where: Where = None,
+    report: Report = None,
     output: Output = Format.TABLE,
     decimal: Decimal = None,
     date_order: DateOrder = None,
@@ -129,6 +133,7 @@ def average_command(
 
     spelling: dict[str, Any] = {"decimal": decimal, "date_order": date_order}
     with bad_input_exits():
+        _require_place(report)
         found = pollbench.average(
             polls,
             as_of=as_of,
@@ -139,13 +144,21 @@ def average_command(
             seed=seed,
             **spelling,
         )
-    _finish(found, average_sections(found), output)
+    _finish(found, average_sections(found), output, report)
+
+
+def _require_place(report: Path | None) -> None:
+    if report:
+        from pollbench.reporting.page import require_place
+
+        require_place(report)
 
 
 def _finish(
     found: "pollbench.Adjustment | pollbench.Averages",
     sections: Iterable["Section"],
     output: Format,
+    report: Path | None,
 ) -> None:
     """Print the results, then the notes. A plugin that crashed makes the status 1."""
     from pollbench import terminal
@@ -167,4 +180,7 @@ def _finish(
     for line in remarks(found):
         for part in terminal.note(line).plain.splitlines():
             note(part)
+    if report:
+        with bad_input_exits():
+            note(f"The report is {pollbench.report(found, report)}")
     raise typer.Exit(int((found.not_applicable["status"] == "failed").any()))

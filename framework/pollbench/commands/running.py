@@ -64,6 +64,8 @@ def run_command(
     for failure in results.failures:
         note(f"Failed: {failure}")
     note(f"Results are in {out}")
+    if (page := out / "report.html").exists():
+        note(f"For the charts, open {page}")
     for line in _next_steps(results, out):
         note(line)
     raise typer.Exit(1 if results.failures else 0)

@@ -59,6 +59,8 @@ class Plan:
         own = [name for cases in self._cases.values() for c in cases for name in c.populations]
         self._own = {n for n in own if n in sources} if sources and "all" not in sources else None
         self._sources = registry.choose(Source, [s for s in sources or ["all"] if s not in own])
+        asked = [*self._sources, *sorted(self._own or ())] if self._own is not None else []
+        self._named = {"estimators": list(named), "sources": asked}
         # A source that was asked for must be usable; any other is merely skipped.
         for source in self._used_sources().values() if sources else ():
             for file in source.all_files:
@@ -119,6 +121,9 @@ class Plan:
         estimators = {n: e for own in self._estimators.values() for n, e in own.items()}
         files = [file for benchmark in self.benchmarks.values() for file in benchmark.files]
         files += [file for source in sources.values() for file in source.all_files]
+        files = [file for file in files if not isinstance(attempt(file.local), Unanswered)]
+        plugins = [*self.benchmarks.values(), *sources.values(), *estimators.values()]
+        credits = {*(file.credit for file in files), *(c for p in plugins for c in p.all_credits)}
         return {
             "seed": self._seed,
             "replicates": self._replicates,
@@ -130,9 +135,10 @@ class Plan:
                 **self._registry.packages,
                 **{library: version(library) for library in _LIBRARIES},
             },
-            "data": {
-                f.path: f.sha256 for f in files if not isinstance(attempt(f.local), Unanswered)
-            },
+            "data": {file.path: file.sha256 for file in files},
+            "credits": sorted(credits - {""}),
+            "descriptions": {label: p.summary for label, p in self.benchmarks.items()},
+            "named": self._named,
             "broken_plugins": self._registry.broken,
         }
 

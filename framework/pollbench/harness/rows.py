@@ -14,6 +14,7 @@ from pollbench.estimate import FIGURES, Answer, figures
 from pollbench.harness.entry import Outcome
 from pollbench.scores import called, covered, winners
 from pollbench.seats import seat_rows
+from pollbench.series import poll_rows
 from pollbench.swing import swing_rows
 from pollbench.task import Task
 
@@ -34,11 +35,17 @@ class Rows:
     seats: list[Row] = field(default_factory=list)
     swing: list[Row] = field(default_factory=list)
     areas: list[Row] = field(default_factory=list)
+    polls: list[Row] = field(default_factory=list)
     twins: list[Row] = field(default_factory=list)
 
     def add_case(self, benchmark: str, case: Case, election: str, found: Iterable[Outcome]) -> None:
         """Add all that is kept of a case and of its entries' answers."""
         self.areas += ({"benchmark": benchmark, "case": case.name} | row for row in _areas(case))
+        # An urn's election is its replicate, and one of them shows what its polls are like.
+        if election in (case.election.isoformat(), "1"):
+            self.polls += (
+                {"benchmark": benchmark, "case": case.name} | row for row in poll_rows(case.task)
+            )
         known = {area: _known(case, area) for area in case.task.areas}
         for outcome in found:
             key = {**outcome.key, "election": election, "date": case.task.date.isoformat()}

@@ -1,5 +1,6 @@
 """A whole run: plan, estimate, draw the twins, score."""
 
+import logging
 import sys
 from collections.abc import Iterable
 from contextlib import nullcontext, redirect_stdout
@@ -8,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 from joblib import cpu_count
 
+import pollbench
 from pollbench.arguments import listed, whole_number
 from pollbench.errors import InputError, Unanswered
 from pollbench.harness.jobs import ElectionJob, TwinJob, UrnJob, execute
@@ -18,6 +20,7 @@ from pollbench.registry import Registry
 from pollbench.results import FORMAT_VERSION, Results, claimed
 from pollbench.schemas import TABLES, typed
 from pollbench.scores import scored
+from pollbench.storage import write_table
 
 Finished = list[tuple[ElectionJob | UrnJob, Rows]]
 
@@ -33,13 +36,15 @@ def run(
     twins: bool = True,
     jobs: int | None = None,
     out: str | Path | None = None,
+    report: bool = True,
     progress: bool = True,
 ) -> Results:
     """Score every estimator with every source and covariate set of the benchmarks.
 
     Each is a name with parameters, a glob or an object. The defaults are the starter suite, each
     benchmark's line-up, every source and every core. `replicates` sets the size of urns and twins.
-    Results are written only if `out` names a folder, which must be new or empty.
+    Results are written only if `out` names a folder, which must be new or empty. It gets
+    `report.html` too, unless `report` is cleared.
     """
     seed = whole_number("seed", seed)
     replicates = None if replicates is None else whole_number("replicates", replicates, least=1)
@@ -62,7 +67,18 @@ def run(
         results = Results(**_tables(plan, [rows for _, rows in finished], twin_rows), info=info)
         if out:
             results.save(out)
+            _present(results, Path(out), report)
     return results
+
+
+def _present(results: Results, folder: Path, report: bool) -> None:
+    """Add the files that are made from the results, whose failure must not cost the run."""
+    try:
+        write_table(pollbench.overall(results), folder / "overall.csv")
+        if report:
+            pollbench.report(results, folder / "report.html")
+    except Exception as error:
+        logging.getLogger("pollbench").warning("The results have no report: %r", error)
 
 
 def _estimate(plan: Plan, workers: int, progress: bool) -> tuple[Finished, dict[str, str]]:
@@ -108,6 +124,7 @@ def _tables(plan: Plan, found: list[Rows], twins: list[Row]) -> dict[str, pd.Dat
         "swing": pd.DataFrame([row for own in found for row in own.swing]),
         # Each pairing of a real case is a job, and each reports the case's areas.
         "areas": pd.DataFrame([row for own in found for row in own.areas]).drop_duplicates(),
+        "polls": pd.DataFrame([row for own in found for row in own.polls]).drop_duplicates(),
     }
     urns = [label for label, benchmark in plan.benchmarks.items() if isinstance(benchmark, Urn)]
     for name, schema in TABLES.items():

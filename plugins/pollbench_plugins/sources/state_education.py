@@ -4,7 +4,7 @@ import pandas as pd
 
 from pollbench import Cells, Population, Request, Source
 from pollbench_plugins import us
-from pollbench_plugins.offline import rdataset
+from pollbench_plugins.offline import STATES, rdataset
 
 
 class StateEducation(Source):
@@ -13,6 +13,7 @@ class StateEducation(Source):
     name = "state-education"
     country = us.COUNTRY
     years = (2016,)
+    credits = (STATES,)
 
     def population(self, request: Request) -> Population:
         states = rdataset("stevedata", "election_turnout")
