@@ -119,7 +119,7 @@ def _delimited(path: Path) -> Sheet:
 def _workbook(path: Path, worksheet: str) -> Sheet:
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-    with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
+    with CalamineWorkbook.from_path(path) as book:
         if worksheet:
             names = [name for name in book.sheet_names if key(name) == key(worksheet)]
             if not names:
@@ -127,7 +127,8 @@ def _workbook(path: Path, worksheet: str) -> Sheet:
         else:
             names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         # A cover page or a column of notes is no table.
-        tables = [s for s in map(book.get_sheet_by_name, names) if min(s.height, s.width) > 1]
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        tables = [s for s in sheets if min(s.height, s.width) > 1]
         if not tables:
             raise InputError(f"{path} has no table")
         if len(tables) > 1:

@@ -15,7 +15,7 @@ from pollbench.own.filters import passing
 from pollbench.own.margins import AMOUNTS, margin_tables, reconciled, totals
 from pollbench.own.recodes import Recodes
 from pollbench.population import Cells, Margins, Moments, Population, Records
-from pollbench.table import Table, Variable
+from pollbench.table import RESERVED, Table, Variable
 
 WHOLE = "all"
 
@@ -76,7 +76,13 @@ def _chosen(sheet: Sheet, names: Sequence[str], wanted: Wanted) -> list[str]:
             raise InputError(f"{sheet.name}: {unknown('variable', name, known.values())}")
     if not known:
         raise InputError(f"{sheet.name} has no variable to adjust by")
-    return sorted({known[own] for own in map(heading, wanted.covariates or known)}, key=key)
+    chosen = sorted({known[own] for own in map(heading, wanted.covariates or known)}, key=key)
+    if reserved := [name for name in chosen if name in RESERVED]:
+        raise InputError(
+            f"{sheet.name}: a covariate cannot be called {reserved[0]!r}. "
+            "Rename it, or choose the others with --covariate"
+        )
+    return chosen
 
 
 def _rows(sheet: Sheet, areas: pd.Series, wanted: Wanted) -> Targets:
