@@ -30,6 +30,7 @@ class Areas(NationalUrn):
 
     name = "urn-areas"
     replicates = 10
+    line_up = ("bart",)
     interactions: Annotated[float, Field(ge=0, le=5)] = 1.5
 
     def draw(self, rng: Generator) -> Case:

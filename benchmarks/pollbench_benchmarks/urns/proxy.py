@@ -22,7 +22,7 @@ class Proxy(SampledUrn):
     """
 
     name = "urn-proxy"
-    replicates = 100
+    replicates = 200
     n: SampleSize = 500
     replacement: bool = False
     # Each replicate draws every person.

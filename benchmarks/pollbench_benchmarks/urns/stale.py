@@ -22,7 +22,12 @@ class Stale(SampledUrn):
     """
 
     name = "urn-stale"
-    replicates = 100
+    replicates = 150
+    line_up = (
+        "raking:population_error=false",
+        "mubp:phi=0",
+        "mubp:phi=0,population_error=false",
+    )
     strength: Strength = 1
     switched: Annotated[float, Field(ge=0, le=1)] = 0.1
     survey_size: SampleSize = 200
