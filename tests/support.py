@@ -111,7 +111,9 @@ def source_of(name, function, **attributes):
 
 
 def run(*args, **options):
-    return pb.run(*args, **{"jobs": 1, "twins": False, "progress": False, **options})
+    """In this process, where a closure can record what it sees, unless workers are asked for."""
+    usual = {"in_process": not {"jobs", "scheduler"} & set(options), "twins": False}
+    return pb.run(*args, **{**usual, "progress": False, **options})
 
 
 def entry(board, estimator, **where):

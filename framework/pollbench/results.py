@@ -1,11 +1,9 @@
 """The results of a run, in memory and as a folder."""
 
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +11,7 @@ import pandas as pd
 
 from pollbench.errors import InputError
 from pollbench.ranking import rank
+from pollbench.results_folder import claimed
 from pollbench.schemas import TABLES
 from pollbench.storage import read_table, write_table
 
@@ -52,14 +51,17 @@ class Results:
         return lines
 
     def save(self, folder: str | Path) -> None:
-        """Write a results folder, which must be new or empty."""
-        with claimed(Path(folder)) as folder:
-            for name in (*TABLES, "leaderboard"):
-                write_table(getattr(self, name), folder / f"{name}.csv")
-            rows = {f"{name}.csv": len(getattr(self, name)) for name in TABLES}
-            # Written last, so that a folder which has it is whole.
-            text = json.dumps({**self.info, "rows": rows}, indent=2)
-            (folder / "run.json").write_text(text + "\n", encoding="utf-8")
+        """Write a results folder. Any earlier results there that these lack move to a subfolder."""
+        with claimed(Path(folder)) as own:
+            own.publish(self.write)
+
+    def write(self, folder: Path) -> None:
+        """Fill an empty folder with the files. `save` is the safe way to call it."""
+        for name in (*TABLES, "leaderboard"):
+            write_table(getattr(self, name), folder / f"{name}.csv")
+        rows = {f"{name}.csv": len(getattr(self, name)) for name in TABLES}
+        text = json.dumps({**self.info, "rows": rows}, indent=2)
+        (folder / "run.json").write_text(text + "\n", encoding="utf-8")
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
@@ -94,25 +96,3 @@ def leaderboard(results: Results | str | Path, *, rank_by: str = "score") -> pd.
     """The leaderboard of a run or a results folder, ranked by any of its figures."""
     results = opened(results)
     return rank(results.estimates, results.twins, rank_by)
-
-
-@contextmanager
-def claimed(folder: Path) -> Iterator[Path]:
-    """Make an empty folder for results, and take it away again if none come."""
-    try:
-        existed = folder.exists()
-        if existed and (not folder.is_dir() or any(folder.iterdir())):
-            raise InputError(f"{folder} already exists and is not empty: choose another folder")
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            yield folder
-        finally:
-            if not existed and not any(folder.iterdir()):
-                folder.rmdir()
-    except OSError as error:
-        raise InputError(f"Cannot write results to {folder}: {error}") from error
-
-
-def next_folder() -> Path:
-    """The first of `results/run-1`, `results/run-2`, ... that does not exist."""
-    return next(path for n in count(1) if not (path := Path("results", f"run-{n}")).exists())

@@ -1,5 +1,6 @@
 """The CSV files of a results folder, in which text stays text."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,14 +14,41 @@ from pollbench.schemas import Schema
 # A spreadsheet runs a cell that starts like this as a formula. An apostrophe is marked too,
 # so that reading can undo the marking exactly.
 _FORMULA = r"^(?=[=+\-@\t\r'])"
+_NEEDS_QUOTES = re.compile('[",\r\n]')
+_BATCH = 20_000
 _CHOICES = {"level": ("area", "nation"), "status": ("ok", "skipped", "failed")}
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """Write a new file, with an apostrophe before any text that a spreadsheet would run."""
-    text = [name for name in table.columns if pd.api.types.is_string_dtype(table[name])]
-    marked = {name: _once_each(_mark, table[name]) for name in text}
-    table.assign(**marked).to_csv(path, index=False, mode="x", errors="backslashreplace")
+    with path.open("x", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        file.write(",".join(table.columns) + "\n")
+        for start in range(0, len(table), _BATCH):
+            columns = [_cells(own) for _, own in table.iloc[start : start + _BATCH].items()]
+            file.write("\n".join(map(",".join, zip(*columns, strict=True))) + "\n")
+
+
+def _cells(column: pd.Series) -> list[str]:
+    """Each distinct value is spelt once, which is several times quicker than `to_csv`."""
+    if column.dtype == float:
+        # Adding 0 turns -0 into 0. They count as one value, and which came first must not matter.
+        codes, values = pd.factorize(column + 0.0)
+        spelt = list(map(repr, values.tolist()))
+    else:
+        codes, values = pd.factorize(column)
+        spelt = list(map(str, values.tolist()))
+        if pd.api.types.is_string_dtype(values):
+            spelt = list(map(_quoted, _mark(pd.Series(spelt, dtype=object))))
+    cells: list[str] = np.array([*spelt, ""], dtype=object)[codes].tolist()
+    return cells
+
+
+def _mark(text: "pd.Series[str]") -> "pd.Series[str]":
+    return text.str.replace(_FORMULA, "'", regex=True)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def read_table(path: Path, schema: Schema, rows: int) -> pd.DataFrame:
@@ -48,10 +76,6 @@ def _once_each(convert: Callable[[pd.Series], pd.Series], column: pd.Series) -> 
     codes, _ = pd.factorize(column, use_na_sentinel=False)
     firsts = np.unique(codes, return_index=True)[1]
     return convert(column.iloc[firsts]).iloc[codes].set_axis(column.index)
-
-
-def _mark(text: "pd.Series[str]") -> "pd.Series[str]":
-    return text.str.replace(_FORMULA, "'", regex=True)
 
 
 def _parse(path: Path, kind: type, text: "pd.Series[str]") -> pd.Series:

@@ -1,4 +1,5 @@
 import csv
+import errno
 import json
 import shutil
 from datetime import date
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 
 import pollbench as pb
+from pollbench.results_folder import claimed
 from pollbench.schemas import TABLES
 from support import benchmark_of, case_of, estimator_of, run, task_of, topline
 
@@ -67,14 +69,51 @@ def test_no_label_is_a_formula_to_a_spreadsheet(saved):
             assert not [cell for row in csv.reader(file) for cell in row if cell[:1] in ("=", "@")]
 
 
-def test_a_folder_is_never_overwritten(saved):
-    folder, results = saved
-    before = (folder / "estimates.csv").read_bytes()
-    for write in (results.save, lambda out: run("urn-fair", out=out)):
-        for target in (folder, folder / "run.json"):
+def test_what_is_not_a_results_folder_is_refused(saved, tmp_path):
+    (tmp_path / "run.json").write_text('{"someone": "else"}')
+    for write in (saved[1].save, lambda out: run("urn-fair", out=out)):
+        for target in (tmp_path, tmp_path / "run.json"):
             with pytest.raises(pb.InputError, match="already exists"):
                 write(target)
-    assert (folder / "estimates.csv").read_bytes() == before
+    assert [path.name for path in tmp_path.iterdir()] == ["run.json"]
+
+
+def test_earlier_results_are_set_aside_unless_the_new_ones_hold_them(tmp_path, capsys):
+    run("urn-fair", estimators="unweighted", replicates=2, out=tmp_path)
+    more = run("urn-fair", estimators=["mean", "unweighted"], replicates=3, out=tmp_path)
+    assert not list(tmp_path.glob("earlier-*"))
+    other = run("urn-fair", estimators="mean", replicates=3, seed=1, out=tmp_path)
+    assert "earlier-1" in capsys.readouterr().err
+    more.save(tmp_path)
+    for name, results in {"earlier-1": more, "earlier-2": other, "": more}.items():
+        pd.testing.assert_frame_equal(pb.Results.load(tmp_path / name).estimates, results.estimates)
+
+
+@pytest.mark.parametrize("moved", [0, 2])
+def test_a_save_that_is_cut_short_is_never_read_and_loses_nothing(tmp_path, monkeypatch, moved):
+    run("urn-fair", estimators="unweighted", replicates=2, out=tmp_path)
+    more = run("urn-fair", estimators="unweighted", replicates=3)
+    replace, left = Path.replace, iter(range(moved, -1, -1))
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", lambda *paths: replace(*paths) if next(left) else 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            more.save(tmp_path)
+    with pytest.raises(pb.InputError, match="not a results folder"):
+        pb.Results.load(tmp_path)
+    with claimed(tmp_path):
+        pd.testing.assert_frame_equal(pb.Results.load(tmp_path).estimates, more.estimates)
+
+
+def test_a_disk_that_fills_during_a_save_leaves_the_old_results(saved, tmp_path, monkeypatch):
+    def full(table, path):
+        path.write_text("benchmark,ca")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    old = run("urn-fair", estimators="unweighted", replicates=2, out=tmp_path)
+    monkeypatch.setattr("pollbench.results.write_table", full)
+    with pytest.raises(pb.InputError, match="No space left"):
+        saved[1].save(tmp_path)
+    pd.testing.assert_frame_equal(pb.Results.load(tmp_path).estimates, old.estimates)
 
 
 def test_a_refused_run_leaves_no_folder(tmp_path):

@@ -1,7 +1,9 @@
 """`run`."""
 
+import json
 import shlex
 from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -33,17 +35,31 @@ def run_command(
     ] = None,
     twins: Annotated[bool, typer.Option(help="Measure urn coverage on real elections.")] = True,
     jobs: Annotated[int | None, typer.Option(help="Workers. Default: one a core.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    in_process: Annotated[
+        bool, typer.Option("--in-process", help="Use no workers, so that a debugger can follow.")
+    ] = False,
+    timeout: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="For each call of a plugin. Default: 1200."),
+    ] = None,
+    memory: Annotated[
+        float | None,
+        typer.Option(metavar="GB", help="For each worker. Default: its share of the machine's."),
+    ] = None,
     out: Annotated[
-        Path | None, typer.Option(help="A new or empty folder. Default: results/run-N.")
+        Path | None,
+        typer.Option(help="A new folder, or one to resume or add to. Default: results/run-N."),
     ] = None,
 ) -> None:
     """Score estimators and sources on benchmarks, and print the leaderboard."""
     from pollbench.display import print_leaderboard
     from pollbench.display_overall import print_overall
-    from pollbench.results import next_folder
 
-    out = out or next_folder()
-    with bad_input_exits():
+    asked = benchmarks, estimators, sources, plugins, seed, replicates, twins
+    with bad_input_exits(), _resumable(out, asked) as out:
         results = pollbench.run(
             benchmarks or (),
             estimators=estimators or (),
@@ -53,6 +69,10 @@ def run_command(
             replicates=replicates,
             twins=twins,
             jobs=jobs,
+            scheduler=scheduler,
+            in_process=in_process,
+            timeout=timeout,
+            memory=memory,
             out=out,
         )
     print_leaderboard(results.leaderboard, "score")
@@ -69,6 +89,19 @@ def run_command(
     for line in _next_steps(results, out):
         note(line)
     raise typer.Exit(1 if results.failures else 0)
+
+
+@contextmanager
+def _resumable(out: Path | None, asked: object) -> Iterator[Path]:
+    """The folder for a run, which Ctrl-C ends with one line."""
+    from pollbench.results_folder import default_folder
+
+    with nullcontext(out) if out else default_folder(json.dumps(asked, default=str)) as folder:
+        try:
+            yield folder
+        except KeyboardInterrupt:
+            note(f"Interrupted. The same command resumes from the work kept in {folder}")
+            raise typer.Exit(130) from None
 
 
 def _next_steps(results: "pollbench.Results", folder: Path) -> Iterator[str]:

@@ -1,33 +1,18 @@
 """The entries of a benchmark, and their answers on one case."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pollbench.case import Case
 from pollbench.errors import Unanswered
 from pollbench.estimate import Answer
-from pollbench.harness.pairing import Pairing, Sources, unsourced
+from pollbench.harness.guard import Call, Guard
+from pollbench.harness.pairing import Pairing
 from pollbench.harness.parcel import Parcel
 from pollbench.plugin import Estimator
 from pollbench.seeds import stream
 
-
-@dataclass(frozen=True)
-class Entrant:
-    """An estimator in a run."""
-
-    needs_source: bool
-    parcel: Parcel[Estimator]
-
-    def answers(
-        self, pairing: Pairing, *names: str | int
-    ) -> Mapping[str, Answer | Unanswered] | Unanswered:
-        """Its answers on a task of its own, seeded by these names and its parameters."""
-        if isinstance(task := pairing.private_task(), Unanswered):
-            return task
-        if isinstance(estimator := self.parcel.content, Unanswered):
-            return estimator
-        return estimator.answers(task, stream("estimate", estimator.label, *names))
+Answers = Mapping[str, Answer | Unanswered]
 
 
 @dataclass(frozen=True)
@@ -36,7 +21,14 @@ class Outcome:
 
     key: Mapping[str, str]
     pairing: Pairing
-    answers: Mapping[str, Answer | Unanswered]
+    answers: Answers
+
+    @property
+    def failed(self) -> bool:
+        """Whether any area has an error."""
+        return any(
+            isinstance(a, Unanswered) and a.status == "failed" for a in self.answers.values()
+        )
 
 
 @dataclass(frozen=True)
@@ -44,28 +36,42 @@ class Contest:
     """A benchmark's estimators, by label, and the run's seed."""
 
     benchmark: str
-    estimators: Mapping[str, Entrant]
+    estimators: Mapping[str, Parcel[Estimator]]
     seed: int
 
-    def entrants(self, pairing: Pairing) -> dict[str, Entrant]:
-        """The estimators that a pairing is meant for."""
-        return {n: e for n, e in self.estimators.items() if e.needs_source == pairing.for_sourced}
 
-    def pairings(self, case: Case, sources: Sources) -> list[Pairing]:
-        """The pairings of a case that these estimators need."""
-        needs = {estimator.needs_source for estimator in self.estimators.values()}
-        pairings = [unsourced(case)] if False in needs else []
-        return pairings + (sources.pair(case) if True in needs else [])
+@dataclass(frozen=True)
+class Entrants:
+    """Calls the estimators of a contest, each of which it loads once."""
+
+    contest: Contest
+    guard: Guard
+    _loaded: dict[str, tuple[Estimator, str] | Unanswered] = field(default_factory=dict)
 
     def outcomes(
-        self, case: Case, pairings: Iterable[Pairing], *salt: str | int
+        self, label: str, case: Case, pairings: Iterable[Pairing], *salt: int
     ) -> Iterator[Outcome]:
-        """Each entry's answers in turn, so that the draws of all are never held at once."""
+        """An estimator's answers on each pairing in turn, so that few draws are held at once."""
         for pairing in pairings:
-            key = {"benchmark": self.benchmark, "case": case.name}
+            key = {"benchmark": self.contest.benchmark, "case": case.name}
             key |= {"source": pairing.source, "covariates": pairing.covariates}
-            for label, entrant in self.entrants(pairing).items():
-                answers = entrant.answers(pairing, self.seed, *key.values(), *salt)
-                if isinstance(answers, Unanswered):
-                    answers = dict.fromkeys(case.task.areas, answers)
-                yield Outcome(key | {"estimator": label}, pairing, answers)
+            call = Call(("estimator", label, pairing.source, pairing.covariates), f"{key} {salt}")
+            answers = self._answers(label, call, pairing, self.contest.seed, *key.values(), *salt)
+            if isinstance(answers, Unanswered):
+                answers = dict.fromkeys(case.task.areas, answers)
+            yield Outcome(key | {"estimator": label}, pairing, answers)
+
+    def _answers(
+        self, label: str, call: Call, pairing: Pairing, *names: str | int
+    ) -> Answers | Unanswered:
+        """Its answers on a task of its own, seeded by these names and its parameters."""
+        if isinstance(task := pairing.private_task(), Unanswered):
+            return task
+        if label not in self._loaded:
+            found = self.guard.open("estimator", label, self.contest.estimators[label])
+            self._loaded[label] = found if isinstance(found, Unanswered) else (found, found.label)
+        if isinstance(loaded := self._loaded[label], Unanswered):
+            return loaded
+        estimator, parameters = loaded
+        rng = stream("estimate", parameters, *names)
+        return self.guard.call(call, estimator.answers, task, rng)

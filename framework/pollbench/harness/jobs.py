@@ -1,100 +1,183 @@
-"""Independent pieces of work, and the one path by which they run."""
+"""The kinds of work. Each yields its pieces one by one, so a job can stop and go on elsewhere."""
 
-import sys
-from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
-from dataclasses import dataclass, replace
-
-from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import Any, NamedTuple, TypeVar
 
 from pollbench.case import Case
-from pollbench.errors import Unanswered, attempt
-from pollbench.harness.entry import Contest
-from pollbench.harness.pairing import Pairing, Sources
+from pollbench.errors import Unanswered
+from pollbench.harness.entry import Contest, Entrants
+from pollbench.harness.fingerprint import fingerprint
+from pollbench.harness.guard import Call, Guard
+from pollbench.harness.pairing import UNSOURCED, Pairer, Pairing, Sources
 from pollbench.harness.parcel import Parcel
 from pollbench.harness.rows import Rows
 from pollbench.harness.twin import Twin
 from pollbench.plugin import Urn
-from pollbench.progress import tracked
 from pollbench.seeds import stream
 
-Job = Callable[[], Rows]
+T = TypeVar("T")
+# Consecutive jobs tend to share a case or a twin, which can take longer to make than to use.
+_LATEST: dict[type, tuple[str, Any]] = {}
 
 
-@dataclass(frozen=True)
-class ElectionJob:
-    """Entries on a real case."""
+class Want(NamedTuple):
+    """A piece of work. One with no estimator is a case's facts, or a supplier's pairings."""
+
+    replicate: int = 0
+    supplier: str = ""
+    estimator: str = ""
+
+
+class Piece(NamedTuple):
+    """The rows of one want, and whether any of them failed."""
+
+    text: str
+    failed: bool
+
+
+class Unworkable(Exception):
+    """The benchmark or the twin itself is at fault, and not one of its entries."""
+
+
+@dataclass(frozen=True, eq=False)
+class Work(ABC):
+    """All that a worker needs to make some pieces."""
 
     contest: Contest
-    case: Case
-    pairing: Pairing
+    token: str = field(default_factory=lambda: uuid.uuid4().hex, kw_only=True)
 
     @property
-    def names(self) -> tuple[str, ...]:
-        return self.contest.benchmark, self.case.name, self.pairing.source, self.pairing.covariates
+    def name(self) -> str:
+        """What is lost if the work itself fails."""
+        return self.contest.benchmark
 
-    def __call__(self) -> Rows:
-        contest, case, rows = self.contest, self.case, Rows()
-        outcomes = contest.outcomes(case, [self.pairing])
-        rows.add_case(contest.benchmark, case, case.election.isoformat(), outcomes)
-        return rows
+    @abstractmethod
+    def pieces(self, wants: Sequence[Want], guard: Guard) -> Iterator[Any]:
+        """A result for each want, in their order."""
 
 
-@dataclass(frozen=True)
-class UrnJob:
-    """Every entry on some replicates of an urn."""
+@dataclass(frozen=True, eq=False)
+class Pairs(Work):
+    """A case's pairings, each with the fingerprint of its task if `keyed`."""
 
-    contest: Contest
+    case: Parcel[Case]
+    sources: Sources
+    keyed: bool
+
+    def pieces(
+        self, wants: Sequence[Want], guard: Guard
+    ) -> Iterator[list[tuple[Pairing, str | None]]]:
+        case = _latest(Case, self.token, self.case.open)
+        pairer = Pairer(self.sources, guard)
+        for want in wants:
+            yield [(pairing, self._key(pairing)) for pairing in pairer.pair(case, want.supplier)]
+
+    def _key(self, own: Pairing) -> str | None:
+        if not self.keyed:
+            return None
+        return fingerprint((own.source, own.covariates, own.hindsight, own.private_task()))
+
+
+@dataclass(frozen=True, eq=False)
+class Election(Work):
+    """Entries on a pairing of a real case. `token` is that of the case."""
+
+    case: Parcel[Case]
+    pairing: Pairing
+
+    def pieces(self, wants: Sequence[Want], guard: Guard) -> Iterator[Piece]:
+        case = _latest(Case, self.token, self.case.open)
+        entrants = Entrants(self.contest, guard)
+        for want in wants:
+            rows = Rows()
+            if want.estimator:
+                outcomes = entrants.outcomes(want.estimator, case, [self.pairing])
+                rows.add_case(case, case.election.isoformat(), outcomes)
+            else:
+                rows.add_facts(self.name, case, polls=True)
+            yield Piece(rows.text(), rows.failed)
+
+
+@dataclass(frozen=True, eq=False)
+class UrnDraws(Work):
+    """Entries on replicates of an urn."""
+
     urn: Parcel[Urn]
     sources: Sources
-    replicates: range
 
-    def __call__(self) -> Rows:
-        if isinstance(urn := self.urn.content, Unanswered):
-            raise RuntimeError(urn.reason)
-        contest, rows = self.contest, Rows()
-        for replicate in self.replicates:
-            rng = stream(contest.seed, "urn", urn.label, replicate)
-            waves = urn.waves(rng)
-            for case in waves:
-                name = f"{replicate} {case.name}" if len(waves) > 1 else str(replicate)
-                case = replace(case, name=name)
-                outcomes = contest.outcomes(case, contest.pairings(case, self.sources))
-                rows.add_case(contest.benchmark, case, str(replicate), outcomes)
-        return rows
-
-
-@dataclass(frozen=True)
-class TwinJob:
-    """Entries on some replicates of the twin they share."""
-
-    real: ElectionJob
-    twin: Twin
-    replicates: range
-
-    def __call__(self) -> Rows:
-        contest, case, pairing = self.real.contest, self.twin.case, self.real.pairing
-        rows = Rows()
-        for replicate in self.replicates:
-            task = self.twin.draw(stream(contest.seed, "twin", *self.real.names, replicate))
-            outcomes = contest.outcomes(case, [replace(pairing, task=task)], replicate)
-            rows.add_twin(case, task, replicate, outcomes)
-        return rows
+    def pieces(self, wants: Sequence[Want], guard: Guard) -> Iterator[Piece]:
+        urn = _sound(guard.open("benchmark", self.name, self.urn))
+        entrants, pairer = Entrants(self.contest, guard), Pairer(self.sources, guard)
+        for replicate, drawn in groupby(wants, lambda want: want.replicate):
+            rng = stream(self.contest.seed, "urn", urn.label, replicate)
+            waves = _sound(guard.call(Call(("benchmark", self.name)), urn.waves, rng))
+            names = [f"{replicate} {c.name}" if len(waves) > 1 else str(replicate) for c in waves]
+            cases = [replace(case, name=name) for case, name in zip(waves, names, strict=True)]
+            for supplier, supplied in groupby(drawn, lambda want: want.supplier):
+                paired = [(case, pairer.pair(case, supplier) if supplier else []) for case in cases]
+                for want in supplied:
+                    rows = Rows()
+                    for case, pairings in paired:
+                        if want.estimator:
+                            outcomes = entrants.outcomes(want.estimator, case, pairings)
+                            rows.add_case(case, str(replicate), outcomes)
+                        else:
+                            # One replicate shows what an urn's polls are like.
+                            rows.add_facts(self.name, case, polls=replicate == 1)
+                    yield Piece(rows.text(), rows.failed)
 
 
-def execute(
-    jobs: Sequence[Job], workers: int, description: str, progress: bool
-) -> list[Rows | Unanswered]:
-    """Each job's rows, in the order of the jobs."""
-    pool = Parallel(
-        workers if len(jobs) > 1 else 1, return_as="generator", batch_size=1, max_nbytes=None
-    )
-    return list(tracked(pool(map(delayed(_work), jobs)), len(jobs), description, progress))
+@dataclass(frozen=True, eq=False)
+class TwinDraws(Work):
+    """Entries on replicates of the twin that they share. `names` end with the pairing's."""
+
+    case: Parcel[Case]
+    pairing: Pairing
+    names: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return " ".join(self.names)
+
+    def pieces(self, wants: Sequence[Want], guard: Guard) -> Iterator[Piece]:
+        real, entrants = self.pairing, Entrants(self.contest, guard)
+        call, sourced = Call(("twin", self.name)), wants[0].supplier != UNSOURCED
+
+        def build() -> Twin:
+            return Twin(_sound(self.case.open()), _sound(real.private_task()), sourced)
+
+        twin = _latest(Twin, self.token, lambda: guard.call(call, build))
+        for replicate, drawn in groupby(wants, lambda want: want.replicate):
+            rng = stream(self.contest.seed, "twin", *self.names, replicate)
+            task = _sound(guard.call(call, twin.draw, rng))
+            pairing = Pairing.of(real.source, real.covariates, task)
+            for want in drawn:
+                rows = Rows()
+                outcomes = entrants.outcomes(want.estimator, twin.case, [pairing], replicate)
+                rows.add_twin(twin.case, task, replicate, outcomes)
+                yield Piece(rows.text(), rows.failed)
 
 
-def _work(job: Job) -> Rows | Unanswered:
-    # One BLAS thread keeps the last digits the same for any number of workers, and standard
-    # output is for results, whatever a plugin prints.
-    with threadpool_limits(1), redirect_stdout(sys.stderr):
-        return attempt(job)
+class Job(NamedTuple):
+    """Some of a work's pieces."""
+
+    work: Work
+    wants: Sequence[Want]
+
+
+def _sound(found: T | Unanswered) -> T:
+    if isinstance(found, Unanswered):
+        raise Unworkable(found.reason)
+    return found
+
+
+def _latest(kind: type[T], token: str, make: Callable[[], T | Unanswered]) -> T:
+    held = _LATEST.get(kind)
+    if held is None or held[0] != token:
+        held = _LATEST[kind] = token, _sound(make())
+    found: T = held[1]
+    return found

@@ -1,44 +1,48 @@
 """Each source and covariate set of a case, as the task that its estimators share."""
 
 import copy
+import pickle
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from typing import Self
 
 import cloudpickle
 
 from pollbench.case import Case
 from pollbench.errors import Unanswered, attempt, checked_date
+from pollbench.harness.guard import Call, Guard
 from pollbench.harness.parcel import Parcel
 from pollbench.plugin import Request, Source
 from pollbench.population import Population
 from pollbench.task import Task
 
 NONE = "none"
-Offer = Source | Population | Unanswered
+# The suppliers that are not plugins. No source can have these names.
+UNSOURCED, OWN = "*none", "*own"
 
 
 @dataclass(frozen=True, eq=False)
 class Pairing:
-    """A source and a covariate set, with their task or the reason there is none.
-
-    `for_sourced` says whether it is meant for estimators that need a source, or for the others.
-    """
+    """A source and a covariate set, with their pickled task or the reason there is none."""
 
     source: str
     covariates: str
-    task: Task | Unanswered
+    packed: bytes | Unanswered
     hindsight: bool = False
-    for_sourced: bool = True
+    notes: str = ""
 
-    @cached_property
-    def _pickled(self) -> bytes:
-        return bytes(cloudpickle.dumps(self.task))
+    @classmethod
+    def of(
+        cls, source: str, covariates: str, task: Task | Unanswered, hindsight: bool = False
+    ) -> Self:
+        """The pairing that holds this task."""
+        if isinstance(task, Unanswered):
+            return cls(source, covariates, task, hindsight)
+        return cls(source, covariates, cloudpickle.dumps(task), hindsight, "; ".join(task.notes))
 
     def private_task(self) -> Task | Unanswered:
         """A copy that shares no memory: no view reaches the truth, and no edit reaches a rival."""
-        task: Task | Unanswered = cloudpickle.loads(self._pickled)
-        return task
+        return self.packed if isinstance(self.packed, Unanswered) else pickle.loads(self.packed)
 
 
 @dataclass(frozen=True)
@@ -49,36 +53,63 @@ class Sources:
     plugins: Mapping[str, Parcel[Source]]
     own: Collection[str] | None
 
-    def pair(self, case: Case) -> list[Pairing]:
-        """A pairing for each source and covariate set."""
-        offered: dict[str, Offer] = {label: p.content for label, p in self.plugins.items()}
-        own = {n: p for n, p in case.populations.items() if self.own is None or n in self.own}
-        for label in sorted(own.keys() & offered.keys()):
-            reason = f"the benchmark has a source of its own called {label!r}: rename this one"
-            offered[f"{label} (installed)"] = Unanswered("failed", reason)
-        offered |= own
+
+@dataclass(frozen=True)
+class Pairer:
+    """Asks the sources, each of which it loads once."""
+
+    sources: Sources
+    guard: Guard
+    _loaded: dict[str, Source | Unanswered] = field(default_factory=dict)
+
+    def pair(self, case: Case, supplier: str) -> list[Pairing]:
+        """One supplier's pairing for each covariate set that suits it."""
+        if supplier == UNSOURCED:
+            return [Pairing.of(NONE, NONE, case.task.with_covariates(()))]
+        wanted = self.sources.own
+        own = {n: p for n, p in case.populations.items() if wanted is None or n in wanted}
+        if supplier == OWN:
+            return self._own(case, own)
+        if supplier in own:
+            reason = f"the benchmark has a source of its own called {supplier!r}: rename this one"
+            clash = Unanswered("failed", reason)
+            return [Pairing(f"{supplier} (installed)", name, clash) for name in case.covariate_sets]
+        return [self._asked(case, supplier, name) for name in self._suited(case, supplier)]
+
+    def _suited(self, case: Case, label: str) -> list[str]:
+        source, sets = self._source(label), case.covariate_sets
+        return [name for name in sets if isinstance(source, Unanswered) or source.suits(sets[name])]
+
+    def _source(self, label: str) -> Source | Unanswered:
+        if label not in self._loaded:
+            self._loaded[label] = self.guard.open("source", label, self.sources.plugins[label])
+        return self._loaded[label]
+
+    def _own(self, case: Case, own: Mapping[str, Population]) -> list[Pairing]:
         pairings = [
-            _pair(case, self.country, label, source, name)
-            for label, source in offered.items()
+            _pair(case, label, name, case.task.with_covariates(covariates), population)
+            for label, population in own.items()
             for name, covariates in case.covariate_sets.items()
-            if not isinstance(source, Source) or source.suits(covariates)
         ]
+        if pairings or any(self._suited(case, label) for label in self.sources.plugins):
+            return pairings
         reason = "no source covers it" if case.covariate_sets else "the benchmark has no covariates"
-        return pairings or [Pairing(NONE, NONE, Unanswered("skipped", reason))]
+        return [Pairing(NONE, NONE, Unanswered("skipped", reason))]
+
+    def _asked(self, case: Case, label: str, name: str) -> Pairing:
+        if isinstance(source := self._source(label), Unanswered):
+            return Pairing(label, name, source)
+        task = case.task.with_covariates(case.covariate_sets[name])
+        call = Call(("source", label), f"{case.name} {name}")
+        population = self.guard.call(call, attempt, _ask, source, task, self.sources.country)
+        if isinstance(population, Unanswered):
+            return Pairing(label, name, population)
+        return _pair(case, label, name, task, population)
 
 
-def unsourced(case: Case) -> Pairing:
-    """The pairing of estimators that need no source. They see no covariate."""
-    return Pairing(NONE, NONE, case.task.with_covariates(()), for_sourced=False)
-
-
-def _pair(case: Case, country: str, label: str, source: Offer, name: str) -> Pairing:
-    task = case.task.with_covariates(case.covariate_sets[name])
-    population = attempt(_ask, source, task, country) if isinstance(source, Source) else source
-    if isinstance(population, Unanswered):
-        return Pairing(label, name, population)
+def _pair(case: Case, label: str, name: str, task: Task, population: Population) -> Pairing:
     hindsight = population.election is not None and population.election >= case.election
-    return Pairing(label, name, attempt(task.with_population, population), hindsight)
+    return Pairing.of(label, name, attempt(task.with_population, population), hindsight)
 
 
 def _ask(source: Source, task: Task, country: str) -> Population:
@@ -98,6 +129,6 @@ def _ask(source: Source, task: Task, country: str) -> Population:
         raise TypeError(f"the source returned {type(population).__name__}, not a Population")
     if population.election is not None:
         population.election = checked_date("A population's election", population.election)
-    # Every estimator and worker is sent a pickle, and here a failure is still the source's own.
+    # Every estimator is given a pickle, and here a failure is still the source's own.
     sent: Population = cloudpickle.loads(cloudpickle.dumps(population))
     return sent

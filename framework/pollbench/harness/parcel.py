@@ -1,32 +1,39 @@
-"""A plugin on its way to a worker."""
+"""A plugin or a case on its way to a worker."""
 
+import pickle
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import cloudpickle
 
 from pollbench.errors import Unanswered, attempt
-from pollbench.registry import PluginFile
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Parcel(Generic[T]):
-    """A plugin that cannot be pickled arrives as its error, and the rest of the job still runs."""
+    """Pickled once for all jobs. What cannot be sent arrives as its error, and the job goes on."""
 
-    content: T | Unanswered
+    content: T | Unanswered | bytes
+
+    @cached_property
+    def _packed(self) -> bytes | Unanswered:
+        packed: bytes | Unanswered = attempt(cloudpickle.dumps, self.content)
+        return _unsendable(packed) if isinstance(packed, Unanswered) else packed
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpack, (attempt(cloudpickle.dumps, self.content), PluginFile.loaded)
+        return Parcel, (self._packed,)
+
+    def open(self) -> T | Unanswered:
+        """The content. Unpickling imports a plugin's code, which may raise, hang or crash."""
+        if not isinstance(self.content, bytes):
+            return self.content
+        content: T | Unanswered = attempt(pickle.loads, self.content)
+        return _unsendable(content) if isinstance(content, Unanswered) else content
 
 
-def _unpack(packed: bytes | Unanswered, files: list[PluginFile]) -> Parcel[Any]:
-    # Every file, because the job's case and populations, unpickled next, may come from any.
-    for file in files:
-        attempt(file.load)
-    content = packed if isinstance(packed, Unanswered) else attempt(cloudpickle.loads, packed)
-    if isinstance(content, Unanswered):
-        reason = f"it cannot be sent to a worker, so try --jobs 1 ({content.reason})"
-        return Parcel(Unanswered("failed", reason))
-    return Parcel(content)
+def _unsendable(error: Unanswered) -> Unanswered:
+    reason = f"it cannot be sent to a worker, so try --in-process ({error.reason})"
+    return Unanswered("failed", reason)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -25,11 +26,12 @@ ESTIMATE_ROW = [
     *["area", "level", "n", "option", "stands", "truth", "unweighted", "unweighted_se"],
     *[*FIGURES, "win_probability", "called", "diagnostics"],
 ]
+_KNOWN: WeakKeyDictionary[Case, dict[str, list[tuple[Any, ...]]]] = WeakKeyDictionary()
 
 
 @dataclass
 class Rows:
-    """What a job found. Estimates are by far the most, so they are tuples under `ESTIMATE_ROW`."""
+    """A piece of the tables. Estimates are by far the most, so are tuples under `ESTIMATE_ROW`."""
 
     estimates: list[tuple[Any, ...]] = field(default_factory=list)
     seats: list[Row] = field(default_factory=list)
@@ -37,21 +39,27 @@ class Rows:
     areas: list[Row] = field(default_factory=list)
     polls: list[Row] = field(default_factory=list)
     twins: list[Row] = field(default_factory=list)
+    failed: bool = False
 
-    def add_case(self, benchmark: str, case: Case, election: str, found: Iterable[Outcome]) -> None:
-        """Add all that is kept of a case and of its entries' answers."""
-        self.areas += ({"benchmark": benchmark, "case": case.name} | row for row in _areas(case))
-        # An urn's election is its replicate, and one of them shows what its polls are like.
-        if election in (case.election.isoformat(), "1"):
-            self.polls += (
-                {"benchmark": benchmark, "case": case.name} | row for row in poll_rows(case.task)
-            )
-        known = {area: _known(case, area) for area in case.task.areas}
+    def text(self) -> str:
+        """The rows as JSON, which is how they travel and how they are kept."""
+        tables = {name: rows for name, rows in vars(self).items() if rows and name != "failed"}
+        return json.dumps(tables, separators=(",", ":"), default=lambda number: number.item())
+
+    def add_facts(self, benchmark: str, case: Case, polls: bool) -> None:
+        """Add the labels and traits of a case's areas, and its polls if they are wanted."""
+        key = {"benchmark": benchmark, "case": case.name}
+        self.areas += (key | row for row in _areas(case))
+        self.polls += (key | row for row in (poll_rows(case.task) if polls else ()))
+
+    def add_case(self, case: Case, election: str, found: Iterable[Outcome]) -> None:
+        """Add all that is kept of some entries' answers."""
+        if (known := _KNOWN.get(case)) is None:
+            known = _KNOWN[case] = {area: _known(case, area) for area in case.task.areas}
         for outcome in found:
+            self.failed |= outcome.failed
             key = {**outcome.key, "election": election, "date": case.task.date.isoformat()}
-            task = outcome.pairing.task
-            notes = "" if isinstance(task, Unanswered) else "; ".join(task.notes)
-            head = (*(key[name] for name in _KEY), outcome.pairing.hindsight, notes)
+            head = (*(key[name] for name in _KEY), outcome.pairing.hindsight, outcome.pairing.notes)
             for area, answer in outcome.answers.items():
                 pairs = zip(known[area], _answered(case, area, answer), strict=True)
                 self.estimates += ((*head, *facts, *own) for facts, own in pairs)
@@ -65,6 +73,7 @@ class Rows:
         for area in drawn.areas:
             levels.setdefault(_level(drawn, area), []).append(area)
         for outcome in found:
+            self.failed |= outcome.failed
             for level, areas in levels.items():
                 key = {**outcome.key, "level": level, "replicate": replicate}
                 self.twins.append(key | _counts(case, drawn, areas, outcome))

@@ -1,28 +1,37 @@
-"""A whole run: plan, estimate, draw the twins, score."""
+"""A whole run: plan, pair, estimate, draw the twins, score."""
 
 import logging
 import sys
 from collections.abc import Iterable
-from contextlib import nullcontext, redirect_stdout
+from contextlib import ExitStack, closing, redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
-from joblib import cpu_count
+from loky import cpu_count  # type: ignore[import-untyped]
 
 import pollbench
 from pollbench.arguments import listed, whole_number
-from pollbench.errors import InputError, Unanswered
-from pollbench.harness.jobs import ElectionJob, TwinJob, UrnJob, execute
+from pollbench.errors import InputError
+from pollbench.harness.cluster import Cluster
+from pollbench.harness.code import Code
+from pollbench.harness.crews import Crew, InProcess, Local, Terms
+from pollbench.harness.dispatch import Dispatch
+from pollbench.harness.kept import Kept
+from pollbench.harness.ledger import Block, Ledger
+from pollbench.harness.limits import positive
 from pollbench.harness.plan import Plan
-from pollbench.harness.rows import ESTIMATE_ROW, Row, Rows
+from pollbench.harness.stages import Stages
+from pollbench.harness.tables import tabulate
 from pollbench.plugin import Benchmark, Estimator, Source, Urn
+from pollbench.progress import bar
 from pollbench.registry import Registry
-from pollbench.results import FORMAT_VERSION, Results, claimed
-from pollbench.schemas import TABLES, typed
-from pollbench.scores import scored
+from pollbench.results import FORMAT_VERSION, Results
+from pollbench.results_folder import claimed
+from pollbench.schemas import TABLES
 from pollbench.storage import write_table
 
-Finished = list[tuple[ElectionJob | UrnJob, Rows]]
+_ENTRY = ["benchmark", "case", "source", "covariates", "estimator"]
 
 
 def run(
@@ -35,6 +44,10 @@ def run(
     replicates: int | None = None,
     twins: bool = True,
     jobs: int | None = None,
+    scheduler: str | None = None,
+    in_process: bool = False,
+    timeout: float | None = None,
+    memory: float | None = None,
     out: str | Path | None = None,
     report: bool = True,
     progress: bool = True,
@@ -43,12 +56,19 @@ def run(
 
     Each is a name with parameters, a glob or an object. The defaults are the starter suite, each
     benchmark's line-up, every source and every core. `replicates` sets the size of urns and twins.
-    Results are written only if `out` names a folder, which must be new or empty. It gets
-    `report.html` too, unless `report` is cleared.
+
+    Plugins run in `jobs` workers, or on the Dask cluster at `scheduler`. A call may take `timeout`
+    seconds and a worker `memory` gigabytes. `in_process` is for debugging: it has no workers and
+    no limits, and reuses nothing.
+
+    Results are written only if `out` names a folder. Work is kept there as it finishes, and a later
+    run on that folder does only what is missing or has changed. It gets `report.html` too, unless
+    `report` is cleared.
     """
     seed = whole_number("seed", seed)
     replicates = None if replicates is None else whole_number("replicates", replicates, least=1)
     workers = cpu_count() if jobs is None else whole_number("jobs", jobs, least=1)
+    limits = positive("timeout", timeout), positive("memory", memory)
     wanted = (
         listed("benchmarks", benchmarks, Benchmark),
         listed("estimators", estimators, Estimator),
@@ -57,79 +77,84 @@ def run(
     files = listed("plugins", plugins, Path)
     if not isinstance(out, str | Path | None):
         raise InputError(f"out must be the path of a folder, not {out!r}")
-    with claimed(Path(out)) if out else nullcontext(), redirect_stdout(sys.stderr):
+    if scheduler is not None and not (isinstance(scheduler, str) and scheduler):
+        raise InputError(f"scheduler must be an address such as tcp://host:8786, not {scheduler!r}")
+    if in_process and (scheduler or any(limits)):
+        raise InputError("A run in process has no workers, so no scheduler, timeout or memory")
+    with ExitStack() as stack:
+        folder = stack.enter_context(claimed(Path(out))) if out else None
+        stack.enter_context(redirect_stdout(sys.stderr))
         plan = Plan(Registry(files), *wanted, seed=seed, replicates=replicates)
-        finished, failed = _estimate(plan, workers, progress)
-        # Twins are drawn around the truth, so no estimator meets one before its real work is done.
-        twin_rows, no_twin = _twins(plan, finished if twins else [], workers, progress)
-        info = {"format_version": FORMAT_VERSION, **plan.record(), "twins": twins}
-        info |= {"failed_benchmarks": failed, "no_twin": no_twin}
-        results = Results(**_tables(plan, [rows for _, rows in finished], twin_rows), info=info)
-        if out:
-            results.save(out)
-            _present(results, Path(out), report)
+        # This process may hold older code than the files do, so its work has no true key.
+        kept = (
+            stack.enter_context(closing(Kept(folder.kept))) if folder and not in_process else None
+        )
+        code = Code()
+        stages = Stages(plan, None if in_process else code, keyed=kept is not None)
+        terms = Terms(*limits, code.hashes)
+        crew: Crew
+        if scheduler:
+            crew = Cluster(scheduler, terms, code.packages)
+        else:
+            crew = InProcess() if in_process else Local(workers, terms)
+        with closing(crew):
+            results = _Run(plan, stages, crew, kept, progress).results(twins)
+        if folder:
+            folder.publish(lambda draft: _write(results, draft, report))
     return results
 
 
-def _present(results: Results, folder: Path, report: bool) -> None:
-    """Add the files that are made from the results, whose failure must not cost the run."""
+def _write(results: Results, folder: Path, report: bool) -> None:
+    """Write the results, and the files made from them, whose failure must not cost the run."""
+    results.write(folder)
+    path = folder / "overall.csv"
     try:
-        write_table(pollbench.overall(results), folder / "overall.csv")
+        write_table(pollbench.overall(results), path)
         if report:
-            pollbench.report(results, folder / "report.html")
+            pollbench.report(results, path := folder / "report.html")
     except Exception as error:
+        path.unlink(missing_ok=True)
         logging.getLogger("pollbench").warning("The results have no report: %r", error)
 
 
-def _estimate(plan: Plan, workers: int, progress: bool) -> tuple[Finished, dict[str, str]]:
-    """The rows of every sound benchmark, and the error of every other."""
-    jobs, failed, finished = plan.jobs(), dict(plan.failed), []
-    for job, rows in zip(jobs, execute(jobs, workers, "Estimating", progress), strict=True):
-        if isinstance(rows, Unanswered):
-            failed.setdefault(job.contest.benchmark, rows.reason)
-        else:
-            finished.append((job, rows))
-    return [(job, rows) for job, rows in finished if job.contest.benchmark not in failed], failed
+@dataclass(frozen=True)
+class _Run:
+    plan: Plan
+    stages: Stages
+    crew: Crew
+    kept: Kept | None
+    progress: bool
 
+    def results(self, twins: bool) -> Results:
+        urns = [label for label, own in self.plan.benchmarks.items() if isinstance(own, Urn)]
+        failed = self.plan.failed | self._pair()
+        pieces, broken = self._work("Estimating", self.stages.estimates(failed))
+        tables = tabulate(pieces, TABLES, urns)
+        # Twins are drawn around the truth, so no estimator meets one before its real work is done.
+        rows = tables["estimates"]
+        entries = rows.loc[rows["lower"].notna() & ~rows["urn"] & twins, _ENTRY].drop_duplicates()
+        blocks = self.stages.twins(set(entries.itertuples(index=False, name=None)))
+        pieces, no_twin = self._work("Twin urns ", blocks)
+        tables |= tabulate(pieces, ["twins"], urns)
+        info = {"format_version": FORMAT_VERSION, **self.plan.record(), "twins": twins}
+        info["failed_benchmarks"] = dict(sorted((failed | broken).items()))
+        return Results(**tables, info=info | {"no_twin": dict(sorted(no_twin.items()))})
 
-def _twins(
-    plan: Plan, finished: Finished, workers: int, progress: bool
-) -> tuple[list[Row], dict[str, str]]:
-    """The rows of every twin, and why any pairing has none."""
-    jobs: list[TwinJob] = []
-    no_twin, twin_rows = {}, []
-    for job, rows in finished:
-        if isinstance(job, ElectionJob):
-            table = pd.DataFrame(rows.estimates, columns=ESTIMATE_ROW)
-            own = plan.twin_jobs(job, set(table.loc[table["lower"].notna(), "estimator"]))
-            if isinstance(own, Unanswered):
-                no_twin[" ".join(job.names)] = own.reason
-            else:
-                jobs += own
-    for twin, drawn in zip(jobs, execute(jobs, workers, "Twin urns ", progress), strict=True):
-        if isinstance(drawn, Unanswered):
-            no_twin[" ".join(twin.real.names)] = drawn.reason
-        else:
-            twin_rows += drawn.twins
-    return twin_rows, no_twin
+    def _pair(self) -> dict[str, str]:
+        dispatch, jobs = Dispatch(self.crew), self.stages.pairing_jobs()
+        with bar("Sources   ", len(jobs), 0, self.progress) as advance:
+            for job, pairings in dispatch.results(jobs):
+                self.stages.paired(job, pairings)
+                advance(1)
+        return dispatch.failed
 
-
-def _tables(plan: Plan, found: list[Rows], twins: list[Row]) -> dict[str, pd.DataFrame]:
-    """The tables of the results, by name."""
-    estimates = pd.DataFrame([row for own in found for row in own.estimates], columns=ESTIMATE_ROW)
-    tables = {
-        "estimates": scored(typed(estimates, TABLES["estimates"])),
-        "twins": pd.DataFrame(twins),
-        "seats": pd.DataFrame([row for own in found for row in own.seats]),
-        "swing": pd.DataFrame([row for own in found for row in own.swing]),
-        # Each pairing of a real case is a job, and each reports the case's areas.
-        "areas": pd.DataFrame([row for own in found for row in own.areas]).drop_duplicates(),
-        "polls": pd.DataFrame([row for own in found for row in own.polls]).drop_duplicates(),
-    }
-    urns = [label for label, benchmark in plan.benchmarks.items() if isinstance(benchmark, Urn)]
-    for name, schema in TABLES.items():
-        table = tables[name].reset_index(drop=True).reindex(columns=list(schema))
-        if "urn" in schema:
-            table["urn"] = table["benchmark"].isin(urns)
-        tables[name] = typed(table, schema)
-    return tables
+    def _work(
+        self, title: str, blocks: Iterable[Block]
+    ) -> tuple[Iterable[dict[str, list[Any]]], dict[str, str]]:
+        """The pieces of every sound work, and the error of every other."""
+        dispatch, ledger = Dispatch(self.crew), Ledger(blocks, self.kept)
+        with bar(title, ledger.total, ledger.reused, self.progress) as advance:
+            for job, pieces in dispatch.results(ledger.jobs()):
+                ledger.add(job, pieces)
+                advance(len(pieces))
+        return ledger.rows(dispatch.failed), dispatch.failed

@@ -326,5 +326,7 @@ def test_every_estimator_sees_the_same_draws_of_an_urn():
 
 def test_an_areas_stream_does_not_depend_on_the_other_areas():
     noise = estimator_of("noise", lambda t, rng: pb.Estimate.from_shares(rng.dirichlet([1, 1]), t))
-    few, many = (noise.estimate(task_of(areas=areas), rng()).answers for areas in ("Y", "XY"))
+    few, many = (
+        noise.estimate(task_of(areas=areas), rng()).answers for areas in (["Y"], ["X", "Y"])
+    )
     assert few["Y"].shares[0] == many["Y"].shares[0] != many["X"].shares[0]

@@ -157,7 +157,7 @@ def test_a_plugin_that_cannot_reach_a_worker_costs_only_its_own_rows():
     local = estimator_of("local", lambda t, _: pb.Estimate.from_shares([0.5, 0.5], t))
     board = run("urn-fair", estimators=[locked, local], replicates=25, jobs=2).leaderboard
     assert entry(board, "local")["answered"] == entry(board, "locked")["failed"] == 25
-    assert "--jobs 1" in entry(board, "locked")["reason"]
+    assert "--in-process" in entry(board, "locked")["reason"]
 
 
 def test_forgetting_to_declare_the_population_says_what_to_do():
@@ -190,6 +190,10 @@ def test_a_run_uses_no_network_and_skips_what_is_not_downloaded(no_downloads, mo
         ({"replicates": 1.5}, "replicates must be a whole number"),
         ({"jobs": "2"}, "jobs must be a whole number"),
         ({"jobs": 0}, "jobs must be 1 or more"),
+        ({"timeout": 0}, "timeout must be a number above 0"),
+        ({"memory": "2"}, "memory must be a number above 0"),
+        ({"scheduler": 8786}, "scheduler must be an address"),
+        ({"timeout": 5, "in_process": True}, "has no workers"),
         ({"estimators": Raking}, r"write Raking\(\)"),
         ({"estimators": None}, "names or Estimator objects, not None"),
         ({"sources": [Raking()]}, "names or Source objects"),

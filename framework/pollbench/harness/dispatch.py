@@ -1,0 +1,117 @@
+"""Shares jobs out among a crew, and settles what a lost worker costs."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from pollbench.harness.crews import Crew
+from pollbench.harness.guard import LOADING, Call
+from pollbench.harness.jobs import Job, Want
+from pollbench.harness.order import Order, Stop
+from pollbench.registry import PluginFile
+
+STRIKES = 3
+
+
+class _Waiting(NamedTuple):
+    job: Job
+    fresh: bool = False
+    alone: bool = False
+
+
+class Dispatch:
+    """One stage of a run. `failed` has the error of each work that failed as a whole, by name."""
+
+    def __init__(self, crew: Crew) -> None:
+        self.failed: dict[str, str] = {}
+        self._crew = crew
+        self._queue: deque[_Waiting] = deque()
+        self._running: dict[Any, _Waiting] = {}
+        self._lost: defaultdict[str, dict[Call, str]] = defaultdict(dict)
+        self._strikes: Counter[tuple[str, tuple[str, ...]]] = Counter()
+        self._doubted: set[tuple[str, Call | Want]] = set()
+        self._jobs: Iterator[Job] = iter(())
+
+    def results(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, list[Any]]]:
+        """Parts of the jobs as they finish, each with a piece for every want."""
+        self._jobs = iter(jobs)
+        while self._fill():
+            for future in self._crew.finished(self._running):
+                waiting = self._running.pop(future)
+                work, wants = waiting.job
+                if (report := self._crew.report(future)) is None:
+                    self._narrow(waiting)
+                    continue
+                count = len(report.pieces)
+                rest = Job(work, wants[count:])
+                if report.error is not None:
+                    self.failed.setdefault(work.name, report.error)
+                elif rest.wants:
+                    fresh = report.stop is not None and self._settle(rest, report.stop)
+                    self._queue.appendleft(_Waiting(rest, fresh))
+                if count:
+                    # Before the pieces are stored, so that no worker waits for that.
+                    self._fill()
+                    yield Job(work, wants[:count]), report.pieces
+
+    def _fill(self) -> bool:
+        """Give every free worker a job, and say whether any is at work."""
+        size = self._crew.size()
+        while (free := size - len(self._running)) > 0:
+            while len(self._queue) < free and (job := next(self._jobs, None)):
+                self._queue.append(_Waiting(job))
+            if not self._queue:
+                break
+            if self._running and any(w.alone for w in (self._queue[0], *self._running.values())):
+                break
+            waiting = self._queue.popleft()
+            work, wants = waiting.job
+            if work.name in self.failed:
+                continue
+            if len(self._queue) < free - 1 and (half := len(wants) // 2) and not waiting.alone:
+                # A worker would otherwise stand idle.
+                self._queue.appendleft(_Waiting(Job(work, wants[half:])))
+                self._queue.appendleft(waiting._replace(job=Job(work, wants[:half])))
+                continue
+            order = Order(waiting.job, dict(self._lost[work.contest.benchmark]), PluginFile.loaded)
+            self._running[self._crew.submit(order, waiting.fresh)] = waiting
+        return bool(self._running)
+
+    def _settle(self, job: Job, stop: Stop) -> bool:
+        """Put a stop down to its call, or return True to try that once more in a new process.
+
+        The process may have been killed from outside, or filled by an earlier call.
+        """
+        name, benchmark, call = job.work.name, job.work.contest.benchmark, stop.call
+        doubt = name, call or job.wants[0]
+        known = call is not None and self._strikes[benchmark, call.who] > 0
+        if not (stop.certain or known or doubt in self._doubted):
+            self._doubted.add(doubt)
+            return True
+        if call is None:
+            self.failed.setdefault(name, f"a worker {stop.reason}, outside any plugin")
+            return False
+        lost = self._lost[benchmark]
+        self._strikes[benchmark, call.who] += call not in lost
+        lost[call] = stop.reason
+        if call.where != LOADING and self._strikes[benchmark, call.who] >= STRIKES:
+            reason = f"not tried, having been stopped {STRIKES} times: {stop.reason}"
+            lost.setdefault(Call(call.who), reason)
+        return False
+
+    def _narrow(self, waiting: _Waiting) -> None:
+        """Find which plugin takes Dask workers down, by running each with nothing beside it."""
+        work, wants = waiting.job
+        parts: defaultdict[tuple[str, str], list[Want]] = defaultdict(list)
+        for want in wants:
+            parts[want.supplier, want.estimator].append(want)
+        if waiting.alone:
+            supplier, estimator = next(iter(parts))
+            call = Call(("estimator", estimator) if estimator else ("source", supplier))
+            lost, reason = self._lost[work.contest.benchmark], "crashed: it killed its Dask workers"
+            if call in lost:
+                self.failed.setdefault(work.name, reason)
+            lost[call] = reason
+        self._queue.extendleft(
+            _Waiting(Job(work, own), alone=True) for own in reversed(parts.values())
+        )
