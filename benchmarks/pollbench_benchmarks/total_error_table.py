@@ -12,7 +12,7 @@ from pollbench_plugins.misses import Errors, learn, past_errors
 
 
 def table() -> str:
-    """A row for each New Year's Day after an election, from every race before it.
+    """A row for each 1 February after an election, when its run-offs are over too.
 
     A poll taken in the weeks after a vote therefore learns nothing from that vote.
     """
@@ -24,7 +24,7 @@ def table() -> str:
         if misses := learn(errors):
             races = sum(len(own.errors) for own in errors)
             tau, shared = misses.total**0.5, misses.shared**0.5
-            lines.append(f"{election.date.year + 1}-01-01,{races},{tau:.5f},{shared:.5f}")
+            lines.append(f"{election.date.year + 1}-02-01,{races},{tau:.5f},{shared:.5f}")
     return "\n".join(lines) + "\n"
 
 

@@ -44,3 +44,18 @@ def contested(task: Task, areas: list[str]) -> Floats:
     """1 where an option stands against another, and 0 where its share is certain."""
     standing = task.standing(areas)
     return np.asarray(standing & (standing.sum(axis=1, keepdims=True) > 1), dtype=float)
+
+
+def untold(task: Task) -> dict[str, Unanswered]:
+    """The areas contested by an option that stands in no polled area, so that no model knows it."""
+    polled = (
+        [area for area in task.local_areas if area in task.polls_by_area] if task.absent else []
+    )
+    unknown = ~task.standing(polled).any(axis=0) & bool(polled)
+    return {
+        area: Unanswered("skipped", f"{task.options[own.argmax()]} stands in no area with a poll")
+        for area, own in zip(
+            task.local_areas, contested(task, list(task.local_areas)) * unknown, strict=True
+        )
+        if own.any()
+    }

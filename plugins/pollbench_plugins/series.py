@@ -31,7 +31,8 @@ class Series:
         if self.errors is None:
             return self.sizes
         spread, variance = np.sum(self.shares * (1 - self.shares), 1), np.sum(self.errors**2, 1)
-        known = (spread > 0) & (variance > 0)
+        # Rounding can leave a unanimous poll a hair short of 1, which would make it worth nobody.
+        known = (spread > 1e-9) & (variance > 0)
         return np.where(known, spread / np.where(known, variance, 1), self.sizes)
 
 
@@ -74,7 +75,10 @@ def _series(
     diagnostics: dict[str, float] = {"polls": len(polls)}
     least = np.outer(least_se(sizes), standing)
     if adjusted is None:
-        shares = np.array([poll.counts() for poll in polls]) / sizes[:, None]
+        shares = np.array([poll.counts() for poll in polls]) * standing
+        # A poll in which nobody named an option that stands tells none of them apart.
+        shares = np.where(shares.any(axis=1, keepdims=True), shares, standing)
+        shares = shares / shares.sum(axis=1, keepdims=True)
         binomial = np.sqrt(shares * (1 - shares) / sizes[:, None])
         return Series(polls, shares, np.maximum(binomial, least), diagnostics)
     # Leaving out the polls that are hard to adjust would be quitting in silence.

@@ -19,11 +19,21 @@ from pollbench_plugins.series import Series
 
 @dataclass(frozen=True)
 class Tracked:
-    """Each area's shares and their variance at 50%, and each pollster's effect on the shares."""
+    """Each area's shares, each pollster's effect on them, and three parts of their variance at 50%.
+
+    Only `noise` scatters the areas' figures. `common` is the doubt about house effects that all
+    the areas share, and `unseen` the drift since an area's last poll.
+    """
 
     shares: Floats
-    variances: Floats
     houses: dict[str, Floats]
+    noise: Floats
+    common: float
+    unseen: Floats
+
+    @property
+    def variances(self) -> Floats:
+        return self.noise + self.common + self.unseen
 
 
 def track(
@@ -56,12 +66,16 @@ def track(
     covariance = house_sd**2 * np.linalg.inv(np.eye(len(names)) + information)
     effects = covariance @ (weighted.T @ shares - cross.T @ raw)
     last = np.append(~linked, True)
-    # The last pivot of an area's factor is the precision of its last state.
-    variances = root[1, last] ** -2 + np.sum(spill[last] @ covariance * spill[last], axis=1)
+    doubts, total = np.sum(spill[last] @ covariance * spill[last], axis=1), spill[last].sum(axis=0)
+    pairs = max(len(series) * (len(series) - 1), 1)
+    common = float(np.clip((total @ covariance @ total - doubts.sum()) / pairs, 0, doubts.min()))
     return Tracked(
         raw[last] - spill[last] @ effects,
-        variances - drift**2 * states[last, 1],
         dict(zip(names, effects, strict=True)),
+        # The last pivot of an area's factor is the precision of its last state.
+        root[1, last] ** -2 + doubts - common,
+        common,
+        -(drift**2) * states[last, 1],
     )
 
 

@@ -257,6 +257,7 @@ def test_the_formula_that_it_reports_is_the_one_that_it_fitted():
         ("sex +", "nothing after a"),
         ("sex age", "cannot read the formula"),
         ("0", "no terms"),
+        ("(0|area)", "nothing to vary"),
         ("(1|log(age))", "a group must be"),
         ("sex:walk(period)", "by itself"),
         ("open('made-by-a-formula','w')", "cannot use open"),
@@ -271,3 +272,12 @@ def test_a_formula_cannot_reach_a_variable_outside_the_entry():
     task = task_of(poll_of(people()), population=census())
     assert "the formula has race" in answer(Mrp(formula="(1|race)"), task).reason
     assert "takes age for a number" in answer(Mrp(formula="log(age)"), task).reason
+
+
+def test_a_party_that_stands_in_no_polled_area_is_not_guessed_at():
+    frame = pd.concat([people(seed=i, area=area) for i, area in enumerate("XY")])
+    poll = poll_of(frame, options=("a", "b", "c"), area="N")
+    task = task_of(poll, population=census("XYZ"), areas=list("XYZ"), absent={"X": "c", "Y": "c"})
+    found = Mrp().answers(task, rng())
+    assert found["X"].shares[2] == 0
+    assert found["Z"].reason == "c stands in no area with a poll"

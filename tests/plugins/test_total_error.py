@@ -57,8 +57,8 @@ def test_tau_is_the_mean_of_squared_error_less_variance_at_earlier_elections():
     ("day", "basis"),
     [
         (date(1990, 1, 1), "assumed"),
-        (date(2016, 12, 14), "as of 2016-01-01"),
-        (date(2017, 1, 2), "as of 2017-01-01"),
+        (date(2016, 12, 14), "as of 2016-02-01"),
+        (date(2017, 2, 2), "as of 2017-02-01"),
     ],
 )
 def test_with_no_history_it_takes_the_last_row_before_the_date_or_assumes_2_points(day, basis):
@@ -146,3 +146,42 @@ def test_on_the_races_from_2016_on_blends_95_percent_means_95_percent():
     assert 0.92 <= entry(board, "blend")["coverage"] <= 0.97
     assert entry(board, "blend")["score"] <= 0.01
     assert 0.92 <= entry(board, "total-error")["coverage"] <= 0.97
+
+
+def test_one_lucky_election_does_not_narrow_the_interval():
+    lucky, plain = (task_after(elections, shared=0, own=0) for elections in (1, 0))
+    taus = [answer(TotalError(), t, area="00").diagnostics["tau"] for t in (lucky, plain)]
+    assert taus[0] == taus[1] > 0.02
+
+
+def test_blends_interval_grows_as_the_polls_age():
+    task = task_after(0, n=400)
+    fresh, stale = (
+        answer(Blend(), replace(task, date=DAY + timedelta(days)), area="00") for days in (0, 25)
+    )
+    assert stale.shares == pytest.approx(fresh.shares)
+    assert stale.se[0] ** 2 - fresh.se[0] ** 2 == pytest.approx(25 * 0.004**2, rel=0.02)
+
+
+def test_an_old_topline_does_not_cost_blend_the_published_weights():
+    poll = poll_of(people(3000).assign(weight=lambda f: np.where(f["vote"] == "b", 2, 1)))
+    alone, mixed = (answer(Blend(), task_of(*p)) for p in ([poll], [topline(0.42, 100, 200), poll]))
+    assert mixed.shares == pytest.approx(alone.shares, abs=0.01)
+
+
+def test_fresh_national_polls_move_areas_whose_own_polls_are_old():
+    past = pb.Election(date(2016, 11, 8), dict.fromkeys(AREAS, (0.5, 0.5)))
+    polls = [topline(0.5, 600, 60, area) for area in AREAS[:3]]
+    polls += [topline(0.6, 2000, days, "N") for days in range(10)]
+    sizes = dict.fromkeys(AREAS, 1)
+    task = task_of(*polls, areas=[*AREAS, "N"], nation="N", sizes=sizes, history=[past])
+    found = Blend().answers(task, rng())
+    assert found["N"].shares[0] == pytest.approx(0.6, abs=0.015)
+    assert found["29"].shares[0] == pytest.approx(0.6, abs=0.02)
+
+
+def test_an_option_that_does_not_stand_gets_nothing():
+    poll = pb.Poll.topline({"a": 0.6, "b": 0.2, "c": 0.2}, 100, area="X", end=DAY)
+    found = answer(TotalError(), task_of(poll, absent={"X": ["c"]}))
+    assert found.shares == pytest.approx([0.75, 0.25, 0])
+    assert found.upper[2] == 0

@@ -13,7 +13,7 @@ from scipy.special import softmax
 
 from pollbench import Answer, Estimate, Estimator, Floats, NotApplicable, Poll, Task, Unanswered
 from pollbench_plugins.multinomial import Logit, dirichlet_multinomial
-from pollbench_plugins.previous import NO_RESULT, latest_polls, previous_shares
+from pollbench_plugins.previous import NO_RESULT, latest_polls, previous_shares, untold
 
 # Prior SDs. Where a share p carries over, its log odds have a slope near 1/p, so 3 to 20.
 _INTERCEPT_SD, _SLOPE_SD = 5.0, 10.0
@@ -52,8 +52,9 @@ class AreaRegression(Estimator):
         diagnostics = {"polled areas": int(polled.sum()), "scatter": scatter}
         answers: dict[str, Answer | Unanswered] = dict.fromkeys(task.areas, NO_RESULT)
         answers |= {a: Answer.from_draws(results[:, i], diagnostics) for i, a in enumerate(areas)}
+        answers |= (unknown := untold(task))
         if task.nation is not None:
-            answers[task.nation] = _nation(task, results, diagnostics)
+            answers[task.nation] = next(iter(unknown.values()), _nation(task, results, diagnostics))
         return Estimate(tuple(task.options), answers)
 
 

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.random import Generator
 
 from pollbench import Answer, Estimate, Estimator, Floats, NotApplicable, Task, Unanswered
+from pollbench_plugins.adjustments import adjusted
 from pollbench_plugins.estimators.pollster import Pollster
 from pollbench_plugins.misses import Misses, as_shares, learn, noise, past_errors, shipped
 from pollbench_plugins.pooling import lines, pool
 from pollbench_plugins.previous import among_standing, contested
-from pollbench_plugins.series import Series, series_of
-from pollbench_plugins.tracking import spread, track
+from pollbench_plugins.series import Series
+from pollbench_plugins.tracking import Tracked, spread, track
 
 # Chosen on the US races of 1998-2014, where the error is nearly flat around them.
 _TRACKING = {"drift": 0.004, "house_sd": 0.01, "poll_sd": 0.01}
@@ -34,7 +35,7 @@ class Blend(Estimator):
     of: Estimator | None = None
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
-        series = _adjusted(task, self.of, rng)
+        series = adjusted(task, Pollster(), self.of, rng)
         if not series:
             raise NotApplicable("no area has a poll")
         misses = _misses(task, rng)
@@ -71,44 +72,21 @@ class _Figures:
         return as_shares(self.shares + errors)
 
 
-def _adjusted(task: Task, of: Estimator | None, rng: Generator) -> dict[str, Series]:
-    """Each polled area's series: the mean of the adjustments that apply to all its polls."""
-    weighted = any(p.has_respondents and "weight" in p.interviews for p in task.polls)
-    methods = [method for method in (Pollster() if weighted else None, of) if method]
-    versions = [series_of(method, task, None, rng) for method in methods]
-    found = {}
-    for area, plain in series_of(None, task, None, rng).items():
-        tried = [version[area] for version in versions]
-        if crashes := [t for t in tried if isinstance(t, Unanswered) and t.status == "failed"]:
-            raise RuntimeError(crashes[0].reason)
-        if isinstance(plain, Series):
-            sound = [own for own in tried if isinstance(own, Series)]
-            used = sound or [plain]
-            errors = [own.errors for own in used if own.errors is not None]
-            found[area] = replace(
-                plain,
-                shares=np.mean([own.shares for own in used], axis=0),
-                errors=np.mean(errors, axis=0) if errors else plain.errors,
-                diagnostics={**used[-1].diagnostics, "adjustments": len(sound)},
-            )
-    return found
-
-
-def _tracked(task: Task, series: dict[str, Series]) -> tuple[Floats, Floats, Floats]:
-    """Each area's shares on its own polls, their variance at 50%, and what scales it to them."""
+def _tracked(task: Task, series: dict[str, Series]) -> tuple[Tracked, Floats]:
+    """Each area on its own polls, and what scales a variance at 50% to its shares."""
     areas, tracked = list(series), track(series, task.date, **_TRACKING)
     shares = among_standing(tracked.shares, task, areas)
     scale = spread(shares, 0.25 / tracked.variances[:, None]) * contested(task, areas)
-    return shares, tracked.variances[:, None], scale
+    return replace(tracked, shares=shares), scale
 
 
 def _misses(task: Task, rng: Generator) -> Misses:
     """What tracking missed at the task's earlier elections, pulled toward the shipped table."""
 
     def answers(past: Task) -> dict[str, Answer]:
-        series = _adjusted(past, None, rng)
-        shares, variances, scale = _tracked(past, series)
-        rows = zip(series, shares, np.sqrt(variances * scale), strict=True)
+        series = adjusted(past, Pollster(), None, rng)
+        tracked, scale = _tracked(past, series)
+        rows = zip(series, tracked.shares, np.sqrt(tracked.variances[:, None] * scale), strict=True)
         return {area: Answer(own, se=se) for area, own, se in rows}
 
     table = shipped(task.date)
@@ -125,26 +103,51 @@ def _misses(task: Task, rng: Generator) -> Misses:
 
 def _pooled(task: Task, series: dict[str, Series], misses: Misses) -> _Figures:
     """The local areas shrunk toward their line, those with no poll placed on it, and the rest."""
-    direct, variances, scale = _tracked(task, series)
-    miss = misses.total - misses.shared
-    row = {area: i for i, area in enumerate(series)}
+    tracked, scale = _tracked(task, series)
+    miss, row = misses.total - misses.shared, {area: i for i, area in enumerate(series)}
     areas, by_option = lines(task, [area for area in task.local_areas if area in row])
-    rows, doubted = np.array([row.get(area, -1) for area in areas]), contested(task, areas)
+    rows, doubted = np.array([row.get(area, -1) for area in areas], int), contested(task, areas)
     shares, own, shared = np.zeros((3, *doubted.shape))
     for k, line in enumerate(by_option):
         polled = (rows >= 0) & (doubted[:, k] > 0)
-        pooled = pool(direct[rows[polled], k], variances[rows[polled], 0], polled, line, miss)
-        shares[:, k], own[:, k], shared[:, k] = pooled
+        direct, variances = tracked.shares[rows[polled], k], tracked.noise[rows[polled]]
+        shares[:, k], own[:, k], shared[:, k] = pool(direct, variances, polled, line, miss)
     shares = among_standing(shares.clip(min=1e-3), task, areas)
-    shared += misses.shared * spread(shares, sizes=200)
+    spreads = spread(shares, sizes=200)
+    # No pooling can see what has happened since the polls. Half of that is taken to be shared.
+    unseen = np.append(tracked.unseen, tracked.unseen[rows[rows >= 0]].max(initial=0))[rows, None]
+    own, shared = own + unseen / 2 * spreads, shared + (unseen / 2 + tracked.common) * spreads
+    figures = _Figures(areas, shares, own * doubted, shared * doubted)
+    if (i := row.get(task.nation or "")) is not None and _adds_evidence(task, figures):
+        figures = _toward_nation(task, figures, tracked.shares[i], tracked.variances[i] * scale[i])
+
     rest = {area: i for area, i in row.items() if i not in rows}
     alone = list(rest.values())
     return _Figures(
         [*areas, *rest],
-        np.vstack([shares, direct[alone]]),
-        np.vstack([own * doubted, ((variances + miss) * scale)[alone]]),
-        np.vstack([shared * doubted, misses.shared * scale[alone]]),
+        np.vstack([figures.shares, tracked.shares[alone]]),
+        np.vstack([figures.own, ((tracked.variances[:, None] + miss) * scale)[alone]]),
+        np.vstack(
+            [figures.shared + misses.shared * spreads * doubted, misses.shared * scale[alone]]
+        ),
     )
+
+
+def _adds_evidence(task: Task, figures: _Figures) -> bool:
+    """Whether the areas add up to the nation, and its polls are not among theirs already."""
+    national = task.polls_by_area[task.nation or ""]
+    whole = bool(task.sizes) and set(figures.areas) == set(task.sizes)
+    return whole and all(len(poll.by_area()) == 1 for poll in national)
+
+
+def _toward_nation(task: Task, figures: _Figures, polled: Floats, variance: Floats) -> _Figures:
+    """The areas moved toward the national polls, each by its covariance with their sum."""
+    weights = np.array([task.sizes[area] for area in figures.areas]) / sum(task.sizes.values())
+    roots = np.sqrt(figures.shared)
+    covariances = roots * (weights @ roots) + weights[:, None] * figures.own
+    gains = covariances / (weights @ covariances + variance).clip(1e-12)
+    moved = figures.shares + gains * (polled - weights @ figures.shares)
+    return replace(figures, shares=among_standing(moved, task, figures.areas))
 
 
 def _nation(task: Task, local: list[Answer | Unanswered], misses: Misses) -> Answer | None:

@@ -1,6 +1,7 @@
 """Assumes that the polls will miss by as much as at earlier elections, in either direction."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -11,6 +12,8 @@ from pollbench_plugins.misses import Misses, as_shares, learn, noise, past_error
 from pollbench_plugins.previous import contested
 
 _DRAWS = 2000
+# With fewer, small misses may be luck, so they cannot bring τ below the shipped table's.
+_ENOUGH_ELECTIONS = 3
 
 
 class TotalError(Estimator):
@@ -37,12 +40,15 @@ class TotalError(Estimator):
         return Estimate(tuple(task.options), answers)
 
     def _misses(self, task: Task, rng: Generator) -> Misses:
+        table = shipped(task.date)
         # Earlier elections come with no population, so the plain average may have to stand in.
         for estimator in (self.of, Ema())[self.of.needs_source :]:
-            past = past_errors(task.history, task.options, lambda t: estimator.answers(t, rng))  # noqa: B023
-            if learnt := learn(list(past)):
-                return learnt
-        return shipped(task.date)
+            answers = partial(estimator.answers, rng=rng)
+            past = list(past_errors(task.history, task.options, answers))
+            if learnt := learn(past):
+                lucky = len(past) < _ENOUGH_ELECTIONS and learnt.total < table.total
+                return table if lucky else learnt
+        return table
 
 
 def _widened(answer: Answer, variance: Floats) -> Answer:

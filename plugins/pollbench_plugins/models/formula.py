@@ -15,7 +15,7 @@ FUNCTIONS: dict[str, Callable[[Floats], Floats]] = {
     "logit": lambda share: np.log(share / (1 - share)),
     "sqrt": np.sqrt,
 }
-_NAME = r"`[^`]+`|[^\W\d]\w*"
+_NAME = r"`[^`]+`|[^\W\d][\w.]*"
 _CALL = re.compile(rf"({'|'.join(FUNCTIONS)}|scale|walk)\(\s*({_NAME})\s*\)")
 _POWER = re.compile(rf"I\(\s*({_NAME})\s*(?:\^|\*\*)\s*(\d)\s*\)")
 
@@ -46,18 +46,21 @@ def quoted(name: str) -> str:
 def parse(formula: str) -> tuple[Effect, ...]:
     """The effects of a formula, whose left side is ignored. Raises `ValueError` on bad syntax."""
     fixed, varying = "", []
-    for sign, piece in _summands(formula.rpartition("~")[2]):
+    for sign, piece in _summands(formula[_unquoted(formula).find("~") + 1 :]):
         if "|" not in _unquoted(piece):
             fixed += f" {sign} {piece}"
             continue
         bar = re.fullmatch(r"\(((?:`[^`]*`|[^|`])+)\|\|?((?:`[^`]*`|[^|`])+)\)", piece)
         if sign == "-" or not bar:
             raise ValueError(f"write a varying effect as + (1|group) or + (1 + x|group): {piece}")
-        for group in _products(f"0 + {bar[2]}"):
+        groups, slopes = _products(f"0 + {bar[2]}"), _products(bar[1])
+        if not (groups and all(groups) and slopes):
+            raise ValueError(f"{piece} has nothing to vary, or no group to vary by")
+        for group in groups:
             if any(factor != Factor(factor.name) for factor in group):
                 raise ValueError(f"a group must be a variable's name: {piece}")
             names = frozenset(factor.name for factor in group)
-            varying += [Effect(factors, names) for factors in _products(bar[1])]
+            varying += [Effect(factors, names) for factors in slopes]
     effects = tuple(dict.fromkeys([*map(Effect, _products(f"1 {fixed}")), *varying]))
     if not effects:
         raise ValueError("the formula has no terms")

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from pollbench import Answer, Estimate, Floats, NotApplicable, Table, Task, Unanswered
 from pollbench_plugins.models.chain import Chain, chunks
+from pollbench_plugins.previous import untold
 
 
 def area_draws(chain: Chain, frame: Table, options: int, draws: int) -> dict[str, Floats]:
@@ -42,7 +43,7 @@ def estimate_from(
     draws = {
         area: found.get(area, Unanswered("skipped", f"the source has no population for {area}"))
         for area in task.areas
-    }
+    } | untold(task)
     if task.nation and task.nation in task.areas and task.nation not in found:
         draws[task.nation] = _nation(task, [draws[area] for area in task.local_areas])
     answers = {

@@ -1,0 +1,59 @@
+"""Several adjustments of the same polls, averaged."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from pollbench import Estimator, Poll, Task
+from pollbench_plugins.series import Series, series_of
+
+
+def adjusted(
+    task: Task, published: Estimator, of: Estimator | None, rng: Generator
+) -> dict[str, Series]:
+    """Each polled area's series: toplines as they are, and the rest at the mean of two adjustments.
+
+    `published` is applied to the polls that have weights, and `of` to all that have respondents.
+    """
+    surveys = [poll for poll in task.polls if poll.has_respondents]
+    weighted = [poll for poll in surveys if "weight" in poll.interviews]
+    plain = {
+        a: own for a, own in series_of(None, task, None, rng).items() if isinstance(own, Series)
+    }
+    found: dict[str, list[Series]] = {area: [] for area in plain}
+    for method, polls in ((published, weighted), (of, surveys)):
+        if method and polls:
+            for area, own in series_of(method, replace(task, polls=polls), None, rng).items():
+                if isinstance(own, Series):
+                    found[area].append(own)
+                elif own.status == "failed":
+                    raise RuntimeError(own.reason)
+    return {area: _averaged(plain[area], versions) for area, versions in found.items()}
+
+
+def _averaged(plain: Series, versions: list[Series]) -> Series:
+    """The series with each poll at the mean of the versions that have it."""
+    if not versions:
+        return replace(plain, diagnostics={**plain.diagnostics, "adjustments": 0})
+    assert plain.errors is not None
+    figures, counts = np.zeros((2, *plain.shares.shape)), np.zeros((len(plain.polls), 1))
+    for version in versions:
+        rows = _places(version.polls, plain.polls)
+        errors = plain.errors[rows] if version.errors is None else version.errors
+        figures[:, rows] += [version.shares, errors]
+        counts[rows] += 1
+    shares, errors = np.where(counts, figures / counts.clip(1), [plain.shares, plain.errors])
+    diagnostics = {**versions[-1].diagnostics, **plain.diagnostics, "adjustments": len(versions)}
+    return Series(plain.polls, shares, errors, diagnostics)
+
+
+def _places(some: Sequence[Poll], polls: Sequence[Poll]) -> list[int]:
+    """Where some polls stand among all. An area's part of a poll is cut anew for each task."""
+
+    def marks(poll: Poll) -> tuple[object, ...]:
+        return poll.end, poll.pollster, poll.has_respondents, poll.counts().tolist()
+
+    later = iter(enumerate(polls))
+    return [next(i for i, poll in later if marks(poll) == marks(own)) for own in some]
