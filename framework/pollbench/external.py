@@ -214,7 +214,7 @@ def _flat(nested: Mapping[str, Mapping[str, object]]) -> list[tuple[str, str, ob
 def _read(path: Path, task: Task, said: str) -> Estimate:
     """The program's answers. A fault in one area's rows costs only that area."""
     with path.open(encoding="utf-8-sig", newline="") as file:
-        header, *lines = [cells for cells in csv.reader(file, strict=True) if any(cells)] or [[]]
+        header, *lines = [r for r in csv.reader(file, strict=True) if "".join(r).strip()] or [[]]
     header = [name.strip().lower() for name in header]
     # R's `write.csv` puts row names under an empty heading.
     named = [name for name in header if name]

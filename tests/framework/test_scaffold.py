@@ -56,7 +56,7 @@ def test_a_new_estimator_installs_passes_its_checks_and_enters_a_run(tmp_path, n
     )
     command = (python, "-c", "from pollbench.cli import app; app()")
     assert " passed" in call(python, "-m", "pytest", "--numprocesses=0", "my-idea")
-    call(*command, "check", "my-idea")
+    call(*command, "check", "my-idea", "--examples=5")
     call(*command, "run", "urn-fair", "-emy-idea", "--replicates=1", "--jobs=1", "--out=out")
     assert pd.read_csv("out/leaderboard.csv").set_index("estimator")["rank"]["my-idea"] >= 1
 
