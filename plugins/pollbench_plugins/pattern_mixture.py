@@ -1,6 +1,6 @@
 """MUBP's model of one option against the rest: a proxy and a latent vote, jointly normal."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -28,6 +28,14 @@ class Proxy:
     shift: Floats
     ratio: Floats
     wander: float | Floats = 0.0
+
+    def less_the_polled(self, fraction: float) -> "Proxy":
+        """A source describes everybody, and the model needs the moments of those not polled."""
+        if not 0 < fraction < 1:
+            return self
+        shift = self.shift / (1 - fraction)
+        ratio = (self.ratio - fraction) / (1 - fraction) - fraction * shift**2
+        return replace(self, shift=shift, ratio=ratio.clip(min=0))
 
     def unpolled(self, phi: float | Floats) -> Floats:
         """The share among those not polled."""

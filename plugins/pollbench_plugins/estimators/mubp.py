@@ -60,6 +60,7 @@ class Mubp(AreaEstimator):
             option: self._proxy(covariates.probit(counts[option]), covariates, rng)
             for option in (named[:1] if complements else named)
         }
+        proxies = {option: proxy.less_the_polled(fraction) for option, proxy in proxies.items()}
         biserial = min(float(np.median(proxy.rho)) for proxy in proxies.values())
         diagnostics = sample.counts | {"biserial": biserial}
 
