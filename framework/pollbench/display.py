@@ -19,7 +19,7 @@ _HEADINGS = {
     "pseudo_rmse": "pRMSE",
     "coverage": "cov%",
     "urn_coverage": "urn%",
-    "urn_coverage_mcse": "±",
+    **dict.fromkeys(["urn_coverage_mcse", "bias_mcse", "score_mcse"], "±"),
     "debiased_coverage": "debiased%",
     "empirical_sd": "SD",
     "mean_se": "se",
@@ -28,6 +28,7 @@ _PERCENTS = {"pbr", "coverage", "urn_coverage", "debiased_coverage", "called"}
 _REAL = ["mae", "pbr", "pseudo_rmse", "coverage", "urn_coverage", "width", "score"]
 _URN = [
     "bias",
+    "bias_mcse",
     "empirical_sd",
     "mean_se",
     "pbr",
@@ -35,6 +36,7 @@ _URN = [
     "coverage",
     "urn_coverage_mcse",
     "score",
+    "score_mcse",
 ]
 # With fewer intervals, a true 95% shows as anything from 90% to 100%.
 _FIRM = 100
@@ -42,7 +44,7 @@ _STUB = 12
 _LEGEND = (
     "Ranked by {rank_by}; = marks entries that cannot be told from the leader. Errors are in "
     "points. score: interval score, lower is better. MAE: mean absolute error. PBR: bias removed. "
-    "pRMSE: pseudo-RMSE. cov: coverage of 95% intervals, ± its Monte Carlo error. urn: the same "
+    "pRMSE: pseudo-RMSE. cov: coverage of 95% intervals. ±: Monte Carlo error. urn: the same "
     "in the entry's twin urn, where selection is ignorable."
 )
 
@@ -133,7 +135,7 @@ def _rough(entry: Entry) -> bool:
 
 
 def _figure(name: str, entry: Entry) -> str:
-    digits = 0 if name in _PERCENTS else 1 if name.endswith("mcse") else 2
+    digits = 0 if name in _PERCENTS else 1 if name == "urn_coverage_mcse" else 2
     return "~" * (name == "urn_coverage" and _rough(entry)) + number(entry[name], digits, 100)
 
 

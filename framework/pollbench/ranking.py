@@ -15,10 +15,12 @@ from pollbench.summary import (
     ENTRY,
     MEANS,
     URN_FIGURES,
+    URN_MEANS,
     best_counts,
     by_area,
     coverage_in_urn,
     entry_figures,
+    errors_in_urn,
     figure,
     least_errors,
     urn_figures,
@@ -49,6 +51,7 @@ COLUMNS = [
     *["gap", "gap_lower", "gap_upper", "intervals", "coverage_lower", "coverage_upper"],
     *["urn_coverage_mcse", "urn_intervals", "urn_asked"],
     *[column for name in URN_FIGURES for column in (name, f"{name}_mcse")],
+    *[f"{name}_mcse" for name in URN_MEANS],
     *[*BEST, "urn", "reason"],
 ]
 
@@ -90,6 +93,7 @@ def _table(rows: pd.DataFrame, twins: pd.DataFrame, rank_by: str) -> list[dict[s
                 asked=1,
             )
             entry |= coverage_in_urn(replicates) | urn_figures(own[own["unweighted"].notna()])
+            entry |= errors_in_urn(scored)
         elif key in own_twins:
             entry |= coverage_in_urn(own_twins[key])
         entry["reason"] = _unranked(entry, own, rank_by)

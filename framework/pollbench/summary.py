@@ -12,6 +12,7 @@ from pollbench.scores import covered
 ENTRY = ["estimator", "source", "covariates"]
 MEANS = ["mae", "pseudo_rmse", "coverage", "width", "score", "called"]
 URN_FIGURES = ["bias", "empirical_sd", "mean_se", "debiased_coverage"]
+URN_MEANS = ["mae", "pbr", "pseudo_rmse", "width", "score", "called"]
 BEST = ["best_pbr", "best_stable_pbr", "best_pseudo_rmse"]
 
 
@@ -62,6 +63,16 @@ def best_counts(areas: pd.DataFrame, least: pd.DataFrame) -> dict[str, int]:
     best = own[figures] <= least.reindex(own.index) + 1e-12
     counts = best["mae"], best["mae"] & (own["pbr_unstable"] <= 0.5), best["pseudo_rmse"]
     return {name: int(wins.sum()) for name, wins in zip(BEST, counts, strict=True)}
+
+
+def errors_in_urn(areas: pd.DataFrame) -> dict[str, float]:
+    """The Monte Carlo error of each of `entry_figures`, taken across whole replicates."""
+    errors = {}
+    for name in URN_MEANS:
+        top, bottom = (part.groupby(areas["election"]).sum() for part in figure(name, areas))
+        if bottom.sum():
+            errors[f"{name}_mcse"] = _mcse(top - top.sum() / bottom.sum() * bottom) / bottom.mean()
+    return errors
 
 
 def coverage_in_urn(replicates: pd.DataFrame) -> dict[str, float]:

@@ -48,9 +48,6 @@ def test_at_each_extreme_its_own_phi_is_unbiased_and_the_band_covers_half(phi):
     assert held.mean() == pytest.approx(0.5, abs=3 * held.sem())
 
 
-@pytest.mark.xfail(
-    strict=True, reason="mubp takes the whole population's moments for those of the unpolled"
-)
 @pytest.mark.parametrize("phi", EXTREMES)
 def test_it_is_unbiased_when_told_the_population_size(phi):
     assert unbiased(at_extreme(phi)[2])

@@ -79,3 +79,11 @@ def test_urns_and_real_elections_have_a_table_each(tmp_path):
     assert "Across 3 real benchmarks" in printed
     assert "Across 2 urns" in printed
     assert max(map(len, printed.splitlines())) <= 100
+
+
+def test_an_urns_means_have_their_monte_carlo_errors():
+    results = run("urn-fair", estimators="unweighted", replicates=30)
+    blue = results.estimates.query("option == 'blue'")
+    row = results.leaderboard.iloc[0]
+    assert row["score_mcse"] == pytest.approx(blue["score"].sem())
+    assert row["mae_mcse"] == pytest.approx((blue["estimate"] - blue["truth"]).abs().sem())

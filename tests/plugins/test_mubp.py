@@ -62,12 +62,14 @@ def test_the_band_runs_from_phi_0_to_phi_1_and_is_no_interval():
     assert found.lower is found.upper is found.se is None
 
 
-def test_a_sampling_fraction_shrinks_the_adjustment():
-    task = task_of(poll_of(people()), population=census())
-    whole, half = (
-        answer(Mubp(fit="two-step", population_size=n), task).shares for n in (None, 800)
-    )
-    assert half == pytest.approx((whole + task.polls[0].shares()) / 2)
+def test_with_half_the_population_polled_only_the_other_half_is_estimated():
+    frame = people()
+    polled = frame.value_counts(["area", "sex", "age"]).reset_index()
+    rest = census().assign(count=lambda cells: 4 * cells["count"])
+    unpolled = answer(Mubp(fit="two-step"), task_of(poll_of(frame), population=rest)).shares
+    task = task_of(poll_of(frame), population=pd.concat([polled, rest]))
+    found = answer(Mubp(fit="two-step", population_size=800), task)
+    assert found.shares == pytest.approx((unpolled + task.polls[0].shares()) / 2)
 
 
 @pytest.mark.parametrize("fit", ["two-step", "bayesian"])
