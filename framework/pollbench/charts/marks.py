@@ -13,7 +13,7 @@ from pollbench.charts.chart import Spec
 from pollbench.charts.colours import GREY, INK
 
 COLOUR: Spec = {"field": "colour", "type": "nominal", "scale": None}
-_LABELS, _NUMBERS, _PAGE = 150, 50, 900
+_LABELS, _NUMBERS, _PAGE = 150, 50, 1000
 _CONFIG: Spec = {
     "font": "Helvetica, Arial, sans-serif",
     "view": {"stroke": "#c9d0d7"},
@@ -73,6 +73,7 @@ def panels(
     """The layers once for each value of `panel`. Channels in `free` have a scale in each."""
     codes, names = pd.factorize(table["panel"])
     values = json.loads(table.assign(order=codes).to_json(orient="records", double_precision=2))
+    width = width if len(names) > 1 else width * 3 // 2
     margin, gap = (0, 20 + margin) if "y" in free else (margin, 20)
     return {
         "data": {"values": values},
@@ -112,7 +113,9 @@ def intervals(
     if "kind" in table:
         kinds = list(dict.fromkeys(table["kind"]))
         kind = {"field": "kind", "type": "nominal"}
-        place["yOffset"] = kind | {"scale": {"domain": kinds}}
+        if "lower" in table:
+            # Bars on one line would hide each other.
+            place["yOffset"] = kind | {"scale": {"domain": kinds, "paddingOuter": 0.8}}
         shapes = {"domain": kinds, "range": ["circle", "square", "diamond"]}
         shape["shape"] = kind | {"scale": shapes, "legend": {"symbolFillColor": GREY}}
     titles = {"row": "Row", "kind": "Of", "estimate": "Estimate", "lower": "From", "upper": "To"}
@@ -129,8 +132,8 @@ def intervals(
         layers.append(layer("rule", {"strokeWidth": 2}, "lower", **ends, **place))
     if "truth" in table:
         triangle = {"shape": "triangle-up", "color": INK, "filled": True, "size": 60, "opacity": 1}
-        layers.append(layer("point", triangle | {"yOffset": 5}, "truth", x=x("truth"), y=y))
+        layers.append(layer("point", triangle | {"yOffset": 7}, "truth", x=x("truth"), y=y))
     style = {"filled": True, "size": 55, "opacity": 1}
     layers.append(layer("point", style, "estimate", **dots, **place, tooltip=tooltip))
-    height = len(rows) * (28 if lines or shape else 22)
+    height = len(rows) * (34 if shape else 28 if lines else 22)
     return panels(table, layers, width=170, height=height, free="x" * free, margin=_LABELS)

@@ -89,14 +89,14 @@ def across_phi(found: "Adjustment", area: str | None = None, *, options: Names =
     x, colour = number("phi", "φ", zero=True), {"color": _colours(found)("mubp")}
     band = {"y": number("lower", "Share, %"), "y2": {"field": "upper"}}
     y, tooltip = number("estimate", "Share, %"), tips(phi="φ", estimate="Estimate")
-    layers = [
-        layer("area", colour | {"opacity": 0.2}, "lower", x=x, **band),
-        layer("line", colour | {"point": colour}, x=x, y=y, tooltip=tooltip),
-    ]
+    layers = [layer("line", colour | {"point": colour}, x=x, y=y, tooltip=tooltip)]
     caption = (
         "At φ = 0, who responds depends only on the covariates, as weighting assumes. At φ = 1 it "
-        "depends only on the vote. The poll cannot tell which is true. Bands are 95% intervals."
+        "depends only on the vote. The poll cannot tell which is true."
     )
+    if table["lower"].notna().any():
+        layers.insert(0, layer("area", colour | {"opacity": 0.2}, "lower", x=x, **band))
+        caption += " Bands are 95% intervals."
     spec = panels(table, layers, width=240, height=200, free="y")
     return Chart(f"The estimate across φ{where}", caption, spec)
 

@@ -62,7 +62,7 @@ def over_time(
     entries = estimates.drop_duplicates("row")
     table = points(pd.concat([estimates[[name for name in kept if name in estimates]], polls]))
 
-    days = {"type": "utc", "padding": 0 if paths else 8 * (len(entries) + 1)}
+    days = {"type": "utc", "padding": 8 if paths else 8 * (len(entries) + 1)}
     x = {"field": "date", "type": "temporal", "title": None, "scale": days}
     x["axis"] = {
         "format": "%-d %b %Y",
@@ -79,10 +79,23 @@ def over_time(
     def y(name: str) -> Spec:
         return number(name, "Share, %")
 
+    crowded = polls["option"].value_counts().max() > _POLLS / 4
     poll_tips = tips(pollster="Pollster", share="Share")
     layers = [
-        layer("rule", {"color": PALE, "opacity": 0.5}, x=x, y=y("low"), y2={"field": "high"}),
-        layer("circle", {"color": GREY, "size": 14}, x=x, y=y("share"), tooltip=poll_tips),
+        layer(
+            "rule",
+            {"color": PALE, "opacity": 0.5 if crowded else 1},
+            x=x,
+            y=y("low"),
+            y2={"field": "high"},
+        ),
+        layer(
+            "circle",
+            {"color": GREY, "size": 14 if crowded else 36},
+            x=x,
+            y=y("share"),
+            tooltip=poll_tips,
+        ),
     ]
     if "truth" in table:
         layers.append(layer("rule", {"color": INK}, y=y("truth") | {"aggregate": "max"}))
@@ -101,7 +114,8 @@ def over_time(
         for place in range(len(names)):
             only = {"transform": [{"filter": {"field": "place", "equal": place}}]}
             apart = {"xOffset": 8 * (place + 1), "opacity": 1}
-            layers.append(layer("rule", apart | {"strokeWidth": 2}, **own, **ends) | only)
+            if table["lower"][table["place"] == place].notna().any():
+                layers.append(layer("rule", apart | {"strokeWidth": 2}, **own, **ends) | only)
             layers.append(
                 layer("point", apart | {"filled": True, "size": 55}, **own, **dots) | only
             )

@@ -40,7 +40,7 @@ def verdict(view: View) -> str:
         why = "without hindsight " * bool(board["rank"].notna().any())
         return f"On {view.name}, no entry {why}has a rank."
     ranked = board[board["rank"].notna() & ~board["hindsight"]]
-    figure = f"a mean error of {100 * best[0]['mae']:.1f} points"
+    figure = f"with a mean error of {100 * best[0]['mae']:.1f} points"
     lead = _lead(best, len(ranked), figure)
     trust = _trust(ranked[ranked["intervals"] > 0], best[0], "intervals")
     apart = ", leaving hindsight aside" * bool((board["hindsight"] & board["rank"].notna()).any())
@@ -52,7 +52,7 @@ def _across(views: Sequence[View], table: pd.DataFrame, kind: str) -> str:
     if not (best := leaders(table)):
         return f"{where}, no entry without hindsight has a rank in them all.{_each(views)}"
     ranked = table[table["rank"].notna() & ~table["hindsight"]]
-    figure = f"{best[0]['relative_score']:.2f} times the unweighted poll's"
+    figure = f"at {best[0]['relative_score']:.2f} times the unweighted poll's"
     lead = _lead(best, len(ranked), figure)
     if (table["benchmarks"] < table["of"]).any():
         where += f", of the {count(len(ranked), 'entry', 'entries')} ranked in them all"
@@ -63,8 +63,8 @@ def _across(views: Sequence[View], table: pd.DataFrame, kind: str) -> str:
 def _each(views: Sequence[View]) -> str:
     """Who leads one by one, since an entry that needs a source is seldom ranked in them all."""
     firsts = Counter(e["estimator"] for view in views for e in leaders(view.board)[:1])
-    wins = [f"{bold(name)} in {number}" for name, number in firsts.most_common()]
-    return f" Taken one by one, the lead goes to {in_words(wins)}." * bool(wins)
+    wins = [f"{bold(name)} ({number})" for name, number in firsts.most_common(3)]
+    return f" Taken one by one, the most are led by {in_words(wins)}." * bool(wins)
 
 
 def _name(entry: dict[Any, Any]) -> str:
@@ -74,11 +74,11 @@ def _name(entry: dict[Any, Any]) -> str:
 def _lead(best: list[dict[Any, Any]], rivals: int, figure: str) -> str:
     first, *tied = map(_name, best)
     if rivals == 1:
-        return f"{first} is the only ranked entry, with {figure}."
+        return f"{first} is the only ranked entry, {figure}."
     if not tied:
-        return f"{first} has the best interval score, with {figure}, and no entry is tied with it."
+        return f"{first} has the best interval score, {figure}, and no entry is tied with it."
     others = "no other entry can" if len(best) == rivals > 2 else f"{in_words(tied)} cannot"
-    return f"{first} has the best interval score, with {figure}, but {others} be told from it."
+    return f"{first} has the best interval score, {figure}, but {others} be told from it."
 
 
 def _trust(entries: pd.DataFrame, leader: dict[Any, Any], size: str) -> str:

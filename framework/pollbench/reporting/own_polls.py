@@ -57,7 +57,7 @@ def own_page(found: Adjustment | Averages) -> Page:
     if len(areas) > _AREAS:
         parts.append(f"The charts are of {_AREAS} of the {len(areas):,} areas.")
     if whole and sections:
-        sections.append(Section("All areas", whole))
+        sections.append(Section("Across the areas", whole))
     else:
         parts += whole
     notes: list[Part] = [

@@ -48,9 +48,9 @@ def run_page(results: Results) -> Page:
         Section(
             view.name,
             [verdict(view)] * several[view.urn] + _benchmark(view),
-            descriptions.get(view.name, ""),
+            descriptions.get(view.name, "").replace("`", ""),
             anchor,
-            open=len(own) <= _OPEN_SECTIONS,
+            open=len(own) <= _OPEN_SECTIONS or view is own[0],
         )
         for view, anchor in zip(own, anchors, strict=True)
     ]

@@ -9,7 +9,7 @@ import pandas as pd
 from pollbench.charts.colours import Colours
 from pollbench.charts.view import View
 from pollbench.reporting.answer import SOUND, leaders
-from pollbench.reporting.parts import Cell, Table, count, figure
+from pollbench.reporting.parts import Cell, Fold, Table, count, figure
 
 Entry = Mapping[Any, Any]
 _MOST_AREAS = 20
@@ -63,7 +63,7 @@ def _places(entries: pd.DataFrame) -> list[Cell]:
     return [figure(rank, 0, 1, "=" * bool(tied and contested)) for rank, tied in pairs]
 
 
-def overall_tables(overall: pd.DataFrame, colours: Colours) -> Iterator[Table]:
+def overall_tables(overall: pd.DataFrame, colours: Colours) -> Iterator[Table | Fold]:
     """The table across benchmarks, with urns and hindsight apart."""
     headings = ["#", "Entry", "Relative score", "Coverage %", "Ranked in", "Worst"]
     caption = (
@@ -74,15 +74,18 @@ def overall_tables(overall: pd.DataFrame, colours: Colours) -> Iterator[Table]:
     for (urn, hindsight), own in overall[overall["of"] > 1].groupby(["urn", "hindsight"]):
         rows = []
         for place, e in zip(_places(own), own.to_dict("records"), strict=True):
-            ends = f"{e['relative_lower']:.2f} to {e['relative_upper']:.2f}" * (e["benchmarks"] > 1)
+            low, high = e["relative_lower"], e["relative_upper"]
+            ends = f"{low:.2f} to {high:.2f}" if high - low > 1e-9 else ""
             score = figure(e["relative_score"], 2, 1, detail=ends)
             within = figure(e["benchmarks"], 0, 1, f" of {e['of']}")
             worst = figure(e["worst"], 2, 1, detail=e["worst_benchmark"])
             rows.append([place, _name(e, colours), score, _held(e["coverage"]), within, worst])
         title = f"Across {count(own['of'].iloc[0], 'urn' if urn else 'real benchmark')}"
-        title += ", with hindsight" * bool(hindsight)
-        yield Table(title, headings, rows, caption, names=2, shown=3 if hindsight else 8)
-        caption = ""
+        if hindsight:
+            yield Fold(f"{title}, with hindsight", [Table("", headings, rows, names=2)])
+        else:
+            yield Table(title, headings, rows, caption, names=2, shown=8)
+            caption = ""
 
 
 def contents(views: Sequence[View], anchors: Sequence[str]) -> Table:
