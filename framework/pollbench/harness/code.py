@@ -49,6 +49,10 @@ class Code:
         self.packages.append(name)
         return self.hashes[name]
 
+    def files(self) -> list[PluginFile]:
+        """Those of the files given with `--plugin` that have been met."""
+        return [file for file in PluginFile.loaded if file.load().__name__ in self.hashes]
+
     def installed(self, name: str) -> str:
         """The hash of an importable package or module."""
         return self._with_imports(*self._files(name))

@@ -1,7 +1,7 @@
 """Shares jobs out among a crew, and settles what a lost worker costs."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pollbench.harness.crews import Crew
@@ -22,9 +22,9 @@ class _Waiting(NamedTuple):
 class Dispatch:
     """One stage of a run. `failed` has the error of each work that failed as a whole, by name."""
 
-    def __init__(self, crew: Crew) -> None:
+    def __init__(self, crew: Crew, files: Sequence[PluginFile]) -> None:
         self.failed: dict[str, str] = {}
-        self._crew = crew
+        self._crew, self._files = crew, files
         self._queue: deque[_Waiting] = deque()
         self._running: dict[Any, _Waiting] = {}
         self._lost: defaultdict[str, dict[Call, str]] = defaultdict(dict)
@@ -73,7 +73,7 @@ class Dispatch:
                 self._queue.appendleft(_Waiting(Job(work, wants[half:])))
                 self._queue.appendleft(waiting._replace(job=Job(work, wants[:half])))
                 continue
-            order = Order(waiting.job, dict(self._lost[work.contest.benchmark]), PluginFile.loaded)
+            order = Order(waiting.job, dict(self._lost[work.contest.benchmark]), self._files)
             self._running[self._crew.submit(order, waiting.fresh)] = waiting
         return bool(self._running)
 

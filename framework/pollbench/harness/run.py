@@ -25,7 +25,7 @@ from pollbench.harness.stages import Stages
 from pollbench.harness.tables import tabulate
 from pollbench.plugin import Benchmark, Estimator, Source, Urn
 from pollbench.progress import bar
-from pollbench.registry import Registry
+from pollbench.registry import PluginFile, Registry
 from pollbench.results import FORMAT_VERSION, Results
 from pollbench.results_folder import claimed
 from pollbench.schemas import TABLES
@@ -98,7 +98,7 @@ def run(
         else:
             crew = InProcess() if in_process else Local(workers, terms)
         with closing(crew):
-            results = _Run(plan, stages, crew, kept, progress).results(twins)
+            results = _Run(plan, stages, crew, code.files(), kept, progress).results(twins)
         if folder:
             folder.publish(lambda draft: _write(results, draft, report))
     return results
@@ -122,6 +122,7 @@ class _Run:
     plan: Plan
     stages: Stages
     crew: Crew
+    files: list[PluginFile]
     kept: Kept | None
     progress: bool
 
@@ -141,7 +142,7 @@ class _Run:
         return Results(**tables, info=info | {"no_twin": dict(sorted(no_twin.items()))})
 
     def _pair(self) -> dict[str, str]:
-        dispatch, jobs = Dispatch(self.crew), self.stages.pairing_jobs()
+        dispatch, jobs = Dispatch(self.crew, self.files), self.stages.pairing_jobs()
         with bar("Sources   ", len(jobs), 0, self.progress) as advance:
             for job, pairings in dispatch.results(jobs):
                 self.stages.paired(job, pairings)
@@ -152,7 +153,7 @@ class _Run:
         self, title: str, blocks: Iterable[Block]
     ) -> tuple[Iterable[dict[str, list[Any]]], dict[str, str]]:
         """The pieces of every sound work, and the error of every other."""
-        dispatch, ledger = Dispatch(self.crew), Ledger(blocks, self.kept)
+        dispatch, ledger = Dispatch(self.crew, self.files), Ledger(blocks, self.kept)
         with bar(title, ledger.total, ledger.reused, self.progress) as advance:
             for job, pieces in dispatch.results(ledger.jobs()):
                 ledger.add(job, pieces)

@@ -42,7 +42,7 @@ class Stages:
         for label, estimators in plan.estimators.items():
             benchmark = plan.benchmarks[label]
             contest = Contest(label, {n: Parcel(e) for n, e in estimators.items()}, plan.seed)
-            for plugin in (*estimators.values(), *[benchmark] * isinstance(benchmark, Urn)):
+            for plugin in (benchmark, *estimators.values()):
                 self._hash(plugin)
             # An urn's example stands for its data, since each replicate follows from code and seed.
             for case in plan.cases[label][: 1 if isinstance(benchmark, Urn) else None]:
