@@ -49,21 +49,25 @@ def leaves_representative_poll(trial: Trial, sketch: Sketch) -> None:
 
 
 def narrows_with_n(trial: Trial, sketch: Sketch) -> None:
-    small = answered(trial.answers(sketch))
-    large = answered(trial.answers(sketch.but(sizes=(_LARGE,))))
-    widths = [
-        (area, *(np.mean(np.subtract(a.upper, a.lower)) for a in (own, large[area])))
-        for area, own in small.items()
-        if area in large and own.lower is not None and large[area].lower is not None
-    ]
-    if not widths:
-        raise Moot("it gives no interval")
-    for area, wide, narrow in widths:
+    small, large = (_widths(trial, own) for own in (sketch, sketch.but(sizes=(_LARGE,))))
+    for area in (area for area in small if area in large):
+        wide, narrow = small[area], large[area]
         if narrow > wide - ROUNDING:
             raise Violation(
                 f"the interval in {area} is {wide:.4f} wide with {_SMALL} respondents, "
                 f"and {narrow:.4f} with {_LARGE}"
             )
+
+
+def _widths(trial: Trial, sketch: Sketch) -> dict[str, float]:
+    widths = {
+        area: float(np.mean(own.upper - own.lower))
+        for area, own in answered(trial.answers(sketch)).items()
+        if own.lower is not None and own.upper is not None
+    }
+    if not widths:
+        raise Moot("it gives no interval")
+    return widths
 
 
 def absent_gets_zero(trial: Trial, sketch: Sketch) -> None:

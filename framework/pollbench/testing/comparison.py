@@ -16,7 +16,7 @@ from pollbench.testing.trial import Answers, Trial, answered
 from pollbench.testing.world import OPTIONS
 
 ROUNDING = 1e-6
-_FIGURES = ("share", "lower bound", "upper bound")
+_FIGURES = ("share", "lower bound", "upper bound", "se")
 # Seeds for the task and for its restatement. The laws share the first, so those come cheaper.
 _STAGES = ((3, 1), (4, 2), (5, 4), (8, 8), (16, 16), (32, 32))
 _ERRORS_ALLOWED = 4
@@ -40,8 +40,7 @@ def require_same(trial: Trial, sketch: Sketch, change: Change) -> None:
     ours, theirs = [_figures(first, first, "")], [restated(0)]
     if np.abs(ours[0] - theirs[0]).max() <= ROUNDING:
         return
-    se = np.array([a.shares * 0 if a.se is None else a.se for a in areas.values()])
-    widest = np.maximum(_POINT, _OF_SE * se.max(axis=1, keepdims=True))
+    widest = np.maximum(_POINT, _OF_SE * ours[0][:, -1].max(axis=1, keepdims=True))
     for m, n in _STAGES:
         ours += [
             _figures(first, trial.answers(sketch, seed), "with another seed")
@@ -71,13 +70,13 @@ def require_same(trial: Trial, sketch: Sketch, change: Change) -> None:
 
 
 def _figures(first: Answers, answers: Answers, words: str) -> Floats:
-    """Shares and bounds, shaped (area, figure, option), if the areas answered are the first's."""
+    """The `_FIGURES`, shaped (area, figure, option), if the areas answered are the first's."""
     for area, own in answers.items():
         if isinstance(own, Answer) != isinstance(first[area], Answer):
             raise Violation(f"{area} is {_outcome(first[area])}, but {_outcome(own)} {words}")
     return np.array(
         [
-            [own.shares if end is None else end for end in (own.shares, own.lower, own.upper)]
+            [0 * own.shares if v is None else v for v in (own.shares, own.lower, own.upper, own.se)]
             for own in answered(answers).values()
         ]
     )

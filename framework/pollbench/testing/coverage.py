@@ -24,7 +24,7 @@ _URNS = (
     _ONE.but(population="records"),
     _ONE.but(covariates=("income",)),
     _ONE.but(sizes=(800,) * 10, history=3),
-    _MANY.but(nation=True, options=3, non_voters=False),
+    _MANY.but(nation=True, options=3),
 )
 Study = tuple[Sketch, int]
 
@@ -36,8 +36,7 @@ def covers(trial: Trial, study: Study) -> None:
         world = World(sketch := urn.but(seed=seed))
         answers = trial.run(trial.task(sketch), seed)
         # One interval a replicate, because those of one replicate miss together.
-        for area, own in [pair for pair in answers.items() if isinstance(pair[1], Answer)][:1]:
-            assert isinstance(own, Answer)
+        for area, own in [(a, own) for a, own in answers.items() if isinstance(own, Answer)][:1]:
             if own.lower is None or own.upper is None:
                 raise Moot("it gives no interval")
             held.append(own.lower[0] <= world.result(world.votes)[area][0] <= own.upper[0])

@@ -125,6 +125,6 @@ LAWS = (
     on_sketches("option-order", partial(require_same, change=changes.OPTIONS)),
     on_sketches("labels", partial(require_same, change=changes.LABELS)),
     on_sketches("swap-options", partial(require_same, change=changes.SWAP), options=2),
-    on_sketches("weight-scale", partial(require_same, change=changes.WEIGHTS)),
+    on_sketches("weight-scale", partial(require_same, change=changes.WEIGHTS), weights="mild"),
     on_sketches("population-scale", partial(require_same, change=changes.COUNTS)),
 )

@@ -44,8 +44,10 @@ class Sketch(BaseModel):
     seed: int = 0
 
     def task(self) -> Task:
-        """The task, with its population."""
+        """The task. It has a population if it has respondents."""
         world = World(self)
+        if not world.task.covariates:
+            return world.task
         return world.task.with_population(world.population(world.people()))
 
     def but(self, **changes: Any) -> Self:
@@ -54,7 +56,9 @@ class Sketch(BaseModel):
 
     def simpler(self) -> Iterator[Self]:
         """Each sketch that is one step plainer, the largest steps first."""
-        yield from (self.but(**{name: self._default(name)}) for name in self._unusual())
+        for name in self._unusual():
+            if name != "sizes":
+                yield self.but(**{name: self._default(name)})
         for name, least in (("areas", 1), ("options", 2), ("history", 0)):
             if (count := getattr(self, name)) > least:
                 yield self.but(**{name: count - 1})
@@ -63,6 +67,9 @@ class Sketch(BaseModel):
                 yield from (self.but(**{name: own[:i] + own[i + 1 :]}) for i in range(len(own)))
         if self.weights == "extreme":
             yield self.but(weights="mild")
+        for most in (1, 2, 5, 20, 200):
+            if most < max(self.sizes, default=0):
+                yield self.but(sizes=[min(n, most) for n in self.sizes])
 
     def _default(self, name: str) -> Any:
         return type(self).model_fields[name].default

@@ -20,7 +20,7 @@ def changed(before: Mapping[str, str], after: Mapping[str, str]) -> str | None:
 
 
 def _leaves(value: object, path: str, within: set[int]) -> Iterator[tuple[str, str]]:
-    if isinstance(value, _PLAIN):
+    if isinstance(value, _PLAIN) or _is_row(value):
         yield path, repr(value)
     elif isinstance(value, np.ndarray):
         yield path, hashlib.sha256(value.tobytes()).hexdigest()
@@ -33,3 +33,8 @@ def _leaves(value: object, path: str, within: set[int]) -> Iterator[tuple[str, s
             parts = {f"{path}.{name}": v for name, v in getattr(value, "__dict__", {}).items()}
         for own, part in parts.items():
             yield from _leaves(part, own, within | {id(value)})
+
+
+def _is_row(value: object) -> bool:
+    """A tuple of plain values is one leaf, which spares a path for each of a benchmark's counts."""
+    return isinstance(value, tuple) and all(isinstance(part, _PLAIN) for part in value)

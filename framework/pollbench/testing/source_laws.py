@@ -1,9 +1,9 @@
 """The laws of sources. An example names an installed benchmark and one of its covariate sets."""
 
-import copy
 from collections.abc import Callable, Iterator
 from dataclasses import fields
 from functools import cache, lru_cache
+from itertools import takewhile
 
 from pollbench.case import Case
 from pollbench.errors import NotApplicable, Unanswered, attempt
@@ -35,7 +35,7 @@ class Inquiry:
         """A new copy of what a run would tell the source."""
         task, country = self.task(example), self.registry().get(Benchmark, example[0]).country
         shared = {f.name: getattr(task, f.name) for f in fields(Request) if hasattr(task, f.name)}
-        return copy.deepcopy(Request(country=country, variables=task.covariates, **shared))
+        return sent(Request(country=country, variables=task.covariates, **shared), "the request")
 
     def population(self, example: Example) -> Population:
         """Its population. Without one the example is refused: a crash has its own law."""
@@ -59,7 +59,8 @@ class Inquiry:
 
 @lru_cache(32)
 def _loaded(benchmark: Benchmark) -> list[Case]:
-    found = attempt(lambda: [case for case in benchmark.cases() if case.covariate_sets])
+    # A benchmark of toplines shows as much in its first case, and can be slow to give them all.
+    found = attempt(lambda: list(takewhile(lambda case: case.covariate_sets, benchmark.cases())))
     return [] if isinstance(found, Unanswered) else found
 
 

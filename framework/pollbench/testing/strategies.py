@@ -8,6 +8,7 @@ from pollbench.poll import Poll
 from pollbench.population import Population
 from pollbench.task import Task
 from pollbench.testing.sketch import Covariate, Kind, Sketch, Weights
+from pollbench.testing.world import World
 
 # Most tasks should have one oddity or two, or nearly all would be refused.
 _SELDOM = st.sampled_from([False] * 4 + [True])
@@ -34,7 +35,7 @@ def sketches(**fields: Any) -> st.SearchStrategy[Sketch]:
 
 
 def tasks(**fields: Any) -> st.SearchStrategy[Task]:
-    """Whole tasks, each with a population. `fields` are as for `sketches`."""
+    """Whole tasks. Those with respondents have a population."""
     return sketches(**fields).map(task_of)
 
 
@@ -70,4 +71,5 @@ def series_of(sketch: Sketch) -> list[Poll]:
 
 
 def population_of(sketch: Sketch) -> Population:
-    return sketch.task().population
+    world = World(sketch)
+    return world.population(world.people())

@@ -117,7 +117,9 @@ class World:
             first = _CELLS[self.covariates[0]]
             chances = chances * (first < first.max())
         cell = _choose(chances[area], rng)
-        vote = _choose(self.votes[area, cell], rng) * (not sketch.unanimous)
+        # As in real polls, a few name an option that does not stand.
+        vote = _choose((self.votes + 0.05 * ~self.standing[:, None])[area, cell], rng)
+        vote *= not sketch.unanimous
         # The first interview is left whole, since a poll needs a respondent.
         odd = rng.random((3, n)) < np.where(np.arange(n), [[0.15], [0.1], [0.1]], 0)
         table = self._table(area, cell)
