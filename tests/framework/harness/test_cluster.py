@@ -5,9 +5,9 @@ import sys
 
 import pandas as pd
 import pytest
-from pollbench.harness.code import Code
 
 import pollbench as pb
+from pollbench.harness.code import Code
 from pollbench.schemas import TABLES
 from support import benchmark_of, entry, estimator_of, run, survey_case
 

@@ -6,11 +6,11 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
-from pollbench.harness.crews import dismiss
 from threadpoolctl import threadpool_info
 
 import pollbench as pb
 from pollbench.harness import dispatch, order
+from pollbench.harness.crews import dismiss
 from support import benchmark_of, census, entry, estimator_of, run, source_of, survey_case
 
 # A lambda is sent whole, whereas a worker could not import a function from this file.

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from pollbench.harness.fingerprint import fingerprint
-from pollbench.harness.ledger import Block, Ledger
 
 import pollbench as pb
 from pollbench.harness import code
+from pollbench.harness.fingerprint import fingerprint
 from pollbench.harness.jobs import Piece
+from pollbench.harness.ledger import Block, Ledger
 from pollbench.registry import Registry
 from pollbench.schemas import TABLES
 from support import benchmark_of, census, estimator_of, run, source_of, survey_case
