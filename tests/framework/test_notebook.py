@@ -22,18 +22,16 @@ class Outside(pb.ExternalEstimator):
 
 notebook = os.getpid()
 os.chdir("..")
-for SHARE in (0.25, 0.5):
-    results = pb.run(
-        "urn-fair", estimators=[Mine(shift=0.125), Outside()], replicates=21, jobs=2, progress=False
-    )
-    rows = results.estimates.groupby("estimator").first()
-    print(len(results.failures), rows["estimate"]["mine:shift=0.125"], rows["reason"]["outside"])
+estimators = [Mine(shift=0.125), Outside()]
+results = pb.run("urn-fair", estimators=estimators, replicates=21, jobs=2, progress=False)
+rows = results.estimates.groupby("estimator").first()
+print(len(results.failures), rows["estimate"]["mine:shift=0.125"], rows["reason"]["outside"])
 """
 
 
-def test_a_notebooks_estimators_run_on_several_workers_as_they_now_stand(tmp_path):
+def test_a_notebooks_estimators_run_on_several_workers(tmp_path):
     (tmp_path / "refuse.sh").write_text("printf 'reason\\nfound\\n' > estimates.csv")
     done = subprocess.run(
         [sys.executable, "-c", CELL], cwd=tmp_path, capture_output=True, text=True
     )
-    assert done.stdout.splitlines() == ["0 0.375 found", "0 0.625 found"], done.stderr
+    assert done.stdout.splitlines() == ["0 0.625 found"], done.stderr

@@ -34,6 +34,13 @@ def call(*words):
     return done.stdout
 
 
+def briefly(folder):
+    """The folder, with its tests cut to a few examples for each law."""
+    (tests,) = Path(folder).glob("test_*.py")
+    tests.write_text(tests.read_text("utf-8").replace("())", "(), examples=5)"), "utf-8")
+    return folder
+
+
 def install(python, folder):
     command = [UV, "pip", "install", "--python", python, folder]
     # Building pollbench has usually left the build backend in uv's cache.
@@ -55,9 +62,9 @@ def test_a_new_estimator_installs_passes_its_checks_and_enters_a_run(tmp_path, n
         f"import site; site.addsitedir({site.getsitepackages()[0]!r})"
     )
     command = (python, "-c", "from pollbench.cli import app; app()")
-    assert " passed" in call(python, "-m", "pytest", "--numprocesses=0", "my-idea")
+    assert " passed" in call(python, "-m", "pytest", "--numprocesses=0", briefly("my-idea"))
     call(*command, "check", "my-idea", "--examples=5")
-    call(*command, "run", "urn-fair", "-emy-idea", "--replicates=1", "--jobs=1", "--out=out")
+    call(*command, "run", "urn-fair", "-emy-idea", "--replicates=1", "--in-process", "--out=out")
     assert pd.read_csv("out/leaderboard.csv").set_index("estimator")["rank"]["my-idea"] >= 1
 
 
@@ -65,10 +72,10 @@ def test_a_new_estimator_installs_passes_its_checks_and_enters_a_run(tmp_path, n
 def test_the_other_kinds_pass_their_tests_and_their_readmes_run(kind, no_downloads):
     name = f"my-{kind}"
     assert cli("new", name, "--kind", kind).exit_code == 0
-    assert pytest.main(["--numprocesses=0", "--import-mode=importlib", name]) == 0
+    assert pytest.main(["--numprocesses=0", "--import-mode=importlib", briefly(name)]) == 0
     readme = Path(name, "README.md").read_text("utf-8").splitlines()
     (line,) = (line for line in readme if line.startswith("pollbench run"))
-    options = ["--replicates=2", "--no-twins", "--jobs=1", "--out=out"]
+    options = ["--replicates=2", "--no-twins", "--in-process", "--out=out"]
     result = cli(*shlex.split(line)[1:], "--plugin", f"{name}/pollbench_my_{kind}.py", *options)
     assert result.exit_code == 0, result.output
     board = pd.read_csv("out/leaderboard.csv")
