@@ -176,9 +176,7 @@ def test_files_are_found_beside_the_plugin(tmp_path):
         (home / name).write_text(text)
     mine = Registry(home / "mine.py").get(pb.Estimator, "mine")
     assert mine.program_files == (home / "mine.sh", home / "share.txt")
-    results = run(
-        "urn-fair", estimators="mine", plugins=home / "mine.py", replicates=2, in_process=True
-    )
+    results = run("urn-fair", estimators="mine", plugins=home / "mine.py", replicates=2)
     assert set(results.estimates["estimate"]) == {0.5}
 
 
