@@ -77,7 +77,8 @@ def figure(value: Any, digits: int = 2, scale: float = 100, after: str = "", **m
     if pd.isna(value):
         return Cell("–")
     text = f"{scale * value:z,.{digits}f}{after}".replace("-", "−")
-    return Cell(text, round(float(value), 8), **more)
+    # Adding zero drops the sign of −0, which a results folder does not keep.
+    return Cell(text, round(float(value), 8) + 0.0, **more)
 
 
 def bold(name: str) -> str:
