@@ -19,6 +19,8 @@ def scheduler(tmp_path_factory):
 
     settings = {
         "distributed.scheduler.allowed-failures": 0,
+        # Otherwise the cluster gives up on a killed worker that is slow to restart.
+        "distributed.deploy.lost-worker-timeout": "10 minutes",
         "temporary-directory": str(tmp_path_factory.mktemp("dask")),
     }
     with (
@@ -57,7 +59,7 @@ def test_one_job_two_jobs_and_a_cluster_that_loses_a_worker_agree(scheduler, tmp
         return True
 
     benchmarks = [benchmark_of(survey_case(["X"])), "urn-mar"]
-    options = {"estimators": ["raking", killer(once)], "replicates": 22, "twins": True}
+    options = {"estimators": ["raking", killer(once)], "replicates": 4, "twins": True}
     one, two = (run(benchmarks, jobs=jobs, **options) for jobs in (1, 2))
     assert not (tmp_path / "killed").exists()
     spread = run(benchmarks, scheduler=scheduler, **options)

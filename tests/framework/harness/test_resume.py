@@ -39,6 +39,8 @@ COMMAND += ["--jobs", "1"]
 def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("mine.py").write_text(PLUGIN)
+    # Drawing it takes longer than these runs do.
+    monkeypatch.setattr("pollbench.report", lambda *_: None)
 
 
 @pytest.fixture

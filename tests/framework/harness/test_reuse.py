@@ -35,6 +35,12 @@ def pollbench_estimators():
 """
 
 
+@pytest.fixture(autouse=True)
+def no_report(monkeypatch):
+    """Drawing it takes longer than these runs do."""
+    monkeypatch.setattr(pb, "report", lambda *_: None)
+
+
 @pytest.fixture
 def calls(tmp_path, monkeypatch):
     """Runs in a worker on one folder, and gives the calls that its estimators logged."""
