@@ -1,153 +1,63 @@
-"""What must hold of every built-in estimator, on any task."""
+"""Every built-in estimator keeps its laws, and the adjusters account for every interview."""
 
-import pickle
-from dataclasses import dataclass, replace
-from datetime import date
+from importlib.util import find_spec
 
 import numpy as np
-import pandas as pd
 import pytest
-from hypothesis import example, given
-from hypothesis import strategies as st
 
 import pollbench as pb
 from pollbench.registry import Registry
+from pollbench.testing import laws
 from support import AGE, DAY, SEX, answer, census, people, poll_of, rng, task_of
 
+REGISTRY = Registry()
 EXACT = [
-    *["unweighted", "unweighted:interval=wald", "unweighted:interval=hoeffding", "pollster"],
-    *["last-result", "raking", "mubp:fit=two-step", "mean", "ema", "ema:of=raking,by_size=true"],
-    "poststratification",
+    *["unweighted", "pollster", "last-result", "raking", "poststratification"],
+    *["uniform-swing", "proportional-swing", "mean", "ema", "kalman", "total-error", "blend"],
 ]
-SAMPLERS = ["mubp:draws=2000", "mubp:draws=2000,interval=paper", "mrp:draws=1000"]
-ESTIMATORS = Registry().choose(pb.Estimator, EXACT + SAMPLERS)
-
-
-@dataclass(frozen=True)
-class World:
-    """Polls as (days before, size), and the seed that fills in their respondents."""
-
-    options: tuple[str, ...]
-    polls: list[tuple[int, int]]
-    seed: int
-    lean: float
-
-    def task(self, shuffle=False, scale=1.0):
-        draw, polls = rng(self.seed), []
-        step = -1 if shuffle else 1
-        covariates = [pb.Variable(v.name, v.levels[::step]) for v in (SEX, AGE)][::step]
-        for days_before, n in self.polls:
-            sex, age = draw.integers(2, size=n), draw.integers(3, size=n)
-            liking = draw.gumbel(size=(n, len(self.options)))
-            liking[:, 0] += self.lean + 1.5 * sex - age
-            frame = pd.DataFrame(
-                {
-                    "sex": np.array(SEX.levels)[sex],
-                    "age": np.array(AGE.levels)[age],
-                    "vote": np.array(self.options)[liking.argmax(axis=1)],
-                    "weight": scale * draw.lognormal(size=n),
-                    "base_weight": scale * draw.lognormal(sigma=0.3, size=n),
-                }
-            )
-            polls.append(poll_of(frame[::step], covariates, self.options[::step], "X", days_before))
-        past = pb.Election(
-            date(2016, 11, 8), {"X": draw.dirichlet([2] * len(self.options))[::step]}
-        )
-        cells = census().assign(count=scale * draw.uniform(1, 3, 6))[::step]
-        return task_of(*polls[::step], population=cells, history=[past])
-
-
-def worlds(sizes, leans):
-    return st.builds(
-        World,
-        st.sampled_from([("a", "b"), ("a", "b", "c")]),
-        st.lists(st.tuples(st.integers(0, 2), sizes), min_size=1, max_size=3),
-        st.integers(0, 1000),
-        leans,
-    )
-
-
-awkward = worlds(st.sampled_from([1, 2, 3, 8, 30, 300]), st.sampled_from([0, 3, -3, 50]))
-ordinary = worlds(st.integers(300, 600), st.floats(0, 1))
-
-
-def test_every_built_in_is_held_to_these_properties():
-    assert {e.name for e in ESTIMATORS.values()} == set(Registry().all(pb.Estimator))
-
-
-@pytest.mark.parametrize("label", ESTIMATORS)
-@given(awkward)
-@example(World(("a", "b"), [(0, 1)], 0, 0))
-@example(World(("a", "b"), [(0, 300)], 0, 50))
-def test_it_answers_soundly_or_refuses_with_a_reason(label, world):
-    task = world.task()
-    before = pickle.dumps([poll.respondents for poll in task.polls])
-    found = answer(ESTIMATORS[label], task)
-    assert pickle.dumps([poll.respondents for poll in task.polls]) == before
-    if isinstance(found, pb.Unanswered):
-        assert found.status == "skipped", found.reason
-        return
-    again = answer(pickle.loads(pickle.dumps(ESTIMATORS[label])), task)
-    assert again.shares.tolist() == found.shares.tolist()
-    if found.lower is not None and "wald" not in label:
-        n = sum(poll.n for poll in task.polls)
-        if world.lean == 50:
-            assert found.lower[0] < 1, "a unanimous poll does not make the result certain"
-        if not label.startswith("mrp"):
-            assert (found.upper - found.lower > 1 / (n + 4)).all()
-
-
-@pytest.mark.parametrize("label", ESTIMATORS)
-@given(ordinary)
-def test_order_and_scale_do_not_matter(label, world):
-    """Rows, polls, covariates, levels and options are reversed, and weights and counts scaled."""
-    first = answer(ESTIMATORS[label], world.task())
-    second = answer(ESTIMATORS[label], world.task(shuffle=True, scale=37.5))
-    # Five Monte Carlo errors of a difference, for samplers worth 300 independent draws.
-    tolerance = 5 * np.sqrt(2 / 300) * first.se.max() if label in SAMPLERS else 1e-6
-    assert first.shares == pytest.approx(second.shares[::-1], abs=tolerance)
-    if label in EXACT and first.se is not None:
-        assert first.se == pytest.approx(second.se[::-1], abs=tolerance)
-
-
-@pytest.mark.parametrize("label", ["raking", "poststratification", "mubp:fit=two-step", *SAMPLERS])
-@given(ordinary)
-def test_a_representative_poll_is_left_alone(label, world):
-    frame = replace(world, polls=world.polls[:1]).task().polls[0].respondents.to_frame()
-    itself = pb.Records(frame[["area", "sex", "age"]], election=None)
-    poll = poll_of(frame.drop(columns="base_weight"), options=world.options)
-    found = answer(ESTIMATORS[label], task_of(poll, population=itself))
-    tolerance = poll.se().max() / 3 if label in SAMPLERS else 1e-8
-    assert found.shares == pytest.approx(poll.shares(), abs=tolerance)
-
-
-@pytest.mark.parametrize("label", sorted(set(ESTIMATORS) - {"last-result", "mubp:fit=two-step"}))
-@given(ordinary)
-def test_the_interval_narrows_as_the_poll_grows(label, world):
-    small, large = (replace(world, polls=[(0, n)]).task() for n in (150, 6000))
-    frame = large.polls[0].respondents.to_frame()[["area", "sex", "age"]]
-    # A population like the poll's, since MUBP's doubt about φ does not shrink with n.
-    population = pb.Records(frame, election=None)
-    wide, narrow = (
-        answer(ESTIMATORS[label], t.with_population(population)) for t in (small, large)
-    )
-    assert (narrow.upper - narrow.lower < wide.upper - wide.lower).all()
-
-
+SAMPLERS = ["mubp:draws=300", "mrp:draws=200", "area-regression:draws=200"]
+VARIANTS = ["mubp:fit=two-step", "ema:of=raking,by_size=true"]
+BART = "bart:trees=5,burn_in=10,draws=25,thin=1,max_chains=4"
 ADJUSTERS = ["raking", "poststratification", "mubp:fit=two-step", "mubp:draws=2000"]
 
 
+def estimators(*labels):
+    return REGISTRY.choose(pb.Estimator, labels).values()
+
+
+def test_every_built_in_is_held_to_the_laws():
+    assert {e.name for e in estimators(*EXACT, *SAMPLERS, BART)} == set(REGISTRY.all(pb.Estimator))
+
+
+@laws(*estimators(*EXACT), examples=8, replicates=30)
+def test_exact(law):
+    law.check()
+
+
+@laws(*estimators(*SAMPLERS, *VARIANTS), examples=4, replicates=20)
+def test_samplers_and_variants(law):
+    law.check()
+
+
+@pytest.mark.skipif(find_spec("stochtree") is None, reason="needs stochtree")
+@laws(*estimators(BART), examples=1, replicates=10)
+def test_bart(law):
+    law.check()
+
+
 @pytest.mark.parametrize("label", [*ADJUSTERS, "ema:of=raking,by_size=true"])
-def test_an_option_that_does_not_stand_gets_exactly_zero(label):
-    task = replace(World(("a", "b", "c"), [(0, 500)], 1, 0).task(), absent={"X": ["b"]})
-    found = answer(ESTIMATORS[label], task)
+def test_naming_an_absent_option_counts_as_an_answer_outside_the_options(label):
+    frame = people().assign(vote=rng().choice(list("abc"), 400))
+    task = task_of(poll_of(frame, options="abc"), population=census(), absent={"X": ["b"]})
+    found = answer(REGISTRY.get(pb.Estimator, label), task)
     assert found.shares[1] == 0
     assert found.upper is None or found.upper[1] == found.se[1] == 0
     assert found.diagnostics["named_absent_option"] == task.polls[0].counts()[1]
 
-    frame = task.polls[0].respondents.to_frame()
     outside = pb.Poll.from_frame(frame, "ac", [SEX, AGE], area="X", end=task.date, outside="b")
-    expected = answer(ESTIMATORS[label], task_of(outside, population=task.population))
+    expected = answer(
+        REGISTRY.get(pb.Estimator, label), task_of(outside, population=task.population)
+    )
     assert found.shares[[0, 2]] == pytest.approx(expected.shares)
 
 
@@ -160,7 +70,9 @@ def test_every_interview_is_counted_once(label, voters):
     frame.loc[[20, 310], "age"] = None
     poll = pb.Poll.from_frame(frame, "abc", [SEX, AGE], area="X", end=DAY, outside=outside)
     cells = pb.Cells(census(), election=None, voters=voters)
-    found = answer(ESTIMATORS[label], task_of(poll, population=cells, absent={"X": ["c"]}))
+    found = answer(
+        REGISTRY.get(pb.Estimator, label), task_of(poll, population=cells, absent={"X": ["c"]})
+    )
     expected = {
         "respondents": (289, 284),
         "named_absent_option": (10, 10),
@@ -177,4 +89,4 @@ def test_every_interview_is_counted_once(label, voters):
 @pytest.mark.parametrize("label", ADJUSTERS)
 def test_a_poll_in_which_nobody_will_vote_is_refused(label):
     task = task_of(poll_of(people().assign(turnout=0.0)), population=census())
-    assert "a chance of voting" in answer(ESTIMATORS[label], task).reason
+    assert "a chance of voting" in answer(REGISTRY.get(pb.Estimator, label), task).reason
