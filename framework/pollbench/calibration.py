@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, combinations
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
@@ -23,18 +23,28 @@ class _Indicators:
 
     def __init__(self, codes: Sequence[Ints], sizes: Sequence[int]) -> None:
         self.codes, self.sizes = codes, sizes
-        ends = accumulate(sizes)
-        self.columns = [slice(end - size, end) for size, end in zip(sizes, ends, strict=True)]
+        *starts, self.width = accumulate(sizes, initial=0)
+        # Shaped (margin, row), so that one call serves every margin.
+        self.columns = np.array(codes) + np.array(starts)[:, None]
 
     def totals(self, values: Floats) -> Floats:
         """Xᵀ times a value for each row."""
-        margins = zip(self.codes, self.sizes, strict=True)
-        return np.concatenate([np.bincount(codes, values, size) for codes, size in margins])
+        repeated = np.concatenate([values] * len(self.sizes))
+        return np.asarray(np.bincount(self.columns.ravel(), repeated, self.width), float)
 
     def times(self, effects: Floats) -> Floats:
         """X times an effect for each category."""
-        margins = zip(self.codes, self.columns, strict=True)
-        return np.asarray(sum(effects[columns][codes] for codes, columns in margins))
+        return np.asarray(effects.take(self.columns, axis=0).sum(axis=0))
+
+    def crossed(self, weights: Floats) -> Floats:
+        """XᵀWX above its diagonal, without the first margin's columns, which have nothing there."""
+        repeated = np.concatenate([weights] * len(self.sizes))
+        blocks = [np.empty((self.width, 0))]
+        for j, size in enumerate(self.sizes[1:], 1):
+            pairs = (self.columns[:j] * size + self.codes[j]).ravel()
+            block = np.bincount(pairs, repeated[: len(pairs)], self.width * size)
+            blocks.append(block.reshape(self.width, size))
+        return np.concatenate(blocks, axis=1)
 
 
 class _Inverse:
@@ -46,19 +56,15 @@ class _Inverse:
     def __init__(self, x: _Indicators, weights: Floats) -> None:
         self._x, first, totals = x, x.sizes[0], x.totals(weights)
         inverses = np.divide(1, totals, out=np.zeros(len(totals)), where=totals > 1e-200)
-        later = [slice(own.start - first, own.stop - first) for own in x.columns]
-        blocks = np.zeros((len(totals), len(totals) - first))
-        for i, j in combinations(range(len(x.sizes)), 2):
-            pairs = x.codes[i] * x.sizes[j] + x.codes[j]
-            block = np.bincount(pairs, weights, x.sizes[i] * x.sizes[j])
-            blocks[x.columns[i], later[j]] = block.reshape(x.sizes[i], -1)
+        blocks = x.crossed(weights)
         self._first, self._means = inverses[:first], blocks[:first] * inverses[:first, None]
         rest = blocks[first:] + blocks[first:].T + np.diag(totals[first:])
         rest -= self._means.T @ blocks[:first]
         # Scaled, so that a small category is not taken for rounding error.
         scale = np.sqrt(inverses[first:, None])
         values, axes = np.linalg.eigh(scale * rest * scale.T)
-        root = scale * axes[:, values > 1e-12] / np.sqrt(values[values > 1e-12])
+        flat = values.searchsorted(1e-12, "right")
+        root = scale * axes[:, flat:] / np.sqrt(values[flat:])
         self._rest = root @ root.T
 
     def times(self, totals: Floats) -> Floats:
@@ -69,13 +75,12 @@ class _Inverse:
 
     def leverage(self) -> Floats:
         """xᵀ(XᵀWX)⁻x for each row x."""
-        first, *others = self._x.codes
-        starts = [own.start - len(self._first) for own in self._x.columns[1:]]
-        rest = [codes + start for codes, start in zip(others, starts, strict=True)]
+        first, rest = self._x.columns[0], self._x.columns[1:] - len(self._first)
         cross = self._means @ self._rest
         leverage = (self._first + np.sum(cross * self._means, axis=1))[first]
         for own in rest:
-            leverage += sum(self._rest[own, other] for other in rest) - 2 * cross[first, own]
+            within = self._rest.take(own * len(self._rest) + rest).sum(axis=0)
+            leverage += within - 2 * cross[first, own]
         return np.asarray(leverage)
 
 
@@ -189,6 +194,11 @@ def shift_to_result(chances: Floats, counts: Floats, result: Floats) -> Floats:
 def _categorise(margin: Table, cells: Table) -> tuple[Table, Ints, Ints]:
     """The categories that either table has, and the place among them of each one's rows."""
     names = [variable.name for variable in margin.covariates]
+    if len(names) == 1 and (variable := margin.variables[names[0]]) == cells.variables[names[0]]:
+        # The usual margin lists every level in order, so the codes are the places already.
+        theirs, codes = margin[variable.name], cells[variable.name]
+        if theirs.tolist() == list(range(len(variable.levels))) and codes.min(initial=0) >= 0:
+            return margin.select(names), theirs, codes
     categories, place = Table.concat([margin.select(names), cells.select(names)]).distinct(names)
     return categories, place[: len(margin)], place[len(margin) :]
 

@@ -103,8 +103,8 @@ class Table:
         """Every variable but those with a reserved name."""
         return tuple(v for name, v in self.variables.items() if name not in RESERVED)
 
-    def take(self, rows: NDArray[Any]) -> "Table":
-        """These rows, by position or by mask."""
+    def take(self, rows: NDArray[Any] | slice) -> "Table":
+        """These rows, by position, mask or slice."""
         return Table({v: self[name][rows] for name, v in self.variables.items()})
 
     def select(self, names: Iterable[str]) -> "Table":
@@ -147,12 +147,17 @@ class Table:
             if levels := self.variables[name].levels:
                 codes, size = self[name] + 1, len(levels) + 1
             else:
-                codes, size = np.unique(self[name], return_inverse=True)[1], len(self)
+                values, codes = np.unique(self[name], return_inverse=True)
+                size = len(values)
             if span * size >= 2**62:
-                key, span = np.unique(key, return_inverse=True)[1], len(self)
-            key, span = key * size + codes, span * size
-        _, first, place = np.unique(key, return_index=True, return_inverse=True)
-        return self.select(names).take(first), place
+                key, span = _ranks(key, span)
+            key *= size
+            key += codes
+            span *= size
+        place, count = _ranks(key, span)
+        rows = np.empty(count, dtype=np.intp)
+        rows[place] = np.arange(len(place))
+        return Table({self.variables[name]: self[name][rows] for name in names}), place
 
     def collapse(self, names: Sequence[str]) -> "Table":
         """The distinct combinations of these columns, with `count` summed (or rows counted)."""
@@ -186,6 +191,19 @@ class Table:
             row = int(np.argmin(valid))
             value = self.to_frame()[name].iloc[row]
             raise InputError(f"Column {name!r} must be {rule}, but row {row + 1} has {value}")
+
+
+def _ranks(keys: Ints, span: int) -> tuple[Ints, int]:
+    """Each key's place among the distinct ones, and how many those are. Keys are below `span`."""
+    if span > 8 * len(keys) + 4096:
+        distinct, place = np.unique(keys, return_inverse=True)
+        return place, len(distinct)
+    # Where the possible keys are few, ticking them off is far quicker than sorting.
+    seen, ranks = np.zeros(span, dtype=bool), np.empty(span, dtype=np.intp)
+    seen[keys] = True
+    (distinct,) = seen.nonzero()
+    ranks[distinct] = np.arange(len(distinct))
+    return ranks[keys], len(distinct)
 
 
 def _level(value: object) -> str:

@@ -33,13 +33,16 @@ class Sample:
     @classmethod
     def of(cls, task: AreaTask) -> Self:
         everybody, turnout = task.poll.interviews, task.poll.turnout()
-        certain = np.ones(len(turnout))
+        certain = np.broadcast_to(1.0, len(turnout))
         membership, voting = (turnout, certain) if task.population.voters else (certain, turnout)
         kept = (membership > 0) & everybody.complete()
-        interviews, standing = everybody.take(kept), task.standing([task.area])[0]
+        # A slice copies nothing.
+        rows = slice(None) if kept.all() else kept
+        interviews, standing = everybody.take(rows), task.standing([task.area])[0]
 
-        named = interviews["vote"][:, None] == np.arange(len(task.options))
-        votes = (named & standing) * voting[kept, None]
+        # Held option by option, since NumPy is slow along an axis as short as the options.
+        named = (interviews["vote"] == np.arange(len(task.options))[:, None]).T
+        votes = (named & standing) * voting[rows, None]
         respondents = int(named[:, standing].sum())
         if respondents < 2:
             who = "" if standing.all() else " and an option that stands"
@@ -57,4 +60,4 @@ class Sample:
             LEFT_OUT: int(np.sum((membership > 0) & ~kept)),
             **{name: int(count) for name, count in others.items() if count},
         }
-        return cls(interviews, kept, membership[kept], votes, standing, counts)
+        return cls(interviews, kept, membership[rows], votes, standing, counts)

@@ -80,19 +80,21 @@ def weight_to(
     totals = np.bincount(place, base).astype(float)
     even = np.bincount(place) / len(place)
     raked = _raked(cells.assign(Variable("count"), totals), margins, even, bounds)
-    weights = len(base) * base * (raked.shares / np.where(totals > 0, totals, np.inf))[place]
+    weights = base * (len(base) * raked.shares / np.where(totals > 0, totals, np.inf))[place]
     # Rounding can leave a weight a hair past its bound.
     weights = weights.clip(*bounds) * (base > 0)
 
-    voting = sample.votes.sum(axis=1)
-    shares = weights @ sample.votes / (weights @ voting)
-    n = effective_n(weights * voting)
-
-    # The shares are a ratio of two weighted totals, and this is its linear part.
-    linear = (sample.votes - np.outer(voting, shares)) / np.average(voting, weights=weights)
-    fitted, unit_leverage = raked.regression(totals, _sums(place, base, linear))
-    se = linearised_se(weights, linear - fitted[place])
-    leverage = np.average(base * unit_leverage[place], weights=(weights * voting) ** 2)
+    votes = weights @ sample.votes
+    shares = votes / votes.sum()
+    # The shares are a ratio of two weighted totals, and a vote times this is its linear part.
+    linear = (np.eye(len(shares)) - shares) * (weights.sum() / votes.sum())
+    fitted, unit_leverage = raked.regression(totals, _sums(place, base, sample.votes) @ linear)
+    # Option by option, so that a large poll's residuals are never held all at once.
+    residuals = (
+        sample.votes @ own - fit[place] for own, fit in zip(linear.T, fitted.T, strict=True)
+    )
+    se = np.concatenate([linearised_se(weights, own[:, None]) for own in residuals])
+    n, leverage = _among_voters(weights * sample.votes.sum(axis=1), base * unit_leverage[place])
     spread = shares * (1 - shares).clip(0)
     if scarce := leverage > _HARMLESS_LEVERAGE:
         # Residuals miss this part of the variance, so it gets no credit for the calibration.
@@ -100,7 +102,8 @@ def weight_to(
     se = np.maximum(se, least_se(n))
     if survey:
         # Under the final weights, the fit is how the shares move when the margins do.
-        moved = raked.predict(raked.shares, _sums(place, weights / len(base), linear), survey.cells)
+        sums = _sums(place, weights, sample.votes) @ linear / len(base)
+        moved = raked.predict(raked.shares, sums, survey.cells)
         se = np.sqrt(se**2 + survey.variance_of_mean(moved))
     lower, upper = normal_interval(shares, se, n)
     if scarce:
@@ -116,6 +119,11 @@ def weight_to(
         weights=for_every_interview(weights, sample.kept),
         diagnostics=sample.counts | weight_diagnostics(weights, n),
     )
+
+
+def _among_voters(weights: Floats, leverages: Floats) -> tuple[float, float]:
+    """The effective n, and the mean leverage by each respondent's part in the variance."""
+    return effective_n(weights), float(leverages * weights @ weights / (weights @ weights))
 
 
 def _base_weights(sample: Sample) -> Floats:

@@ -25,6 +25,7 @@ class Mubp(AreaEstimator):
 
     name = "mubp"
     uses_population = True
+    claims = ("leaves-representative-poll", "narrows-with-n", "absent-gets-zero")
     phi: Annotated[float, Field(ge=0, le=1)] | None = None
     fit: Literal["bayesian", "two-step"] = "bayesian"
     interval: Literal["posterior", "paper", "band"] = "posterior"
@@ -95,7 +96,8 @@ class Mubp(AreaEstimator):
 
 def _less_bias(polled: Floats, biases: dict[int, Floats], unpolled_fraction: float) -> Floats:
     """Draws of each option's share of the population, from those of the fitted options' biases."""
-    shares = np.zeros((len(next(iter(biases.values()))), len(polled)))
+    # Held option by option, since NumPy is slow along an axis as short as the options.
+    shares = np.zeros((len(next(iter(biases.values()))), len(polled)), order="F")
     for option, bias in biases.items():
         shares[:, option] = np.clip(polled[option] - unpolled_fraction * bias, 1e-12, 1)
     if len(biases) == 1:
@@ -110,13 +112,15 @@ def _coupled(draws: Floats, polled: Floats, phi: float | Floats, rng: Generator)
     come would halve the variance of two leading options.
     """
     chances = np.append(polled, max(1 - polled.sum(), 0))
-    noise = rng.standard_normal((len(draws), len(chances))) * np.sqrt(chances)
-    noise -= np.outer(noise.sum(axis=1), chances)
-    coupled = np.empty_like(draws)
+    noise = rng.standard_normal((len(chances), len(draws))) * np.sqrt(chances)[:, None]
+    noise -= np.outer(chances, noise.sum(axis=0))
     by_phi = np.argsort(np.broadcast_to(phi, len(draws)))
-    for rows in np.array_split(by_phi, max(len(draws) // _BLOCK, 1)):
-        ranks = noise[rows, :-1].argsort(axis=0).argsort(axis=0)
-        coupled[rows] = np.take_along_axis(np.sort(draws[rows], axis=0), ranks, axis=0)
+    # Blocks of one size are sorted in one call. The last takes the remainder too.
+    last = max(len(draws) // _BLOCK - 1, 0) * _BLOCK
+    coupled = np.empty_like(draws)
+    for rows in (by_phi[:last].reshape(-1, _BLOCK), by_phi[None, last:]):
+        for own, given, guide in zip(coupled.T, draws.T, noise[:-1], strict=True):
+            own[np.take_along_axis(rows, guide[rows].argsort(), axis=1)] = np.sort(given[rows])
     return coupled
 
 
