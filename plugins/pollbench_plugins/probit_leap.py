@@ -6,11 +6,11 @@ numba caches this code inside the sampler's too, so touch `probit_sampler.py` af
 import math
 
 import numpy as np
-from numba import njit
 from numpy.random import Generator
 
 from pollbench import Floats
 from pollbench_plugins.probit import PRIOR_PRECISION, hazard
+from pollbench_plugins.probit_compiler import compiled
 
 _STEPS = 10
 # The path follows a tabulated gradient. Acceptance uses the exact density, so the move is exact.
@@ -18,7 +18,7 @@ _EDGE, _KNOTS_PER_UNIT = 8.0, 64
 _HAZARDS = hazard(np.arange(-_EDGE, _EDGE + 0.1, 1 / _KNOTS_PER_UNIT))
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True)
 def leap(
     start: Floats,
     columns: Floats,
@@ -59,7 +59,7 @@ def leap(
     return (beta if moved else start), moved
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True)
 def predict(beta: Floats, columns: Floats, eta: Floats) -> None:
     """Set `eta` to Zβ, where `columns` is Zᵀ. numba's own product would load BLAS."""
     for g in range(len(eta)):
@@ -69,7 +69,7 @@ def predict(beta: Floats, columns: Floats, eta: Floats) -> None:
             eta[g] += columns[j, g] * beta[j]
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True)
 def project(values: Floats, columns: Floats, products: Floats) -> None:
     """Set `products` to Zᵀ times a value for each group."""
     for j in range(len(products)):
@@ -79,7 +79,7 @@ def project(values: Floats, columns: Floats, products: Floats) -> None:
         products[j] = product
 
 
-@njit(cache=True, inline="always", fastmath=True, error_model="numpy")
+@compiled(inline="always", fastmath=True)
 def _hazard(margin: float) -> float:
     if margin <= -_EDGE:
         return -margin
@@ -88,7 +88,7 @@ def _hazard(margin: float) -> float:
     return float(_HAZARDS[knot] + (position - knot) * (_HAZARDS[knot + 1] - _HAZARDS[knot]))
 
 
-@njit(cache=True, error_model="numpy")
+@compiled()
 def _log_posterior(beta: Floats, eta: Floats, signs: Floats, sizes: Floats) -> float:
     total = 0.0
     for j in range(len(beta)):

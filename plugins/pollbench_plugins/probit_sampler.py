@@ -3,11 +3,11 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.random import Generator
 
 from pollbench import Floats
 from pollbench_plugins.probit import PRIOR_PRECISION, Probit
+from pollbench_plugins.probit_compiler import compiled
 from pollbench_plugins.probit_leap import leap, predict, project
 
 _BURN_IN = 100
@@ -50,7 +50,7 @@ def sample_probit(
     return betas[_BURN_IN:], products[_BURN_IN:], squares[_BURN_IN:]
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True)
 def _chain(
     columns: Floats,
     signs: Floats,
@@ -97,7 +97,7 @@ def _chain(
                 beta[j] += covariance[j, k] * products[sweep, k]
 
 
-@njit(cache=True, inline="always", error_model="numpy")
+@compiled(inline="always")
 def _tail(bound: float, rng: Generator) -> float:
     """A standard normal above a bound, by rejection (Robert's exponential proposal far out)."""
     while bound < 0.7:
@@ -113,7 +113,7 @@ def _tail(bound: float, rng: Generator) -> float:
             return t
 
 
-@njit(cache=True, inline="always", error_model="numpy")
+@compiled(inline="always")
 def _tail_sums(bound: float, size: float, rng: Generator) -> tuple[float, float]:
     """The sum and sum of squares of many such draws: normal, with their exact first two moments."""
     m1 = math.exp(-(bound**2) / 2) * math.sqrt(2 / math.pi) / math.erfc(bound / math.sqrt(2))
