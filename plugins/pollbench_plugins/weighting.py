@@ -96,7 +96,8 @@ def weight_to(
     se = np.concatenate([linearised_se(weights, own[:, None]) for own in residuals])
     n, leverage = _among_voters(weights * sample.votes.sum(axis=1), base * unit_leverage[place])
     spread = shares * (1 - shares).clip(0)
-    if scarce := leverage > _HARMLESS_LEVERAGE:
+    # Two cells of 20 respondents sit exactly on the limit, where rounding must not decide.
+    if scarce := leverage > _HARMLESS_LEVERAGE + 1e-9:
         # Residuals miss this part of the variance, so it gets no credit for the calibration.
         se = np.sqrt(se**2 + leverage * spread / n)
     se = np.maximum(se, least_se(n))

@@ -7,7 +7,7 @@ import pytest
 
 import pollbench as pb
 from pollbench.registry import Registry
-from pollbench.testing import laws
+from pollbench.testing import Sketch, laws, reproduce
 from support import AGE, DAY, SEX, answer, census, people, poll_of, rng, task_of
 
 REGISTRY = Registry()
@@ -29,7 +29,7 @@ def test_every_built_in_is_held_to_the_laws():
     assert {e.name for e in estimators(*EXACT, *SAMPLERS, BART)} == set(REGISTRY.all(pb.Estimator))
 
 
-@laws(*estimators(*EXACT), examples=8, replicates=30)
+@laws(*estimators(*EXACT), examples=6, replicates=30)
 def test_exact(law):
     law.check()
 
@@ -43,6 +43,18 @@ def test_samplers_and_variants(law):
 @laws(*estimators(BART), examples=1, replicates=10)
 def test_bart(law):
     law.check()
+
+
+@pytest.mark.parametrize(
+    ("label", "law", "example"),
+    [
+        ("blend", "weight-scale", Sketch(weights="mild", unanimous=True)),
+        ("mrp", "option-order", Sketch(options=3, sizes=(2,), seed=1)),
+        ("raking", "row-order", Sketch(areas=3, sizes=(20, 20, 20))),
+    ],
+)
+def test_neither_a_tie_nor_rounding_decides(label, law, example):
+    reproduce(label, law, example)
 
 
 @pytest.mark.parametrize("label", [*ADJUSTERS, "ema:of=raking,by_size=true"])

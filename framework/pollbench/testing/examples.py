@@ -31,6 +31,8 @@ AWKWARD = (
     _MANY.but(sizes=(1,)),
     _MANY.but(unanimous=True, weights="extreme"),
     _FULL.but(areas=2, absent_option=True),
+    Sketch(options=3, sizes=(2,), seed=1),
+    _MANY.but(areas=3, sizes=(20, 20, 20), weights="none", covariates=("sex",)),
     Sketch(),
     Sketch(sizes=()),
 )

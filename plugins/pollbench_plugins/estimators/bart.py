@@ -29,6 +29,7 @@ class Bart(Estimator):
     name = "bart"
     uses_population = True
     by_default = False
+    claims = ("narrows-with-n", "absent-gets-zero")
     trees: Annotated[int, Field(ge=1, le=1000)] = 50
     burn_in: NonNegativeInt = 60
     draws: Annotated[int, Field(ge=25, le=10_000)] = 60
@@ -61,7 +62,7 @@ class Bart(Estimator):
         def fit(stage: Stage) -> Model:
             return fit_trees(names, stage, data.frame, rng, **sizes)
 
-        return area_draws(Chain(data.tally, fit), data.frame, len(task.options), self.draws)
+        return area_draws(Chain(data.tally, fit, rng), data.frame, len(task.options), self.draws)
 
 
 def seed_error(estimate: Estimate, chains: int, nation: str | None) -> float:

@@ -12,6 +12,7 @@ class Ema(Average):
 
     name = "ema"
     variants = ("of=raking",)
+    claims = ("narrows-with-n", "doubts-unanimous-poll")
     half_life: PositiveFloat = 7
     by_size: bool = False
 

@@ -11,6 +11,7 @@ class LastResult(AreaEstimator):
     """The area's previous result. It uses no poll and gives no interval."""
 
     name = "last-result"
+    claims = ("absent-gets-zero",)
 
     def estimate_area(self, task: AreaTask, rng: Generator) -> Estimate:
         election = last_election(task, task.area)

@@ -10,6 +10,7 @@ class Mean(Average):
     """The plain mean of the polls."""
 
     name = "mean"
+    claims = ("narrows-with-n", "doubts-unanimous-poll")
 
     def weigh(self, ages: Floats, sizes: Floats) -> Floats:
         return np.ones(len(ages))

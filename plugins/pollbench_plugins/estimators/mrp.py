@@ -29,6 +29,12 @@ class Mrp(Estimator):
 
     name = "mrp"
     uses_population = True
+    claims = (
+        "leaves-representative-poll",
+        "narrows-with-n",
+        "absent-gets-zero",
+        "doubts-unanimous-poll",
+    )
     formula: Formula | None = None
     turnout: Formula | None = None
     third_party: Formula | None = None
@@ -56,7 +62,7 @@ class Mrp(Estimator):
             own = {"turnout": self.turnout, "third_party": self.third_party}.get(stage.kind)
             return fit_logit(parse(own) if own else usual, stage, frame, self.draws, rng)
 
-        return Chain(tally, fit)
+        return Chain(tally, fit, rng)
 
     def _fit(self, task: Task, tally: Tally, frame: Table, rng: Generator) -> dict[str, Floats]:
         chain = self.chain(task, tally, frame, rng)

@@ -18,6 +18,7 @@ class Pollster(AreaEstimator):
     """The latest poll under its published weights."""
 
     name = "pollster"
+    claims = ("narrows-with-n", "doubts-unanimous-poll")
 
     def estimate_area(self, task: AreaTask, rng: Generator) -> Estimate:
         respondents = task.poll.respondents

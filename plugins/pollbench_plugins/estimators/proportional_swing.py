@@ -10,6 +10,7 @@ class ProportionalSwing(Swing):
     """Each previous share times the national ratio in the polls."""
 
     name = "proportional-swing"
+    claims = ("absent-gets-zero",)
 
     def move(self, previous: Floats, then: Floats, now: Floats) -> Floats:
         # A new option has no ratio, so it is taken to be equally strong everywhere.

@@ -8,6 +8,7 @@ class UniformSwing(Swing):
     """Each previous share plus the national change in the polls."""
 
     name = "uniform-swing"
+    claims = ("absent-gets-zero",)
 
     def move(self, previous: Floats, then: Floats, now: Floats) -> Floats:
         return previous + now - then

@@ -12,6 +12,7 @@ class Unweighted(AreaEstimator):
     """The latest poll as it stands."""
 
     name = "unweighted"
+    claims = ("leaves-representative-poll", "narrows-with-n")
     interval: Literal["wilson", "wald", "hoeffding"] = "wilson"
 
     def estimate_area(self, task: AreaTask, rng: Generator) -> Estimate:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from pollbench import Floats, Table
@@ -47,9 +48,14 @@ class Tally:
 
 
 class Chain:
-    """The stages of a tally, each fitted by `fit`. The smallest answer leaves the chain first."""
+    """The stages of a tally, each fitted by `fit`. The smallest answer leaves the chain first.
 
-    def __init__(self, tally: Tally, fit: Callable[[Stage], Model]) -> None:
+    `rng` breaks ties, which would otherwise favour an answer for its place in the list.
+    """
+
+    def __init__(
+        self, tally: Tally, fit: Callable[[Stage], Model], rng: Generator | None = None
+    ) -> None:
         def fitted(kind: Kind, successes: Floats, trials: Floats) -> Model:
             # With nobody to learn from, one empty cell leaves the model at its prior.
             rows = np.flatnonzero(trials) if trials.any() else np.zeros(1, dtype=np.intp)
@@ -58,7 +64,11 @@ class Chain:
         self._turnout = None
         if tally.people is not None and (tally.voters < tally.people).any():
             self._turnout = fitted("turnout", tally.voters, tally.people)
-        order = np.argsort(tally.votes.sum(axis=0), kind="stable")
+        totals = tally.votes.sum(axis=0)
+        order = np.argsort(totals, kind="stable")
+        # A tie for the lead needs no breaking, since the last stage treats both alike.
+        if rng is not None and (np.diff(totals[order])[:-1] == 0).any():
+            order = np.lexsort((rng.random(len(totals)), totals))
         contested = tally.standing[np.unique(tally.cells["area"])].any(axis=0)
         # An answer that nobody could give cannot be one of the leaders.
         self._order = order = np.concatenate([order[~contested[order]], order[contested[order]]])
