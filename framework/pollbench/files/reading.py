@@ -4,7 +4,7 @@ import csv
 import io
 import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -17,30 +17,35 @@ import pandas as pd
 from pollbench.errors import InputError, unknown
 from pollbench.files.limits import require_size, require_within
 from pollbench.files.sheet import DateOrder, Decimal, Sheet
-from pollbench.files.spelling import key, label
+from pollbench.files.spelling import heading, key, label
 
 Tabular = str | Path | pd.DataFrame
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 # The dialect and the header are found in this many rows.
 _TOP = 100
+_TITLE_ROWS = 10
 
 
 def read(
     source: Tabular,
     what: str,
     *,
+    header: Sequence[str] = (),
     decimal: Decimal | None = None,
     date_order: DateOrder | None = None,
 ) -> Sheet:
-    """A file, `book.xlsx#Sheet`, or a DataFrame, which messages call `what`."""
+    """A file, `book.xlsx#Sheet`, or a DataFrame, which messages call `what`.
+
+    `header` lists names of columns that it may have, which tell its header from a title as wide.
+    """
     for name, given, kind in (("decimal", decimal, Decimal), ("date_order", date_order, DateOrder)):
         if given is not None and given not in get_args(kind):
             raise unknown(name, str(given), get_args(kind))
     if isinstance(source, pd.DataFrame):
         sheet = _framed(what, source)
     elif isinstance(source, str | Path):
-        sheet = _file(*located(source))
+        sheet = _file(*located(source), header)
     else:
         raise InputError(f"{what} must be a path or a DataFrame, not {type(source).__name__}")
     if sheet.cells.empty:
@@ -70,9 +75,9 @@ def read_text(path: Path) -> str:
     return text.removeprefix("\ufeff")
 
 
-def _file(path: Path, worksheet: str) -> Sheet:
+def _file(path: Path, worksheet: str, header: Sequence[str]) -> Sheet:
     readers: dict[str, Callable[[Path], Sheet]] = {
-        **dict.fromkeys(_WORKBOOKS, partial(_workbook, worksheet=worksheet)),
+        **dict.fromkeys(_WORKBOOKS, partial(_workbook, worksheet=worksheet, header=header)),
         **dict.fromkeys((".sav", ".zsav", ".dta"), _labelled),
         **dict.fromkeys((".parquet", ".pq"), _parquet),
         **dict.fromkeys((".rds", ".rda", ".rdata"), _r),
@@ -81,7 +86,7 @@ def _file(path: Path, worksheet: str) -> Sheet:
         raise InputError(f"There is no file {path}")
     require_within("bytes", path.stat().st_size, str(path))
     try:
-        return readers.get(path.suffix.lower(), _delimited)(path)
+        return readers.get(path.suffix.lower(), partial(_delimited, header=header))(path)
     except InputError:
         raise
     except Exception as error:
@@ -89,7 +94,7 @@ def _file(path: Path, worksheet: str) -> Sheet:
         raise InputError(f"Cannot read {path}: {label(error) or type(error).__name__}") from error
 
 
-def _delimited(path: Path) -> Sheet:
+def _delimited(path: Path, header: Sequence[str]) -> Sheet:
     from clevercsv import Detector
 
     text = io.StringIO(read_text(path), newline=None).read()
@@ -98,25 +103,43 @@ def _delimited(path: Path) -> Sheet:
         raise InputError(f"{path} is empty")
     top = "".join(islice(filter(str.strip, io.StringIO(text)), _TOP))
     dialect = Detector().detect(top, delimiters=list(",;\t|"))
-    if dialect is None or not dialect.delimiter:
+    if dialect is None:
         raise InputError(f"{path} has no columns that commas, semicolons or tabs separate")
-    rows = csv.reader(io.StringIO(text), delimiter=dialect.delimiter, skipinitialspace=True)
+    delimiter = dialect.delimiter or ","  # One column has none.
+    rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     # One more, so that a stray separator further down is reported like one at the top.
     width = max(map(len, islice(filter(None, rows), _TOP))) + 1
     require_size(text.count("\n") - 1, width - 1, str(path))
     grid = pd.read_csv(
         io.StringIO(text),
-        sep=dialect.delimiter,
+        sep=delimiter,
         names=range(width),
         dtype=str,
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=', "' in top or '; "' in top,
     )
-    return Sheet(str(path), _below_header(str(path), grid), delimiter=dialect.delimiter)
+    cells = _below_header(str(path), grid, header)
+    if text.count("\n") > len(grid):
+        _require_closed_quotes(str(path), cells, delimiter)
+    return Sheet(str(path), cells, delimiter=delimiter)
 
 
-def _workbook(path: Path, worksheet: str) -> Sheet:
+def _require_closed_quotes(name: str, cells: pd.DataFrame, delimiter: str) -> None:
+    """Refuse a cell that holds whole rows, as all those between two stray quotes are one cell."""
+    between = cells.shape[1] - 1
+    for column, values in cells.items():
+        for row, value in values[values.str.count("\n") > 1].items():
+            first, *inner, _ = lines = value.split("\n")
+            whole = [line.count(delimiter) >= between for line in inner if line]
+            if whole and all(whole) and value.count(delimiter) >= between * (len(whole) + 1):
+                raise InputError(
+                    f"{name}: column {column!r} has a quote before {first[:40]!r} in row {row} "
+                    f"that takes in the next {len(lines) - 1:,} rows. Close it or remove it"
+                )
+
+
+def _workbook(path: Path, worksheet: str, header: Sequence[str]) -> Sheet:
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     with CalamineWorkbook.from_path(path) as book:
@@ -126,9 +149,10 @@ def _workbook(path: Path, worksheet: str) -> Sheet:
                 raise InputError(f"{path}: {unknown('sheet', worksheet, book.sheet_names)}")
         else:
             names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        # A cover page or a column of notes is no table.
-        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-        tables = [s for s in sheets if min(s.height, s.width) > 1]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+        tables = [s for s in sheets if s.height > 1]
+        # Beside a wider table, one column is a cover page or notes.
+        tables = [s for s in tables if s.width > 1] or tables
         if not tables:
             raise InputError(f"{path} has no table")
         if len(tables) > 1:
@@ -139,7 +163,7 @@ def _workbook(path: Path, worksheet: str) -> Sheet:
         name = f"{path}#{worksheet}" if worksheet else str(path)
         require_size(tables[0].total_height, tables[0].total_width + 1, name)
         grid = pd.DataFrame(tables[0].to_python(skip_empty_area=False), dtype=object)
-    return Sheet(name, _below_header(name, grid))
+    return Sheet(name, _below_header(name, grid, header))
 
 
 def _labelled(path: Path) -> Sheet:
@@ -208,18 +232,23 @@ def _framed(name: str, frame: pd.DataFrame) -> Sheet:
     return Sheet(name, cells[cells.notna().any(axis=1)])
 
 
-def _below_header(name: str, grid: pd.DataFrame) -> pd.DataFrame:
-    """The rows under the first that is as wide as most, which a title is not."""
+def _below_header(name: str, grid: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
+    """The rows under the first that is as wide as most, or better one with a name of `header`."""
     grid.index += 1
     filled = grid.apply(lambda column: column.astype(str).str.strip().fillna("") != "")
-    top = filled[filled.sum(axis=1) > 1].head(_TOP).to_numpy()
-    if not len(top):
-        raise InputError(f"{name} has no header that names two or more columns")
+    widths = filled.sum(axis=1)
+    if not widths.any():
+        raise InputError(f"{name} is empty")
+    rows = filled.index[widths >= min(2, widths.max())][:_TOP]
+    top = filled.loc[rows].to_numpy()
     ends = top.shape[1] - top[:, ::-1].argmax(axis=1)
     usual = max(Counter(ends).items(), key=lambda pair: pair[::-1])[0]
     is_header = (ends >= usual) & (2 * top.sum(axis=1) > np.median(top.sum(axis=1)))
-    row = filled.index[filled.sum(axis=1) > 1][is_header.argmax()]
-    end = ends[is_header.argmax()]
+    named = np.zeros(len(rows), bool)
+    headings = grid.loc[rows[:_TITLE_ROWS]].map(heading)
+    named[:_TITLE_ROWS] = headings.isin(list(map(heading, header))).any(axis=1)
+    place = (2 * named + is_header).argmax()
+    row, end = rows[place], ends[place]
     below = filled[(filled.index > row) & filled.any(axis=1)]
     if (beyond := below.iloc[:, end:].any(axis=1)).any():
         raise InputError(

@@ -1,5 +1,6 @@
 """A user's table, whose columns are read as labels, numbers or dates with errors that say where."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -83,7 +84,8 @@ class Sheet:
         text = self._unless_missing(column, each(label, self.shown(column)), "")
         spellings = {"": ""}
         for spelling in text.value_counts().sort_index().sort_values(kind="stable").index:
-            spellings[key(spelling)] = label(spelling)
+            # A program writes the code 1 as 1.0 in a column that has gaps.
+            spellings[key(spelling)] = re.sub(r"^(-?\d+)\.0$", r"\1", label(spelling))
         return each(lambda spelling: spellings[key(spelling)], text)
 
     def codes(self, column: str) -> dict[str, str]:

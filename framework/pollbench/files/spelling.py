@@ -72,7 +72,8 @@ def day(value: object, day_first: bool) -> date | None:
             if separator == "-" and len(year) == 2:
                 return None  # 20-11-03 may start with the year.
             ordered = f"{first} {second} {year}" if day_first else f"{second} {first} {year}"
-            return datetime.strptime(ordered, "%d %m %Y" if len(year) == 4 else "%d %m %y").date()
+            form = "%d %m %Y" if len(year) == 4 else "%d %m %y"
+            return _in_century(datetime.strptime(ordered, form).date(), text)
         if not _SPELT_OUT.match(text):
             return None
         # The parser fills in what is absent from a default, so two defaults must agree.
@@ -82,4 +83,11 @@ def day(value: object, day_first: bool) -> date | None:
         return None
     # 3-5 Nov is a span of days, which the parser would take for a day and a year.
     spanned = re.search(r"(?<![\d:])\d\d? ?- ?\d\d?\b", text) and not text[:4].isdigit()
-    return found.pop() if len(found) == 1 and not spanned else None
+    return _in_century(found.pop(), text) if len(found) == 1 and not spanned else None
+
+
+def _in_century(found: date, text: str) -> date:
+    """A year of two digits is at most ten years ahead, so that 64 is 1964."""
+    if str(found.year) in text or found.year <= date.today().year + 10:
+        return found
+    return found.replace(year=found.year - 100)

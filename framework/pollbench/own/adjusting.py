@@ -12,13 +12,14 @@ from pollbench.arguments import listed
 from pollbench.errors import InputError
 from pollbench.files.limits import require_within
 from pollbench.files.reading import Tabular, read
-from pollbench.files.sheet import DateOrder, Decimal, Sheet
-from pollbench.files.spelling import label
+from pollbench.files.sheet import DateOrder, Decimal, Sheet, listing
+from pollbench.files.spelling import key, label
 from pollbench.files.writing import require_new, write_beside
 from pollbench.own import balance
 from pollbench.own.adjusters import across_phi, run_adjusters
 from pollbench.own.interviews import Layout, read_interviews
 from pollbench.own.line_up import Estimators, LineUp, Plugins
+from pollbench.own.margins import POPULATION_HEADER
 from pollbench.own.populations import WHOLE, Targets, Wanted, read_population
 from pollbench.own.recodes import Recodes
 from pollbench.task import Task
@@ -81,9 +82,9 @@ def adjust(
     if write_weights is not None:
         require_new(Path(write_weights))
     line_up, changes = LineUp(estimators, plugins, seed), Recodes(recodes)
-    sheet = read(poll, "the poll", decimal=decimal, date_order=date_order)
+    sheet = read(poll, "the poll", header=[outcome], decimal=decimal, date_order=date_order)
     sheet.column(outcome)
-    theirs = read(population, "the population", decimal=decimal)
+    theirs = read(population, "the population", header=POPULATION_HEADER, decimal=decimal)
     area = area or changes.of("area").column or (theirs.find("area") and sheet.find("area"))
     wanted = Wanted(
         recodes=changes,
@@ -133,6 +134,11 @@ def adjust(
     if base_weight:
         notes.append(
             "Of the built-in estimators, only raking and poststratification use base weights"
+        )
+    elif not published_weight and (unused := [c for c in sheet.columns if "weight" in key(c)]):
+        notes.append(
+            f"{sheet.name}: not used: {listing('column', map(repr, unused))}. Name design weights "
+            "with --base-weight, or final ones with --published-weight"
         )
     return Adjustment(
         lead=lead,

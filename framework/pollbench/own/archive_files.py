@@ -18,9 +18,10 @@ from pollbench.own.archive_settings import ArchiveSettings, PollFile, Population
 from pollbench.own.balance import listed_in
 from pollbench.own.filters import passing
 from pollbench.own.interviews import Layout, covariate, read_interviews
+from pollbench.own.margins import POPULATION_HEADER
 from pollbench.own.populations import WHOLE, Targets, Wanted, read_population
 from pollbench.own.recodes import Recodes
-from pollbench.own.toplines import read_toplines
+from pollbench.own.toplines import TOPLINES_HEADER, read_toplines
 from pollbench.poll import Poll
 from pollbench.table import Variable
 
@@ -58,12 +59,13 @@ class ArchiveFiles:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         self.files[name] = OwnFile(f"{self.name}/{name}", digest, self.name, place)
 
-    def _read(self, name: str, setting: str) -> Sheet:
+    def _read(self, name: str, setting: str, header: Sequence[str]) -> Sheet:
         spelling = self._settings
         try:
             sheet = read(
                 self._path.parent / Path(name).expanduser(),
                 setting,
+                header=header,
                 decimal=spelling.decimal,
                 date_order=spelling.date_order,
             )
@@ -74,7 +76,7 @@ class ArchiveFiles:
 
     def _results(self) -> pd.DataFrame:
         """`election`, `area`, `shares` (None for an option that did not stand), `size`, `seats`."""
-        sheet = self._read(self._settings.results, "results")
+        sheet = self._read(self._settings.results, "results", self._settings.options)
         (days,) = sheet.dates(when := sheet.column("election", "date"))
         areas = pd.Series(self._settings.nation or WHOLE, days.index, dtype=object)
         if column := sheet.find("area"):
@@ -125,7 +127,7 @@ class ArchiveFiles:
 
     def toplines(self) -> Iterator[Poll]:
         for number, given in enumerate(self._settings.toplines, 1):
-            sheet = self._read(given.file, f"toplines[{number}].file")
+            sheet = self._read(given.file, f"toplines[{number}].file", TOPLINES_HEADER)
             if given.where:
                 kept = passing(sheet, given.where)
                 _tell_left_out(sheet.name, f"does not meet {given.where}", list(kept.index[~kept]))
@@ -142,7 +144,7 @@ class ArchiveFiles:
                 yield poll
 
     def population(self, number: int, given: PopulationFile) -> Targets:
-        sheet = self._read(given.file, f"populations[{number}].file")
+        sheet = self._read(given.file, f"populations[{number}].file", POPULATION_HEADER)
         self.recodable += listed_in(sheet)
         if column := sheet.find("area"):
             sheet = self._with_areas(sheet, column)
@@ -165,7 +167,7 @@ class ArchiveFiles:
 
     def poll_sheet(self, number: int, given: PollFile) -> Sheet:
         self.recodable.append(given.outcome)
-        return self._read(given.file, f"polls[{number}].file")
+        return self._read(given.file, f"polls[{number}].file", [given.outcome])
 
     def own_variable(self, name: str, sheets: Sequence[Sheet]) -> Variable:
         """A covariate that no population here has, in the polls' levels."""

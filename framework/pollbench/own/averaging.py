@@ -15,7 +15,7 @@ from pollbench.files.sheet import DateOrder, Decimal
 from pollbench.intervals import Z95
 from pollbench.own.filters import passing
 from pollbench.own.line_up import ESTIMATES, Estimators, LineUp, Plugins, estimate_rows
-from pollbench.own.toplines import read_toplines
+from pollbench.own.toplines import TOPLINES_HEADER, read_toplines
 from pollbench.plugin import Estimator
 from pollbench.poll import Poll
 from pollbench.task import Task
@@ -69,7 +69,7 @@ def average(
     option. Shares are of the options listed. Bad input raises `InputError`.
     """
     line_up = LineUp(estimators, plugins, seed)
-    sheet = read(polls, "the polls", decimal=decimal, date_order=date_order)
+    sheet = read(polls, "the polls", header=TOPLINES_HEADER, decimal=decimal, date_order=date_order)
     kept = sheet.take(passing(sheet, where)) if where else sheet
     found = read_toplines(kept, listed("options", options))
     ends = [poll.end for poll in found.polls.values()]

@@ -15,11 +15,14 @@ from pollbench.own.recodes import Recodes
 from pollbench.table import COUNT, Table
 
 AMOUNTS = ("count", "share", "percent", "proportion", "n")
+# Names that a population's header may have. "n" is not one, as it is also an answer.
+POPULATION_HEADER = ("variable", *AMOUNTS[:-1])
+COUNTED = ("count", "n")
 CROSS = re.compile(r"[*×:]")
 _MOST_ROUNDING = 0.03
 # A column of shares that sums to more than this holds counts.
 _FEWEST_COUNTED = 150
-_OVERLAP_ROUNDING = 0.011
+_LEAST_OVERLAP_ROUNDING = 0.011
 
 
 def margin_tables(
@@ -37,7 +40,8 @@ def margin_tables(
     sizes, notes = totals(sheet, amount, counts, areas, margins)
     frames = []
     spelt: dict[str, str] = {}
-    for margin in sorted(set(margins), key=key):
+    # Where margins overlap the first is followed, and a margin of fewer cells is rounded less.
+    for margin in sorted(set(margins), key=lambda own: (len(CROSS.split(own)), key(own))):
         own = sheet.take(margins == margin)
         if lacking := sorted(set(areas) - set(areas[own.cells.index])):
             raise InputError(f"{sheet.name} has no margin of {margin} for {lacking[0]}")
@@ -72,25 +76,44 @@ def totals(
     for (area, margin), own in counts.groupby([areas, margins]):
         total, place = own.sum(), "" if areas.nunique() == 1 else f" in {area}"
         start = f"{sheet.name}: column {amount!r} sums to {total:,.10g} for {margin}{place}"
-        if total > (1.5 if heading(amount) in ("count", "n") else _FEWEST_COUNTED):
+        if _are_counts(amount, own.to_numpy()):
             first, size = sizes.setdefault(str(area), (str(margin), total))
             if abs(total - size) > max(0.005 * size, min(len(own) / 2, _MOST_ROUNDING * size)):
                 raise InputError(f"{start}, but to {size:,.10g} for {first}. They cannot both hold")
             continue
         whole = 1 if total < 10 else 100
         if abs(total / whole - 1) > _rounding(own.to_numpy() / whole):
-            raise InputError(f"{start}, not {whole}. Is a level missing or mistyped?")
+            fix = " If these count people, call the column 'count'" if total > 100 else ""
+            raise InputError(f"{start}, not {whole}. Is a level missing or mistyped?{fix}")
         if abs(total / whole - 1) > 1e-6:
             rounded[str(margin)] = None
     notes = [f"{sheet.name}: rescaled for rounding: {', '.join(rounded)}"] if rounded else []
+    if sizes and heading(amount) not in COUNTED:
+        notes.append(f"{sheet.name}: column {amount!r} is read as counts where it sums to over 100")
     counted = len(sizes) == areas.nunique()
     return {area: size for area, (_, size) in sizes.items() if counted}, notes
 
 
+def _are_counts(column: str, amounts: np.ndarray) -> bool:
+    """Whether a margin counts people. Percents with one decimal point slipped do not."""
+    total = amounts.sum()
+    if heading(column) in COUNTED:
+        return bool(total > 1.5)
+    if heading(column) in ("percent", "proportion") or total <= _FEWEST_COUNTED:
+        return False
+    mended = total - amounts + amounts / [[10], [100]]
+    return len(amounts) == 1 or not np.isclose(mended, 100, 0, 1).any()
+
+
+def _half_unit(shares: np.ndarray) -> float:
+    """The most that rounding to the digits that they show has moved any of these shares."""
+    digits = next((d for d in range(2, 7) if np.allclose(shares, shares.round(d), 0, 1e-12)), 7)
+    return 0.5 * 10.0**-digits
+
+
 def _rounding(shares: np.ndarray) -> float:
     """How far from 1 these shares could sum, if each was rounded to the digits that they show."""
-    digits = next((d for d in range(2, 7) if np.allclose(shares, shares.round(d), 0, 1e-12)), 7)
-    return float(np.clip(len(shares) * 0.5 * 10.0**-digits, 0.001, _MOST_ROUNDING)) + 1e-9
+    return float(np.clip(len(shares) * _half_unit(shares), 0.001, _MOST_ROUNDING)) + 1e-9
 
 
 def reconciled(name: str, tables: Sequence[Table]) -> tuple[list[Table], list[str]]:
@@ -98,14 +121,21 @@ def reconciled(name: str, tables: Sequence[Table]) -> tuple[list[Table], list[st
     done: list[Table] = []
     notes: dict[str, None] = {}
     for table in tables:
-        shared = [(own, [v.name for v in own.covariates if v.name in table]) for own in done]
-        earlier = [(own, own.by_area(), names) for own, names in shared if names]
+        shared = [[v.name for v in own.covariates if v.name in table] for own in done]
+        earlier = [
+            (given.by_area(), own.by_area(), names)
+            for given, own, names in zip(tables, done, shared, strict=False)
+            if names
+        ]
         parts = table.by_area() if earlier else {}
         for area, part in parts.items():
             targets = [by_area[area].collapse(names) for _, by_area, names in earlier]
-            for (own, _, names), target in zip(earlier, targets, strict=True):
+            for (given, _, names), target in zip(earlier, targets, strict=True):
+                own = given[area]
+                slack = _rounding_of_sums(own, names) + _rounding_of_sums(part, names)
+                most = np.clip(slack, _LEAST_OVERLAP_ROUNDING, _MOST_ROUNDING) + 1e-9
                 pair = f"the margins {_name(own)} and {_name(table)}"
-                if (gap := _gap(part, target, names)) > _OVERLAP_ROUNDING:
+                if (gap := _gap(part, target, names)) > most:
                     raise InputError(
                         f"{name}: {pair} cannot both hold. They differ on {' × '.join(names)} by "
                         f"{100 * gap:.1f} points{f' in {area}' if len(parts) > 1 else ''}"
@@ -115,6 +145,15 @@ def reconciled(name: str, tables: Sequence[Table]) -> tuple[list[Table], list[st
             parts[area] = part.assign(COUNT, calibrate(part, targets).shares)
         done.append(Table.concat(list(parts.values())) if parts else table)
     return done, list(notes)
+
+
+def _rounding_of_sums(table: Table, names: Sequence[str]) -> float:
+    """How far rounding could move a margin's share of one level of these variables."""
+    amounts = table["count"]
+    cells = np.bincount(table.distinct(names)[1]).max()
+    if amounts.sum() > _FEWEST_COUNTED:
+        return 0
+    return float(cells * _half_unit(amounts / (1 if amounts.sum() < 10 else 100)))
 
 
 def _gap(first: Table, second: Table, names: Sequence[str]) -> float:

@@ -1,5 +1,6 @@
 """A user's population file: margins, cells, records or moments, told apart by its columns."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -12,7 +13,7 @@ from pollbench.files.limits import require_within
 from pollbench.files.sheet import Sheet, each, listing
 from pollbench.files.spelling import MISSING, heading, key
 from pollbench.own.filters import passing
-from pollbench.own.margins import AMOUNTS, margin_tables, reconciled, totals
+from pollbench.own.margins import AMOUNTS, COUNTED, margin_tables, reconciled, totals
 from pollbench.own.recodes import Recodes
 from pollbench.population import Cells, Margins, Moments, Population, Records
 from pollbench.table import RESERVED, Table, Variable
@@ -86,12 +87,16 @@ def _chosen(sheet: Sheet, names: Sequence[str], wanted: Wanted) -> list[str]:
 
 
 def _rows(sheet: Sheet, areas: pd.Series, wanted: Wanted) -> Targets:
-    """Cells if a column counts them, and otherwise records."""
+    """Cells if a column counts them or each combination has one row, and otherwise records."""
     count = sheet.find(*AMOUNTS)
     amount = sheet.column(wanted.weight) if wanted.weight else count or sheet.find("weight")
-    are_cells = amount is not None and amount == count
-    names = _chosen(sheet, [c for c in sheet.columns if c not in (amount, wanted.area)], wanted)
+    keys = [c for c in sheet.columns if c != amount and heading(c) not in AMOUNTS]
+    names = _chosen(sheet, [c for c in keys if c != wanted.area], wanted)
+    if amount is None:
+        _require_no_amount(sheet, keys, wanted)
     frame = pd.DataFrame({"area": areas, **{n: _values(sheet, n, wanted.recodes) for n in names}})
+    categorical = all(frame[name].dtype.kind != "f" for name in names)
+    are_cells = bool(amount) and (amount == count or (categorical and _is_crossing(sheet, keys)))
     counts = sheet.shares([amount])[amount] if amount else pd.Series(1.0, frame.index)
     if amount:
         fix = "" if are_cells else f". To skip such rows: --population-where '{amount} > 0'"
@@ -102,10 +107,13 @@ def _rows(sheet: Sheet, areas: pd.Series, wanted: Wanted) -> Targets:
     if amount and are_cells:
         for name in names:
             sheet.require(name, sheet.labels(name) != "", "where a level is needed")
-        if not (
-            heading(amount) in ("count", "n") or np.isclose(counts.sum(), [1, 100], 0.005).any()
-        ):
-            totals(sheet, amount, counts, areas, pd.Series("the cells", frame.index))
+        if amount != count:
+            notes.append(f"{sheet.name} is read as cells, as it has a row for each combination")
+        elif not (heading(amount) in COUNTED or np.isclose(counts.sum(), [1, 100], 0.005).any()):
+            notes += totals(sheet, amount, counts, areas, pd.Series("the cells", frame.index))[1]
+        if (again := _labels(sheet, keys).duplicated()).any():
+            rows = listing("row", frame.index[again])
+            notes.append(f"{sheet.name}: added to an earlier row of the same cell: {rows}")
     else:
         how = f"weighted by {amount!r}" if amount else "of equal weight"
         notes.append(f"{sheet.name} is read as {len(frame):,} records, {how}")
@@ -129,6 +137,29 @@ def _rows(sheet: Sheet, areas: pd.Series, wanted: Wanted) -> Targets:
     return Targets(
         sheet.name, population, {} if shares else {str(a): s for a, s in sizes.items()}, notes
     )
+
+
+def _labels(sheet: Sheet, columns: Sequence[str]) -> pd.DataFrame:
+    return pd.DataFrame({name: sheet.labels(sheet.column(name)) for name in columns})
+
+
+def _is_crossing(sheet: Sheet, columns: Sequence[str]) -> bool:
+    """Whether most combinations of these columns have a row and none has two, unlike a sample."""
+    combinations = math.prod(map(int, (levels := sheet.cells[list(columns)]).nunique()))
+    return combinations < 2 * len(levels) and not levels.duplicated().any()
+
+
+def _require_no_amount(sheet: Sheet, columns: Sequence[str], wanted: Wanted) -> None:
+    """Refuse cells whose amounts have an unknown name, which would pass for a few records."""
+    *others, last = columns
+    chosen = heading(last) in map(heading, wanted.covariates)
+    crossed = others and not chosen and _is_crossing(sheet, others)
+    if crossed and sheet.numbers(last, strict=False).notna().all():
+        raise InputError(
+            f"{sheet.name} has a row for each {' × '.join(others)}, and no column 'count' or "
+            f"'share'. If column {last!r} holds the amounts, rename it or name it with "
+            "--population-weight"
+        )
 
 
 def _values(sheet: Sheet, name: str, recodes: Recodes) -> pd.Series:

@@ -1,14 +1,16 @@
 """A user's table of toplines: a row for each poll, and a column for each option."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 import pandas as pd
 
 from pollbench.errors import InputError
 from pollbench.files.limits import require_within
 from pollbench.files.sheet import Sheet, listing
-from pollbench.files.spelling import heading
+from pollbench.files.spelling import key
 from pollbench.own.populations import WHOLE
 from pollbench.poll import Poll
 
@@ -19,10 +21,16 @@ _NAMES = {
     "pollster": ("pollster",),
     "area": ("area",),
 }
-# Numbers that tables of polls often carry, and that nobody votes for.
-_NO_OPTIONS = frozenset({"id", "pollid", "year", "moe", "marginoferror", "lead", "margin", "total"})
+TOPLINES_HEADER = _NAMES["n"]
+# Words in the names of numbers that tables of polls often carry, and that nobody votes for.
+_NO_OPTIONS = frozenset(
+    {"id", "pollid", "index", "unnamed", "year", "days", "wave", "weight", "sample"}
+    | {"moe", "margin", "marginoferror", "lead", "spread", "total"}
+)
 # Published shares are rounded, so they can add up to a little over the whole.
 _ROUNDING = 1.03
+# Rows that usually sum to less than this are percents, whatever n is.
+_FEWEST_COUNTED = 110
 
 
 @dataclass(frozen=True)
@@ -56,6 +64,9 @@ def read_toplines(sheet: Sheet, options: Sequence[str] = (), area: str = WHOLE) 
 
     ends, starts = sheet.dates(end, known["start"] or end)
     sheet.require(known["start"] or end, starts <= ends, "which is after the poll's end")
+    if (ahead := ends > date.today()).any():
+        rows = listing("row", ends.index[ahead])
+        notes.append(f"{sheet.name}: column {end!r} is in the future, up to {max(ends)}: {rows}")
     sizes = sheet.numbers(n, whole=True)
     sheet.require(
         n, sizes >= 1, f"where a sample size is needed. To skip such rows: --where '{n} > 0'"
@@ -88,11 +99,13 @@ def read_toplines(sheet: Sheet, options: Sequence[str] = (), area: str = WHOLE) 
 
 
 def _holds_shares(sheet: Sheet, name: str) -> bool:
-    """Whether most of its cells are numbers, so that one slip is an error and loses no option."""
-    sheet.find(name)
-    if heading(name) in _NO_OPTIONS or sheet.cells[name].dtype.kind in "bM":
+    """Whether it has more numbers than words, so that a slip or `<1` loses no option."""
+    cells = sheet.cells[sheet.column(name)]
+    if _NO_OPTIONS & {*re.findall("[a-z]+", key(name))} or cells.dtype.kind in "bM":
         return False
-    return bool(2 * sheet.numbers(name, strict=False).count() > (~sheet.blank(name)).sum())
+    numbers = sheet.numbers(name, strict=False).notna()
+    rest = sheet.labels(name)[~numbers & ~sheet.blank(name)]
+    return bool(numbers.sum() > sum(any(map(str.isalpha, own)) for own in rest))
 
 
 def _fractions(
@@ -108,13 +121,20 @@ def _fractions(
             "where a share of 0 or more is needed. Fill it in, or choose the options with --option",
         )
     sums = values.sum(axis=1)
-    if (sums <= sizes * _ROUNDING).all() and (sums > sizes / 2).all() and sums.min() > 103:
+    named = sums / sizes
+    if (
+        sums.median() > _FEWEST_COUNTED
+        and named.median() > 0.5
+        and named.between(0.25, _ROUNDING).all()
+    ):
         return values.div(sizes, axis=0)
     whole = 1 if sums.median() <= 2 else 100
-    if (odd := (sums > whole * _ROUNDING) | (sums <= whole * _ROUNDING / 100)).any():
+    most = whole * max(_ROUNDING, 1 + 0.005 * len(columns)) + 1e-9
+    if (odd := (sums > most) | (sums <= most / 100)).any():
         raise InputError(
             f"{sheet.name}: {', '.join(columns)} sum to {sums[odd].iloc[0]:g} in "
             f"{listing('row', sums.index[odd])}, and are read as shares of {whole}. "
             "Correct them or, if a column is no option, choose the options with --option"
         )
-    return values / whole
+    # No more than n can have named an option.
+    return values.div(sums.clip(lower=whole), axis=0)

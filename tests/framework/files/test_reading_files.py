@@ -147,6 +147,7 @@ def test_no_date_is_guessed(saved, text):
         ("", "is empty"),
         ("a,b\n", "has no rows"),
         ("a,b\n1,2\n3,4\n5,6,7\n", "row 4 has more cells than the header"),
+        ('a,b,c\n1,2,"x\n3,4,y\n5,6,z"\n7,8,w\n', "'c' has a quote before 'x' in row 2 .* 2 rows"),
         ("a,a\n1,2\n", "2 columns called 'a'"),
         ("a,b\nabout 1,2\n", "'about 1' in row 2, which is not a number"),
         ("a;b\n0,5;2\n0,25;2\n0.5;2\n", "'0.5' in row 4, whose decimal mark"),
@@ -171,3 +172,27 @@ def test_limits(saved, monkeypatch, what, limit):
     monkeypatch.setitem(limits.LIMITS, what, limit)
     with pytest.raises(InputError, match=f"{what}, and the limit is {limit}"):
         saved(CLEAN)
+
+
+def test_a_comment_may_run_over_several_lines(saved):
+    assert len(saved('a,b,c\n1,2,"Well,\nyes, and\n\nno"\n3,4,y\n').cells) == 2
+
+
+@pytest.mark.parametrize("title", ["Polls, ours, autumn, 2020", "Polls, ours, a, b, c", "n,2"])
+def test_a_known_column_tells_the_header_from_a_title(saved, title):
+    assert_clean(saved(f"{title}\n{CLEAN}", header=["N"]))
+
+
+def test_one_column(saved, tmp_path):
+    pd.DataFrame({"sex": ["f", "not said"]}).to_excel(tmp_path / "t.xlsx", index=False)
+    for sheet in (saved("sex\nf\nnot said\n"), read(tmp_path / "t.xlsx", "the table")):
+        assert list(sheet.labels("sex")) == ["f", "not said"]
+
+
+def test_a_code_is_shown_as_a_whole_number(saved):
+    assert list(saved("a,b\n1.0,1\n1.5,2\n").labels("a")) == ["1", "1.5"]
+
+
+@pytest.mark.parametrize("text", ["13/10/64", "13-Oct-64"])
+def test_a_year_of_two_digits_is_not_far_ahead(saved, text):
+    assert saved(f"date,n\n{text},1\n").dates("date")[0][2] == date(1964, 10, 13)

@@ -83,6 +83,35 @@ def test_shares_must_add_up(poll, shares):
     )
 
 
+def test_a_slipped_decimal_point_does_not_turn_percents_into_counts(poll):
+    refused("sums to 568 for sex, not 100", poll, margins(sex={"f": 520, "m": 48}, age=AGE))
+    percents = margins(sex={"f": 152, "m": 48}).rename(columns={"share": "percent"})
+    refused("sums to 200 for sex, not 100", poll, percents)
+    assert "read as counts" in raked(poll, margins(sex={"f": 520, "m": 480}, age=AGE)).notes[0]
+
+
+def test_a_two_way_table_in_whole_percents_follows_its_published_totals(poll):
+    cells = [f"{age}*{sex}" for sex in SEX for age in AGE]
+    table = {"age*sex": dict(zip(cells, [15, 20, 17, 15, 19, 13], strict=True))}
+    found = raked(poll, margins(**table, sex={"f": 51, "m": 49}))
+    assert found.margins.set_index("level").at["f", "after"] == pytest.approx(0.51)
+    refused("differ on sex by 3.5", poll, margins(**table, sex={"f": 49, "m": 51}))
+
+
+def test_cells_are_not_taken_for_a_few_records(poll):
+    cells = CELLS.rename(columns={"count": "adults"})
+    refused("If column 'adults' holds the amounts", poll, cells, covariates="sex")
+    wanted = raked(poll, CELLS).estimates
+    for found in (raked(poll, cells, population_weight="adults"), raked(poll, CELLS.assign(n=1))):
+        pd.testing.assert_frame_equal(found.estimates, wanted)
+
+
+def test_a_repeated_cell_and_an_unused_weight_are_noted(poll):
+    notes = raked(poll.assign(weight=2), pd.concat([CELLS, CELLS[:1]])).notes
+    assert "same cell: row 7" in notes[0]
+    assert "not used: column 'weight'" in notes[1]
+
+
 def test_rounding_is_forgiven_and_noted(poll):
     found = raked(poll, margins(age=dict.fromkeys(AGE, 33)))
     assert found.margins["after"].tolist() == pytest.approx([1 / 3] * 3)

@@ -67,6 +67,7 @@ def test_house_effects_are_recovered():
         POLLS.assign(Red=["40%", "44", "46 %"], n="1,000"),
         POLLS.rename(columns={"date": "End date", "n": "Sample size"}).assign(start="1 Oct 2020"),
         POLLS[::-1].assign(moe=3.1, mode="phone"),
+        POLLS.assign(**{"Unnamed: 0": [0, 1, 2], "MoE (%)": 3.1, "Red lead": [0, 8, 12]}),
         POLLS.set_index("date"),
     ],
 )
@@ -87,6 +88,8 @@ def test_an_option_that_an_area_never_lists_does_not_stand_there():
         ({"Red": [40, None, 46]}, "'Red' has nothing in row 2"),
         ({"Red": [40, "4o", 46]}, "'4o' in row 2, which is not a number"),
         ({"Red": [40, 0.44, 46], "Blue": [40, 0.36, 34]}, "sum to 0.8 in row 2"),
+        ({"Green": ["<1", "-", 5]}, "'Green' has '<1' in row 1"),
+        ({"n": 200, "Green": 25}, "sum to 105"),
         ({"turnout": 70}, "Red, Blue, turnout sum to 150.*--option"),
         ({"start": "2020-10-02"}, "row 1, which is after the poll's end"),
         ({"date": ["1/10/2020", "8/10/2020", "9/10/2020"]}, "day-first or month-first"),
@@ -95,3 +98,18 @@ def test_an_option_that_an_area_never_lists_does_not_stand_there():
 def test_faults_are_named(change, message):
     with pytest.raises(pb.InputError, match=message):
         ema(POLLS.assign(**change))
+
+
+def test_counts_from_a_small_poll_or_one_with_many_undecided():
+    polls = POLLS.assign(n=[100, 1000, 1000], Red=[50, 250, 460], Blue=[45, 200, 340])
+    assert red(ema(polls).polls)["n"].tolist() == pytest.approx([95, 450, 800])
+
+
+def test_many_rounded_shares_may_sum_to_104():
+    polls = POLLS.assign(**dict.fromkeys("uvwxyz", 4))
+    assert red(ema(polls).polls)["share"].iloc[0] == pytest.approx(40 / 104)
+
+
+def test_a_date_in_the_future_is_noted():
+    found = ema(POLLS.assign(date=["2020-10-01", "2202-10-08", "2020-10-15"]))
+    assert "in the future, up to 2202-10-08: row 2" in found.notes[0]
