@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 from pollbench.errors import InputError
@@ -16,10 +17,11 @@ def whole_number(name: str, value: object, least: int | None = None) -> int:
     return int(value)
 
 
-def listed(name: str, value: object, kind: type = str) -> list[Any]:
+def listed(name: str, value: object, kind: type = str, paths: bool = False) -> list[Any]:
     """One item or several as a list, if each is text or an object of this kind."""
     several = not isinstance(value, str | kind)
     items = list(value) if several and isinstance(value, Iterable) else [value]
+    items = [str(item) if paths and isinstance(item, Path) else item for item in items]
     for item in items:
         if isinstance(item, type) and issubclass(item, kind):
             raise InputError(f"{name} has the class {item.__name__}: write {item.__name__}()")

@@ -38,12 +38,12 @@ def _cells(column: pd.Series) -> list[str]:
         codes, values = pd.factorize(column)
         spelt = list(map(str, values.tolist()))
         if pd.api.types.is_string_dtype(values):
-            spelt = list(map(_quoted, _mark(pd.Series(spelt, dtype=object))))
+            spelt = list(map(_quoted, as_text(pd.Series(spelt, dtype=object))))
     cells: list[str] = np.array([*spelt, ""], dtype=object)[codes].tolist()
     return cells
 
 
-def _mark(text: "pd.Series[str]") -> "pd.Series[str]":
+def as_text(text: "pd.Series[str]") -> "pd.Series[str]":
     return text.str.replace(_FORMULA, "'", regex=True)
 
 

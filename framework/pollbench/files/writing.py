@@ -8,7 +8,7 @@ import pandas as pd
 from pollbench.errors import InputError
 from pollbench.files.sheet import Sheet, each
 from pollbench.files.spelling import heading, label, number
-from pollbench.storage import _mark
+from pollbench.storage import as_text
 
 
 def as_csv(table: pd.DataFrame, delimiter: str = ",", decimal: str = ".") -> str:
@@ -61,7 +61,7 @@ def _text(value: object) -> str:
 
 def _inert(column: pd.Series) -> pd.Series:
     text = each(_text, column)
-    marked = _mark(text)
+    marked = as_text(text)
     # A negative number is no formula, and marking it would turn it into text.
     numeric = each(
         lambda v: not np.isnan([number(v, "."), number(v, ",")]).all(), text[marked != text]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from threading import Event
 from typing import Any
 
-from loky import cpu_count  # type: ignore[import-untyped]
+from loky import cpu_count
 
 from pollbench.errors import InputError
 from pollbench.harness.code import Code

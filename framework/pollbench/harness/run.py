@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from loky import cpu_count  # type: ignore[import-untyped]
+from loky import cpu_count
 
-import pollbench
 from pollbench.arguments import listed, whole_number
 from pollbench.errors import InputError
 from pollbench.harness.cluster import Cluster
@@ -23,9 +22,11 @@ from pollbench.harness.limits import positive
 from pollbench.harness.plan import Plan
 from pollbench.harness.stages import Stages
 from pollbench.harness.tables import tabulate
+from pollbench.overview import overall
 from pollbench.plugin import Benchmark, Estimator, Source, Urn
 from pollbench.progress import bar
 from pollbench.registry import PluginFile, Registry
+from pollbench.reporting.page import report as write_report
 from pollbench.results import FORMAT_VERSION, Results
 from pollbench.results_folder import claimed
 from pollbench.schemas import TABLES
@@ -35,7 +36,7 @@ _ENTRY = ["benchmark", "case", "source", "covariates", "estimator"]
 
 
 def run(
-    benchmarks: str | Benchmark | Iterable[str | Benchmark] = (),
+    benchmarks: str | Path | Benchmark | Iterable[str | Path | Benchmark] = (),
     *,
     estimators: str | Estimator | Iterable[str | Estimator] = (),
     sources: str | Source | Iterable[str | Source] = (),
@@ -70,7 +71,7 @@ def run(
     workers = cpu_count() if jobs is None else whole_number("jobs", jobs, least=1)
     limits = positive("timeout", timeout), positive("memory", memory)
     wanted = (
-        listed("benchmarks", benchmarks, Benchmark),
+        listed("benchmarks", benchmarks, Benchmark, paths=True),
         listed("estimators", estimators, Estimator),
         listed("sources", sources, Source),
     )
@@ -109,9 +110,9 @@ def _write(results: Results, folder: Path, report: bool) -> None:
     results.write(folder)
     path = folder / "overall.csv"
     try:
-        write_table(pollbench.overall(results), path)
+        write_table(overall(results), path)
         if report:
-            pollbench.report(results, path := folder / "report.html")
+            write_report(results, path := folder / "report.html")
     except Exception as error:
         path.unlink(missing_ok=True)
         logging.getLogger("pollbench").warning("The results have no report: %r", error)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 import numpy as np
-from joblib import cpu_count
+from loky import cpu_count
 from numpy.random import Generator
 from pydantic import AfterValidator, Field, PositiveInt
 
