@@ -39,11 +39,11 @@ class _Indicators:
     def crossed(self, weights: Floats) -> Floats:
         """XᵀWX above its diagonal, without the first margin's columns, which have nothing there."""
         repeated = np.concatenate([weights] * len(self.sizes))
-        blocks = [np.empty((self.width, 0))]
+        blocks: list[Floats] = [np.empty((self.width, 0))]
         for j, size in enumerate(self.sizes[1:], 1):
             pairs = (self.columns[:j] * size + self.codes[j]).ravel()
             block = np.bincount(pairs, repeated[: len(pairs)], self.width * size)
-            blocks.append(block.reshape(self.width, size))
+            blocks.append(np.asarray(block, float).reshape(self.width, size))
         return np.concatenate(blocks, axis=1)
 
 

@@ -35,6 +35,10 @@ class Variable:
         if len(set(self.levels)) < len(self.levels):
             raise InputError(f"{self.name} lists a level twice: {', '.join(self.levels)}")
 
+    def __hash__(self) -> int:
+        # Every table hashes its variables, and `area` may have thousands of levels.
+        return hash(self.name)
+
     @property
     def terms(self) -> tuple[str, ...]:
         """The names of this variable's columns in `Table.indicators` and in moments."""
