@@ -1,0 +1,62 @@
+"""MRP on the CBS polls of 1988, beside glmer's point estimate and rstanarm's posterior."""
+
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import peers
+from effort import Effort
+from figures import Figure, agreement, at_least, duration, missing
+from measuring import timed
+
+import pollbench as pb
+from pollbench_benchmarks.elections.us_1988_cbs import Us1988Cbs
+from pollbench_plugins.estimators import Mrp
+from pollbench_plugins.sources import census88
+
+# As many draws as rstanarm's four chains keep.
+MODEL = Mrp(formula="sex*race+prev+(1|age)+(1|education)+(1|age:education)+(1|area)", draws=4000)
+
+
+def beside_glmer(effort: Effort, folder: Path) -> Iterator[Figure]:
+    ours, theirs = yield from _race("lme4", 3, effort, folder)
+    if theirs:
+        # A point estimate leaves out the priors and the uncertainty of the groups' SDs.
+        yield agreement("a state's share", ours["estimate"], theirs["means"], 0.02)
+
+
+def beside_rstanarm(effort: Effort, folder: Path) -> Iterator[Figure]:
+    ours, theirs = yield from _race("rstanarm", 500, effort, folder)
+    if theirs:
+        yield agreement("a state's mean", ours["estimate"], theirs["means"], 0.006)
+        yield agreement("a state's SD, as a fraction", ours["se"] / theirs["sds"], 1, 0.1)
+
+
+def _race(
+    peer: str, target: float, effort: Effort, folder: Path
+) -> Generator[Figure, None, tuple[pd.DataFrame, dict[str, Any] | None]]:
+    """The times. It returns our row for each state, and the peer's answer."""
+    task = cbs_task()
+    states = pb.Variable("area", task.local_areas)
+    for name, table in (("poll", task.polls[0].respondents), ("frame", task.population.cells())):
+        codes = table.lookup("area", {state: i for i, state in enumerate(states.levels)}, -1)
+        prev = table.lookup("area", task.predictors["prev"], np.nan)
+        table = table.select(column for column in table.variables if column != "weight")
+        table = table.assign(states, codes).assign(pb.Variable("prev"), prev)
+        peers.write(table, folder / f"{name}.csv")
+
+    theirs = peers.ask(peer, folder, effort.budget)
+    seconds, found = timed(lambda: MODEL.estimate(task, np.random.default_rng(0)), effort.budget)
+    yield duration(f"pollbench, {MODEL.draws:,} draws", seconds)
+    yield duration(theirs["name"], theirs["seconds"]) if theirs else missing(peer)
+    if theirs:
+        yield at_least(f"speed against {peer}", theirs["seconds"] / seconds, target)
+    bush = found.to_frame().query("option == 'Bush'").set_index("area")
+    return bush.loc[list(states.levels)], theirs
+
+
+def cbs_task() -> pb.Task:
+    (case,) = Us1988Cbs().cases()
+    return case.task.with_population(pb.Cells(census88.cells(), election=None))
