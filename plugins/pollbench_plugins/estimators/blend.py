@@ -32,6 +32,7 @@ class Blend(Estimator):
 
     name = "blend"
     variants = ("of=raking",)
+    claims = ("narrows-with-n", "doubts-unanimous-poll")
     of: Estimator | None = None
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:

@@ -19,6 +19,7 @@ class Kalman(SeriesEstimator):
     """
 
     name = "kalman"
+    claims = ("narrows-with-n", "doubts-unanimous-poll")
     drift: PositiveFloat = 0.003
     house_sd: NonNegativeFloat = 0.01
 

@@ -21,6 +21,7 @@ class TotalError(Estimator):
 
     name = "total-error"
     variants = ("of=raking",)
+    claims = ("narrows-with-n", "doubts-unanimous-poll")
     of: Estimator = Ema()
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
