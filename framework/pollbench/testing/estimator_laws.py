@@ -55,7 +55,9 @@ def _free_of(fault: str, answers: Answers) -> dict[str, Answer]:
 
 
 def same_seed(trial: Trial, sketch: Sketch) -> None:
-    _require_equal(trial.answers(sketch), trial.run(trial.task(sketch)), "on a second call")
+    if found := _difference(trial.answers(sketch), trial.run(trial.task(sketch))):
+        advice = "Take all randomness from `rng`, and keep nothing between calls"
+        raise Violation(f"{found} on a second call. {advice}")
 
 
 def inputs_unchanged(trial: Trial, sketch: Sketch) -> None:
@@ -77,7 +79,7 @@ def _fill_caches(task: Task) -> None:
 
 def pickles(trial: Trial, sketch: Sketch) -> None:
     copy = Trial(sent(trial.estimator, "it"))
-    _require_equal(trial.answers(sketch), copy.answers(sketch), "after pickling")
+    _require_repeated(trial, sketch, copy.answers(sketch), "after pickling")
 
 
 def sent(value: T, what: str) -> T:
@@ -90,19 +92,29 @@ def sent(value: T, what: str) -> T:
 
 def ignores_later_polls(trial: Trial, sketch: Sketch) -> None:
     # A task drops later polls itself, so they can get in only through what an estimator remembers.
-    first, task = trial.answers(sketch), trial.task(sketch)
-    answered(first)
+    answered(trial.answers(sketch))
+    task = trial.task(sketch)
     day = task.date + timedelta(7)
     later = [replace(p, end=day) for p in trial.task(sketch.but(seed=sketch.seed + 1)).polls]
     trial.run(replace(task, date=day, polls=[*task.polls, *later]))
     again = trial.run(replace(task, polls=[*trial.task(sketch).polls, *later]))
-    _require_equal(first, again, "once it has seen polls from after the task's date")
+    _require_repeated(trial, sketch, again, "once it has seen polls from after the task's date")
 
 
-def _require_equal(first: Answers, second: Answers, when: str) -> None:
+def _require_repeated(trial: Trial, sketch: Sketch, again: Answers, when: str) -> None:
+    if found := _difference(trial.answers(sketch), again):
+        # If any two calls differ, blaming this law would send the author after the wrong bug.
+        one, other = (trial.run(trial.task(sketch)) for _ in range(2))
+        if list(map(_written, one.values())) != list(map(_written, other.values())):
+            raise Moot("it cannot be checked until same-seed holds")
+        raise Violation(f"{found} {when}")
+
+
+def _difference(first: Answers, second: Answers) -> str:
     for area, own in answered(first).items():
         if (was := _written(own)) != (now := _written(second[area])):
-            raise Violation(f"in {area} it gives {was}, but {now} {when}")
+            return f"in {area} it gives {was}, but {now}"
+    return ""
 
 
 def _written(answer: Answer | Unanswered) -> str:

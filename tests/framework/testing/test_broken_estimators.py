@@ -234,3 +234,13 @@ def test_a_bug_is_blamed_on_one_law_and_shrunk():
     (failure,) = table[~table["ok"]].itertuples()
     assert failure.law == "answers-or-refuses"
     assert "example = Sketch(sizes=(1,))" in failure.code
+
+
+def test_randomness_of_its_own_is_blamed_on_the_seed_alone():
+    class Unseeded(Sound):
+        def counts(self, task, rng):
+            return task.poll.counts() + np.random.default_rng().uniform(1, 2)
+
+    table = pb.check(Unseeded(), laws=["same-seed", "pickles", "ignores-later-polls"], examples=2)
+    assert table["status"].tolist() == ["failed", "not applicable", "not applicable"]
+    assert "`rng`" in table["reason"][0]
