@@ -15,7 +15,9 @@ from pathlib import Path
 
 from pollbench.registry import PluginFile
 
-_IMPORT = re.compile(rb"^[ \t]*(?:from[ \t]+(\w+)[\w. \t]* import|import[ \t]+([\w., \t]+))", re.M)
+_IMPORT = re.compile(
+    rb"(?:^|[:;])[ \t]*(?:from[ \t]+(\w+)[\w. \t]* import|import[ \t]+([\w., \t]+))", re.M
+)
 _INSTALLED = {"site-packages", "dist-packages"}
 # Python's own version is part of every key, and Dask changes no estimate.
 _BYSTANDERS = sys.stdlib_module_names | {"distributed"}
@@ -23,7 +25,10 @@ _distributions = cache(packages_distributions)
 
 
 class Code:
-    """The code met so far. `hashes` has it all by name; `packages` names what is installed."""
+    """The code met so far. `packages` names what is installed.
+
+    `hashes` has every module and file by name, so that a worker with an older one is not reused.
+    """
 
     def __init__(self) -> None:
         self.hashes: dict[str, str] = {}
@@ -53,9 +58,20 @@ class Code:
         """Those of the files given with `--plugin` that have been met."""
         return [file for file in PluginFile.loaded if file.load().__name__ in self.hashes]
 
+    def content(self, path: Path) -> str | None:
+        """The hash of a file that a plugin names, if it exists."""
+        if not path.is_file():
+            return None
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        self.hashes[f"file {path.absolute()}"] = digest
+        return digest
+
     def installed(self, name: str) -> str:
         """The hash of an importable package or module."""
-        return self._with_imports(*self._files(name))
+        digest, imports = self._files(name)
+        self.hashes[f"import {name}"] = _version(name) or digest
+        return self._with_imports(digest, imports)
 
     def _with_imports(self, digest: str, imports: set[str]) -> str:
         found: dict[str, str] = {}
@@ -68,6 +84,7 @@ class Code:
             else:
                 found[name], more = self._files(name)
                 waiting |= more
+        self.hashes |= {f"import {name}": own for name, own in found.items()}
         return _hash(repr((digest, sorted(found.items()))).encode())
 
     def _files(self, name: str) -> tuple[str, set[str]]:

@@ -8,6 +8,7 @@ from pollbench.harness.crews import Crew
 from pollbench.harness.guard import LOADING, Call
 from pollbench.harness.jobs import Job, Want
 from pollbench.harness.order import Order, Stop
+from pollbench.harness.pairing import OWN, UNSOURCED
 from pollbench.registry import PluginFile
 
 STRIKES = 3
@@ -54,6 +55,20 @@ class Dispatch:
                     self._fill()
                     yield Job(work, wants[:count]), report.pieces
 
+    def given_up(self, jobs: Iterable[Job]) -> Iterator[Job]:
+        """The parts of these jobs that an entry or source which was given up has a share in.
+
+        Done again, all its rows fail alike, whichever of them it happened to reach first.
+        """
+        dropped = {
+            benchmark: [call.who for call in lost if not call.where]
+            for benchmark, lost in self._lost.items()
+        }
+        for work, wants in jobs if any(dropped.values()) else ():
+            whos = dropped.get(work.contest.benchmark, ())
+            if own := [want for want in wants if any(_shares_in(who, want) for who in whos)]:
+                yield Job(work, own)
+
     def _fill(self) -> bool:
         """Give every free worker a job, and say whether any is at work."""
         size = self._crew.size()
@@ -95,7 +110,7 @@ class Dispatch:
         self._strikes[benchmark, call.who] += call not in lost
         lost[call] = stop.reason
         if call.where != LOADING and self._strikes[benchmark, call.who] >= STRIKES:
-            reason = f"not tried, having been stopped {STRIKES} times: {stop.reason}"
+            reason = f"given up after {STRIKES} stops on this benchmark: {stop.reason}"
             lost.setdefault(Call(call.who), reason)
         return False
 
@@ -115,3 +130,10 @@ class Dispatch:
         self._queue.extendleft(
             _Waiting(Job(work, own), alone=True) for own in reversed(parts.values())
         )
+
+
+def _shares_in(who: tuple[str, ...], want: Want) -> bool:
+    if who[0] == "source":
+        return want.supplier == who[1]
+    supplied = len(who) == 2 or want.supplier in (who[2], UNSOURCED, OWN)
+    return who[:2] == ("estimator", want.estimator) and supplied

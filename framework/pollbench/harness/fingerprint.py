@@ -64,7 +64,7 @@ class _Hasher(pickle.Pickler):
         if isinstance(value, set | frozenset):
             return "set", sorted(self._whole(item) for item in value)
         if isinstance(value, Path):
-            return str(value), _content(value)
+            return str(value), self._code.content(value)
         if isinstance(value, ModuleType):
             return value.__name__, self._code.of(value.__name__, whole=False)
         if isinstance(value, CodeType):
@@ -93,10 +93,10 @@ class _Hasher(pickle.Pickler):
     def _plugin(self, plugin: Plugin) -> Any:
         parameters = dict(plugin)
         # A parameter or a class attribute may name a script, or a table that the plugin reads.
-        attributes = (v for k, v in vars(type(plugin)).items() if not k.startswith("__"))
-        named = [*parameters.values(), *attributes]
-        files = [_content(Path(word)) for word in _words(named) if os.path.isfile(word)]  # noqa: PTH113
-        files += map(_content, getattr(plugin, "program_files", ()))
+        kinds = (kind for kind in type(plugin).__mro__ if issubclass(kind, Plugin))
+        attributes = [v for kind in kinds for k, v in vars(kind).items() if not k.startswith("__")]
+        named = [parameters, attributes, getattr(plugin, "program_files", ())]
+        files = [self._code.content(Path(w)) for w in _words(named) if os.path.isfile(w)]  # noqa: PTH113
         # An external estimator is skipped until its program is installed.
         program = getattr(plugin, "command", ())[:1] if hasattr(plugin, "program_files") else ()
         found = [bool(shutil.which(name)) for name in program]
@@ -167,12 +167,9 @@ def _words(values: Any) -> Iterator[str]:
     for value in values:
         if isinstance(value, str):
             yield from dict.fromkeys([value, *value.split()])
+        elif isinstance(value, Path):
+            yield str(value)
+        elif isinstance(value, dict):
+            yield from _words(value.values())
         elif isinstance(value, list | tuple):
             yield from _words(value)
-
-
-def _content(path: Path) -> str | None:
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

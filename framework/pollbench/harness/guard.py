@@ -27,7 +27,7 @@ class Guard:
 
     def call(self, call: Call, function: Callable[..., T], *args: object) -> T | Unanswered:
         """The function's result, unless the call is lost."""
-        for scope in (call, Call(call.who), Call(call.who[:2])):
+        for scope in (Call(call.who[:2]), Call(call.who), call):
             if scope in self.lost:
                 return Unanswered("failed", self.lost[scope])
         self.announce(call)

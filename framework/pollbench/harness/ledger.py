@@ -56,12 +56,12 @@ class Ledger:
                         self._sound[name] = content
                         self.reused += len(_unpack(content).keys() & run)
 
-    def jobs(self) -> Iterator[Job]:
-        """A job for each run of replicates that lacks anything."""
+    def jobs(self, *, done: bool = False) -> Iterator[Job]:
+        """A job for each run of replicates: what it lacks or, if `done`, what it has."""
         for block in self._blocks.values():
             for run in block.runs():
                 held = self._held(block, run)
-                wants = [Want(n, *own) for n in run for own in block.keys if n not in held[own]]
+                wants = [Want(n, *own) for n in run for own in held if (n in held[own]) == done]
                 if wants:
                     yield Job(block.work, wants)
 

@@ -100,7 +100,7 @@ class Pairer:
         if isinstance(source := self._source(label), Unanswered):
             return Pairing(label, name, source)
         task = case.task.with_covariates(case.covariate_sets[name])
-        call = Call(("source", label), f"{case.name} {name}")
+        call = Call(("source", label, name), f"case {case.name}")
         population = self.guard.call(call, attempt, _ask, source, task, self.sources.country)
         if isinstance(population, Unanswered):
             return Pairing(label, name, population)

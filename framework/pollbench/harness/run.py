@@ -20,6 +20,7 @@ from pollbench.harness.kept import Kept
 from pollbench.harness.ledger import Block, Ledger
 from pollbench.harness.limits import positive
 from pollbench.harness.plan import Plan
+from pollbench.harness.serve import serving
 from pollbench.harness.stages import Stages
 from pollbench.harness.tables import tabulate
 from pollbench.overview import overall
@@ -82,6 +83,12 @@ def run(
         raise InputError(f"scheduler must be an address such as tcp://host:8786, not {scheduler!r}")
     if in_process and (scheduler or any(limits)):
         raise InputError("A run in process has no workers, so no scheduler, timeout or memory")
+    if serving.is_set() and not in_process:
+        # Each worker would import the same module, and start another.
+        raise InputError(
+            "A plugin's module starts a run when it is imported: put that under "
+            '`if __name__ == "__main__":`. A run inside a plugin needs in_process=True'
+        )
     with ExitStack() as stack:
         folder = stack.enter_context(claimed(Path(out))) if out else None
         stack.enter_context(redirect_stdout(sys.stderr))
@@ -148,6 +155,8 @@ class _Run:
             for job, pairings in dispatch.results(jobs):
                 self.stages.paired(job, pairings)
                 advance(1)
+            for job, pairings in dispatch.results(dispatch.given_up(jobs)):
+                self.stages.paired(job, pairings)
         return dispatch.failed
 
     def _work(
@@ -159,4 +168,6 @@ class _Run:
             for job, pieces in dispatch.results(ledger.jobs()):
                 ledger.add(job, pieces)
                 advance(len(pieces))
+            for job, pieces in dispatch.results(dispatch.given_up(ledger.jobs(done=True))):
+                ledger.add(job, pieces)
         return ledger.rows(dispatch.failed), dispatch.failed

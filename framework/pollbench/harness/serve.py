@@ -5,6 +5,10 @@ import pickle
 import sys
 from contextlib import suppress
 from pathlib import Path
+from threading import Event
+
+# Set in a worker, and in no other process.
+serving = Event()
 
 
 def serve() -> None:
@@ -19,7 +23,13 @@ def serve() -> None:
 
     from pollbench.harness.order import carry_out
 
+    serving.set()
+    worker = os.getpid()
+
     def tell(message: object) -> None:
+        # A plugin's fork that returns or raises would answer every later want a second time.
+        if os.getpid() != worker:
+            os._exit(0)
         messages.write(pickle.dumps(message))
         messages.flush()
 

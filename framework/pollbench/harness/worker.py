@@ -58,8 +58,9 @@ class Worker:
         self._report = Report()
         self._call: Call | None = None
         self._calls = 0
-        for target in (self._write, self._read):
-            Thread(target=target, daemon=True).start()
+        self._reader = Thread(target=self._read, daemon=True)
+        self._reader.start()
+        Thread(target=self._write, daemon=True).start()
 
     @property
     def alive(self) -> bool:
@@ -139,6 +140,9 @@ class Worker:
             how = f"was killed by {next((s.name for s in signal.Signals if s == -code), -code)}"
         else:
             how = f"exited with status {code}"
+        # The fatal call may still be in the pipe, which ends once any forks are gone too.
+        self.close()
+        self._reader.join(5)
         return Stop(self._call, f"crashed: its process {how}", False)
 
 

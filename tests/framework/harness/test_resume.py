@@ -40,7 +40,9 @@ def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("mine.py").write_text(PLUGIN)
     # Drawing it takes longer than these runs do.
-    monkeypatch.setattr("pollbench.report", lambda *_: None)
+    monkeypatch.setattr("pollbench.harness.run.write_report", lambda *_: None)
+    # Under a limit on file size, Python can leave cut-off bytecode for other tests to import.
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
 
 
 @pytest.fixture

@@ -35,12 +35,6 @@ def pollbench_estimators():
 """
 
 
-@pytest.fixture(autouse=True)
-def no_report(monkeypatch):
-    """Drawing it takes longer than these runs do."""
-    monkeypatch.setattr(pb, "report", lambda *_: None)
-
-
 @pytest.fixture
 def calls(tmp_path, monkeypatch):
     """Runs in a worker on one folder, and gives the calls that its estimators logged."""
@@ -50,7 +44,7 @@ def calls(tmp_path, monkeypatch):
     def logged(benchmark, *estimators, **options):
         log.write_text("")
         logged.results = run(
-            benchmark, estimators=estimators, jobs=1, out=tmp_path / "out", **options
+            benchmark, estimators=estimators, jobs=1, out=tmp_path / "out", report=False, **options
         )
         return log.read_text().split()
 
@@ -144,12 +138,35 @@ def test_damaged_work_is_done_again(calls, tmp_path, damage):
 
 
 def test_an_edit_beside_a_plugin_file_reaches_the_rows(tmp_path):
-    (tmp_path / "mine.py").write_text(PLUGIN)
     options = {"plugins": tmp_path / "mine.py", "replicates": 1, "out": tmp_path / "out"}
-    for share in (0.5, 0.125):
+    # With both edited, the plugin is a new module to a worker that holds the old sibling.
+    for share, edit in ((0.5, ""), (0.25, ""), (0.125, "# Edited")):
+        (tmp_path / "mine.py").write_text(PLUGIN + edit)
         (tmp_path / "beside_reuse.py").write_text(f"SHARE = {share}\n")
-        rows = run("urn-fair", estimators="mine", jobs=1, **options).estimates
+        rows = run("urn-fair", estimators="mine", jobs=1, report=False, **options).estimates
         assert rows["estimate"][0] == share
+
+
+@pytest.mark.parametrize("held", ["Path({!r})", "{!r}", "dict(table={!r})"])
+def test_a_file_that_a_base_class_names_is_followed_by_keys_and_workers(tmp_path, held):
+    table = tmp_path / "table.csv"
+    (tmp_path / "mine.py").write_text(
+        "from pathlib import Path\nfrom typing import ClassVar\nimport pollbench as pb\n"
+        f"class Base(pb.AreaEstimator):\n    table: ClassVar = {held.format(str(table))}\n"
+        + PLUGIN.partition("SHARE")[2].replace("pb.AreaEstimator", "Base")
+    )
+    mine, seen = Registry(tmp_path / "mine.py").get(pb.Estimator, "mine"), []
+    for text in ("1", "1", "2"):
+        table.write_text(text)
+        met = code.Code()
+        seen.append((fingerprint(mine, met), met.hashes))
+    assert seen[0] == seen[1]
+    assert all(old != new for old, new in zip(*seen[1:], strict=True))
+
+
+def test_an_import_is_seen_wherever_it_is_on_its_line():
+    text = b"import a; import b.x as y\nif a: from c.x import y\n  import d, e\n"
+    assert code._imports(text) == set("abcde")
 
 
 def test_a_fingerprint_follows_a_packages_files_and_its_libraries(tmp_path, monkeypatch):
