@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from pollbench_plugins import us
-from pollbench_plugins.offline import rdataset
+from pollbench_plugins.datasets import us
+from pollbench_plugins.datasets.offline import rdataset
 
 VARIABLES = (us.SEX, us.AGE, us.DEGREE, us.RACE)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from pollbench import DataFile
-from pollbench_plugins import gb
+from pollbench_plugins.datasets import gb
 
 
 def _file(parliament: int, sha256: str, fetched_by: str) -> DataFile:

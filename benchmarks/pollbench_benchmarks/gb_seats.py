@@ -8,7 +8,7 @@ from scipy.special import logit
 
 from pollbench import NOT_VOTING, PAST_VOTE, Case, DataFile, Election, Poll, Task
 from pollbench_benchmarks.gb_results import RESULTS, returns, shares, votes
-from pollbench_plugins import gb
+from pollbench_plugins.datasets import gb
 from pollbench_plugins.sources import gb_census
 
 ELECTION_FORECAST = "chrishanretty/election4castUK/7e6b6a25aa6148b77c995c6807e16781bcb74b87"

@@ -1,6 +1,6 @@
 """Remakes the table of τ that `total-error` ships with, from `us-toplines`.
 
-python -m pollbench_benchmarks.total_error_table > plugins/pollbench_plugins/total_error.csv
+python -m pollbench_benchmarks.total_error_table > plugins/pollbench_plugins/series/total_error.csv
 """
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from pollbench import Election
 from pollbench_benchmarks.elections.us_toplines import UsToplines
 from pollbench_plugins.estimators import Ema
-from pollbench_plugins.misses import Errors, learn, past_errors
+from pollbench_plugins.series.misses import Errors, learn, past_errors
 
 
 def table() -> str:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from pollbench import DataFile
 from pollbench_benchmarks.us_results import PARTIES
-from pollbench_plugins import us
+from pollbench_plugins.datasets import us
 
 _RESULTS = "fivethirtyeight/election-results/{}/election_results_{}.csv"
 _LEANS = (

@@ -6,8 +6,8 @@ import pandas as pd
 from scipy.special import logit
 
 from pollbench import NOT_VOTING, PAST_VOTE, DataFile, Election, Variable
-from pollbench_plugins import us
-from pollbench_plugins.offline import rdataset
+from pollbench_plugins.datasets import us
+from pollbench_plugins.datasets.offline import rdataset
 
 PRESIDENT = DataFile(
     "blueripple/data-sets/07281f70566e9b8c71f108931b819d72c7bc35a4"

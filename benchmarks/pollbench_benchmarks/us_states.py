@@ -6,8 +6,8 @@ import pandas as pd
 
 from pollbench import PAST_VOTE, Case, Election, Poll, Task
 from pollbench_benchmarks.us_results import electoral_votes, previous_result, two_party, votes
-from pollbench_plugins import us
-from pollbench_plugins.offline import rdataset
+from pollbench_plugins.datasets import us
+from pollbench_plugins.datasets.offline import rdataset
 
 _DEMOGRAPHICS = ("sex", "age", "education", "race")
 

@@ -8,12 +8,13 @@ from .estimate import Answer, Estimate
 from .external import ExternalEstimator
 from .harness.run import run
 from .intervals import Z95, wilson
+from .moments import Moments
 from .overview import overall
 from .own.adjusting import Adjustment, adjust
 from .own.averaging import Averages, average
 from .plugin import AreaEstimator, Benchmark, Estimator, Request, Source, Urn, hookimpl
 from .poll import NOT_VOTING, UNDECIDED, Poll
-from .population import Cells, Margins, Moments, Population, Records
+from .population import Cells, Margins, Population, Records
 from .reporting.page import report
 from .results import Results, leaderboard
 from .scaffold import new

@@ -33,9 +33,12 @@ class Population(ABC):
 
     def in_area(self, area: str) -> Self:
         """One area's population. Raises `NotApplicable` if it has none."""
-        if area not in self.areas:
+        if not self._has(area):
             raise NotApplicable(f"the source has no population for {area}")
         return self._in_area(area)
+
+    def _has(self, area: str) -> bool:
+        return area in self.areas
 
     @abstractmethod
     def _in_area(self, area: str) -> Self: ...
@@ -92,6 +95,9 @@ class _Tabulated(Population):
     def areas(self) -> tuple[str, ...]:
         first, *rest = self._by_area()
         return tuple(area for area in first if all(area in part for part in rest))
+
+    def _has(self, area: str) -> bool:
+        return all(area in part for part in self._by_area())
 
     def _in_area(self, area: str) -> Self:
         return copy.copy(self)._hold([part[area] for part in self._by_area()])
@@ -158,7 +164,7 @@ class Cells(_Tabulated):
         super().__init__([_counted(table)], election, voters)
 
     def margins(self) -> tuple[Table, ...]:
-        _require_categories(self.variables)
+        require_categories(self.variables)
         cells = self.cells()
         return tuple(cells.collapse(["area", variable.name]) for variable in self.variables)
 
@@ -208,91 +214,6 @@ class Records(Cells):
         return copy.copy(self)._hold([self.records().take(rows)])
 
 
-class Moments(Population):
-    """For each area, the mean and covariance of the variables' `terms`."""
-
-    def __init__(
-        self,
-        variables: Iterable[Variable],
-        moments: Mapping[str, tuple[Floats, Floats]],
-        *,
-        election: date | None,
-        voters: bool = False,
-    ) -> None:
-        super().__init__(variables, election, voters)
-        self._moments = {
-            a: (np.array(m, float), np.array(c, float)) for a, (m, c) in moments.items()
-        }
-        size = len(self._terms())
-        for area, (mean, covariance) in self._moments.items():
-            if mean.shape != (size,) or covariance.shape != (size, size):
-                raise InputError(f"The moments of {area} must cover {', '.join(self._terms())}")
-            if not (
-                np.isfinite(mean).all()
-                and np.allclose(covariance, covariance.T)
-                and np.linalg.eigvalsh(covariance).min() > -1e-8
-            ):
-                raise InputError(f"The moments of {area} are not a mean and a covariance matrix")
-
-    def _terms(self) -> list[str]:
-        return [term for variable in self.variables for term in variable.terms]
-
-    @property
-    def areas(self) -> tuple[str, ...]:
-        return tuple(self._moments)
-
-    def _in_area(self, area: str) -> Self:
-        return self._like(self.variables, {area: self._moments[area]})
-
-    def _like(
-        self, variables: Iterable[Variable], moments: Mapping[str, tuple[Floats, Floats]]
-    ) -> Self:
-        return type(self)(variables, moments, election=self.election, voters=self.voters)
-
-    def _added_up(self, sizes: Mapping[str, float], name: str) -> Self:
-        means, covariances = map(np.array, zip(*map(self._moments.__getitem__, sizes), strict=True))
-        shares = np.array(list(sizes.values())) / sum(sizes.values())
-        gaps = means - shares @ means
-        covariance = np.tensordot(shares, covariances, 1) + (gaps.T * shares) @ gaps
-        return self._like(self.variables, {name: (shares @ means, covariance)})
-
-    def banded(self, bandings: Sequence[Banding], areas: Iterable[str]) -> Self:
-        merged = {banding.variable.name: banding.merged for banding in bandings}
-        renamed = [
-            f"{v.name}={merged.get(v.name, {}).get(level, level)}" if v.levels else v.name
-            for v in self.variables
-            for level in v.levels or [""]
-        ]
-        variables = [banding.variable for banding in bandings]
-        sums = np.array([[old == new for old in renamed] for v in variables for new in v.terms])
-        wanted = set(areas)
-        moments = {
-            area: (sums @ mean, sums @ covariance @ sums.T)
-            for area, (mean, covariance) in self._moments.items()
-            if area in wanted
-        }
-        return self._like(variables, moments)
-
-    def margins(self) -> tuple[Table, ...]:
-        _require_categories(self.variables)
-        means = np.array([mean for mean, _ in self._moments.values()])
-        ends = np.cumsum([len(variable.levels) for variable in self.variables])
-        tables = []
-        for variable, shares in zip(self.variables, np.split(means, ends[:-1], 1), strict=True):
-            area, level = np.nonzero(shares)
-            columns = {Variable("area", self.areas): area, variable: level}
-            tables.append(Table({**columns, COUNT: shares[area, level]}))
-        return tuple(tables)
-
-    def cells(self) -> Table:
-        raise NotApplicable("needs the covariates' joint distribution, and the source has moments")
-
-    def moments(self) -> tuple[Floats, Floats]:
-        if len(self._moments) != 1:
-            raise NotApplicable("moments are known area by area, and not for several together")
-        return next(iter(self._moments.values()))
-
-
 def _added(table: Table, sizes: Mapping[str, float]) -> Ints:
     """The rows that count when areas of these sizes are added up."""
     return np.flatnonzero((table.lookup("area", sizes, 0) > 0) & table.complete())
@@ -320,6 +241,7 @@ def _counted(table: pd.DataFrame | Table) -> Table:
     return table
 
 
-def _require_categories(variables: Iterable[Variable]) -> None:
+def require_categories(variables: Iterable[Variable]) -> None:
+    """Refuse a numeric variable, which has no margins."""
     if numeric := [variable.name for variable in variables if not variable.levels]:
         raise NotApplicable(f"needs categories, and {numeric[0]} is a number")

@@ -11,7 +11,7 @@ from scipy.special import expit
 import pollbench as pb
 from pollbench_benchmarks import elections, gb_results, us_results
 from pollbench_benchmarks.elections import us_2016_cces, us_2020_ces
-from pollbench_plugins import cps, gb, us
+from pollbench_plugins.datasets import cps, gb, us
 from pollbench_plugins.sources import Acs, Bes, Census88, GbCensus, VoteCast, acs, gb_census
 
 BENCHMARKS = {benchmark.name: benchmark for benchmark in elections.pollbench_benchmarks()}

@@ -12,15 +12,15 @@ import pollbench_plugins
 
 SAMPLE = """
 import numpy as np
-from pollbench_plugins.probit import Probit
-from pollbench_plugins.probit_sampler import _chain as function, sample_probit
+from pollbench_plugins.selection.probit import Probit
+from pollbench_plugins.selection.probit_sampler import _chain as function, sample_probit
 sample_probit(Probit(np.ones((2, 1)), np.array([1.0, -1]), np.ones(2)), 10, np.random.default_rng())
 """
 # The smallest compiled function stands in for the sampler, which takes seconds to compile.
 PREDICT = """
 import numpy as np
-import pollbench_plugins.probit_sampler
-from pollbench_plugins.probit_leap import predict as function
+import pollbench_plugins.selection.probit_sampler
+from pollbench_plugins.selection.probit_leap import predict as function
 function(np.ones(2), np.ones((2, 1)), eta := np.empty(1))
 assert eta == 2
 """

@@ -10,7 +10,7 @@ import pytest
 import pollbench as pb
 from pollbench_benchmarks.elections.gb_2019_yougov import Gb2019YouGov
 from pollbench_benchmarks.elections.us_2020_ces import Us2020Ces
-from pollbench_plugins import cps
+from pollbench_plugins.datasets import cps
 from pollbench_plugins.sources import Acs, AcsVoters, GbCensus, PastVote, SyntheticJoint
 from support import (
     AGE,

@@ -6,8 +6,8 @@ from scipy import stats
 
 import pollbench as pb
 from pollbench_plugins.estimators import Mubp
-from pollbench_plugins.probit import Probit
-from pollbench_plugins.probit_sampler import sample_probit
+from pollbench_plugins.selection.probit import Probit
+from pollbench_plugins.selection.probit_sampler import sample_probit
 from support import AGE, DAY, SEX, answer, census, people, poll_of, rng, task_of
 
 Z = pb.Variable("z")

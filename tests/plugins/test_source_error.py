@@ -4,7 +4,7 @@ import pytest
 
 import pollbench as pb
 from pollbench_plugins.estimators import Mubp, Poststratification, Raking
-from pollbench_plugins.source_error import Survey
+from pollbench_plugins.weighting.source_error import Survey
 from support import AGE, SEX, answer, census, people, poll_of, rng, task_of
 
 SIZES = {"X": 1, "Y": 3}

@@ -16,7 +16,7 @@ from pollbench_plugins.estimators.area_regression import AreaRegression
 from pollbench_plugins.estimators.last_result import LastResult
 from pollbench_plugins.estimators.proportional_swing import ProportionalSwing
 from pollbench_plugins.estimators.uniform_swing import UniformSwing
-from pollbench_plugins.multinomial import Logit
+from pollbench_plugins.swing.multinomial import Logit
 from support import DAY, rng
 
 OPTIONS = ("a", "b", "c")

@@ -10,8 +10,8 @@ import pollbench as pb
 from pollbench_benchmarks.elections.us_toplines import UsToplines
 from pollbench_benchmarks.total_error_table import table
 from pollbench_plugins.estimators import Blend, Ema, Mrp, Raking, TotalError, Unweighted
-from pollbench_plugins.misses import TABLE
-from pollbench_plugins.pooling import Line, pool
+from pollbench_plugins.series.misses import TABLE
+from pollbench_plugins.series.pooling import Line, pool
 from support import DAY, answer, census, entry, people, poll_of, rng, run, task_of, topline
 
 AREAS = [f"{i:02}" for i in range(30)]

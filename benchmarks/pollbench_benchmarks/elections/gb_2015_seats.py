@@ -8,7 +8,7 @@ import pandas as pd
 
 from pollbench import Benchmark, Case, DataFile, Poll
 from pollbench_benchmarks.gb_seats import ELECTION_FORECAST, case_files, profiles, seat_case
-from pollbench_plugins import gb
+from pollbench_plugins.datasets import gb
 
 POLLS = DataFile(
     f"{ELECTION_FORECAST}/working/constituency/2015constituencypollingdata.csv",

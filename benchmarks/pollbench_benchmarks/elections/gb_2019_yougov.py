@@ -10,7 +10,7 @@ import pandas as pd
 from pollbench import NOT_VOTING, PAST_VOTE, UNDECIDED, Benchmark, Case, DataFile, Poll
 from pollbench_benchmarks.gb_results import returns
 from pollbench_benchmarks.gb_seats import case_files, seat_case
-from pollbench_plugins import gb
+from pollbench_plugins.datasets import gb
 
 PANEL = DataFile(
     "jackobailey/surveys_bias_econ_percs/3989357ef661909d1d77ffecb49191f16e6c93e3"

@@ -7,8 +7,8 @@ import pandas as pd
 
 from pollbench import Benchmark, Case, DataFile, Election, Poll, Task
 from pollbench_benchmarks.gb_results import RESULTS, returns, shares, votes
-from pollbench_plugins import gb
-from pollbench_plugins.r_files import r_date, r_table
+from pollbench_plugins.datasets import gb
+from pollbench_plugins.datasets.r_files import r_date, r_table
 
 POLLS = DataFile(
     "jackobailey/britpol/51a82a3a74a62e0d23b582c30085ba5e533f47af/data/pollbase.rda",

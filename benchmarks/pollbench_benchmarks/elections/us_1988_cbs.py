@@ -8,7 +8,7 @@ import pandas as pd
 from pollbench import UNDECIDED, Benchmark, Case, DataFile, Poll
 from pollbench_benchmarks.us_results import NOMINEES, PRESIDENT
 from pollbench_benchmarks.us_states import state_case
-from pollbench_plugins import offline, us
+from pollbench_plugins.datasets import offline, us
 from pollbench_plugins.sources import census88
 
 POLLS = DataFile(

@@ -10,7 +10,7 @@ from pollbench import NOT_VOTING, UNDECIDED, Benchmark, Case, DataFile, Poll
 from pollbench_benchmarks import cces_2016
 from pollbench_benchmarks.us_results import NOMINEES, OTHER, PRESIDENT
 from pollbench_benchmarks.us_states import state_case
-from pollbench_plugins import offline, us
+from pollbench_plugins.datasets import offline, us
 from pollbench_plugins.sources import acs
 
 EXTRACT = DataFile(

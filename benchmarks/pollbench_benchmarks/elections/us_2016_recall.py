@@ -11,7 +11,7 @@ from pollbench_benchmarks.us_results import (
     previous_result,
     two_options,
 )
-from pollbench_plugins import offline, us
+from pollbench_plugins.datasets import offline, us
 
 OPTIONS = ("Trump", "Other")
 # The table has no dates. These bracket the wave that followed the election.

@@ -12,8 +12,8 @@ from pollbench_benchmarks.us_results import (
     previous_result,
     two_options,
 )
-from pollbench_plugins import us
-from pollbench_plugins.offline import POLLS_2016, RESULTS_2012, RESULTS_2016, rdataset
+from pollbench_plugins.datasets import us
+from pollbench_plugins.datasets.offline import POLLS_2016, RESULTS_2012, RESULTS_2016, rdataset
 
 OPTIONS = ("Clinton", "Trump")
 

@@ -9,7 +9,7 @@ from pollbench import UNDECIDED, Benchmark, Case, Poll, Task, Variable
 from pollbench_benchmarks import us_midterms
 from pollbench_benchmarks.siena_files import WAVES
 from pollbench_benchmarks.us_results import OTHER, PARTIES, two_options
-from pollbench_plugins import us
+from pollbench_plugins.datasets import us
 
 _REFUSED = "[DO NOT READ] Don't know/Refused"
 # Each variable's column, and the level of each label there. Any other label is missing.

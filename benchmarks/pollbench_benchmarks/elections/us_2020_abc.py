@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from datetime import date
+from typing import Literal
 
 import pandas as pd
 
 from pollbench import Benchmark, Case, DataFile, Election, Poll, Task
 from pollbench_benchmarks.us_results import PRESIDENT, previous_result, trump_share, two_options
-from pollbench_plugins import us, west_andridge
+from pollbench_plugins.datasets import us, west_andridge
 
 POLLS = DataFile(
     f"{west_andridge.FOLDER}/abc_all.csv",
@@ -17,6 +18,11 @@ POLLS = DataFile(
 )
 OPTIONS = ("Trump", "Other")
 DEMOGRAPHICS = ("sex", "age", "education", "race")
+SETS = {
+    "demographics": DEMOGRAPHICS,
+    "party": (*DEMOGRAPHICS, "party"),
+    "all": (*DEMOGRAPHICS, "party", "ideology"),
+}
 FIELDWORK = {
     "AZ": (date(2020, 9, 15), date(2020, 9, 20)),
     "FL": (date(2020, 10, 24), date(2020, 10, 29)),
@@ -36,6 +42,8 @@ class Us2020Abc(Benchmark):
     years = (2020,)
     files = (POLLS, PRESIDENT)
     line_up = ("mubp:interval=paper,population_error=false",)
+
+    covariates: Literal["demographics", "party", "all"] | None = None
 
     def cases(self) -> Iterator[Case]:
         rows = pd.read_csv(POLLS.local()).query("likely == 1").dropna(subset="trumpind")
@@ -66,9 +74,5 @@ class Us2020Abc(Benchmark):
                 history=[previous],
             ),
             truth=two_options(trump_share(2020)),
-            covariate_sets={
-                "demographics": DEMOGRAPHICS,
-                "party": (*DEMOGRAPHICS, "party"),
-                "all": (*DEMOGRAPHICS, "party", "ideology"),
-            },
+            covariate_sets={self.covariates: SETS[self.covariates]} if self.covariates else SETS,
         )

@@ -8,7 +8,7 @@ import pandas as pd
 from pollbench import NOT_VOTING, PAST_VOTE, UNDECIDED, Benchmark, Case, DataFile, Poll
 from pollbench_benchmarks.us_results import NOMINEES, OTHER, PRESIDENT, VOTE_2016, electorate_2016
 from pollbench_benchmarks.us_states import state_case
-from pollbench_plugins import offline, us
+from pollbench_plugins.datasets import offline, us
 from pollbench_plugins.sources import acs
 
 VOTES = DataFile(

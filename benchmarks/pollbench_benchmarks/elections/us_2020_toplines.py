@@ -14,8 +14,8 @@ from pollbench_benchmarks.us_results import (
     votes,
 )
 from pollbench_benchmarks.us_states import regions
-from pollbench_plugins import offline, us
-from pollbench_plugins.r_files import r_date, r_table
+from pollbench_plugins.datasets import offline, us
+from pollbench_plugins.datasets.r_files import r_date, r_table
 
 POLLS = DataFile(
     "mattblackwell/gov50data/f4b03440e3f8d99f8f278fd813c38b820f55d0d4/data/polls20.rda",

@@ -9,7 +9,7 @@ from scipy.special import logit
 
 from pollbench import Benchmark, Case, DataFile, Election, Poll, Task
 from pollbench_benchmarks.us_results import PARTIES, PRESIDENT, two_options, two_party
-from pollbench_plugins import us
+from pollbench_plugins.datasets import us
 
 POLLS = DataFile(
     "fivethirtyeight/data/fcf572c4fba05a42f1f34f415bd5e6dc389efd68"

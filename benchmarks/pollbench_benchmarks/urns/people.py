@@ -12,7 +12,7 @@ from pollbench import Case, Table, Variable
 from pollbench_benchmarks import cces_2016
 from pollbench_benchmarks.sampling import PopulationSize, SampledUrn
 from pollbench_benchmarks.worlds import AREA, Electorate, Strength
-from pollbench_plugins import offline
+from pollbench_plugins.datasets import offline
 
 OPTIONS = ("Trump", "Other")
 _VOTERS = 44_932

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from pollbench.errors import NotApplicable
+from pollbench.moments import Moments
 from pollbench.poll import Poll
-from pollbench.population import Moments, Records
+from pollbench.population import Records
 from pollbench.table import Table
 from pollbench.task import Task
 

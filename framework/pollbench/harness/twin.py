@@ -9,8 +9,9 @@ from numpy.random import Generator
 from pollbench.banding import Banding
 from pollbench.case import Case
 from pollbench.harness.twin_world import Response, World
+from pollbench.moments import Moments
 from pollbench.poll import WEIGHTS, Poll
-from pollbench.population import Cells, Moments, Population, Records
+from pollbench.population import Cells, Population, Records
 from pollbench.table import Floats, Variable
 from pollbench.task import Task
 

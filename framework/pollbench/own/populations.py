@@ -12,10 +12,11 @@ from pollbench.errors import InputError, unknown
 from pollbench.files.limits import require_within
 from pollbench.files.sheet import Sheet, each, listing
 from pollbench.files.spelling import MISSING, heading, key
+from pollbench.moments import Moments
 from pollbench.own.filters import passing
 from pollbench.own.margins import AMOUNTS, COUNTED, margin_tables, reconciled, totals
 from pollbench.own.recodes import Recodes
-from pollbench.population import Cells, Margins, Moments, Population, Records
+from pollbench.population import Cells, Margins, Population, Records
 from pollbench.table import RESERVED, Table, Variable
 
 WHOLE = "all"

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.random import Generator
 
+from pollbench.moments import Moments
 from pollbench.poll import NOT_VOTING, TURNOUT, UNDECIDED, WEIGHTS, Poll
-from pollbench.population import Cells, Margins, Moments, Population, Records
+from pollbench.population import Cells, Margins, Population, Records
 from pollbench.seeds import stream
 from pollbench.table import COUNT, MISSING, Floats, Ints, Table, Variable
 from pollbench.task import Election, Task

@@ -12,8 +12,8 @@ from pydantic import Field
 from scipy.special import softmax
 
 from pollbench import Answer, Estimate, Estimator, Floats, NotApplicable, Poll, Task, Unanswered
-from pollbench_plugins.multinomial import Logit, dirichlet_multinomial
-from pollbench_plugins.previous import NO_RESULT, latest_polls, previous_shares, untold
+from pollbench_plugins.swing.multinomial import Logit, dirichlet_multinomial
+from pollbench_plugins.swing.previous import NO_RESULT, latest_polls, previous_shares, untold
 
 # Prior SDs. Where a share p carries over, its log odds have a slope near 1/p, so 3 to 20.
 _INTERCEPT_SD, _SLOPE_SD = 5.0, 10.0

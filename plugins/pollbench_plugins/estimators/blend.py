@@ -8,13 +8,13 @@ import numpy as np
 from numpy.random import Generator
 
 from pollbench import Answer, Estimate, Estimator, Floats, NotApplicable, Task, Unanswered
-from pollbench_plugins.adjustments import adjusted
 from pollbench_plugins.estimators.pollster import Pollster
-from pollbench_plugins.misses import Misses, as_shares, learn, noise, past_errors, shipped
-from pollbench_plugins.pooling import lines, pool
-from pollbench_plugins.previous import among_standing, contested
-from pollbench_plugins.series import Series
-from pollbench_plugins.tracking import Tracked, spread, track
+from pollbench_plugins.series.adjustments import adjusted
+from pollbench_plugins.series.figures import Series
+from pollbench_plugins.series.misses import Misses, as_shares, learn, noise, past_errors, shipped
+from pollbench_plugins.series.pooling import lines, pool
+from pollbench_plugins.series.tracking import Tracked, spread, track
+from pollbench_plugins.swing.previous import among_standing, contested
 
 # Chosen on the US races of 1998-2014, where the error is nearly flat around them.
 _TRACKING = {"drift": 0.004, "house_sd": 0.01, "poll_sd": 0.01}

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from pollbench import Floats
-from pollbench_plugins.averaging import Average
+from pollbench_plugins.series.averaging import Average
 
 
 class Ema(Average):

@@ -7,9 +7,9 @@ from numpy.random import Generator
 from pydantic import NonNegativeFloat, PositiveFloat
 
 from pollbench import Answer, Estimate, Task, Unanswered
-from pollbench_plugins.previous import among_standing
-from pollbench_plugins.series import Series, SeriesEstimator
-from pollbench_plugins.tracking import spread, track
+from pollbench_plugins.series.figures import Series, SeriesEstimator
+from pollbench_plugins.series.tracking import spread, track
+from pollbench_plugins.swing.previous import among_standing
 
 
 class Kalman(SeriesEstimator):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pollbench import AreaEstimator, AreaTask, Estimate, NotApplicable
-from pollbench_plugins.previous import NO_RESULT, among_standing, last_election
+from pollbench_plugins.swing.previous import NO_RESULT, among_standing, last_election
 
 
 class LastResult(AreaEstimator):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pollbench import Floats
-from pollbench_plugins.averaging import Average
+from pollbench_plugins.series.averaging import Average
 
 
 class Mean(Average):

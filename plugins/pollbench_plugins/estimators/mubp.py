@@ -11,10 +11,10 @@ from numpy.random import Generator
 from pydantic import Field, PositiveFloat, model_validator
 
 from pollbench import Answer, AreaEstimator, AreaTask, Estimate, Floats, NotApplicable, wilson
-from pollbench_plugins.pattern_mixture import Proxy, bayesian, two_step
-from pollbench_plugins.probit import Probit
-from pollbench_plugins.proxy import Covariates
-from pollbench_plugins.sample import Sample
+from pollbench_plugins.selection.pattern_mixture import Proxy, bayesian, two_step
+from pollbench_plugins.selection.probit import Probit
+from pollbench_plugins.selection.proxy import Covariates
+from pollbench_plugins.weighting.sample import Sample
 
 # Draws are coupled in blocks of this many with nearly the same φ.
 _BLOCK = 200

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pollbench import Answer, AreaEstimator, AreaTask, Estimate, NotApplicable
-from pollbench_plugins.respondents import (
+from pollbench_plugins.weighting.respondents import (
     effective_n,
     for_every_interview,
     least_se,

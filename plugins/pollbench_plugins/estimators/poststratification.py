@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pollbench import NotApplicable, Population, Table
-from pollbench_plugins.weighting import Weighting
+from pollbench_plugins.weighting.weights import Weighting
 
 
 class Poststratification(Weighting):

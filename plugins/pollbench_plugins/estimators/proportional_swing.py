@@ -3,7 +3,7 @@
 import numpy as np
 
 from pollbench import Floats
-from pollbench_plugins.swing import Swing
+from pollbench_plugins.swing.change import Swing
 
 
 class ProportionalSwing(Swing):

@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from pollbench import Z95, Answer, Estimate, Estimator, Floats, Task
 from pollbench_plugins.estimators.ema import Ema
-from pollbench_plugins.misses import Misses, as_shares, learn, noise, past_errors, shipped
-from pollbench_plugins.previous import contested
+from pollbench_plugins.series.misses import Misses, as_shares, learn, noise, past_errors, shipped
+from pollbench_plugins.swing.previous import contested
 
 _DRAWS = 2000
 # With fewer, small misses may be luck, so they cannot bring τ below the shipped table's.

@@ -1,7 +1,7 @@
 """Assumes that each option gains or loses the same points everywhere, as the polls measure them."""
 
 from pollbench import Floats
-from pollbench_plugins.swing import Swing
+from pollbench_plugins.swing.change import Swing
 
 
 class UniformSwing(Swing):

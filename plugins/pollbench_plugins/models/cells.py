@@ -6,8 +6,8 @@ import numpy as np
 
 from pollbench import NOT_VOTING, UNDECIDED, NotApplicable, Poll, Table, Task, Variable
 from pollbench_plugins.models.chain import Tally
-from pollbench_plugins.respondents import LEFT_OUT
-from pollbench_plugins.sample import ABSENT, OUTSIDE
+from pollbench_plugins.weighting.respondents import LEFT_OUT
+from pollbench_plugins.weighting.sample import ABSENT, OUTSIDE
 
 PERIOD = Variable("period")
 

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from pollbench import Answer, Estimate, Floats, NotApplicable, Table, Task, Unanswered
 from pollbench_plugins.models.chain import Chain, chunks
-from pollbench_plugins.previous import untold
+from pollbench_plugins.swing.previous import untold
 
 
 def area_draws(chain: Chain, frame: Table, options: int, draws: int) -> dict[str, Floats]:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from pollbench import Cells, DataFile, Population, Request, Source
-from pollbench_plugins import us
+from pollbench_plugins.datasets import us
 
 FILE = DataFile(
     "JuanLopezMartin/MRPCaseStudy/fe2dfefc1bec7559bfb37f515cc03b0a67b567c0"

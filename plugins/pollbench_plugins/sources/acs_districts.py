@@ -3,7 +3,7 @@
 import pandas as pd
 
 from pollbench import Cells, DataFile, Population, Request, Source
-from pollbench_plugins import us
+from pollbench_plugins.datasets import us
 
 FILE = DataFile(
     "blueripple/data-sets/07281f70566e9b8c71f108931b819d72c7bc35a4"

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from pollbench import Cells, Poll, Population, Request, Source, Variable
-from pollbench_plugins import cps, us
+from pollbench_plugins.datasets import cps, us
 from pollbench_plugins.models.imputation import impute, matched
 from pollbench_plugins.sources.acs import Acs
 

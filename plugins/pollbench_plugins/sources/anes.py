@@ -5,8 +5,8 @@ from functools import cache
 import pandas as pd
 
 from pollbench import DataFile, Population, Records, Request, Source
-from pollbench_plugins import us
-from pollbench_plugins.r_files import r_table
+from pollbench_plugins.datasets import us
+from pollbench_plugins.datasets.r_files import r_table
 
 FILE = DataFile(
     "PPBDS/primer.data/4dc746b0f3584388d487ce73e6d0d3125bd5c618/data/nes.rda",

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from pollbench import NOT_VOTING, PAST_VOTE, DataFile, Population, Records, Request, Source
-from pollbench_plugins import gb
+from pollbench_plugins.datasets import gb
 
 FILE = DataFile(
     "manasiramnath/mrp-modelling/6c6bd49c514071f931aa28d52b427f86a4e2c420/bes-rps.sav",

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from pollbench import Cells, DataFile, Population, Request, Source, Variable
-from pollbench_plugins import us
+from pollbench_plugins.datasets import us
 
 FOLDER = "stan-dev/example-models/2847a61097354785ceda9fba40c7f761d6664491/ARM/Ch.14"
 FILE = DataFile(

@@ -1,7 +1,7 @@
 """The voters of 2016 in a 10,000-row sample of the Current Population Survey."""
 
 from pollbench import Population, Records, Request, Source
-from pollbench_plugins import cps, us
+from pollbench_plugins.datasets import cps, us
 
 # Michigan's sample has no Hispanic voter, and a variable has the same levels in every area.
 _RACE = dict.fromkeys(("hispanic", "other"), "hispanic|other")

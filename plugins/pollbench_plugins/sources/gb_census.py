@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from pollbench import Cells, DataFile, Population, Request, Source
-from pollbench_plugins import gb
+from pollbench_plugins.datasets import gb
 
 FILE = DataFile(
     "chrishanretty/hrrtrials/fcefd80df136cab11532b7ce89547de417ee2c99"

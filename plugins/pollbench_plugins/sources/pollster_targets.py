@@ -15,8 +15,8 @@ from pollbench import (
     Task,
     Variable,
 )
-from pollbench_plugins import us
-from pollbench_plugins.previous import latest_polls
+from pollbench_plugins.datasets import us
+from pollbench_plugins.swing.previous import latest_polls
 
 
 class PollsterTargets(Source):

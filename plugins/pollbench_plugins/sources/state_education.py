@@ -3,8 +3,8 @@
 import pandas as pd
 
 from pollbench import Cells, Population, Request, Source
-from pollbench_plugins import us
-from pollbench_plugins.offline import STATES, rdataset
+from pollbench_plugins.datasets import us
+from pollbench_plugins.datasets.offline import STATES, rdataset
 
 
 class StateEducation(Source):

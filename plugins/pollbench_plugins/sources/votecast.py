@@ -5,7 +5,7 @@ from typing import ClassVar
 import pandas as pd
 
 from pollbench import DataFile, Population, Records, Request, Source
-from pollbench_plugins import us, west_andridge
+from pollbench_plugins.datasets import us, west_andridge
 
 FILE = DataFile(
     f"{west_andridge.FOLDER}/norc_all.csv",

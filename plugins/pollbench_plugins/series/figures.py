@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from pydantic import NonNegativeInt
 
 from pollbench import Answer, Estimator, Floats, Poll, Task, Unanswered
-from pollbench_plugins.respondents import LEFT_OUT, least_se
-from pollbench_plugins.sample import ABSENT, NON_VOTERS
+from pollbench_plugins.weighting.respondents import LEFT_OUT, least_se
+from pollbench_plugins.weighting.sample import ABSENT, NON_VOTERS
 
 
 @dataclass(frozen=True)

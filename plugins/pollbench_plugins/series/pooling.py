@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from pollbench import Floats, Task
-from pollbench_plugins.previous import last_election
+from pollbench_plugins.swing.previous import last_election
 
 _SDS = np.geomspace(0.001, 0.4, 30)
 _MEAN_SD = 0.05

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pollbench import AreaTask, Floats, NotApplicable, Table
-from pollbench_plugins.respondents import LEFT_OUT
+from pollbench_plugins.weighting.respondents import LEFT_OUT
 
 NON_VOTERS = "left_out_as_not_voting"
 OUTSIDE = "outside_the_options"

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from pollbench import DataFile
-from pollbench_plugins import us
-from pollbench_plugins.r_files import r_table
+from pollbench_plugins.datasets import us
+from pollbench_plugins.datasets.r_files import r_table
 
 FILE = DataFile(
     "Reed-EVIC/cpsvote/18c063722ec92c6cbc00e3d88183ef7ff18a6799/data/cps_2016_10k.rda",

@@ -24,7 +24,7 @@ from pollbench import (
     calibrate,
     wilson,
 )
-from pollbench_plugins.respondents import (
+from pollbench_plugins.weighting.respondents import (
     briefly,
     effective_n,
     for_every_interview,
@@ -33,8 +33,8 @@ from pollbench_plugins.respondents import (
     normal_interval,
     weight_diagnostics,
 )
-from pollbench_plugins.sample import Sample
-from pollbench_plugins.source_error import Survey
+from pollbench_plugins.weighting.sample import Sample
+from pollbench_plugins.weighting.source_error import Survey
 
 # Up to this mean leverage the se is the textbook one, which is then short by a twentieth at most.
 _HARMLESS_LEVERAGE = 0.1

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 
 from pollbench import Floats
-from pollbench_plugins.probit import PRIOR_PRECISION, hazard
-from pollbench_plugins.probit_compiler import compiled
+from pollbench_plugins.selection.probit import PRIOR_PRECISION, hazard
+from pollbench_plugins.selection.probit_compiler import compiled
 
 _STEPS = 10
 # The path follows a tabulated gradient. Acceptance uses the exact density, so the move is exact.

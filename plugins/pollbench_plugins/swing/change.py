@@ -8,7 +8,12 @@ import numpy as np
 from numpy.random import Generator
 
 from pollbench import Answer, Estimate, Estimator, Floats, NotApplicable, Task
-from pollbench_plugins.previous import NO_RESULT, among_standing, latest_polls, previous_shares
+from pollbench_plugins.swing.previous import (
+    NO_RESULT,
+    among_standing,
+    latest_polls,
+    previous_shares,
+)
 
 
 class Swing(Estimator):

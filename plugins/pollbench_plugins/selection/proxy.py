@@ -7,9 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from pollbench import Floats, NotApplicable, Population, Table
-from pollbench_plugins.probit import Probit
-from pollbench_plugins.respondents import briefly
-from pollbench_plugins.source_error import Survey
+from pollbench_plugins.selection.probit import Probit
+from pollbench_plugins.weighting.respondents import briefly
+from pollbench_plugins.weighting.source_error import Survey
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from pollbench import Answer, Estimate, Floats, Task
-from pollbench_plugins.respondents import normal_interval
-from pollbench_plugins.series import Series, SeriesEstimator
+from pollbench_plugins.series.figures import Series, SeriesEstimator
+from pollbench_plugins.weighting.respondents import normal_interval
 
 
 class Average(SeriesEstimator):

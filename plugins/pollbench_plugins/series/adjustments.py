@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pollbench import Estimator, Poll, Task
-from pollbench_plugins.series import Series, series_of
+from pollbench_plugins.series.figures import Series, series_of
 
 
 def adjusted(

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from pollbench import Floats
-from pollbench_plugins.probit import PRIOR_PRECISION, Probit
-from pollbench_plugins.probit_compiler import compiled
-from pollbench_plugins.probit_leap import leap, predict, project
+from pollbench_plugins.selection.probit import PRIOR_PRECISION, Probit
+from pollbench_plugins.selection.probit_compiler import compiled
+from pollbench_plugins.selection.probit_leap import leap, predict, project
 
 _BURN_IN = 100
 # From this size on, a group's latents are drawn as one sum, so the cost is per cell, not per row.

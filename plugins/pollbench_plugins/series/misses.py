@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from pollbench import Answer, Election, Floats, Task, Unanswered
 
-TABLE = files("pollbench_plugins") / "total_error.csv"
+TABLE = files("pollbench_plugins.series") / "total_error.csv"
 Answers = Mapping[str, Answer | Unanswered]
 
 

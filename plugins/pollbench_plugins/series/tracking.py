@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.linalg import cho_solve_banded, cholesky_banded
 
 from pollbench import Floats
-from pollbench_plugins.series import Series
+from pollbench_plugins.series.figures import Series
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from numpy.random import Generator
 from scipy.special import log_ndtr, ndtr, ndtri
 
 from pollbench import Floats, NotApplicable
-from pollbench_plugins.probit import Probit
-from pollbench_plugins.proxy import Covariates
+from pollbench_plugins.selection.probit import Probit
+from pollbench_plugins.selection.proxy import Covariates
 
 # A sweep of the probit costs far more than the pattern-mixture draw that follows from it.
 _DRAWS_PER_SWEEP = 2
@@ -84,7 +84,7 @@ def two_step(model: Probit, covariates: Covariates, phi: float) -> Proxy:
 
 def bayesian(model: Probit, covariates: Covariates, draws: int, rng: Generator) -> Proxy:
     """Draws from the posterior."""
-    from pollbench_plugins.probit_sampler import sample_probit
+    from pollbench_plugins.selection.probit_sampler import sample_probit
 
     n = model.sizes.sum()
     if n < 3:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from pollbench import Variable
-from pollbench_plugins.us import RACE, SEX
+from pollbench_plugins.datasets.us import RACE, SEX
 
 FOLDER = "bradytwest/IndicesOfNISB/673b57271d5af8ea40eb4d0a69d1dafee65f2365/polling/data"
 

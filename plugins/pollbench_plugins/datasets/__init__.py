@@ -1,0 +1,1 @@
+"""The codes and readers that sources and benchmarks share."""

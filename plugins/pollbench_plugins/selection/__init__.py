@@ -1,0 +1,1 @@
+"""MUBP's model of selection, and the probit behind it."""

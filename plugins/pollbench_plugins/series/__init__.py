@@ -1,0 +1,1 @@
+"""Series of polls: averaging, tracking and pooling them, and their total error."""

@@ -1,0 +1,1 @@
+"""Estimating from the last election's result."""

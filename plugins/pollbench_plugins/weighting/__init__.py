@@ -1,0 +1,1 @@
+"""Weighting a poll to a population, and what estimators of respondents share."""
