@@ -16,7 +16,9 @@ def snapshot(value: object, path: str) -> dict[str, str]:
 
 def changed(before: Mapping[str, str], after: Mapping[str, str]) -> str | None:
     """The first path whose value is lost or different. What is new is only a cache."""
-    return next((path for path, value in before.items() if after.get(path) != value), None)
+    found = next((path for path, value in before.items() if after.get(path) != value), None)
+    # An author knows a table's column, and a poll's parts, only by their public names.
+    return found and found.replace("._columns[", "[").replace("._", ".")
 
 
 def _leaves(value: object, path: str, within: set[int]) -> Iterator[tuple[str, str]]:

@@ -8,7 +8,7 @@ import pytest
 from pydantic import PrivateAttr
 
 import pollbench as pb
-from pollbench.testing import reproduce
+from pollbench.testing import Sketch, reproduce
 from pollbench.testing.checking import Audit, effort_of
 
 BROKEN = []
@@ -244,3 +244,13 @@ def test_randomness_of_its_own_is_blamed_on_the_seed_alone():
     table = pb.check(Unseeded(), laws=["same-seed", "pickles", "ignores-later-polls"], examples=2)
     assert table["status"].tolist() == ["failed", "not applicable", "not applicable"]
     assert "`rng`" in table["reason"][0]
+
+
+def test_a_changed_input_is_named_as_its_author_knows_it():
+    class Sorts(Sound):
+        def counts(self, task, rng):
+            task.poll.interviews["vote"].sort()
+            return super().counts(task, rng)
+
+    with pytest.raises(AssertionError, match=r"changes task.polls\[0\].interviews\['vote'\]$"):
+        reproduce(Sorts(), "inputs-unchanged", Sketch())
