@@ -9,7 +9,7 @@ from pollbench.charts.chart import Chart, NoChart
 from pollbench.charts.colours import INK
 from pollbench.charts.marks import COLOUR, guide, intervals, layer, number, panels, points
 from pollbench.charts.view import Choice, Viewed, view_of
-from pollbench.intervals import Z95
+from pollbench.intervals import Z95, wilson
 
 _FEW_AREAS, _SOME_PANELS, _ZIPS, _TEETH = 12, 4, 4, 200
 # The alpha of a colour, which keeps even a dark one apart from black.
@@ -58,12 +58,7 @@ def coverage(results: Viewed, benchmark: str | None = None, **choice: Unpack[Cho
     if entries.empty:
         raise NoChart("No entry that was chosen gives an interval")
     held = entries.assign(panel="Coverage, %", guide=95)
-    margin = Z95 * held["urn_coverage_mcse"]
-    urn = held.assign(
-        estimate=held["urn_coverage"],
-        lower=(held["urn_coverage"] - margin).clip(lower=0),
-        upper=(held["urn_coverage"] + margin).clip(upper=1),
-    ).dropna(subset="estimate")
+    urn = _in_the_urn(held.dropna(subset="urn_coverage"))
     real = held.assign(
         estimate=held["coverage"], lower=held["coverage_lower"], upper=held["coverage_upper"]
     )
@@ -72,7 +67,7 @@ def coverage(results: Viewed, benchmark: str | None = None, **choice: Unpack[Cho
     caption = "A 95% interval should hold the truth 95% of the time (dashed), and be narrow. "
     if view.urn:
         parts = [urn, widths]
-        caption += "Bars on coverage are 1.96 Monte Carlo errors each way."
+        caption += "Bars on coverage are 95% intervals, from the Monte Carlo error."
     elif urn.empty:
         parts = [real, widths]
         caption += "Bars on coverage are Wilson intervals. The run drew no twin urn."
@@ -86,6 +81,18 @@ def coverage(results: Viewed, benchmark: str | None = None, **choice: Unpack[Cho
         )
     spec = intervals(points(pd.concat(parts)), None, free=True, names={"estimate": "Value"})
     return Chart("Can the intervals be trusted?", caption + view.starred, spec)
+
+
+def _in_the_urn(entries: pd.DataFrame) -> pd.DataFrame:
+    """Urn coverage with its 95% interval."""
+    held, margin = entries["urn_coverage"], Z95 * entries["urn_coverage_mcse"]
+    # Replicates that all agree have no spread, however few they are.
+    lower, upper = wilson(held.to_numpy(float), entries["urn_intervals"].to_numpy(float))
+    return entries.assign(
+        estimate=held,
+        lower=(held - margin).clip(lower=0).where(margin > 0, lower),
+        upper=(held + margin).clip(upper=1).where(margin > 0, upper),
+    )
 
 
 def zip_plot(results: Viewed, benchmark: str | None = None, **choice: Unpack[Choice]) -> Chart:
@@ -110,8 +117,8 @@ def zip_plot(results: Viewed, benchmark: str | None = None, **choice: Unpack[Cho
         guide(y={"datum": 95}),
     ]
     caption = (
-        f"Each line is a 95% interval for {option}, and black ones miss the truth. Sound intervals "
-        "miss only above the dashed line at 95; bias bends the zip to one side."
+        f"Each line is a 95% interval for the option “{option}”. Black lines miss the truth. Sound "
+        "intervals miss only above the dashed line at 95; bias bends the zip to one side."
     )
     return Chart("Zip plots", caption + view.starred, panels(table, layers, width=190, height=220))
 

@@ -28,6 +28,11 @@ def answer(views: Sequence[View], overall: pd.DataFrame) -> list[str]:
     return paragraphs or ["No entry was scored, so there is nothing to rank."]
 
 
+def sound(coverage: float) -> bool:
+    """Whether a coverage is high enough as printed, so that no page says "only 90%"."""
+    return round(coverage, 2) >= SOUND
+
+
 def leaders(board: pd.DataFrame) -> list[dict[Any, Any]]:
     """The leader without hindsight, then the entries that cannot be told from it."""
     return board[board["rank"].notna() & board["tied"] & ~board["hindsight"]].to_dict("records")
@@ -43,8 +48,11 @@ def verdict(view: View) -> str:
     figure = f"with a mean error of {100 * best[0]['mae']:.1f} points"
     lead = _lead(best, len(ranked), figure)
     trust = _trust(ranked[ranked["intervals"] > 0], best[0], "intervals")
-    apart = ", leaving hindsight aside" * bool((board["hindsight"] & board["rank"].notna()).any())
-    return f"On {view.name}{apart}, {lead} {trust}"
+    return f"On {view.name}{_apart(board)}, {lead} {trust}"
+
+
+def _apart(board: pd.DataFrame) -> str:
+    return ", leaving hindsight aside" * bool((board["hindsight"] & board["rank"].notna()).any())
 
 
 def _across(views: Sequence[View], table: pd.DataFrame, kind: str) -> str:
@@ -54,7 +62,8 @@ def _across(views: Sequence[View], table: pd.DataFrame, kind: str) -> str:
     ranked = table[table["rank"].notna() & ~table["hindsight"]]
     figure = f"at {best[0]['relative_score']:.2f} times the unweighted poll's"
     lead = _lead(best, len(ranked), figure)
-    if (table["benchmarks"] < table["of"]).any():
+    where += next(filter(None, (_apart(view.board) for view in views)), "")
+    if ((table["benchmarks"] < table["of"]) & ~table["hindsight"]).any():
         where += f", of the {count(len(ranked), 'entry', 'entries')} ranked in them all"
     trust = _trust(ranked[ranked["coverage"].notna()], best[0], "areas")
     return f"{where}, {lead} {trust}{_each(views)}"
@@ -63,8 +72,11 @@ def _across(views: Sequence[View], table: pd.DataFrame, kind: str) -> str:
 def _each(views: Sequence[View]) -> str:
     """Who leads one by one, since an entry that needs a source is seldom ranked in them all."""
     firsts = Counter(e["estimator"] for view in views for e in leaders(view.board)[:1])
-    wins = [f"{bold(name)} ({number})" for name, number in firsts.most_common(3)]
-    return f" Taken one by one, the most are led by {in_words(wins)}." * bool(wins)
+    wins = [
+        f"{bold(name)} {'in' if place else 'leads in'} {number} of the {len(views)}"
+        for place, (name, number) in enumerate(firsts.most_common(3))
+    ]
+    return f" Taken one by one, {in_words(wins)}." * bool(wins)
 
 
 def _name(entry: dict[Any, Any]) -> str:
@@ -86,17 +98,18 @@ def _trust(entries: pd.DataFrame, leader: dict[Any, Any], size: str) -> str:
     if entries.empty:
         return "No ranked entry gives an interval."
     rivals = [e for e in entries.to_dict("records") if entry_name(e) != entry_name(leader)]
-    sound = [_name(e) for e in rivals if e["coverage"] >= SOUND]
+    trusted = [_name(e) for e in rivals if sound(e["coverage"])]
     if pd.isna(leader["coverage"]):
-        words = "It gives no interval"
+        words = "The leader gives no interval"
     else:
-        only = "only " * (leader["coverage"] < SOUND)
-        words = f"Its 95% intervals held the truth {only}{leader['coverage']:.0%} of the time"
-    if sound:
-        words += f"; those of {in_words(sound, 2)} held it at least {SOUND:.0%} of the time"
+        only = "only " * (not sound(leader["coverage"]))
+        words = f"The leader's 95% intervals held the truth {only}"
+        words += f"{leader['coverage']:.0%} of the time"
+    if trusted:
+        words += f"; those of {in_words(trusted, 2)} held it at least {SOUND:.0%} of the time"
     elif rivals:
-        words += f"; no other entry's held it more than {max(e['coverage'] for e in rivals):.0%}"
-        words += " of the time"
+        best = max(e["coverage"] for e in rivals)
+        words += f"; no other ranked entry's held it more than {best:.0%} of the time"
     if (most := entries[size].max()) < _ENOUGH:
-        words += f" (of {count(most, 'interval')} each, too few to be sure)"
+        words += f". With {count(most, 'interval')} each, that is too few to be sure"
     return words + "."

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pollbench.charts.colours import Colours
 from pollbench.charts.view import View
-from pollbench.reporting.answer import SOUND, leaders
+from pollbench.reporting.answer import SOUND, leaders, sound
 from pollbench.reporting.parts import Cell, Fold, Table, count, figure
 
 Entry = Mapping[Any, Any]
@@ -24,18 +24,22 @@ def _error(mcse: Any, digits: int) -> str:
     return "" if pd.isna(mcse) else f"± {100 * mcse:.{digits}f}"
 
 
-def _held(value: Any, mcse: Any = None) -> Cell:
-    low = "low" if round(value, 2) < SOUND else ""
-    return figure(value, 0, style=low, detail=_error(mcse, 1))
+def _held(value: Any, detail: str = "") -> Cell:
+    return figure(value, 0, style="" if pd.isna(value) or sound(value) else "low", detail=detail)
+
+
+def _held_in_urn(entry: Entry) -> Cell:
+    """With its Monte Carlo error or, where "± 0.0" would claim certainty, the count behind it."""
+    mcse = entry["urn_coverage_mcse"]
+    detail = f"of {entry['urn_intervals']:,}" if mcse == 0 else _error(mcse, 1)
+    return _held(entry["urn_coverage"], detail)
 
 
 _COLUMNS: dict[str, Callable[[Entry], Cell]] = {
     "Interval score": _points("score"),
     "Mean error": _points("mae"),
-    "Coverage %": lambda e: _held(e["coverage"], e["urn_coverage_mcse"] if e["urn"] else None),
-    "Urn coverage %": lambda e: (
-        Cell("–") if e["urn"] else _held(e["urn_coverage"], e["urn_coverage_mcse"])
-    ),
+    "Coverage %": lambda e: _held_in_urn(e) if e["urn"] else _held(e["coverage"]),
+    "Urn coverage %": lambda e: Cell("–") if e["urn"] else _held_in_urn(e),
     "Width": _points("width"),
     "PBR %": lambda e: figure(e["pbr"], 0),
     "Pseudo-RMSE": _points("pseudo_rmse"),

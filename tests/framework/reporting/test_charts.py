@@ -32,6 +32,12 @@ def test_hindsight_is_starred(results):
     assert "* marks hindsight" in chart.caption
 
 
+def test_a_few_replicates_that_all_cover_leave_doubt(results):
+    table = drawn(charts.coverage(results, "urn-fair"))
+    perfect = table[(table["panel"] == "Coverage, %") & (table["estimate"] == 100)]
+    assert set(perfect["lower"]) == {51.01}
+
+
 def test_an_estimator_has_one_colour_throughout(results):
     tables = [drawn(charts.coverage(results, name)) for name in results.info["benchmarks"]]
     table = pd.concat([*tables, drawn(charts.seats(results, SEATS))])

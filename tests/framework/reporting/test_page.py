@@ -39,8 +39,8 @@ def saying(name, offsets, half):
     return estimator_of(name, estimate)
 
 
-def answer_of(*estimators):
-    areas = [str(i) for i in range(40)]
+def answer_of(*estimators, areas=40):
+    areas = [str(i) for i in range(areas)]
     task = task_of(*(topline(0.6, area=area) for area in areas), areas=areas)
     results = run(benchmark_of(case_of(task, dict.fromkeys(areas, 0.5))), estimators=estimators)
     return " ".join(run_page(results).answer).replace(BOLD, "")
@@ -50,15 +50,20 @@ def test_the_answer_names_the_leader_its_ties_and_whose_intervals_held():
     near, next_ = saying("near", [0, 0.02], 0.03), saying("next", [0.021, 0], 0.03)
     assert answer_of(near, next_, saying("bold", [0.05], 0.01)) == (
         "On made-up, near has the best interval score, with a mean error of 1.0 points, but next "
-        "cannot be told from it. Its 95% intervals held the truth 100% of the time; those of next "
-        "held it at least 90% of the time."
+        "cannot be told from it. The leader's 95% intervals held the truth 100% of the time; "
+        "those of next held it at least 90% of the time."
     )
 
 
 def test_the_answer_says_when_no_interval_can_be_trusted():
     answer = answer_of(saying("narrow", [0, 0.02], 0.01), "unweighted")
     assert "no entry is tied with it" in answer
-    assert "only 50% of the time; no other entry's held it more than 0%" in answer
+    assert "only 50% of the time; no other ranked entry's held it more than 0%" in answer
+
+
+def test_a_coverage_that_prints_as_sound_is_called_sound():
+    answer = answer_of(saying("near", [0] * 26 + [0.05] * 3, 0.01), areas=29)
+    assert "held the truth 90% of the time" in answer
 
 
 def test_a_run_with_no_rank_has_a_page():
@@ -70,6 +75,11 @@ def test_real_benchmarks_and_urns_are_answered_apart(page):
     assert real.startswith("Across 2 real benchmarks")
     assert urn.startswith("On urn-fair")
     assert "too few to be sure" in urn
+
+
+def test_no_coverage_is_shown_as_certain(page):
+    rows = table(page, "urn-fair", "Leaderboard: 4 estimates").rows
+    assert {cell.detail for row in rows for cell in row[4:5] if cell.text == "100"} == {"of 4"}
 
 
 def test_each_benchmark_has_only_the_charts_that_suit_it(page):
