@@ -9,8 +9,9 @@ from loky import cpu_count
 
 from pollbench.errors import InputError
 from pollbench.harness.code import Code
-from pollbench.harness.crews import Crew, Terms, perform
+from pollbench.harness.crews import Crew, Terms
 from pollbench.harness.order import Order, Report
+from pollbench.harness.pool import perform
 
 _CONNECT_SECONDS = 20
 _matched: set[tuple[str, str]] = set()

@@ -1,24 +1,21 @@
 """Where orders are carried out: in this process, or by workers on this machine."""
 
-import atexit
 import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from threading import Event, Lock, Timer
+from threading import Event
 from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
 
 from pollbench.harness.limits import DEFAULT_TIMEOUT, Limits, default_memory
 from pollbench.harness.order import Order, Report, carry_out
-from pollbench.harness.worker import Worker
-
-_IDLE_SECONDS = 60
+from pollbench.harness.pool import perform
 
 
 class Terms(NamedTuple):
-    """The limits as given, and the hash of each package or file that the run has code from."""
+    """The limits as given, and the hash of each module and file that the run depends on."""
 
     timeout: float | None
     memory: float | None
@@ -90,46 +87,3 @@ class Local(Crew):
     def close(self) -> None:
         self._cancelled.set()
         self._threads.shutdown(cancel_futures=True)
-
-
-# Workers wait a while for the next order or run, since one takes a second or two to start.
-_idle: dict[Worker, tuple[dict[str, str], Timer]] = {}
-_lock = Lock()
-
-
-def perform(
-    order: bytes, limits: Limits, code: Mapping[str, str], fresh: bool, cancelled: Event
-) -> Report:
-    """Have a worker on this machine carry out a pickled order."""
-    with _lock:
-        worker = next(reversed(_idle), None)
-        loaded, timer = _idle.pop(worker) if worker else ({}, None)
-    if timer:
-        timer.cancel()
-    outdated = any(loaded.get(name, digest) != digest for name, digest in code.items())
-    if worker and (fresh or outdated or not worker.alive):
-        worker.close()
-        worker, loaded = None, {}
-    worker = worker or Worker()
-    try:
-        report = worker.perform(order, limits, cancelled)
-    except BaseException:
-        worker.close()
-        raise
-    if report.stop is None:
-        timer = Timer(_IDLE_SECONDS, dismiss, [worker])
-        timer.daemon = True
-        with _lock:
-            _idle[worker] = {**loaded, **code}, timer
-        timer.start()
-    return report
-
-
-@atexit.register
-def dismiss(only: Worker | None = None) -> None:
-    """Close every idle worker, or only this one."""
-    with _lock:
-        leaving = {worker: _idle.pop(worker) for worker in list(_idle) if only in (None, worker)}
-    for worker, (_, timer) in leaving.items():
-        timer.cancel()
-        worker.close()
