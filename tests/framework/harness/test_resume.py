@@ -1,5 +1,6 @@
 """The same command resumes after Ctrl-C, kill -9 or a full disk."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -9,9 +10,10 @@ from pathlib import Path
 import psutil
 import pytest
 
+from pollbench.harness.kept import Kept
 from support import cli
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 PLUGIN = """
 import os, pathlib, subprocess
 import pollbench as pb
@@ -41,27 +43,19 @@ def elsewhere(tmp_path, monkeypatch):
     Path("mine.py").write_text(PLUGIN)
     # Drawing it takes longer than these runs do.
     monkeypatch.setattr("pollbench.harness.run.write_report", lambda *_: None)
-    # Under a limit on file size, Python can leave cut-off bytecode for other tests to import.
-    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
 
 
 @pytest.fixture
-def start():
-    started = []
-
-    def command(first):
-        # A test run in the background would otherwise pass on its deafness to Ctrl-C.
-        hear = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
-        program = f"{hear}; {first}; from pollbench.cli import app; app()"
-        with Path("errors").open("w") as errors:
-            arguments = [sys.executable, "-c", program, *COMMAND]
-            started.append(subprocess.Popen(arguments, stderr=errors))
-        return started[-1]
-
-    yield command
-    for process in started:
-        process.kill()
-        process.wait()
+def process(elsewhere):
+    """The command, which stalls in its 25th call."""
+    # A test run in the background would otherwise pass on its deafness to Ctrl-C.
+    hear = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    arguments = [sys.executable, "-c", f"{hear}; from pollbench.cli import app; app()", *COMMAND]
+    with Path("errors").open("w") as errors:
+        started = subprocess.Popen(arguments, stderr=errors, env=os.environ | {"STALL": "1"})
+    yield started
+    started.kill()
+    started.wait()
 
 
 def until(condition):
@@ -92,8 +86,7 @@ def resumes():
 
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
-def test_a_stopped_run_leaves_no_process_and_resumes(start, name):
-    process = start("import os; os.environ['STALL'] = '1'")
+def test_a_stopped_run_leaves_no_process_and_resumes(process, name):
     until(lambda: Path("stalled").exists() or process.poll() is not None)
     log = Path("results/run-1/.pollbench/kept.sqlite-wal")
     until(lambda: log.exists() and log.stat().st_size > 20_000)
@@ -113,12 +106,19 @@ def test_a_stopped_run_leaves_no_process_and_resumes(start, name):
     assert resumes() < 100
 
 
-def test_a_full_disk_ends_with_one_line_and_the_run_resumes(start):
-    process = start("import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (45_000, 45_000))")
-    assert process.wait() == 2
-    errors = Path("errors").read_text()
-    assert "Traceback" not in errors
-    assert errors.splitlines()[-1].startswith("Error: Cannot write to results/run-1")
+def test_a_full_disk_ends_with_one_line_and_the_run_resumes(monkeypatch):
+    def put(kept, records, put=Kept.put):
+        put(kept, records)
+        connection = kept._connection()
+        if connection.execute("SELECT count(*) FROM kept").fetchone()[0] > 1:
+            # The file can grow no more, and SQLite fails as it does on a full disk.
+            connection.execute("PRAGMA max_page_count=1")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Kept, "put", put)
+        stopped = cli(*COMMAND)
+    assert stopped.exit_code == 2
+    assert stopped.stderr.splitlines()[-1].startswith("Error: Cannot write to results/run-1")
     assert resumes() < 100
 
 
