@@ -13,7 +13,7 @@ app = typer.Typer()
 @app.command("list")
 def list_command(plugins: Plugins = None) -> None:
     """List the estimators, sources and benchmarks, with their parameters."""
-    from pollbench.display import print_plugins
+    from pollbench.terminal.leaderboards import print_plugins
 
     with bad_input_exits():
         print_plugins(pollbench.list_plugins(plugins=plugins or ()))

@@ -25,7 +25,7 @@ def check_command(
     seed: Annotated[int, typer.Option(help="The same seed gives the same examples.")] = 0,
 ) -> None:
     """Test a plugin against the laws, and print the smallest example of each failure."""
-    from pollbench.terminal import grid, printable, show
+    from pollbench.terminal.text import grid, printable, show
 
     with bad_input_exits():
         table = pollbench.check(

@@ -29,8 +29,8 @@ def leaderboard_command(
     ] = "score",
 ) -> None:
     """Print the leaderboard of an earlier run."""
-    from pollbench.display import print_leaderboard
-    from pollbench.display_overall import print_overall
+    from pollbench.terminal.leaderboards import print_leaderboard
+    from pollbench.terminal.overall import print_overall
 
     with bad_input_exits():
         results = pollbench.Results.load(folder)
@@ -57,7 +57,7 @@ def seats_command(
     covariates: Covariates = None,
 ) -> None:
     """Print entries' seats or electoral votes, with intervals and win probabilities."""
-    from pollbench.display_areas import print_seats
+    from pollbench.terminal.areas import print_seats
 
     with _entries(benchmarks, estimators, sources, covariates) as chosen:
         print_seats(pollbench.seat_totals(folder, **chosen))
@@ -72,7 +72,7 @@ def swing_command(
     covariates: Covariates = None,
 ) -> None:
     """Print entries' swing slopes wave by wave, beside the true slope."""
-    from pollbench.display_areas import print_swing
+    from pollbench.terminal.areas import print_swing
 
     with _entries(benchmarks, estimators, sources, covariates) as chosen:
         print_swing(pollbench.swing_slopes(folder, **chosen))
@@ -92,7 +92,7 @@ def validate_command(
     ] = "error",
 ) -> None:
     """Print the regression of truth on estimate, the largest misses, and errors by trait."""
-    from pollbench.display_areas import print_validation
+    from pollbench.terminal.areas import print_validation
 
     with _entries(benchmarks, estimators, sources, covariates) as chosen:
         chosen |= {"cases": case or (), "options": option or (), "misses_by": misses_by}

@@ -55,8 +55,8 @@ def run_command(
     ] = None,
 ) -> None:
     """Score estimators and sources on benchmarks, and print the leaderboard."""
-    from pollbench.display import print_leaderboard
-    from pollbench.display_overall import print_overall
+    from pollbench.terminal.leaderboards import print_leaderboard
+    from pollbench.terminal.overall import print_overall
 
     asked = benchmarks, estimators, sources, plugins, seed, replicates, twins
     with bad_input_exits(), _resumable(out, asked) as out:

@@ -18,7 +18,7 @@ Folder = Annotated[Path, typer.Argument(help="A results folder.")]
 
 def note(message: str) -> None:
     """Print a line to standard error."""
-    from pollbench.terminal import printable
+    from pollbench.terminal.text import printable
 
     typer.echo(printable(message), err=True)
 

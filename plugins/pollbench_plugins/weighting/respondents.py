@@ -6,26 +6,9 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from pollbench import Z95, Floats, NotApplicable, Poll, Table, wilson
+from pollbench import Z95, Floats, wilson
 
 LEFT_OUT = "left_out_for_missing_covariate"
-
-
-def complete_respondents(poll: Poll) -> tuple[Table, NDArray[np.bool_], dict[str, float]]:
-    """Those with no missing covariate, their mask, and the counts that every result reports."""
-    kept = poll.respondents.complete()
-    if (n := int(kept.sum())) < 2:
-        raise NotApplicable("needs two or more respondents with every covariate")
-    counts: dict[str, float] = {"respondents": n, LEFT_OUT: len(kept) - n}
-    return poll.respondents.take(kept), kept, counts
-
-
-def vote_counts(respondents: Table, names: list[str]) -> tuple[Table, Floats]:
-    """The distinct cells of these variables, and how many in each named each option."""
-    cells, place = respondents.distinct(names)
-    options = len(respondents.variables["vote"].levels)
-    counts = np.bincount(place * options + respondents["vote"], minlength=len(cells) * options)
-    return cells, counts.reshape(len(cells), options).astype(float)
 
 
 def linearised_se(weights: Floats, residuals: Floats) -> Floats:

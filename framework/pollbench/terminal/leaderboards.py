@@ -9,7 +9,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from pollbench.terminal import grid, note, number, plain, show, width
+from pollbench.terminal.text import grid, note, number, plain, show, width
 
 Entry = Mapping[Any, Any]
 _HEADINGS = {

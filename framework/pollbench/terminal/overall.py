@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from rich.console import RenderableType
 
-from pollbench.terminal import grid, note, number, plain, show
+from pollbench.terminal.text import grid, note, number, plain, show
 
 _LEGEND = (
     "relative: interval score as a multiple of unweighted's on the same areas, with each benchmark "

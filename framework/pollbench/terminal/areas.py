@@ -7,7 +7,7 @@ import pandas as pd
 from rich.console import RenderableType
 
 from pollbench.selection import KEY
-from pollbench.terminal import grid, note, number, plain, show
+from pollbench.terminal.text import grid, note, number, plain, show
 from pollbench.validation import Validation
 
 Parts = Iterator[RenderableType]
