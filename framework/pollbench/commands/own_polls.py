@@ -161,7 +161,7 @@ def _finish(
     report: Path | None,
 ) -> None:
     """Print the results, then the notes. A plugin that crashed makes the status 1."""
-    from pollbench import terminal
+    from pollbench.terminal import text as terminal
     from pollbench.files.writing import as_csv
     from pollbench.own.summaries import remarks
 
