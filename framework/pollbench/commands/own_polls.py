@@ -161,9 +161,9 @@ def _finish(
     report: Path | None,
 ) -> None:
     """Print the results, then the notes. A plugin that crashed makes the status 1."""
-    from pollbench.terminal import text as terminal
     from pollbench.files.writing import as_csv
     from pollbench.own.summaries import remarks
+    from pollbench.terminal import text as terminal
 
     if output is Format.CSV:
         typer.echo(as_csv(found.estimates), nl=False)
