@@ -121,4 +121,7 @@ def test_the_readmes_leaderboard_is_what_its_commands_print():
 def test_every_link_leads_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https:)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
         headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.MULTILINE)
-        assert anchor in ["", *(h.lower().replace(" ", "-").replace(".", "") for h in headings)]
+        assert anchor in [
+            "",
+            *(re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings),
+        ]
