@@ -75,6 +75,7 @@ def _table(board: pd.DataFrame) -> list[dict[str, Any]]:
 
 def _margin(values: "pd.Series[float]") -> float:
     """Half the 95% interval of a mean, with each benchmark as one observation."""
-    if len(values) < 2:
+    # With two, Student's t gives an interval of orders of magnitude, which says nothing.
+    if len(values) < 3:
         return np.nan
     return float(stdtrit(len(values) - 1, 0.975) * values.std() / np.sqrt(len(values)))
