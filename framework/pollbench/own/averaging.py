@@ -98,8 +98,15 @@ def average(
         polls=_polls(used),
         left_out=pd.DataFrame(left_out, columns=["row", "reason"]),
         diagnostics=line_up.diagnostics(),
-        notes=(*found.notes, *line_up.notes()),
+        notes=(*found.notes, *_staleness(task), *line_up.notes()),
     )
+
+
+def _staleness(task: Task) -> list[str]:
+    """Total error is learnt from polls of a race's last three weeks."""
+    if (days := (task.date - task.polls[-1].end).days) <= 21:
+        return []
+    return [f"The latest poll is {days} days old. kalman and blend allow for drift since then."]
 
 
 def _run(line_up: LineUp, task: Task, name: str) -> str:

@@ -21,6 +21,7 @@ _NAMES = {
     "pollster": ("pollster",),
     "area": ("area",),
 }
+_PLACES = ("state", "race", "district", "constituency", "seat", "region", "location")
 TOPLINES_HEADER = _NAMES["n"]
 # Words in the names of numbers that tables of polls often carry, and that nobody votes for.
 _NO_OPTIONS = frozenset(
@@ -75,6 +76,8 @@ def read_toplines(sheet: Sheet, options: Sequence[str] = (), area: str = WHOLE) 
     if known["area"]:
         areas = sheet.labels(known["area"])
         sheet.require(known["area"], areas != "", "where an area is needed")
+    else:
+        _require_one_place(sheet)
     pollsters = pd.Series("", sheet.cells.index, dtype=object)
     if known["pollster"]:
         pollsters = sheet.labels(known["pollster"]).mask(sheet.blank(known["pollster"]), "")
@@ -96,6 +99,16 @@ def read_toplines(sheet: Sheet, options: Sequence[str] = (), area: str = WHOLE) 
     unlisted = shares.isna().groupby(areas).all()
     absent = {str(place): list(own.index[own]) for place, own in unlisted.iterrows() if own.any()}
     return Toplines(polls, tuple(shares.columns), absent, notes)
+
+
+def _require_one_place(sheet: Sheet) -> None:
+    """Polls of different places would be averaged as one."""
+    for column in filter(None, map(sheet.find, _PLACES)):
+        if len(places := sheet.labels(column).unique()) > 1:
+            raise InputError(
+                f"{sheet.name}: column {column!r} has both {places[0]!r} and {places[1]!r}. "
+                "Call it 'area' to average each apart, choose one with --where, or delete it"
+            )
 
 
 def _holds_shares(sheet: Sheet, name: str) -> bool:

@@ -113,3 +113,15 @@ def test_many_rounded_shares_may_sum_to_104():
 def test_a_date_in_the_future_is_noted():
     found = ema(POLLS.assign(date=["2020-10-01", "2202-10-08", "2020-10-15"]))
     assert "in the future, up to 2202-10-08: row 2" in found.notes[0]
+
+
+def test_polls_of_different_places_are_not_averaged_as_one():
+    polls = POLLS.assign(State=["OH", "OH", "PA"])
+    with pytest.raises(pb.InputError, match="'State' has both 'OH' and 'PA'"):
+        ema(polls)
+    assert ema(polls, where="State == OH").left_out["row"].tolist() == [3]
+
+
+def test_it_says_when_the_latest_poll_is_old():
+    assert not any("days old" in note for note in ema(POLLS).notes)
+    assert any("47 days old" in note for note in ema(POLLS, as_of="2020-12-01").notes)
