@@ -26,7 +26,7 @@ def fetch_command(
     ] = None,
     plugins: Plugins = None,
 ) -> None:
-    """Download the data of benchmarks and their sources. No other command uses the network."""
+    """Download the data of benchmarks and their sources. No other command downloads anything."""
     with bad_input_exits():
         files = pollbench.fetch(benchmarks or (), plugins=plugins or ())
     for path, downloaded in zip(files["path"], files["downloaded"], strict=True):

@@ -29,7 +29,12 @@ def _one(metavar: str, text: str, *names: str) -> Any:
 
 Estimators = Annotated[
     list[str] | None,
-    _one("NAME", "Such as mubp:phi=0.5. The first leads. Default: every one.", "--estimator", "-e"),
+    _one(
+        "NAME",
+        "Such as mubp:phi=0.5. The first leads. Default: all but the slow.",
+        "--estimator",
+        "-e",
+    ),
 ]
 Where = Annotated[
     str | None, _one("FILTER", "Keep rows such as \"age >= 18 and likely == 'Yes'\".")

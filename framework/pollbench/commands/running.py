@@ -23,7 +23,7 @@ def run_command(
     ] = None,
     estimators: Annotated[
         list[str] | None,
-        typer.Option("--estimator", "-e", help="Such as mubp:phi=0.5. Default: every one."),
+        typer.Option("--estimator", "-e", help="Such as mubp:phi=0.5. Default: the line-up."),
     ] = None,
     sources: Annotated[
         list[str] | None, typer.Option("--source", "-s", help="Default: every one.")
@@ -31,7 +31,7 @@ def run_command(
     plugins: Plugins = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same results.")] = 0,
     replicates: Annotated[
-        int | None, typer.Option(help="Draws of each urn and twin. Default: about 400 intervals.")
+        int | None, typer.Option(help="Draws of each urn and twin. Default: each one's own.")
     ] = None,
     twins: Annotated[bool, typer.Option(help="Measure urn coverage on real elections.")] = True,
     jobs: Annotated[int | None, typer.Option(help="Workers. Default: one a core.")] = None,

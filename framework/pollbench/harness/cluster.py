@@ -24,7 +24,9 @@ class Cluster(Crew):
         try:
             import distributed
         except ImportError:
-            raise InputError("A scheduler needs Dask: pip install 'pollbench[dask]'") from None
+            raise InputError(
+                "A scheduler needs the extra pollbench[dask]: pip install distributed"
+            ) from None
         self._dask: Any = distributed
         self._address, self._terms, self._packages = address, terms, list(packages)
         try:

@@ -41,7 +41,7 @@ class Bart(Estimator):
     def estimate(self, task: Task, rng: Generator) -> Estimate:
         if find_spec("stochtree") is None:
             raise NotApplicable(
-                "needs stochtree: run pip install 'pollbench[bart]', or uv sync --extra bart"
+                "needs the extra pollbench[bart]: pip install stochtree, or uv sync --extra bart"
             )
         data = tabulate(task, self.period_days)
         chains = [self._markov_chain(task, data, rng) for _ in range(_MIN_CHAINS)]
