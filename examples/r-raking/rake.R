@@ -54,6 +54,8 @@ rake_area <- function(area) {
 
   data <- data.frame(base = prop.table(base[kept]), x = I(x[, free, drop = FALSE]))
   design <- survey::svydesign(~1, weights = ~base, data = data)
+  # calibrate needs it. Loaded here, so that its absence is not taken for margins that conflict.
+  loadNamespace("MASS")
   raked <- tryCatch(
     suppressWarnings(survey::calibrate(
       design, ~ x - 1, targets[free],
