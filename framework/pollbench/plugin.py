@@ -7,7 +7,7 @@ import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pluggy
@@ -128,6 +128,21 @@ class Request:
     nation: str | None = None
     predictors: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     nesting: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, task: Task, country: str) -> Self:
+        """The request for a task's population."""
+        return cls(
+            country=country,
+            date=task.date,
+            areas=task.areas,
+            variables=task.covariates,
+            polls=task.polls,
+            history=task.history,
+            nation=task.nation,
+            predictors=task.predictors,
+            nesting=task.nesting,
+        )
 
 
 class Source(Plugin):

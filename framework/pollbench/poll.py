@@ -167,6 +167,11 @@ class Poll:
             return pooled
         return pooled.with_interviews(Table.concat([poll._poolable() for poll in polls]))
 
+    @classmethod
+    def latest(cls, polls: Sequence["Poll"]) -> "Poll":
+        """The last of polls that are oldest first, pooled with any that end on the same day."""
+        return cls.pool([poll for poll in polls if poll.end == polls[-1].end])
+
     def _poolable(self) -> Table:
         table = self.interviews.assign(TURNOUT, self.turnout())
         if DATE.name not in table:

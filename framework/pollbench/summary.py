@@ -71,19 +71,18 @@ def errors_in_urn(areas: pd.DataFrame) -> dict[str, float]:
     for name in URN_MEANS:
         top, bottom = (part.groupby(areas["election"]).sum() for part in figure(name, areas))
         if bottom.sum():
-            errors[f"{name}_mcse"] = _mcse(top - top.sum() / bottom.sum() * bottom) / bottom.mean()
+            errors[f"{name}_mcse"] = _ratio_mcse(top, bottom)
     return errors
 
 
 def coverage_in_urn(replicates: pd.DataFrame) -> dict[str, float]:
     """Coverage, with its error taken across replicates because their areas are correlated."""
     sums = replicates.groupby("replicate")[["covered", "intervals", "asked"]].sum()
-    hits, intervals = sums["covered"].to_numpy(), sums["intervals"].to_numpy()
+    hits, intervals = sums["covered"], sums["intervals"]
     counts = {"urn_intervals": intervals.sum(), "urn_asked": sums["asked"].sum()}
     if not intervals.sum():
         return counts
-    coverage = hits.sum() / intervals.sum()
-    error = _mcse(pd.Series(hits - coverage * intervals)) / intervals.mean()
+    coverage, error = hits.sum() / intervals.sum(), _ratio_mcse(hits, intervals)
     return counts | {"urn_coverage": coverage, "urn_coverage_mcse": error}
 
 
@@ -118,6 +117,11 @@ def _waves(rows: pd.DataFrame) -> "pd.Series[float]":
     """The place of each row's date among those of its election, from 1."""
     days = pd.Series(pd.factorize(rows["date"], sort=True)[0], rows.index)
     return days.groupby(rows["election"]).rank(method="dense")
+
+
+def _ratio_mcse(top: "pd.Series[Any]", bottom: "pd.Series[Any]") -> float:
+    """The Monte Carlo error of a ratio of sums, from each replicate's part of them."""
+    return float(_mcse(top - top.sum() / bottom.sum() * bottom) / bottom.mean())
 
 
 def _mcse(values: "pd.Series[Any]") -> float:

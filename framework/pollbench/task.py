@@ -225,7 +225,7 @@ class AreaTask(Task):
         """The latest poll, pooled where several end on one day. `NotApplicable` if none."""
         if not self.polls:
             raise NotApplicable("the area has no poll")
-        return Poll.pool([poll for poll in self.polls if poll.end == self.polls[-1].end])
+        return Poll.latest(self.polls)
 
 
 class _Checked(dict[str, tuple[float, ...]]):

@@ -37,17 +37,7 @@ EARLIER = date(2016, 11, 8)
 
 
 def request_for(task, country="XX"):
-    return pb.Request(
-        country=country,
-        date=task.date,
-        areas=task.areas,
-        variables=task.covariates,
-        polls=task.polls,
-        history=task.history,
-        nation=task.nation,
-        predictors=task.predictors,
-        nesting=task.nesting,
-    )
+    return pb.Request.of(task, country)
 
 
 def totals(population, *names):

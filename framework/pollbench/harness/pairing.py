@@ -113,18 +113,7 @@ def _pair(case: Case, label: str, name: str, task: Task, population: Population)
 
 
 def _ask(source: Source, task: Task, country: str) -> Population:
-    request = Request(
-        country=country,
-        date=task.date,
-        areas=task.areas,
-        variables=task.covariates,
-        polls=task.polls,
-        history=task.history,
-        nation=task.nation,
-        predictors=task.predictors,
-        nesting=task.nesting,
-    )
-    population = source.population(copy.deepcopy(request))
+    population = source.population(copy.deepcopy(Request.of(task, country)))
     if not isinstance(population, Population):
         raise TypeError(f"the source returned {type(population).__name__}, not a Population")
     if population.election is not None:

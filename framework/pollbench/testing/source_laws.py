@@ -1,7 +1,6 @@
 """The laws of sources. An example names an installed benchmark and one of its covariate sets."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import fields
 from functools import cache, lru_cache
 from itertools import takewhile
 
@@ -34,8 +33,7 @@ class Inquiry:
     def request(self, example: Example) -> Request:
         """A new copy of what a run would tell the source."""
         task, country = self.task(example), self.registry().get(Benchmark, example[0]).country
-        shared = {f.name: getattr(task, f.name) for f in fields(Request) if hasattr(task, f.name)}
-        return sent(Request(country=country, variables=task.covariates, **shared), "the request")
+        return sent(Request.of(task, country), "the request")
 
     def population(self, example: Example) -> Population:
         """Its population. Without one the example is refused: a crash has its own law."""

@@ -10,13 +10,6 @@ class Poststratification(Weighting):
     """The latest poll, weighted to meet the population's count in every cell."""
 
     name = "poststratification"
-    claims = (
-        "meets-margins",
-        "leaves-representative-poll",
-        "narrows-with-n",
-        "absent-gets-zero",
-        "doubts-unanimous-poll",
-    )
 
     def margins(self, population: Population) -> Sequence[Table]:
         cells = population.cells()

@@ -10,13 +10,6 @@ class Raking(Weighting):
     """The latest poll, weighted to meet the population's margins."""
 
     name = "raking"
-    claims = (
-        "meets-margins",
-        "leaves-representative-poll",
-        "narrows-with-n",
-        "absent-gets-zero",
-        "doubts-unanimous-poll",
-    )
 
     def margins(self, population: Population) -> Sequence[Table]:
         return population.margins()

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import NonNegativeInt
 
 from pollbench import Answer, Estimator, Floats, Poll, Task, Unanswered
+from pollbench_plugins.swing.previous import renormalised
 from pollbench_plugins.weighting.respondents import LEFT_OUT, least_se
 from pollbench_plugins.weighting.sample import ABSENT, NON_VOTERS
 
@@ -75,10 +76,7 @@ def _series(
     diagnostics: dict[str, float] = {"polls": len(polls)}
     least = np.outer(least_se(sizes), standing)
     if adjusted is None:
-        shares = np.array([poll.counts() for poll in polls]) * standing
-        # A poll in which nobody named an option that stands tells none of them apart.
-        shares = np.where(shares.any(axis=1, keepdims=True), shares, standing)
-        shares = shares / shares.sum(axis=1, keepdims=True)
+        shares = renormalised(np.array([poll.counts() for poll in polls]), standing)
         binomial = np.sqrt(shares * (1 - shares) / sizes[:, None])
         return Series(polls, shares, np.maximum(binomial, least), diagnostics)
     # Leaving out the polls that are hard to adjust would be quitting in silence.

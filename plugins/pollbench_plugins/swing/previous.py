@@ -1,6 +1,7 @@
 """What estimators that start from the last election share."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pollbench import Election, Floats, NotApplicable, Poll, Task, Unanswered
 
@@ -25,15 +26,16 @@ def previous_shares(task: Task) -> dict[str, Floats]:
 
 def latest_polls(task: Task) -> dict[str, Poll]:
     """Each polled area's `AreaTask.poll`, without the cost of cutting a task for each."""
-    return {
-        area: Poll.pool([poll for poll in polls if poll.end == polls[-1].end])
-        for area, polls in task.polls_by_area.items()
-    }
+    return {area: Poll.latest(polls) for area, polls in task.polls_by_area.items()}
 
 
 def among_standing(shares: Floats, task: Task, areas: list[str]) -> Floats:
     """Rows of shares, clipped at zero and renormalised over the options that stand."""
-    standing = task.standing(areas)
+    return renormalised(shares, task.standing(areas))
+
+
+def renormalised(shares: Floats, standing: NDArray[np.bool_]) -> Floats:
+    """The same, given which options stand: in each row, or in all alike."""
     kept = shares.clip(min=0) * standing
     # Where no option that stands has a vote left, nothing tells them apart.
     kept = np.where(kept.any(axis=1, keepdims=True), kept, standing)

@@ -46,6 +46,13 @@ class Weighting(AreaEstimator):
     """The latest poll, weighted to some margins. The bounds are on weights that average 1."""
 
     uses_population = True
+    claims = (
+        "meets-margins",
+        "leaves-representative-poll",
+        "narrows-with-n",
+        "absent-gets-zero",
+        "doubts-unanimous-poll",
+    )
     min_weight: Annotated[float, Field(ge=0, le=1)] | None = None
     max_weight: Annotated[float, Field(ge=1, allow_inf_nan=False)] | None = None
     population_error: bool = True
