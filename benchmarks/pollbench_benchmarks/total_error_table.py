@@ -20,7 +20,7 @@ def table() -> str:
     errors: list[Errors] = []
     for case in UsToplines().cases():
         election = Election(case.task.date, case.truth, case.task.polls)
-        errors += past_errors([election], case.task.options, lambda task: Ema().answers(task, rng))
+        errors += past_errors([election], lambda task: Ema().answers(task, rng))
         if misses := learn(errors):
             races = sum(len(past.errors) for past in errors)
             tau, shared = misses.total**0.5, misses.shared**0.5

@@ -1,6 +1,7 @@
 from . import charts
 from .core.calibration import Calibration, calibrate, even_joint, shift_to_result
 from .core.case import Case
+from .core.election import PAST_VOTE, Election
 from .core.errors import InputError, NotApplicable, Unanswered
 from .core.estimate import Answer, Estimate
 from .core.intervals import Z95, wilson
@@ -9,7 +10,7 @@ from .core.nation import add_up_areas
 from .core.poll import NOT_VOTING, UNDECIDED, Poll
 from .core.population import Cells, Margins, Population, Records
 from .core.table import Floats, Table, Variable
-from .core.task import PAST_VOTE, AreaTask, Election, Task
+from .core.task import AreaTask, Task
 from .display.page.report import report
 from .harness.run import run
 from .plugin.base import (

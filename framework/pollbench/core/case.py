@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-from pollbench.core.errors import InputError, checked_date
+from pollbench.core.election import Result, checked_result
+from pollbench.core.errors import InputError, checked_date, require_known
 from pollbench.core.population import Population
-from pollbench.core.task import Result, Task, checked_result
+from pollbench.core.task import Task
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -17,6 +18,10 @@ class Case:
     `covariate_sets` names the sets of covariates that entries run on. `populations` holds the
     case's own sources by name, such as an urn's. Estimators see neither `labels`, the areas' full
     names, nor `traits`, the numbers for each area that validation sets the errors against.
+
+    `league_sources` names the source on which a covariate set enters the leagues: one set with
+    `PAST_VOTE`, and one without. By default the first set of each kind enters, on the first of the
+    `populations` that has no hindsight.
     """
 
     name: str
@@ -27,6 +32,7 @@ class Case:
     populations: Mapping[str, Population] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
     traits: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    league_sources: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         task = self.task
@@ -45,6 +51,7 @@ class Case:
         for name, covariates in self.covariate_sets.items():
             if known and not (covariates and known.issuperset(covariates)):
                 raise InputError(f"Covariate set {name!r} must be drawn from {sorted(known)}")
+        require_known("covariate set", self.covariate_sets, *self.league_sources)
         # A poll taken after the vote dates its task after the election, too.
         history = [earlier for earlier in task.history if earlier.date < self.election]
         sizes = {area: task.sizes[area] for area in task.local_areas if task.sizes}

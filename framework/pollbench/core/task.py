@@ -4,63 +4,17 @@ import datetime as dt
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from pollbench.core.banding import shared_banding
+from pollbench.core.election import Election, plain
 from pollbench.core.errors import InputError, NotApplicable, checked_date
 from pollbench.core.poll import Poll
 from pollbench.core.population import Population, Records
 from pollbench.core.table import Floats, Table, Variable
-
-Result = Mapping[str, Sequence[float]]
-PAST_VOTE = "past_vote"
-
-
-def checked_result(result: Result, options: Sequence[str]) -> dict[str, tuple[float, ...]]:
-    """An official result as plain numbers, which keep no link to the table they came from.
-
-    Shares are in the order of the options, unless they are labelled with them.
-    """
-    plain = {}
-    rows: Iterable[tuple[Any, Any]]
-    rows = result.iterrows() if isinstance(result, pd.DataFrame) else result.items()
-    for area, given in rows:
-        try:
-            labelled = (
-                given.items() if hasattr(given, "items") else zip(options, given, strict=True)
-            )
-            found = {option: float(share) for option, share in labelled}
-        except (TypeError, ValueError):
-            found = {}
-        fits = set(found) == set(options)
-        shares = plain[str(area)] = tuple(found[option] for option in options) if fits else ()
-        if not (fits and min(shares) >= 0 and abs(sum(shares) - 1) < 1e-6):
-            raise InputError(
-                f"The result in {area} is not a share for each option, {tuple(options)}: {given}"
-            )
-    return plain
-
-
-@dataclass(frozen=True, eq=False)
-class Election:
-    """An earlier election: its polls, and each area's shares in the order of the options.
-
-    `electorate` counts each area's people by their level of `PAST_VOTE`, non-voters included.
-    """
-
-    date: dt.date
-    result: Result
-    polls: Sequence[Poll] = ()
-    electorate: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "date", checked_date("An election's date", self.date))
-        object.__setattr__(self, "electorate", _plain(self.electorate, float))
-        object.__setattr__(self, "polls", tuple(p for p in self.polls if p.end <= self.date))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -99,20 +53,20 @@ class Task:
             if not len(set(names)) == len(names) >= least:
                 raise InputError(f"A task needs {least} or more distinct {name}, not {names}")
         polls = (poll.with_options(options) for poll in self.polls if poll.end <= date)
-        history = (_in_order(e, options) for e in self.history if e.date < date)
-        plain = {
+        history = (e.among(options) for e in self.history if e.date < date)
+        fixed = {
             "date": date,
             "areas": areas,
             "nation": None if self.nation is None else str(self.nation),
             "options": options,
             "polls": tuple(sorted(polls, key=lambda poll: poll.end)),
             "history": tuple(sorted(history, key=lambda election: election.date)),
-            "predictors": _plain(self.predictors, float),
-            "nesting": _plain(self.nesting, str),
+            "predictors": plain(self.predictors, float),
+            "nesting": plain(self.nesting, str),
             "absent": {str(area): tuple(missing) for area, missing in self.absent.items()},
-            **_plain({"sizes": self.sizes, "seats": self.seats}, float),
+            **plain({"sizes": self.sizes, "seats": self.seats}, float),
         }
-        for name, value in plain.items():
+        for name, value in fixed.items():
             object.__setattr__(self, name, value)
         for poll in self.polls:
             if poll.has_respondents and poll.interviews.covariates != self.covariates:
@@ -247,30 +201,6 @@ class AreaTask(Task):
         if not self.polls:
             raise NotApplicable("the area has no poll")
         return Poll.latest(self.polls)
-
-
-class _Checked(dict[str, tuple[float, ...]]):
-    """A result that is known to fit these options, so that no part of a task checks it again."""
-
-    options: tuple[str, ...]
-
-
-def _in_order(election: Election, options: tuple[str, ...]) -> Election:
-    given: Any = election.result
-    if isinstance(given, _Checked):
-        if given.options == options:
-            return election
-        if set(given.options) == set(options):
-            given = {
-                a: dict(zip(given.options, shares, strict=True)) for a, shares in given.items()
-            }
-    result = _Checked(checked_result(given, options))
-    result.options = options
-    return replace(election, result=result, polls=[p.with_options(options) for p in election.polls])
-
-
-def _plain(nested: Mapping[str, Mapping[str, Any]], kind: type) -> dict[str, dict[str, Any]]:
-    return {str(a): {str(b): kind(v) for b, v in values.items()} for a, values in nested.items()}
 
 
 def _edit(polls: Iterable[Poll], change: Callable[[Table], Table]) -> list[Poll]:

@@ -10,10 +10,11 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from pollbench.core.calibration import calibrate, even_joint, shift_to_result
+from pollbench.core.election import Result
 from pollbench.core.errors import NotApplicable
 from pollbench.core.population import Population
 from pollbench.core.table import COUNT, Floats, Ints, Table, Variable
-from pollbench.core.task import Result, Task
+from pollbench.core.task import Task
 
 _PRIOR_SD = 2.5
 _ROUNDS = 10

@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from pollbench.core.arguments import listed
 from pollbench.core.case import Case
+from pollbench.core.election import Election
 from pollbench.core.errors import Unanswered, attempt
 from pollbench.core.estimate import Answer, Answers, Estimate, answers_to
 from pollbench.core.nation import add_up_areas
@@ -26,7 +27,7 @@ from pollbench.core.poll import Poll
 from pollbench.core.population import Population
 from pollbench.core.seeds import stream
 from pollbench.core.table import Variable
-from pollbench.core.task import AreaTask, Election, Task
+from pollbench.core.task import AreaTask, Task
 from pollbench.plugin.downloads import DataFile
 
 hookimpl = pluggy.HookimplMarker("pollbench")
@@ -261,6 +262,7 @@ class Benchmark(Plugin):
 
     `fetch` downloads its `files`, and those of the sources that cover its `years`. `line_up`
     adds estimators to its default line-up. `starter` puts it in the suite that a bare `run` takes.
+    `leagues` names those that it enters: `surveys`, `small-areas` or `toplines`.
     """
 
     country: ClassVar[str] = ""
@@ -268,6 +270,7 @@ class Benchmark(Plugin):
     files: ClassVar[tuple[DataFile, ...]] = ()
     line_up: ClassVar[tuple[str, ...]] = ()
     starter: ClassVar[bool] = False
+    leagues: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def cases(self) -> Iterable[Case]:

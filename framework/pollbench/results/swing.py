@@ -12,8 +12,9 @@ from scipy.special import stdtrit
 
 from pollbench.core.case import Case
 from pollbench.core.draws import aligned
+from pollbench.core.election import Result
 from pollbench.core.estimate import Answer
-from pollbench.core.task import Result, Task
+from pollbench.core.task import Task
 from pollbench.results.regression import FEWEST_POINTS, varies
 
 

@@ -6,9 +6,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from pollbench.core.election import Election
 from pollbench.core.poll import NOT_VOTING, UNDECIDED, Poll
 from pollbench.core.table import Table, Variable
-from pollbench.core.task import Election, Task
+from pollbench.core.task import Task
 
 T = TypeVar("T")
 

@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
+from pollbench.core.election import Election
 from pollbench.core.moments import Moments
 from pollbench.core.poll import NOT_VOTING, TURNOUT, UNDECIDED, WEIGHTS, Poll
 from pollbench.core.population import Cells, Margins, Population, Records
 from pollbench.core.seeds import stream
 from pollbench.core.table import COUNT, MISSING, Floats, Ints, Table, Variable
-from pollbench.core.task import Election, Task
+from pollbench.core.task import Task
 from pollbench.testing.sketch_fields import SketchFields
 
 DAY = date(2024, 11, 5)

@@ -107,7 +107,7 @@ def _misses(task: Task, rng: Generator) -> Misses:
         return {area: Answer(shares, se=se) for area, shares, se in rows}
 
     table = shipped(task.date)
-    past = [errors.at_even() for errors in past_errors(task.history, task.options, answers)]
+    past = [errors.at_even() for errors in past_errors(task.history, answers)]
     if not (learnt := learn(past)):
         return table
     weight = len(past) / (len(past) + _PRIOR_ELECTIONS)

@@ -49,7 +49,7 @@ class TotalError(Estimator):
         # Earlier elections come with no population, so the plain average may have to stand in.
         for estimator in [Ema()] if self.of.needs_source else [self.of, Ema()]:
             answers = partial(estimator.answers, rng=rng)
-            past = list(past_errors(task.history, task.options, answers))
+            past = list(past_errors(task.history, answers))
             if learnt := learn(past):
                 lucky = len(past) < _ENOUGH_ELECTIONS and learnt.total < table.total
                 return table if lucky else learnt

@@ -43,17 +43,17 @@ class Errors:
         return Errors(self.shares, self.errors / scale, self.se / scale)
 
 
-def past_errors(
-    history: Sequence[Election], options: Sequence[str], answer: Callable[[Task], Answers]
-) -> Iterator[Errors]:
+def past_errors(history: Sequence[Election], answer: Callable[[Task], Answers]) -> Iterator[Errors]:
     """For each earlier election with polls, how the answers on its day turned out."""
-    for election in history:
-        polled = {area for poll in election.polls for area in poll.by_area()}
+    for election in (election for election in history if election.polls):
+        options = election.polls[-1].options
+        election = election.among(options)
+        polls = [poll for poll in election.polls if poll.options == options]
+        polled = {area for poll in polls for area in poll.by_area()}
         if not (areas := [area for area in election.result if area in polled]):
             continue
-        task = Task(
-            date=election.date, areas=areas, options=options, polls=election.polls, history=history
-        )
+        before = [earlier for earlier in history if not earlier.result.keys().isdisjoint(areas)]
+        task = Task(date=election.date, areas=areas, options=options, polls=polls, history=before)
         if found := {a: given for a, given in answer(task).items() if isinstance(given, Answer)}:
             shares = np.array([given.shares for given in found.values()])
             se = [
@@ -66,7 +66,8 @@ def learn(elections: Sequence[Errors]) -> Misses | None:
     """τ² is the mean of e² − se², and its shared part the mean product of two areas' errors."""
     if not elections:
         return None
-    total = max(float(np.concatenate([e.errors**2 - e.se**2 for e in elections]).mean()), 0)
+    excess = np.concatenate([(e.errors**2 - e.se**2).mean(axis=1) for e in elections])
+    total = max(float(excess.mean()), 0)
     products = [
         ((e.errors.sum(axis=0) ** 2 - (e.errors**2).sum(axis=0)).mean() / (areas - 1), areas)
         for e in elections

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import pollbench as pb
-from pollbench.core.task import checked_result
+from pollbench.core.election import checked_result
 from support import DAY, OPTIONS, case_of, census, people, poll_of, task_of, topline
 
 SIZES = {"X": 3, "Y": 1}

@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from pollbench.core.case import Case
+from pollbench.core.election import Election
 from pollbench.core.errors import InputError
 from pollbench.core.log import warn
 from pollbench.core.poll import Poll
 from pollbench.core.population import Population
 from pollbench.core.table import Table, Variable
-from pollbench.core.task import Election, Task
+from pollbench.core.task import Task
 from pollbench.plugin.base import Benchmark
 from pollbench.user_data.archive.files import ArchiveFiles
 from pollbench.user_data.archive.settings import ArchiveSettings
