@@ -31,7 +31,7 @@ def seat_case(truth, previous=None, *, sizes=None, name="2020", election=DAY, ea
     return pb.Case(name=name, election=election, task=task, truth=truths, **of_case)
 
 
-def saying(values, name="fixed"):
+def saying(values, name="fixed", se=None):
     """An estimator that gives each area its row of shares, its table of draws, or no answer."""
 
     class Fixed(pb.AreaEstimator):
@@ -40,7 +40,7 @@ def saying(values, name="fixed"):
             if shares is None:
                 raise pb.NotApplicable("too hard")
             make = pb.Estimate.from_draws if np.ndim(shares) == 2 else pb.Estimate.from_shares
-            return make(shares, task)
+            return make(shares, task, **({"se": [se] * len(shares)} if se else {}))
 
     Fixed.name = name
     return Fixed()

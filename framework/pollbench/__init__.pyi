@@ -27,8 +27,9 @@ from .plugin.catalogue import fetch, list_plugins
 from .plugin.downloads import DataFile
 from .plugin.external import ExternalEstimator
 from .plugin.scaffold import new
-from .results.overview import overall
-from .results.results import Results, leaderboard
+from .results.election_scores import election_scores
+from .results.overview import leaderboard, overall
+from .results.results import Results
 from .results.validation import Validation, validate
 from .results.waves import seat_totals, swing_slopes
 from .testing.checking import check
@@ -78,6 +79,7 @@ __all__ = [
     "calibrate",
     "charts",
     "check",
+    "election_scores",
     "even_joint",
     "fetch",
     "hookimpl",

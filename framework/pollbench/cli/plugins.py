@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import pollbench
-from pollbench.cli.shared import Plugins, keywords, note
+from pollbench.cli.shared import Leagues, Plugins, keywords, note
 
 
 def list_command(plugins: Plugins = None) -> None:
@@ -19,10 +19,11 @@ def fetch_command(
     benchmarks: Annotated[
         list[str] | None, typer.Argument(help="Benchmarks or sources. Default: all.")
     ] = None,
+    league: Leagues = None,
     plugins: Plugins = None,
 ) -> None:
     """Download the data of benchmarks and their sources. No other command downloads anything."""
-    files = pollbench.fetch(benchmarks or (), plugins=plugins or ())
+    files = pollbench.fetch(benchmarks or (), league=league or (), plugins=plugins or ())
     for path, downloaded in zip(files["path"], files["downloaded"], strict=True):
         typer.echo(f"{'downloaded' if downloaded else 'verified  '} {path}")
     if files.empty:

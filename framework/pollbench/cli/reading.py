@@ -1,12 +1,13 @@
 """The commands that read a results folder."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import pollbench
-from pollbench.cli.shared import Folder, keywords, note
+from pollbench.cli.shared import Folder, keywords, note, print_data
 
 Benchmarks = Annotated[
     list[str] | None, typer.Option("--benchmark", "-b", help="Default: every one.")
@@ -21,17 +22,40 @@ Cases = Annotated[list[str] | None, typer.Option("--case", help="Default: each e
 Options = Annotated[list[str] | None, typer.Option("--option", help="Default: every one.")]
 
 
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+
+
 def leaderboard_command(
-    folder: Folder,
+    folder: Annotated[
+        Path | None, typer.Argument(help="A results folder. Default: the shipped standings.")
+    ] = None,
+    league: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only surveys, small-areas or toplines.")
+    ] = None,
     rank_by: Annotated[
         str, typer.Option(metavar="COLUMN", help="Such as mae, pbr, coverage or called.")
     ] = "score",
+    options: Options = None,
+    output: Annotated[Format, typer.Option("--format", help="csv holds fractions.")] = Format.TABLE,
 ) -> None:
-    """Print the leaderboard of an earlier run."""
-    from pollbench.display.terminal.printing import print_run
+    """Print the standings across elections, or the leaderboards of an earlier run."""
+    from pollbench.display.tables.leagues import worth_showing
+    from pollbench.display.terminal.printing import print_leagues, print_run
+    from pollbench.results.leagues import RANKED_BY
+    from pollbench.results.storage import csv_chunks
 
-    results = pollbench.Results.load(folder)
-    print_run(pollbench.leaderboard(results, rank_by=rank_by), pollbench.overall(results), rank_by)
+    results = pollbench.Results.load(folder) if folder else None
+    table = pollbench.leaderboard(results, rank_by=rank_by, league=league, options=options or ())
+    if output is Format.CSV:
+        print_data("".join(csv_chunks(table)))
+    elif league or not results:
+        print_leagues(table, rank_by)
+    else:
+        print_run(table, rank_by)
+        if not options and rank_by in RANKED_BY:
+            print_leagues(worth_showing(pollbench.overall(results, rank_by=rank_by)), rank_by)
 
 
 def _note_default_entry(ctx: typer.Context) -> None:

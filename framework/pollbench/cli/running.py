@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import pollbench
-from pollbench.cli.shared import Plugins, keywords, note
+from pollbench.cli.shared import Leagues, Plugins, keywords, note
 
 
 def run_command(
@@ -26,6 +26,7 @@ def run_command(
     sources: Annotated[
         list[str] | None, typer.Option("--source", "-s", help="Default: every one.")
     ] = None,
+    league: Leagues = None,
     plugins: Plugins = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same results.")] = 0,
     replicates: Annotated[
@@ -54,16 +55,21 @@ def run_command(
 ) -> None:
     """Score estimators and sources on benchmarks, and print the leaderboard."""
     from pollbench.display.remarks import run_problems
-    from pollbench.display.terminal.printing import print_run
+    from pollbench.display.tables.leagues import worth_showing
+    from pollbench.display.terminal.printing import print_leagues, print_run
 
-    asked = benchmarks, estimators, sources, plugins, seed, replicates, twins
+    asked = benchmarks, estimators, sources, league, plugins, seed, replicates, twins
     with _resumable(out, asked) as out:
         # The report is written below, so that its failure cannot lose the leaderboard.
         results = pollbench.run(**keywords(ctx, "out"), out=out, report=False)
-    print_run(results.leaderboard, pollbench.overall(results), "score")
+    leagues = pollbench.overall(results)
+    if not league:
+        print_run(results.leaderboard, "score")
+    print_leagues(leagues if league else worth_showing(leagues), "score")
     for problem in run_problems(results):
         note(problem)
     note(f"Results are in {out}")
+    note("For the standings across elections: pollbench leaderboard")
     for line in _next_steps(results, out):
         note(line)
     note(f"For the charts, open {pollbench.report(results, out / 'report.html')}")

@@ -11,6 +11,10 @@ Plugins = Annotated[
     list[Path] | None,
     typer.Option("--plugin", metavar="FILE.py", help="Load plugins from a Python file."),
 ]
+Leagues = Annotated[
+    list[str] | None,
+    typer.Option("--league", metavar="NAME", help="surveys, small-areas, toplines or all."),
+]
 Folder = Annotated[Path, typer.Argument(help="A results folder.")]
 
 

@@ -26,6 +26,10 @@ class Population(ABC):
             election = checked_date("A population's election", election)
         self.variables, self.election, self.voters = tuple(variables), election, voters
 
+    def draws_on(self, election: date) -> bool:
+        """Whether it draws on this `election` or a later one, which is hindsight."""
+        return self.election is not None and self.election >= election
+
     @property
     @abstractmethod
     def areas(self) -> tuple[str, ...]:

@@ -14,13 +14,13 @@ import cloudpickle
 
 from pollbench.core.case import Case
 from pollbench.core.errors import Unanswered, attempt, checked_date
+from pollbench.core.leagues import NONE
 from pollbench.core.population import Population
 from pollbench.core.task import Task
 from pollbench.harness.workers.calls import Call, PluginCaller
 from pollbench.harness.workers.payload import Payload
 from pollbench.plugin.base import Request, Source, checked_population
 
-NONE = "none"
 # No source can have these names. They are part of the names of cached records.
 NO_SOURCE, FROM_CASE = "*none", "*own"
 
@@ -106,7 +106,7 @@ class Pairer:
 
 
 def _pair(case: Case, label: str, name: str, task: Task, population: Population) -> Pairing:
-    hindsight = population.election is not None and population.election >= case.election
+    hindsight = population.draws_on(case.election)
     return Pairing.of(label, name, attempt(task.with_population, population), hindsight)
 
 

@@ -12,6 +12,8 @@ import numpy as np
 from pollbench.core.case import Case
 from pollbench.core.errors import Unanswered
 from pollbench.core.estimate import FIGURES, Answer, Answers, answered_areas, figures
+from pollbench.core.poll import Poll
+from pollbench.core.table import Floats
 from pollbench.core.task import Task
 from pollbench.harness.entry import EntryAnswers
 from pollbench.harness.workers.jobs import UnitResult
@@ -24,7 +26,17 @@ Row = dict[str, Any]
 _KEY = ["benchmark", "case", "estimator", "source", "covariates", "election", "date"]
 ESTIMATE_ROW = [
     *[*_KEY, "hindsight", "notes"],
-    *["area", "level", "n", "option", "stands", "truth", "unweighted", "unweighted_se"],
+    *[
+        "area",
+        "level",
+        "n",
+        "option",
+        "stands",
+        "truth",
+        "unweighted",
+        "unweighted_se",
+        "published",
+    ],
     *[*FIGURES, "win_probability", "called", "diagnostics"],
 ]
 _FACTS: WeakKeyDictionary[Case, dict[str, list[tuple[Any, ...]]]] = WeakKeyDictionary()
@@ -93,12 +105,24 @@ def _fact_columns(case: Case, area: str) -> list[tuple[Any, ...]]:
     task = case.task
     if area in task.polls_by_area:
         poll = task.in_area(area).poll
-        n, unweighted, se = poll.n, poll.shares().tolist(), poll.se().tolist()
+        n, polled = poll.n, np.array([poll.shares(), poll.se(), _published(poll)])
     else:
-        n, unweighted, se = 0.0, [np.nan] * len(task.options), [np.nan] * len(task.options)
+        n, polled = 0.0, np.full((3, len(task.options)), np.nan)
     stands = task.standing([area])[0].tolist()
-    values = zip(task.options, stands, case.truth[area], unweighted, se, strict=True)
+    values = zip(task.options, stands, case.truth[area], *polled.tolist(), strict=True)
     return [(area, _level(task, area), n, *option) for option in values]
+
+
+def _published(poll: Poll) -> Floats:
+    """The shares under the pollster's own weights, which a topline has had applied."""
+    if not poll.has_respondents:
+        return poll.shares()
+    people, options = poll.respondents, len(poll.options)
+    if "weight" not in people or not people["weight"].any():
+        return np.full(options, np.nan)
+    return np.asarray(
+        np.bincount(people["vote"], people["weight"], options) / people["weight"].sum()
+    )
 
 
 def _answer_columns(case: Case, area: str, answer: Answer | Unanswered) -> list[tuple[Any, ...]]:
@@ -127,12 +151,15 @@ def _areas(case: Case) -> Iterator[Row]:
 def _coverage_counts(case: Case, drawn: Task, answers: Answers) -> Row:
     """Count intervals in the areas that have a poll, as ranks do, and errors in every area."""
     asked = {area: answer for area, answer in answers.items() if area in drawn.polls_by_area}
-    given = [
-        (answer.lower, answer.upper, case.truth[area])
+    given = {
+        area: (answer.lower, answer.upper, case.truth[area])
         for area, answer in asked.items()
         if isinstance(answer, Answer) and answer.lower is not None
-    ]
-    hits = covered(*np.array(given).swapaxes(0, 1)).mean(axis=1).sum() if given else 0
+    }
+    hits = 0.0
+    if given:
+        held = covered(*np.array(list(given.values())).swapaxes(0, 1))
+        hits = held.mean(axis=1, where=drawn.standing(list(given))).sum()
     errors = _errors(answers.values())
     counts = {"asked": len(asked), "intervals": len(given), "covered": hits, "failed": len(errors)}
     return counts | {"reason": errors[0] if errors else ""}

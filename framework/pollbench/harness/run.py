@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pollbench.core.arguments import listed, whole_number
 from pollbench.core.errors import InputError
+from pollbench.core.leagues import named_leagues
 from pollbench.core.log import warn
 from pollbench.display.page.report import report as write_report
 from pollbench.harness.cache.code import CodeHashes
@@ -32,6 +33,7 @@ def run(
     *,
     estimators: str | Estimator | Iterable[str | Estimator] = (),
     sources: str | Source | Iterable[str | Source] = (),
+    league: str | Iterable[str] = (),
     plugins: Files = (),
     seed: int = 0,
     replicates: int | None = None,
@@ -51,6 +53,8 @@ def run(
       starter suite.
     - `estimators`: names, globs or objects. By default, each benchmark's line-up.
     - `sources`: the same. By default every source, and one that is not downloaded is skipped.
+    - `league`: one or more, or `all`. Only what they rank is run, by default on all their
+      benchmarks, and `overall` sets the `estimators` among the standings.
     - `plugins`: files of more plugins.
     - `seed`: the same one gives the same results.
     - `replicates`: how many times each urn and twin is drawn. By default, each has its own number.
@@ -77,6 +81,8 @@ def run(
         listed("estimators", estimators, Estimator),
         listed("sources", sources, Source),
     )
+    if (leagues := named_leagues(league)) and chosen[2]:
+        raise InputError("In a league each benchmark declares its source, so none can be chosen")
     if not isinstance(out, str | Path | None):
         raise InputError(f"out must be the path of a folder, not {out!r}")
     if scheduler is not None and not (isinstance(scheduler, str) and scheduler):
@@ -92,7 +98,7 @@ def run(
     with ExitStack() as stack:
         folder = stack.enter_context(claimed(Path(out))) if out else None
         stack.enter_context(redirect_stdout(sys.stderr))
-        plan = Plan(Registry(plugins), *chosen, seed=seed, replicates=replicates)
+        plan = Plan(Registry(plugins), *chosen, seed=seed, replicates=replicates, leagues=leagues)
         if folder:
             folder.require_spared(plan.inputs)
         cache, token, code = None, None, CodeHashes()

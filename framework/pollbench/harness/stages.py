@@ -1,6 +1,7 @@
 """The three stages of a run: pair each case with the sources, estimate, and draw the twins."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from pollbench.harness.cache.store import Cache
 from pollbench.harness.cache.tables import tabulate
 from pollbench.harness.cache.tracker import GridKeys, UnitGrid, UnitTracker
 from pollbench.harness.entry import EntryRunner
+from pollbench.harness.leagues import entered
 from pollbench.harness.pairing import FROM_CASE, NO_SOURCE, Pairer, Pairing
 from pollbench.harness.plan import Plan
 from pollbench.harness.workers.dispatch import Dispatcher
@@ -25,7 +27,8 @@ from pollbench.results.results import Results
 from pollbench.results.schemas import TABLES
 
 _TWIN_INTERVALS = 400
-_LEAST_TWIN_REPLICATES = 10
+_LEAST_TWINS = 10
+_MOST_LEAGUE_REPLICATES = 20
 _ENTRY = ["benchmark", "case", "source", "covariates", "estimator"]
 # A case's areas and polls are stored once, by a unit whose supplier and estimator are empty.
 _FACTS = ("", "")
@@ -63,7 +66,8 @@ class Stages:
         info = {"format_version": FORMAT_VERSION, **self._plan.record(), "twins": twins}
         info["failed_benchmarks"] = dict(sorted((failed | broken).items()))
         info["no_twin"] = dict(sorted(no_twin.items()))
-        return Results(**(tables | twin_tables), info=info)
+        leagues = self._plan.league_tables(info["failed_benchmarks"])
+        return Results(**(tables | twin_tables | leagues), info=info)
 
     def _pair(self) -> dict[str, str]:
         """Make every case's pairings, which are never cached. Returns each benchmark's error."""
@@ -123,18 +127,33 @@ class Stages:
 
     def _twin_grids(self, entries: Collection[tuple[str, ...]]) -> Iterator[UnitGrid]:
         """A grid for each pairing that these entries use. An entry is a tuple under `_ENTRY`."""
-        benchmarks = {entry[0] for entry in entries}
+        benchmarks, usual = {entry[0] for entry in entries}, self._twin_replicates()
         for paired in self._pairings:
             if (label := paired.benchmark) not in benchmarks:
                 continue
-            areas = sum(len(case.task.areas) for case in self._plan.cases[label])
-            usual = max(_LEAST_TWIN_REPLICATES, math.ceil(_TWIN_INTERVALS / areas))
-            replicates = range(1, (self._plan.replicates or usual) + 1)
+            replicates = range(1, (self._plan.replicates or usual[label]) + 1)
             for pairing, keys in self._keyed_pairings(paired):
                 names = label, paired.case_name, pairing.source, pairing.covariates
                 if keys := {(s, e): key for (s, e), key in keys.items() if (*names, e) in entries}:
                     twin = TwinWorkload(label, self._runners[label], paired.case, pairing, names)
                     yield UnitGrid(twin, ("twins", *names), replicates, keys)
+
+    def _twin_replicates(self) -> dict[str, int]:
+        """Each benchmark's replicates, which share out its intervals or those of its leagues."""
+        plan = self._plan
+        areas, cases, groups = Counter[str](), Counter[str](), defaultdict(set)
+        for label, case in plan.cases_to_pair():
+            levels = entered(plan.benchmarks[label], case, plan.leagues) if plan.leagues else {}
+            for group, level in (levels or {label: "area"}).items():
+                areas[group] += len(case.task.areas) if level == "area" else 1
+                cases[group] += 1
+                groups[label].add(group)
+        needed = {
+            group: math.ceil(max(_TWIN_INTERVALS / areas[group], _LEAST_TWINS / cases[group]))
+            for group in areas
+        }
+        most = _MOST_LEAGUE_REPLICATES if plan.leagues else _TWIN_INTERVALS
+        return {label: min(max(map(needed.__getitem__, of)), most) for label, of in groups.items()}
 
     def _keyed_pairings(self, paired: PairingWorkload) -> Iterator[tuple[Pairing, GridKeys]]:
         """A real case's pairings, each with the cache keys of its estimators."""

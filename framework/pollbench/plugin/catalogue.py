@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from pollbench.core.arguments import listed
 from pollbench.core.errors import Unanswered, attempt
+from pollbench.core.leagues import named_leagues
 from pollbench.core.progress import tracked
 from pollbench.plugin.base import Benchmark, Source, typed
 from pollbench.plugin.downloads import DataFile, data_folder
@@ -30,18 +32,24 @@ def list_plugins(*, plugins: Files = ()) -> pd.DataFrame:
 
 
 def fetch(
-    benchmarks: str | Iterable[str] = (), *, plugins: Files = (), progress: bool = True
+    benchmarks: str | Iterable[str] = (),
+    *,
+    league: str | Iterable[str] = (),
+    plugins: Files = (),
+    progress: bool = True,
 ) -> pd.DataFrame:
     """Download data, and give each file's `path`, `sha256` and whether it was `downloaded`.
 
     - `benchmarks`: names or globs, whose sources' files are fetched too. A source may also be
       named. Default: all.
+    - `league`: one or more whose benchmarks to fetch.
     - `plugins`: Python files to load as well as what is installed.
     - `progress`: whether to show a progress bar.
     """
     registry = Registry(plugins)
     files: list[DataFile] = []
-    for name in [benchmarks] if isinstance(benchmarks, str) else list(benchmarks) or ["all"]:
+    names = [*listed("benchmarks", benchmarks), *registry.in_leagues(named_leagues(league))]
+    for name in names or ["all"]:
         if name.partition(":")[0] in registry.all(Source) and name not in registry.all(Benchmark):
             files += registry.get(Source, name).all_files
             continue

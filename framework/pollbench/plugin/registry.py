@@ -19,6 +19,7 @@ from pydantic import ValidationError
 
 from pollbench.core.arguments import listed
 from pollbench.core.errors import InputError, Unanswered, attempt, require_known, unknown
+from pollbench.core.leagues import LEAGUES
 from pollbench.plugin.base import Benchmark, Estimator, K, Plugin, Source, Urn, within
 from pollbench.plugin.downloads import DataFile
 from pollbench.plugin.spec import parse
@@ -43,6 +44,10 @@ class Hooks:
     @hookspec
     def pollbench_benchmarks(self) -> list[Benchmark] | None:
         """Return this plugin's benchmarks."""
+
+    @hookspec
+    def pollbench_standings(self) -> Path | None:
+        """Return a CSV file of `election_scores`, to join the standings."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,7 @@ class Registry:
         self._plugins: dict[type[Plugin], dict[str, Plugin]] = {kind: {} for kind in KINDS}
         self.broken: dict[str, str] = {}
         self.packages: dict[str, str] = {}
+        self.standings: list[Path] = []
         # Built-ins go first, so that they keep their names.
         installed = sorted(
             (point.dist.name != "pollbench", point.dist.name, point.dist.version, point)
@@ -125,9 +131,11 @@ class Registry:
                     if name in plugins[kind]:
                         raise InputError(f"the {word} name {name!r} is taken")
                     plugins[kind][name] = plugin
-        if plugins == self._plugins:
+        standings = list(map(Path, manager.hook.pollbench_standings()))
+        if plugins == self._plugins and not standings:
             raise InputError("it registers nothing: is its hook marked @hookimpl?")
         self._plugins = plugins
+        self.standings += standings
 
     def all(self, kind: type[K]) -> dict[str, K]:
         """Every plugin of one kind, by name."""
@@ -155,6 +163,11 @@ class Registry:
         sources = self.all(Source)
         variants = [f"{name}:{variant}" for name, s in sources.items() for variant in s.variants]
         return {s.label: s for s in sources.values()} | self.available(Source, variants)
+
+    def in_leagues(self, leagues: Iterable[str]) -> list[str]:
+        """The names of the benchmarks that enter any of these leagues."""
+        wanted = set(leagues)
+        return [name for name, b in self.all(Benchmark).items() if wanted.intersection(b.leagues)]
 
     def available(self, kind: type[K], specs: Iterable[str]) -> dict[str, K]:
         """Plugins that another plugin asks for. Any that cannot be had is listed as broken."""
@@ -232,6 +245,10 @@ def _all(kind: type) -> Callable[[object], bool]:
     )
 
 
+def _are_leagues(names: Any) -> bool:
+    return _all(str)(names) and set(names) <= set(LEAGUES)
+
+
 _YEARS = "years, such as (2016,) or range(2012, 2021)"
 _ATTRIBUTES: list[tuple[type | tuple[type, ...], str, Callable[[Any], bool], str]] = [
     ((Estimator, Source), "variants", _all(str), "a tuple of settings, such as ('of=raking',)"),
@@ -243,5 +260,6 @@ _ATTRIBUTES: list[tuple[type | tuple[type, ...], str, Callable[[Any], bool], str
     (Benchmark, "country", lambda value: isinstance(value, str), "text"),
     (Benchmark, "years", _all(Integral), _YEARS),
     (Benchmark, "line_up", _all(str), "a tuple of estimators' names"),
+    (Benchmark, "leagues", _are_leagues, f"a tuple of any of {', '.join(LEAGUES)}"),
     (Urn, "replicates", lambda value: isinstance(value, int) and value > 0, "1 or more"),
 ]

@@ -37,7 +37,11 @@ def new_table(last_format: int, file: str) -> Migration:
 
 
 # They are applied in this order, so add each at the end.
-MIGRATIONS: list[Migration] = []
+MIGRATIONS: list[Migration] = [
+    new_column(1, "estimates.csv", "published"),
+    new_table(1, "leagues.csv"),
+    new_table(1, "standings.csv"),
+]
 
 
 def migrated(contents: Any, file: str, version: int) -> Any:

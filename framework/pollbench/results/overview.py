@@ -1,78 +1,68 @@
-"""One table across benchmarks: each entry's score as a multiple of the unweighted poll's."""
+"""The two tables that sum up a run: its leagues, and each benchmark's leaderboard."""
 
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-from pollbench.core.intervals import wilson
+from pollbench.core.arguments import listed
+from pollbench.core.errors import InputError, require_known
+from pollbench.core.leagues import LEAGUES, URN_LEAGUES
+from pollbench.results.election_scores import election_scores
+from pollbench.results.leagues import RANKED_BY, league_table
+from pollbench.results.ranking import rank
 from pollbench.results.results import Results, opened
-from pollbench.results.summary import BEST, ENTRY
-from pollbench.scores import interval_score
-
-COLUMNS = [
-    *["urn", *ENTRY, "hindsight", "rank", "tied", "benchmarks", "of"],
-    *["relative_score", "relative_lower", "relative_upper", "worst", "worst_benchmark"],
-    *["coverage", "areas", *BEST],
-]
+from pollbench.results.selection import Names, matching
+from pollbench.results.standings import shipped_scores
 
 
-def overall(results: Results | str | Path) -> pd.DataFrame:
-    """A row for each entry, with real elections and urns apart, best first.
+def overall(
+    results: Results | str | Path | None = None,
+    *,
+    league: str | None = None,
+    rank_by: str = "score",
+) -> pd.DataFrame:
+    """A row for each league, estimator and level of information, best first.
 
-    - `results`: a run's `Results`, or the path of its folder.
-
-    `relative_score` is the geometric mean, over the benchmarks where the entry has a rank, of its
-    interval score over that of `unweighted`. Only an entry ranked in all of them is ranked here.
+    - `results`: a run's `Results`, or the path of its folder. By default, the standings.
+    - `league`: the only one to give. By default every one, and those of the urns.
+    - `rank_by`: the figure to rank by, such as `score`, `mae` or `coverage`.
     """
+    require_known("column to rank a league by", RANKED_BY, rank_by)
+    if results is None:
+        scores, named = shipped_scores(), ()
+    else:
+        results = opened(results)
+        scores = pd.concat([election_scores(results), results.standings], ignore_index=True)
+        named = results.info.get("named", {}).get("estimators", ())
+    if league is not None:
+        require_known("league", LEAGUES | URN_LEAGUES, league)
+        if (scores := scores[scores["league"] == league]).empty:
+            raise InputError(f"No benchmark here is in the league {league}")
+    return league_table(scores, rank_by, named)
+
+
+def leaderboard(
+    results: Results | str | Path | None = None,
+    *,
+    rank_by: str = "score",
+    league: str | None = None,
+    options: Names = (),
+) -> pd.DataFrame:
+    """A row for each benchmark, level and entry, best first.
+
+    - `results`: a run's `Results`, or the path of its folder. Without them, this is `overall()`.
+    - `rank_by`: the figure to rank by, such as `score`, `mae` or `coverage`.
+    - `league`: give that league's rows of `overall` instead.
+    - `options`: names or globs of the only options to score. By default, all that stand.
+    """
+    if results is None or league is not None:
+        if options:
+            raise InputError("A league scores every option: choose options in a run's leaderboard")
+        return overall(results, league=league, rank_by=rank_by)
     results = opened(results)
-    board = results.leaderboard[results.leaderboard["areas"] > 0]
-    # Each benchmark counts once: by its areas or, where it has none, by the nation.
-    board = board[board["level"] == board.groupby("benchmark")["level"].transform("min")]
-    board = board.merge(_baselines(results.estimates), on=["benchmark", "level"])
-    board["log_ratio"] = np.log(board["score"].clip(lower=1e-12) / board["baseline"])
-    rows = [row for _, part in board.groupby("urn") for row in _table(part)]
-    return pd.DataFrame(rows, columns=COLUMNS).astype({"rank": "Int64"})
-
-
-def _baselines(estimates: pd.DataFrame) -> pd.DataFrame:
-    """The score of `unweighted` on each benchmark, whether or not it was in the run."""
-    key = ["benchmark", "level", "case", "area", "option"]
-    rows = estimates[estimates["unweighted"].notna()].drop_duplicates(key)
-    lower, upper = wilson(rows["unweighted"].to_numpy(), rows["n"].to_numpy())
-    rows = rows.assign(baseline=interval_score(rows["unweighted"], lower, upper, rows["truth"]))
-    areas = rows.groupby(key[:-1])["baseline"].mean()
-    return areas.groupby(key[:2]).mean().reset_index()
-
-
-def _table(board: pd.DataFrame) -> list[dict[str, Any]]:
-    total = board["benchmark"].nunique()
-    entries: list[dict[str, Any]] = []
-    for key, rows in board[board["rank"].notna()].groupby([*ENTRY, "hindsight"]):
-        logs = rows.set_index("benchmark")["log_ratio"]
-        score, lower, upper = np.exp(logs.mean() + np.array([0, -_margin(logs), _margin(logs)]))
-        entry: dict[str, Any] = dict(zip([*ENTRY, "hindsight"], key, strict=True))
-        entry.update(urn=rows["urn"].iloc[0], benchmarks=len(rows), of=total, tied=False, logs=logs)
-        entry.update(relative_score=score, relative_lower=lower, relative_upper=upper)
-        entry.update(worst=np.exp(logs.max()), worst_benchmark=logs.idxmax())
-        entry.update(coverage=rows["coverage"].mean())
-        entries.append(entry | {name: rows[name].sum() for name in ("areas", *BEST)})
-    entries.sort(key=lambda e: (e["hindsight"], -e["benchmarks"], e["relative_score"]))
-    for hindsight in (False, True):
-        ranked = [e for e in entries if e["benchmarks"] == total and e["hindsight"] == hindsight]
-        scores = [round(entry["relative_score"], 10) for entry in ranked]
-        for entry, score in zip(ranked, scores, strict=True):
-            gaps = entry["logs"] - ranked[0]["logs"]
-            entry["rank"] = 1 + scores.index(score)
-            entry["tied"] = entry["rank"] == 1 or not gaps.mean() > _margin(gaps)
-    return entries
-
-
-def _margin(values: "pd.Series[float]") -> float:
-    """Half the 95% interval of a mean, with each benchmark as one observation."""
-    # With two, Student's t gives an interval of orders of magnitude, which says nothing.
-    if len(values) < 3:
-        return np.nan
-    return float(stdtrit(len(values) - 1, 0.975) * values.std() / np.sqrt(len(values)))
+    if not options:
+        return rank(results.estimates, results.twins, rank_by)
+    rows = results.estimates
+    chosen = matching("option", listed("options", options), rows["option"].unique())
+    # Twins keep their counts by area alone, so they say nothing of one option.
+    return rank(rows[rows["option"].isin(chosen)], results.twins[:0], rank_by)

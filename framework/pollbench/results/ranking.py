@@ -1,17 +1,19 @@
 """The leaderboard's ranks and their uncertainty. An entry that skips an area has no rank."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from numpy.typing import ArrayLike
 
 from pollbench.core.errors import require_known
 from pollbench.core.intervals import Z95
+from pollbench.core.table import Floats
 from pollbench.results import summary
 from pollbench.results.summary import BEST, ENTRY, MEANS, URN_FIGURES, URN_MEANS
+from pollbench.results.uncertainty import Loss, gaps, share_interval, without_shared_miss
 
 
 def _off_nominal(coverage: Any) -> Any:
@@ -19,13 +21,15 @@ def _off_nominal(coverage: Any) -> Any:
 
 
 # How far each column's value is from the best possible.
-LOSSES: dict[str, Callable[[Any], Any]] = {
+LOSSES: dict[str, Loss] = {
     **dict.fromkeys(["score", "mae", "pseudo_rmse", "width", "failed"], np.positive),
     **dict.fromkeys(["pbr", "called", "answered"], np.negative),
     **dict.fromkeys(["coverage", "urn_coverage", "debiased_coverage"], _off_nominal),
     **dict.fromkeys(["bias", "empirical_sd", "mean_se"], np.abs),
 }
-_NEED_INTERVALS = {"pseudo_rmse", "width", "mean_se"} | {n for n in LOSSES if "coverage" in n}
+_NEED_INTERVALS = {"score", "pseudo_rmse", "width", "mean_se"} | {
+    n for n in LOSSES if "coverage" in n
+}
 _WHY_ABSENT = {
     "called": "winners are called only in areas that have seats",
     "pbr": "the unweighted poll left no error to remove",
@@ -33,7 +37,8 @@ _WHY_ABSENT = {
     "empirical_sd": "empirical_sd needs two or more replicates",
 }
 COLUMNS = [
-    *["benchmark", "level", *ENTRY, "hindsight", "rank", "tied", "areas", "answered", "failed"],
+    *["benchmark", "level", *ENTRY, "hindsight", "rank", "tied", "tested", "error_rank"],
+    *["areas", "answered", "failed"],
     *["mae", "pbr", "pseudo_rmse", "coverage", "urn_coverage", "width", "score", "called"],
     *["gap", "gap_lower", "gap_upper", "intervals", "coverage_lower", "coverage_upper"],
     *["urn_coverage_mcse", "urn_intervals", "urn_asked"],
@@ -47,11 +52,40 @@ def rank(estimates: pd.DataFrame, twins: pd.DataFrame, rank_by: str) -> pd.DataF
     """A row for each benchmark, level and entry, best first."""
     require_known("column to rank by", LOSSES, rank_by)
     rows = []
+    estimates = estimates[estimates["stands"]]
     for (benchmark, level), part in estimates.groupby(["benchmark", "level"], sort=False):
         twin = twins[(twins["benchmark"] == benchmark) & (twins["level"] == level)]
         rows += [{"benchmark": benchmark, "level": level} | e for e in _table(part, twin, rank_by)]
     counts = ["rank", "areas", "answered", "failed", "intervals", "urn_intervals", "urn_asked"]
-    return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys([*counts, *BEST], "Int64"))
+    kinds = dict.fromkeys([*counts, "error_rank", *BEST], "Int64")
+    return pd.DataFrame(rows, columns=COLUMNS).astype(kinds)
+
+
+def places(losses: ArrayLike) -> Floats:
+    """Each loss's place from 1, or NaN. The same figure reached by two routes shares one."""
+    return np.asarray(pd.Series(np.asarray(losses, float)).round(10).rank(method="min"))
+
+
+class _Versions:
+    """A leaderboard's scored areas as they were and, in one election, without its shared miss.
+
+    The unit is the election (in an urn, the replicate) where there are several, or else the area.
+    """
+
+    def __init__(self, areas: pd.DataFrame, estimates: pd.DataFrame) -> None:
+        self._unit = "election" if areas["election"].nunique() > 1 else "area"
+        self._areas = [areas]
+        if self._unit == "area" and areas["area"].nunique() > 1:
+            self._areas += map(summary.by_area, without_shared_miss(estimates))
+
+    def parts(self, name: str, entries: list[dict[str, Any]]) -> Iterator[tuple[Floats, Floats]]:
+        """For each version, the top and bottom of a figure, shaped (entry, unit)."""
+        keys = [tuple(entry[column] for column in ENTRY) for entry in entries]
+        for areas in self._areas:
+            top, bottom = summary.ratio_parts(name, areas)
+            sums = areas.assign(top=top, bottom=bottom).groupby([*ENTRY, self._unit])
+            wide = sums[["top", "bottom"]].sum().unstack(fill_value=0).reindex(keys)
+            yield wide["top"].to_numpy(float), wide["bottom"].to_numpy(float)
 
 
 def _table(estimates: pd.DataFrame, twins: pd.DataFrame, rank_by: str) -> list[dict[str, Any]]:
@@ -65,23 +99,34 @@ def _table(estimates: pd.DataFrame, twins: pd.DataFrame, rank_by: str) -> list[d
     for key, rows in estimates.groupby(ENTRY):
         scored = areas_of.get(key, polled[:0])
         entry: dict[str, Any] = dict(zip(ENTRY, key, strict=True)) | summary.entry_figures(scored)
-        entry |= {"areas": total, "failed": failures[key], "tied": False, "by_area": scored}
+        entry |= {"areas": total, "failed": failures[key], "by_area": scored}
+        entry |= {"tied": False, "tested": False}
         entry |= {name: bool(rows[name].any()) for name in ("hindsight", "urn")}
         if entry["urn"]:
             # An urn is its own twin, so its areas are given the columns of the twins' table.
             twin = scored.rename(columns={"election": "replicate", "coverage": "covered"})
-            entry |= summary.coverage_in_urn(twin.assign(intervals=twin.covered.notna(), asked=1))
+            twin = twin.assign(intervals=twin["covered"].notna(), asked=1, case="")
+            entry |= summary.coverage_in_urn(twin)
             entry |= summary.urn_figures(rows[rows["unweighted"].notna()])
             entry |= summary.errors_in_urn(scored)
         elif key in twins_of:
             entry |= summary.coverage_in_urn(twins_of[key])
         entry["reason"] = _unranked(entry, rows, rank_by)
         entries.append(entry)
-    rankable = [entry for entry in entries if not entry["reason"]]
-    ranked = _ranked([entry for entry in rankable if not entry["hindsight"]], rank_by)
-    ranked += _ranked([entry for entry in rankable if entry["hindsight"]], rank_by)
-    summary.count_best(ranked)
-    return ranked + sorted((e for e in entries if e["reason"]), key=lambda e: -e["answered"])
+    versions = _Versions(polled, estimates[estimates["unweighted"].notna()])
+    _add_coverage_intervals([entry for entry in entries if entry["intervals"]], versions)
+    whole = [entry for entry in entries if entry["answered"] == entry["areas"] > 0]
+    summary.count_best(whole)
+    ranked = []
+    for hindsight in (False, True):
+        rivals = [entry for entry in whole if entry["hindsight"] == hindsight]
+        for entry, place in zip(rivals, places([e["mae"] for e in rivals]), strict=True):
+            entry["error_rank"] = place
+        ranked += _ranked([entry for entry in rivals if not entry["reason"]], rank_by, versions)
+    rest = [entry for entry in entries if entry["reason"]]
+    return ranked + sorted(
+        rest, key=lambda e: (-e["answered"], e["hindsight"], e.get("error_rank", 0))
+    )
 
 
 def _unranked(entry: dict[str, Any], rows: pd.DataFrame, rank_by: str) -> str:
@@ -92,6 +137,8 @@ def _unranked(entry: dict[str, Any], rows: pd.DataFrame, rank_by: str) -> str:
         return _commonest_reason(rows, int(entry["areas"] - entry["answered"]))
     if rank_by in URN_FIGURES and not entry["urn"]:
         return f"{rank_by} is measured only in an urn"
+    if rank_by in _NEED_INTERVALS and not entry["intervals"]:
+        return "it gives no interval, so it is ranked by error only"
     if rank_by in _NEED_INTERVALS and entry["intervals"] < entry["areas"]:
         return f"{rank_by} needs an interval in every area"
     given, asked = entry.get("urn_intervals", 0), entry.get("urn_asked", 0)
@@ -116,39 +163,33 @@ def _commonest_reason(rows: pd.DataFrame, unanswered: int) -> str:
     return f"{reason} (in {count:,} of the {unanswered:,} unanswered areas)"
 
 
-def _ranked(entries: list[dict[str, Any]], rank_by: str) -> list[dict[str, Any]]:
-    def loss(entry: dict[str, Any]) -> float:
-        # Rounded, so that the same figure reached by two routes shares one rank.
-        return round(float(LOSSES[rank_by](entry[rank_by])), 10)
+def _add_coverage_intervals(entries: list[dict[str, Any]], versions: _Versions) -> None:
+    if not entries:
+        return
+    trials = [entry["intervals"] for entry in entries]
+    parts = versions.parts("coverage", entries)
+    ends = np.array([list(map(share_interval, top, bottom, trials)) for top, bottom in parts])
+    for entry, found in zip(entries, ends.swapaxes(0, 1), strict=True):
+        entry |= {"coverage_lower": found.min(), "coverage_upper": found.max()}
 
-    entries = sorted(entries, key=loss)
-    for entry in entries:
-        leader = entries[0]
-        gap = loss(entry) - loss(leader)
-        margin = 0.0 if entry is leader else _margin(entry, leader, rank_by)
-        entry["rank"] = 1 + sum(loss(other) < loss(entry) for other in entries)
-        entry |= {"gap": gap, "gap_lower": gap - margin, "gap_upper": gap + margin}
-        # An unknown margin is a tie: nothing tells the two apart.
-        entry["tied"] = not gap > margin
+
+def _ranked(
+    entries: list[dict[str, Any]], rank_by: str, versions: _Versions
+) -> list[dict[str, Any]]:
+    """The entries in order, each with its gap to the leader. Any version's doubt makes a tie."""
+    if not entries:
+        return []
+    loss = LOSSES[rank_by]
+    entries = sorted(entries, key=lambda entry: round(float(loss(entry[rank_by])), 10))
+    losses = loss(np.array([entry[rank_by] for entry in entries], float))
+    if rank_by in (*MEANS, "pbr"):
+        found = np.array([gaps(*parts, loss, 0) for parts in versions.parts(rank_by, entries)])
+    else:
+        errors = np.array([entry.get(f"{rank_by}_mcse", 0.0) for entry in entries])
+        found = np.array([[losses - losses[0], Z95 * np.hypot(errors, errors[0])]])
+    lower, upper = (found[:, 0] - found[:, 1]).min(axis=0), found.sum(axis=1).max(axis=0)
+    for i, (entry, place) in enumerate(zip(entries, places(losses), strict=True)):
+        entry |= {"rank": place, "gap": round(losses[i] - losses[0], 10)}
+        entry |= {"gap_lower": lower[i] if i else 0.0, "gap_upper": upper[i] if i else 0.0}
+        entry |= {"tested": not np.isnan(lower[i]), "tied": place == 1 or lower[i] <= 1e-12}
     return entries
-
-
-def _margin(entry: dict[str, Any], leader: dict[str, Any], rank_by: str) -> float:
-    """Half the 95% interval of the gap to the leader."""
-    if rank_by not in (*MEANS, "pbr"):
-        errors = (e.get(f"{rank_by}_mcse", 0.0) for e in (entry, leader))
-        return float(Z95 * np.hypot(*errors))
-    gaps = _jackknife(entry["by_area"], rank_by) - _jackknife(leader["by_area"], rank_by)
-    if (units := len(gaps)) < 2:
-        return np.nan
-    return float(stdtrit(units - 1, 0.975) * np.sqrt((units - 1) * gaps.var(ddof=0)))
-
-
-def _jackknife(areas: pd.DataFrame, rank_by: str) -> "pd.Series[float]":
-    """The loss with each area left out in turn, or each election where there are several."""
-    # Leave out the areas with no value, such as those with no seats to call.
-    areas = areas[summary.ratio_parts(rank_by, areas)[0].notna()]
-    unit = areas["election" if areas["election"].nunique() > 1 else "area"]
-    top, bottom = (part.groupby(unit).sum() for part in summary.ratio_parts(rank_by, areas))
-    losses: pd.Series[float] = LOSSES[rank_by]((top.sum() - top) / (bottom.sum() - bottom))
-    return losses

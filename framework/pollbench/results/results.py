@@ -25,6 +25,8 @@ class Results:
     - `twins`: a row for each entry and replicate of its twin urn.
     - `seats`, `swing`: a row for each entry, case and option that has seats, or a swing slope.
     - `areas`: each area's label and traits. `polls`: the polls that the report draws as series.
+    - `leagues`: the leagues that each case enters, and the source that it declares for them.
+    - `standings`: in a run of a league, the shipped scores of the estimators that it did not run.
     - `info`: what `run.json` holds, such as the seed, parameters and versions.
     """
 
@@ -34,6 +36,8 @@ class Results:
     swing: pd.DataFrame
     areas: pd.DataFrame
     polls: pd.DataFrame
+    leagues: pd.DataFrame
+    standings: pd.DataFrame
     info: Mapping[str, Any]
 
     @cached_property
@@ -94,13 +98,3 @@ def opened(results: Results | str | Path) -> Results:
     if not isinstance(results, Results | str | Path):
         raise InputError(f"Give a run's Results or their folder, not a {type(results).__name__}")
     return results if isinstance(results, Results) else Results.load(results)
-
-
-def leaderboard(results: Results | str | Path, *, rank_by: str = "score") -> pd.DataFrame:
-    """A row for each benchmark, level and entry, best first.
-
-    - `results`: a run's `Results`, or the path of its folder.
-    - `rank_by`: the figure to rank by, such as `score`, `mae` or `coverage`.
-    """
-    results = opened(results)
-    return rank(results.estimates, results.twins, rank_by)

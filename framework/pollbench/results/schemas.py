@@ -10,12 +10,15 @@ import pandas as pd
 Schema = Mapping[str, type]
 _ENTRY = ["estimator", "source", "covariates"]
 _BY_OPTION = dict.fromkeys(["benchmark", "case", "election", "date", *_ENTRY, "option"], str)
+_LEAGUE_CASE = ["league", "election", "benchmark", "case"]
+_MEANS = ["score", "mae", "pseudo_rmse", "width"]
 TABLES: dict[str, Schema] = {
     "estimates": {
         **dict.fromkeys(["benchmark", "case", "area", "option", *_ENTRY, "status", "reason"], str),
         **dict.fromkeys(["estimate", "lower", "upper", "se", "truth", "unweighted", "pbr"], float),
         **dict.fromkeys(["pseudo_rmse", "covered", "score", "unweighted_se"], float),
         **dict.fromkeys(["band_lower", "band_upper", "win_probability", "called", "n"], float),
+        "published": float,
         **dict.fromkeys(["stands", "pbr_unstable", "hindsight", "urn"], bool),
         **dict.fromkeys(["election", "date", "level", "notes", "diagnostics"], str),
     },
@@ -47,6 +50,13 @@ TABLES: dict[str, Schema] = {
         **dict.fromkeys(["benchmark", "case", "area", "pollster", "date", "option"], str),
         **dict.fromkeys(["poll", "share", "n"], float),
     },
+    "leagues": dict.fromkeys([*_LEAGUE_CASE, "level", "information", "source", "covariates"], str),
+    "standings": {
+        **dict.fromkeys([*_LEAGUE_CASE, "estimator", "covariates"], str),
+        **dict.fromkeys(["areas", "answered", "intervals", "covered", *_MEANS], float),
+        **dict.fromkeys(["urn_intervals", "urn_covered", "pollster_mae"], float),
+        **dict.fromkeys([f"unweighted_{name}" for name in _MEANS], float),
+    },
 }
 
 
@@ -56,3 +66,8 @@ def typed(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     gaps = [name for name, kind in kinds.items() if kind is str and table[name].hasnans]
     filled = {name: table[name].astype(object).where(table[name].notna(), "") for name in gaps}
     return table.assign(**filled).astype(kinds)
+
+
+def empty_table(name: str) -> pd.DataFrame:
+    """One of the `TABLES`, with no rows."""
+    return pd.DataFrame(columns=list(TABLES[name])).astype(TABLES[name])

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pollbench.core.intervals import wilson
 from pollbench.scores import covered
 
 ENTRY = ["estimator", "source", "covariates"]
@@ -24,6 +23,8 @@ def by_area(rows: pd.DataFrame) -> pd.DataFrame:
         unweighted_mae=(rows["unweighted"] - rows["truth"]).abs(),
         coverage=rows["covered"],
         width=rows["upper"] - rows["lower"],
+        # Without an interval it would be the bare error, which is on another scale.
+        score=rows["score"].where(rows["lower"].notna()),
     )
     columns = ["answered", "failed", "unweighted_mae", "pbr_unstable", *MEANS]
     key = [*ENTRY, "election", "case", "area"]
@@ -44,9 +45,6 @@ def entry_figures(areas: pd.DataFrame) -> dict[str, float]:
     for name in [*MEANS, "pbr"]:
         top, bottom = ratio_parts(name, areas)
         figures[name] = top.sum() / bottom.sum() if bottom.sum() else np.nan
-    if figures["intervals"]:
-        ends = wilson(np.asarray(figures["coverage"]), figures["intervals"])
-        figures["coverage_lower"], figures["coverage_upper"] = map(float, np.clip(ends, 0, 1))
     return figures
 
 
@@ -77,9 +75,9 @@ def errors_in_urn(areas: pd.DataFrame) -> dict[str, float]:
     return errors
 
 
-def coverage_in_urn(replicates: pd.DataFrame) -> dict[str, float]:
-    """Coverage, with its error taken across replicates because their areas are correlated."""
-    sums = replicates.groupby("replicate")[["covered", "intervals", "asked"]].sum()
+def coverage_in_urn(draws: pd.DataFrame) -> dict[str, float]:
+    """Coverage, with its error taken across each `case`'s replicates, as their areas are alike."""
+    sums = draws.groupby(["case", "replicate"])[["covered", "intervals", "asked"]].sum()
     hits, intervals = sums["covered"], sums["intervals"]
     counts = {"urn_intervals": intervals.sum(), "urn_asked": sums["asked"].sum()}
     if not intervals.sum():

@@ -20,7 +20,7 @@ class TotalError(Estimator):
     """The estimator `of`, with its intervals widened by the error seen at earlier elections."""
 
     name = "total-error"
-    variants = ("of=raking",)
+    variants = ("of=raking", "of=last-result", "of=uniform-swing", "of=proportional-swing")
     claims = ("narrows-with-n", "doubts-unanimous-poll")
     wraps = "of"
     adds_total_error = True

@@ -79,7 +79,7 @@ def test_a_run_with_no_rank_has_a_page():
 
 def test_real_benchmarks_and_urns_are_answered_apart(page):
     real, urn = page.answer
-    assert real.startswith("Across 2 real benchmarks")
+    assert real.startswith("Of this run's 2 real benchmarks")
     assert urn.startswith("On urn-fair")
     assert "too few to be sure" in urn
 
@@ -143,7 +143,7 @@ def test_a_run_writes_a_report_whose_command_repeats_it(tmp_path):
     text = (first / "report.html").read_text("utf-8")
     assert repeat in text
     assert "stevedata" in text
-    assert len(pd.read_csv(first / "overall.csv"))
+    assert pd.read_csv(first / "overall.csv").empty, "a poll from after the vote is in no league"
     cli(*shlex.split(repeat)[1:], "--jobs", 1, "--out", second)
     assert (first / "estimates.csv").read_bytes() == (second / "estimates.csv").read_bytes()
 

@@ -28,6 +28,7 @@ from support import (
     task_of,
     topline,
 )
+from support_areas import saying, seat_case
 
 SECRET = 0.6180339887
 FIGURES = ["estimator", "source", "covariates", "area", "option", "estimate", "lower", "upper"]
@@ -231,11 +232,11 @@ def test_ranks_use_only_the_areas_that_were_polled():
     results = run(
         benchmark_of(case_of(task, {"X": 0.5, "Y": 0.5})), estimators=["last-result", "unweighted"]
     )
-    assert results.leaderboard["rank"].tolist() == [1, 2]
-    assert entry(results.leaderboard, "last-result")["mae"] == pytest.approx(0.02)
+    found = entry(results.leaderboard, "last-result")
+    assert (found["error_rank"], found["mae"]) == (1, pytest.approx(0.02))
 
 
-def test_withholding_intervals_on_hard_areas_earns_no_rank_by_coverage():
+def test_withholding_intervals_on_hard_areas_earns_no_rank_by_them():
     def shy(task, rng):
         return pb.Estimate.from_shares(
             task.poll.shares(), task, se=task.poll.se() if task.area == "X" else None
@@ -245,8 +246,9 @@ def test_withholding_intervals_on_hard_areas_earns_no_rank_by_coverage():
     results = run(
         benchmark_of(case_of(task, {"X": 0.5, "Y": 0.5})), estimators=estimator_of("shy", shy)
     )
-    assert results.leaderboard["rank"].tolist() == [1]
-    assert pb.leaderboard(results, rank_by="coverage")["rank"].isna().all()
+    assert pb.leaderboard(results, rank_by="mae")["rank"].tolist() == [1]
+    for column in ("score", "coverage"):
+        assert pb.leaderboard(results, rank_by=column)["rank"].isna().all()
 
 
 # 5. Overconfidence does not pay
@@ -272,6 +274,10 @@ def off_by(name, errors):
     return estimator_of(name, estimate)
 
 
+def by_error(benchmark, estimators):
+    return pb.leaderboard(run(benchmark, estimators=estimators), rank_by="mae")
+
+
 def even_case(areas, election=DAY):
     task = task_of(*(topline(0.6, area=area) for area in areas), areas=areas)
     return case_of(task, dict.fromkeys(areas, 0.5), str(election.year), election)
@@ -279,11 +285,11 @@ def even_case(areas, election=DAY):
 
 def test_ties_come_from_paired_differences():
     areas = list("ABCDEFGH")
-    base = rng().uniform(0.05, 0.2, 8)
+    base = rng().uniform(0.07, 0.2, 8)
     errors = {"best": base, "steady": base + rng(1).uniform(0.001, 0.002, 8)}
     errors["erratic"] = base + np.tile([0.04, -0.03], 4)
     estimators = [off_by(name, dict(zip(areas, e, strict=True))) for name, e in errors.items()]
-    board = run(benchmark_of(even_case(areas)), estimators=estimators).leaderboard
+    board = by_error(benchmark_of(even_case(areas)), estimators)
     assert board["estimator"].tolist() == ["best", "steady", "erratic"]
     assert board["tied"].tolist() == [True, False, True]
     for name in ("steady", "erratic"):
@@ -293,12 +299,44 @@ def test_ties_come_from_paired_differences():
 
 def test_several_elections_are_resampled_whole():
     first, second = [f"A{i}" for i in range(30)], [f"B{i}" for i in range(30)]
-    good = off_by("good", dict.fromkeys(first + second, 0.01))
-    worse = off_by("worse", dict.fromkeys(first, 0.02) | dict.fromkeys(second, 0.05))
+    good = off_by("good", dict.fromkeys(first + second, 0.04))
+    worse = off_by("worse", dict.fromkeys(first, 0.05) | dict.fromkeys(second, 0.08))
     one = benchmark_of(even_case(first + second))
     two = benchmark_of(even_case(first, date(2016, 11, 8)), even_case(second))
-    assert run(one, estimators=[good, worse]).leaderboard["tied"].tolist() == [True, False]
-    assert run(two, estimators=[good, worse]).leaderboard["tied"].tolist() == [True, True]
+    assert by_error(one, [good, worse])["tied"].tolist() == [True, False]
+    assert by_error(two, [good, worse])["tied"].tolist() == [True, True]
+
+
+@pytest.mark.parametrize("options", [2, 3])
+@pytest.mark.parametrize("miss", [-0.025, 0, 0.025])
+@pytest.mark.parametrize("column", ["score", "mae", "pbr"])
+def test_one_election_tells_a_lean_of_ten_points_and_not_a_lean_of_one(miss, options, column):
+    toward = np.array([1, -1, 0])[:options]
+    truth = np.tile([0.5, 0.5] if options == 2 else [0.5, 0.35, 0.15], (80, 1))
+    polled = truth + rng().normal(miss, 0.02, (80, 1)) * toward
+    case = seat_case(truth)
+    polls = [
+        pb.Poll.topline(dict(zip(case.task.options, shares, strict=True)), 900, area=a, end=DAY)
+        for a, shares in zip(case.task.areas, polled, strict=True)
+    ]
+    leans = {"left": 0.01, "right": -0.01, "far left": 0.1, "far right": -0.1}
+    estimators = [saying(polled + by * toward, name, se=0.015) for name, by in leans.items()]
+    results = run(
+        benchmark_of(replace(case, task=replace(case.task, polls=polls))), estimators=estimators
+    )
+    tied = pb.leaderboard(results, rank_by=column).set_index("estimator")["tied"]
+    assert tied[list(leans)].tolist() == [True, True, False, False]
+
+
+def test_coverage_in_one_election_allows_for_its_shared_miss():
+    errors = rng().normal(0.025, 0.01, 200)
+    areas = [f"A{i}" for i in range(200)]
+    polls = [topline(0.5 + error, 2500, area=a) for a, error in zip(areas, errors, strict=True)]
+    case = case_of(task_of(*polls, areas=areas), dict.fromkeys(areas, 0.5))
+    row = run(benchmark_of(case), estimators="unweighted").leaderboard.iloc[0]
+    # The intervals are right but for that miss, so they would cover 95% without it.
+    assert row["coverage"] < 0.35
+    assert row["coverage_upper"] > 0.9
 
 
 # 7. Seeds come from names

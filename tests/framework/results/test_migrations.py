@@ -89,7 +89,8 @@ def test_a_later_table_is_empty(folder, declare, tmp_path):
 def test_a_column_that_the_folders_format_had_must_be_there(folder, later_columns, declare):
     declare(version=2)
     pb.Results.load(folder)
-    edit_record(folder, lambda run: run | {"format_version": 2})
+    pb.Results.load(folder).save(folder)
+    drop_column(folder / "estimates.csv", "deff")
     with pytest.raises(pb.InputError, match=r"estimates\.csv has no column 'deff'"):
         pb.leaderboard(folder)
     edit_record(folder, lambda run: run | {"format_version": 1})

@@ -1,5 +1,7 @@
 """Which way each column ranks, what it takes to have a rank, and what counts as a tie."""
 
+import io
+import re
 from dataclasses import replace
 from datetime import date
 
@@ -14,6 +16,7 @@ from support import (
     benchmark_of,
     case_of,
     census,
+    cli,
     entry,
     estimator_of,
     run,
@@ -116,20 +119,60 @@ def test_an_urns_figure_says_so_on_a_real_election():
     assert reason == "bias is measured only in an urn"
 
 
-def test_one_unit_tells_nothing_apart():
-    board = run(benchmark_of(seat_case(EVEN)), estimators=[saying(EVEN), "unweighted"]).leaderboard
+def test_one_unit_allows_no_test_and_says_so(tmp_path):
+    estimators = [saying(EVEN, se=0.01), "unweighted"]
+    board = run(benchmark_of(seat_case(EVEN)), estimators=estimators, out=tmp_path).leaderboard
     assert board["rank"].tolist() == [1, 2]
     assert np.isnan(board["gap_lower"][1])
-    assert board["tied"].all()
+    assert (board["tied"].tolist(), board["tested"].any()) == ([True, False], False)
+    printed = cli("leaderboard", tmp_path).stdout
+    assert "No gap could be tested" in printed
+    assert "1=" not in printed
 
 
 def test_two_cases_of_one_election_are_resampled_by_area():
     errors = np.array([0.01, 0.02, 0.06, 0.03])
-    estimators = [saying(EVEN * 4, "exact"), saying([(0.5 + e, 0.5 - e) for e in errors])]
+    said = [(0.55 + error, 0.45 - error) for error in errors]
+    estimators = [saying([(0.55, 0.45)] * 4, "nearer"), saying(said)]
     cases = [seat_case(EVEN * 4, name=str(days), early=days) for days in (0, 7)]
-    row = entry(run(benchmark_of(*cases), estimators=estimators).leaderboard, "fixed")
+    board = pb.leaderboard(run(benchmark_of(*cases), estimators=estimators), rank_by="mae")
     expected = stats.ttest_1samp(errors, 0).confidence_interval()
-    assert row[["gap_lower", "gap_upper"]].tolist() == pytest.approx(expected)
+    assert entry(board, "fixed")[["gap_lower", "gap_upper"]].tolist() == pytest.approx([*expected])
+
+
+def test_a_bare_estimate_is_ranked_by_error_only(tmp_path):
+    estimators = [saying(EVEN * 2, "bare"), "unweighted"]
+    board = run(benchmark_of(seat_case(EVEN * 2)), estimators=estimators, out=tmp_path).leaderboard
+    assert board["estimator"].tolist() == ["unweighted", "bare"]
+    assert (board["rank"].tolist(), board["error_rank"].tolist()) == ([1, pd.NA], [2, 1])
+    assert np.isnan(board["score"][1])
+    assert re.search(r"By error only: *\n\(1\) +bare", cli("leaderboard", tmp_path).stdout)
+
+
+def test_an_option_that_does_not_stand_is_not_scored():
+    case = seat_case([(0.5, 0.5, 0)] * 2, absent={"A0": ["c"], "A1": ["c"]})
+
+    def estimate(task, rng):
+        return pb.Estimate.from_shares([0.6, 0.4, 0], task, se=[0.01, 0.01, 0])
+
+    results = run(
+        benchmark_of(case), estimators=estimator_of("off", estimate), twins=True, replicates=2
+    )
+    row = results.leaderboard.iloc[0]
+    assert (row["mae"], row["coverage"], row["urn_coverage"]) == pytest.approx((0.1, 0, 0))
+
+
+def test_a_leaderboard_can_be_of_chosen_options(tmp_path):
+    estimators = [
+        saying([(0.5, 0.2, 0.3)], "on a", 0.01),
+        saying([(0.46, 0.3, 0.24)], "on b", 0.01),
+    ]
+    results = run(benchmark_of(seat_case([(0.5, 0.3, 0.2)])), estimators=estimators, out=tmp_path)
+    assert pb.leaderboard(results, options="a")["estimator"][0] == "on a"
+    assert pb.leaderboard(results, options=["b", "c"])["mae"].tolist() == pytest.approx([0.02, 0.1])
+    printed = cli("leaderboard", tmp_path, "--option", "a", "--format", "csv").stdout
+    assert pd.read_csv(io.StringIO(printed))["mae"].tolist() == pytest.approx([0, 0.04])
+    assert "Unknown option" in cli("leaderboard", tmp_path, "--option", "z").stderr
 
 
 def noisy(rng):
@@ -169,3 +212,35 @@ def test_a_gap_in_an_urns_figure_has_both_monte_carlo_errors():
         margin = board["gap_upper"][1] - board["gap"][1]
         assert margin == pytest.approx(1.959964 * np.hypot(*board[f"{column}_mcse"]))
         assert margin > 0
+
+
+def says(name, share, se=None, quits="", sourced=False):
+    def estimate(task, rng):
+        if task.area.startswith(quits or "\0"):
+            raise pb.NotApplicable("too hard")
+        first = share[task.area] if isinstance(share, dict) else share
+        return pb.Estimate.from_shares([first, 1 - first], task, se=se and [se, se])
+
+    return estimator_of(name, estimate, sourced)
+
+
+def test_best_results_are_counted_area_by_area():
+    case = survey_case(truth=0.5, populations={"exit": pb.Cells(census("XYZ"), election=DAY)})
+    rivals = [
+        says("sharp", {"X": 0.5, "Y": 0.51, "Z": 0.6}, se=0.05),
+        says("sure", 0.52, se=0.001),
+        says("quitter", 0.5, se=0.001, quits="Z"),
+        says("wise", {"X": 0.505, "Y": 0.5, "Z": 0.5}, se=0.001, sourced=True),
+    ]
+    board = run(benchmark_of(case), estimators=rivals).leaderboard
+    board = board[board["covariates"] != "sex"].set_index("estimator")
+    assert board["best_pbr"].dropna().to_dict() == {"sharp": 2, "sure": 1, "wise": 2}
+    assert board["best_pseudo_rmse"].dropna().to_dict() == {"sharp": 0, "sure": 3, "wise": 3}
+
+
+def test_an_urns_means_have_their_monte_carlo_errors():
+    results = run("urn-fair", estimators="unweighted", replicates=30)
+    blue = results.estimates.query("option == 'blue'")
+    row = results.leaderboard.iloc[0]
+    assert row["score_mcse"] == pytest.approx(blue["score"].sem())
+    assert row["mae_mcse"] == pytest.approx((blue["estimate"] - blue["truth"]).abs().sem())

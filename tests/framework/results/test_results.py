@@ -41,7 +41,7 @@ def test_a_folder_reads_back_exactly(saved):
     folder, results = saved
     loaded = pb.Results.load(folder)
     for name in TABLES:
-        assert len(getattr(loaded, name))
+        assert len(getattr(loaded, name)) or name == "standings"
         pd.testing.assert_frame_equal(
             getattr(loaded, name), getattr(results, name), check_exact=True
         )

@@ -82,7 +82,7 @@ def test_the_default_is_the_best_entry_that_says_the_most():
     ranked = [saying([A, None], "part"), saying([TIE, A], "whole"), saying([[B, B]] * 2, "drawn")]
     for count, expected in enumerate(["part", "whole", "drawn"], 1):
         results = run(benchmark_of(case), estimators=ranked[:count])
-        assert results.leaderboard["estimator"][0] == "part"
+        assert pb.leaderboard(results, rank_by="mae")["estimator"][0] == "part"
         assert set(pb.seat_totals(results)["estimator"]) == {expected}
 
 

@@ -43,7 +43,7 @@ def folder(tmp_path_factory):
     labels = {f"A{i}": f"Seat {i}" for i in range(22)}
     case = seat_case(TRUTH, sizes=SIZES, traits=traits, labels=labels)
     folder = tmp_path_factory.mktemp("run")
-    run(benchmark_of(case), estimators=["unweighted", saying(SAID)], out=folder)
+    run(benchmark_of(case), estimators=["unweighted", saying(SAID, se=0.05)], out=folder)
     return folder
 
 

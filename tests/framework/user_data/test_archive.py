@@ -15,7 +15,7 @@ FROZEN = Path(__file__).parent / "format-1" / "archive.toml"
 
 
 def test_format_1_loads(caplog):
-    benchmark = load_archive(FROZEN)
+    benchmark, toplines = load_archive(FROZEN)
     first, last = benchmark.cases()
     assert (benchmark.name, benchmark.country, benchmark.years) == (
         "frozen",
@@ -23,7 +23,10 @@ def test_format_1_loads(caplog):
         (2016, 2020),
     )
     assert (first.name, list(first.populations)) == ("2016-05-07", ["census"])
-    assert [poll.end for poll in first.task.polls] == [date(2016, 5, 1), date(2016, 5, 2)]
+    assert [poll.end for poll in first.task.polls] == [date(2016, 5, 2)]
+    assert [poll.end for poll in toplines.cases()[0].task.polls] == [date(2016, 5, 1)]
+    assert (toplines.name, toplines.leagues) == ("frozen-toplines", ("toplines",))
+    assert benchmark.leagues == ("surveys", "small-areas")
     task = last.task
     assert (task.date, task.nation, task.seats) == (
         date(2020, 5, 6),
@@ -39,8 +42,9 @@ def test_format_1_loads(caplog):
 
 
 def test_format_2_loads(caplog):
-    first, last = load_archive(FROZEN.parents[1] / "format-2" / "archive.toml").cases()
-    topline, survey = last.task.polls
+    surveys, toplines = load_archive(FROZEN.parents[1] / "format-2" / "archive.toml")
+    (last,), (first, second) = surveys.cases(), toplines.cases()
+    (topline,), (survey,) = second.task.polls, last.task.polls
     assert (first.task.polls[0].start, topline.start) == (date(2016, 5, 1), date(2020, 4, 29))
     assert topline.shares() == pytest.approx([0.47, 0.53])
     assert dict(zip(survey.answers, survey.answer_counts(), strict=True)) == {
@@ -71,6 +75,7 @@ def test_a_run_marks_hindsight_and_records_the_hashes():
         ("bands =", "range = [0, 99]\nbands =", r"recodes\.age\.range: needs format_version = 2"),
         ("format_version = 1", "", "format_version: this key is required"),
         ("end = 2016", "ended = 2016", r"polls\[2\]\.ended: there is no such key"),
+        ("window = 30", "series = true", "series: needs format_version = 2"),
         ("window = 30", "window = -1", "window: Input should be greater"),
         ('"margins.csv"', '"margin.csv"', r"populations\[1\]\.file: There is no file"),
         ("elections = [2020", "elections = [2021", r"populations\[2\]\.elections: .* 2021-05-07"),
@@ -124,6 +129,19 @@ def test_non_voters_are_not_undecided_voters(tmp_path, caplog, answer, key, take
         f"300 ({f'answered {answer}' if answer else 'missing vote'}, taken as {taken})"
         in caplog.text
     )
+
+
+def test_each_poll_is_a_case_unless_they_are_a_series(tmp_path):
+    folder = shutil.copytree(FROZEN.parents[3] / "cases" / "two-polls", tmp_path / "copy")
+    path = folder / "archive.toml"
+    results = run(path, estimators=["raking", "mrp"])
+    assert list(results.estimates["case"].unique()) == ["2020-11-03 poll 1", "2020-11-03 poll 2"]
+    assert results.leaderboard["mae"].tolist() == pytest.approx([0.06, 0.06], abs=0.002)
+    assert pb.overall(results)[["league", "elections"]].values.tolist() == [["surveys", 1]] * 2
+
+    path.write_text(path.read_text().replace("format_version=1", "format_version=2\nseries=true"))
+    (series,) = load_archive(path)
+    assert ([len(case.task.polls) for case in series.cases()], series.leagues) == ([2], ())
 
 
 def test_bad_input_exits_2(tmp_path):

@@ -80,14 +80,14 @@ def coverage(results: Run, benchmark: str | None = None, **filters: Unpack[Filte
         caption += "Bars on coverage are 95% intervals, from the Monte Carlo error."
     elif urn.empty:
         parts = [real, widths]
-        caption += "Bars on coverage are Wilson intervals. The run drew no twin urn."
+        caption += "Bars on coverage are 95% intervals. The run drew no twin urn."
     else:
         parts = [part.assign(kind="Real election") for part in (real, widths)]
         parts.append(urn.assign(kind="Twin urn"))
         caption += (
             "In the twin urn selection is ignorable, so an entry that covers only there was let "
-            "down by its assumptions. Bars on coverage are 95% intervals: Wilson's for the "
-            "election, and from the Monte Carlo error for the urn."
+            "down by its assumptions. Bars on coverage are 95% intervals. Those of an "
+            "election allow for the miss that its areas share."
         )
     spec = intervals(points(pd.concat(parts)), None, free=True, names={"estimate": "Value"})
     return Chart("Can the intervals be trusted?", caption + view.hindsight_note, spec)

@@ -19,6 +19,7 @@ def command(info: Mapping[str, Any]) -> str:
     for flag, names in (
         ("-e", named["estimators"]),
         ("-s", named["sources"]),
+        ("--league", info.get("leagues", [])),
         ("--plugin", plugins),
     ):
         line += [word for name in names for word in (flag, name)]

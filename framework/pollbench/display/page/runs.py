@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from pollbench.display.charts import areas, entries, seat_counts, timeline
+from pollbench.display.charts.colours import Colours
 from pollbench.display.charts.view import LEADING, View, views
 from pollbench.display.grid import Grid, words
 from pollbench.display.page.answer import answer, verdict
@@ -15,10 +16,12 @@ from pollbench.display.remarks import run_problems
 from pollbench.display.tables.comparisons import by_area, by_benchmark, by_source
 from pollbench.display.tables.glossary import KEY, SOUND, glossary
 from pollbench.display.tables.leaderboards import leaderboard
-from pollbench.display.tables.overall import LEGEND, overall_tables
+from pollbench.display.tables.leagues import LEGEND, league_tables, worth_showing
 from pollbench.display.wording import count
+from pollbench.results.leagues import league_table
 from pollbench.results.overview import overall
 from pollbench.results.results import Results
+from pollbench.results.standings import shipped_scores
 
 # Up to this many areas, the forest plot shows all that a scatter would.
 _FEW_AREAS = 12
@@ -27,17 +30,21 @@ _MARKS = f"▾ marks a coverage under {SOUND:.0%}, and ± a Monte Carlo error."
 
 
 def run_page(results: Results) -> Page:
-    """The answer, the table across benchmarks, a section for each, and how to repeat the run."""
+    """The answer, the leagues, a section for each benchmark, and how to repeat the run."""
     benchmarks = sorted(views(results), key=lambda view: view.urn)
     across = overall(results)
+    standings = _standings(results, across)
     anchors = [f"benchmark-{place}" for place in range(1, len(benchmarks) + 1)]
     parts: list[Part] = []
     if problems := list(run_problems(results)):
         title = f"{count(len(problems), 'problem')} in this run"
         parts.append(Fold(title, [Grid("", [words("What", problems)])]))
+    colours = benchmarks[0].colours if benchmarks else Colours([])
+    if len(standings):
+        parts.append(Fold("The standings", [*league_tables(standings, colours), LEGEND]))
+    if grids := list(league_tables(worth_showing(across), colours)):
+        parts += [*grids[:-1], replace(grids[-1], notes=[LEGEND])]
     if len(benchmarks) > 1:
-        for place, grid in enumerate(overall_tables(across, benchmarks[0].colours)):
-            parts.append(grid if place else replace(grid, notes=[LEGEND]))
         parts.append(by_benchmark(benchmarks, anchors))
     sections = []
     for view, anchor in zip(benchmarks, anchors, strict=True):
@@ -49,7 +56,20 @@ def run_page(results: Results) -> Page:
         sections.append(Section(view.name, contents, description, anchor, is_open))
     sections += [Section("What the terms mean", [glossary()], open=False), provenance(results.info)]
     question = "Which way of adjusting a poll should I trust?"
-    return Page(question, answer(benchmarks, across), parts, sections)
+    return Page(question, answer(benchmarks, across, standings), parts, sections)
+
+
+def _standings(results: Results, across: pd.DataFrame) -> pd.DataFrame:
+    """The shipped leagues that rest on more elections than the run's.
+
+    A run with none of their benchmarks, such as that of an archive, asks another question.
+    """
+    scores = shipped_scores()
+    if not results.leagues["benchmark"].isin(scores["benchmark"]).any():
+        return across[:0]
+    shipped = league_table(scores)
+    in_run = shipped["league"].map(across.groupby("league")["elections"].max()).fillna(0)
+    return shipped[shipped["elections"] > in_run]
 
 
 def _benchmark(view: View) -> list[Part]:

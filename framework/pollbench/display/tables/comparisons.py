@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from pollbench.display.charts.view import View
-from pollbench.display.grid import MISSING, Cell, Column, Grid, figure, figures, words
+from pollbench.display.grid import MISSING, Cell, Column, Grid, figure, words
 from pollbench.display.tables.entries import entry_columns, leaders, measure_column
 from pollbench.display.wording import EntryRow, pairing, with_hindsight
 from pollbench.results.summary import ENTRY
@@ -27,9 +27,15 @@ def by_benchmark(views: Sequence[View], anchors: Sequence[str]) -> Grid:
         *[words("Benchmark", links), replace(name, heading="Leader"), *sources],
         replace(measure_column("mae", firsts), heading="Mean error, points"),
         measure_column("coverage", firsts),
-        figures("Tied with it", [len(entries) - 1 if entries else None for entries in tied], 0),
+        Column("Tied with it", list(map(_tied_with, tied))),
     ]
     return Grid("Who leads where", columns, shown=len(views))
+
+
+def _tied_with(best: Sequence[EntryRow]) -> Cell:
+    if best and not best[0]["tested"]:
+        return Cell("no test", style="reason")
+    return figure(len(best) - 1 if best else None, 0)
 
 
 def by_source(view: View) -> Grid:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from pollbench.display.charts.colours import Colours
@@ -17,12 +18,19 @@ def leaders(board: pd.DataFrame) -> Sequence[EntryRow]:
 
 
 def rank_column(entries: pd.DataFrame) -> Column:
-    """Each entry's place, with = where others of its group are tied with the leader."""
-    shared = entries["tied"] & (entries.groupby("hindsight")["tied"].transform("sum") > 1)
-    cells = [
-        Cell("") if pd.isna(rank) else figure(rank, 0, after="=" if tied else "")
-        for rank, tied in zip(entries["rank"], shared, strict=True)
-    ]
+    """Each entry's place, with = where others of its group are tied with the leader.
+
+    One that has a place by error alone has it in brackets.
+    """
+    tied = entries["tied"].groupby(entries.get("hindsight", np.zeros(len(entries))))
+    shared = entries["tied"] & (tied.transform("sum") > 1)
+    cells = []
+    bare = entries["error_rank"].where(entries["coverage"].isna())
+    for rank, by_error, mark in zip(entries["rank"], bare, shared, strict=True):
+        if pd.notna(rank):
+            cells.append(figure(rank, 0, after="=" if mark else ""))
+        else:
+            cells.append(Cell("" if pd.isna(by_error) else f"({by_error})"))
     return words("#", cells)
 
 

@@ -14,6 +14,8 @@ SOUND = 0.9
 _FIRM = 100
 ROUGH = f"~ is rough: under {_FIRM} intervals, or fewer than the twin asked for."
 HINDSIGHT = "the source draws on the election itself, so it is ranked apart"
+BY_ERROR = "with no interval there is no score, so the number is its place among all by error"
+UNTESTED = "No gap could be tested, so nothing shows that this order would recur."
 KEY = "= marks entries that cannot be told from the leader. Errors are in points."
 
 
@@ -46,7 +48,7 @@ _MEANINGS = {
     "Entry": "an estimator, with the source of its population and the covariates that it uses",
     "Interval score": "a penalty for a wide interval or a miss, so lower is better. Entries are "
     "ranked by it. It charges for the error, for the width of the 95% interval and, heavily, for a "
-    "truth outside it. Without an interval it is the error",
+    "truth outside it. An entry with no interval has none, and is ranked by error",
     "Mean error": "the mean absolute error. It is the distance from the truth in percentage points",
     "Coverage %": "how often the 95% interval held the truth",
     "Urn coverage %": "coverage in the entry's twin urn, where selection is ignorable. In other "
@@ -57,8 +59,9 @@ _MEANINGS = {
     "±": "a Monte Carlo error",
     "Urn": "a simulated election, where the truth and the way that people respond are known",
     "Hindsight": HINDSIGHT,
-    "Tied": "the 95% interval of the gap to the leader reaches zero. The areas of one election "
-    "share its errors, so a gap there may not recur in another",
+    "Tied": "the 95% interval of the gap to the leader reaches zero. In one election, it allows "
+    "for the miss that all the areas share",
+    "League": "a kind of job, ranked across elections: one poll, its small areas, or an average",
 }
 
 
@@ -71,7 +74,7 @@ def is_rough(entry: EntryRow) -> bool:
     """Whether the entry has an urn coverage that rests on too few intervals."""
     if pd.isna(entry["urn_coverage"]):
         return False
-    return bool(entry["urn_intervals"] < max(_FIRM, entry["urn_asked"]))
+    return bool(entry["urn_intervals"] < max(_FIRM, entry.get("urn_asked", 0)))
 
 
 def legend(grids: Iterable[Grid], rank_by: str) -> str:

@@ -7,7 +7,14 @@ import pandas as pd
 from pollbench.display.charts.colours import Colours
 from pollbench.display.grid import MISSING, Cell, Column, Grid, RowGroup, figure
 from pollbench.display.tables.entries import entry_columns, measure_column, rank_column
-from pollbench.display.tables.glossary import HINDSIGHT, MEASURES, ROUGH, is_rough
+from pollbench.display.tables.glossary import (
+    BY_ERROR,
+    HINDSIGHT,
+    MEASURES,
+    ROUGH,
+    UNTESTED,
+    is_rough,
+)
 from pollbench.display.wording import EntryRow, count, pairing, with_hindsight
 
 # The figures that fit in a terminal. Each `_mcse` is the Monte Carlo error of the one before it.
@@ -20,19 +27,21 @@ _PARTIAL = "if an entry left areas unanswered, its figures are of the rest and d
 
 
 def leaderboard(board: pd.DataFrame, colours: Colours, rank_by: str = "score") -> Grid:
-    """The ranked entries, then those with hindsight, then those that answered only in part.
+    """The ranked entries, then those with hindsight, with no interval, and with gaps.
 
     The title says how many areas or estimates were scored.
     """
     urn, ranked = board["urn"].iloc[0], board["rank"].notna()
-    fair, hindsight = board[ranked & ~board["hindsight"]], board[ranked & board["hindsight"]]
-    partial = board[~ranked & (board["answered"] > 0)]
-    groups = []
-    if len(hindsight):
-        groups.append(RowGroup(len(fair), "Hindsight", HINDSIGHT))
-    if len(partial):
-        groups.append(RowGroup(len(fair) + len(hindsight), "Not ranked", _PARTIAL))
-    rows = pd.concat([fair, hindsight, partial])
+    by_error = ~ranked & _bare(board)
+    rows, groups = board[ranked & ~board["hindsight"]], []
+    for title, reason, chosen in (
+        ("Hindsight", HINDSIGHT, ranked & board["hindsight"]),
+        ("By error only", BY_ERROR, by_error),
+        ("Not ranked", _PARTIAL, ~ranked & ~by_error & (board["answered"] > 0)),
+    ):
+        if chosen.any():
+            groups.append(RowGroup(len(rows), title, reason))
+            rows = pd.concat([rows, board[chosen]])
     entries = rows.to_dict("records")
 
     kept = list(_NARROW_URN if urn else _NARROW_REAL)
@@ -46,7 +55,8 @@ def leaderboard(board: pd.DataFrame, colours: Colours, rank_by: str = "score") -
     return Grid(
         count(board["areas"].iloc[0], "estimate" if urn else "area"),
         [*names, Column("Answered", list(map(_answered, entries))), *figures.values()],
-        [ROUGH] if rough else [],
+        [ROUGH] * rough
+        + [UNTESTED] * bool((ranked & ~board["tested"] & (board["rank"] > 1)).any()),
         groups,
         narrow=[*names, *(figures[name] for name in kept)],
     )
@@ -80,13 +90,18 @@ def _monte_carlo_error(name: str, entry: EntryRow) -> Cell:
 
 def _answered(entry: EntryRow) -> Cell:
     answered = Cell(f"{entry['answered']:,} of {entry['areas']:,}", entry["answered"])
-    return answered if pd.isna(entry["rank"]) else MISSING
+    return answered if entry["answered"] < entry["areas"] else MISSING
+
+
+def _bare(board: pd.DataFrame) -> "pd.Series[bool]":
+    """Whether each entry answered every area, and gave no interval."""
+    return board["error_rank"].notna() & (board["intervals"] == 0)
 
 
 def unranked_reasons(board: pd.DataFrame) -> Iterator[str]:
     """A line for each reason for having no rank, naming the entries that share it."""
     groups: dict[tuple[str, str], dict[str, dict[str, None]]] = {}
-    for entry in board[board["rank"].isna()].to_dict("records"):
+    for entry in board[board["rank"].isna() & ~_bare(board)].to_dict("records"):
         status = "Failed" if entry["failed"] else "Skipped"
         if entry["answered"]:
             status = f"Answered {entry['answered']} of {entry['areas']}"

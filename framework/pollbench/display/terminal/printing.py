@@ -9,19 +9,19 @@ from rich.table import Table
 
 from pollbench.display.charts.colours import Colours
 from pollbench.display.grid import Grid, counts, words
-from pollbench.display.tables import areas, glossary, overall
+from pollbench.display.league_answer import league_answers
+from pollbench.display.tables import areas, glossary, leagues
 from pollbench.display.tables.leaderboards import leaderboard, unranked_reasons
 from pollbench.display.terminal.rendering import paragraph, plain, render, show
 from pollbench.display.wording import entry_name
 from pollbench.results.selection import KEY
 from pollbench.results.validation import Validation
 
-_MOST_UNRANKED = 8
 _NO_COLOURS = Colours([])
 
 
-def print_run(board: pd.DataFrame, across: pd.DataFrame, rank_by: str) -> None:
-    """Print the leaderboard of each benchmark and level, then the tables across benchmarks."""
+def print_run(board: pd.DataFrame, rank_by: str) -> None:
+    """Print the leaderboard of each benchmark and level."""
     grids = []
     for (benchmark, level), rows in board.groupby(["benchmark", "level"], sort=False):
         grid = leaderboard(rows, _NO_COLOURS, rank_by)
@@ -29,10 +29,17 @@ def print_run(board: pd.DataFrame, across: pd.DataFrame, rank_by: str) -> None:
         show(*render(replace(grid, title=title)), *map(paragraph, unranked_reasons(rows)), "")
         grids.append(grid)
     show(paragraph(glossary.legend(grids, rank_by)))
-    if grids := list(overall.overall_tables(across, _NO_COLOURS, _MOST_UNRANKED)):
-        for grid in grids:
-            show("", *render(grid))
-        show(paragraph(overall.LEGEND))
+
+
+def print_leagues(overall: pd.DataFrame, rank_by: str) -> None:
+    """Print each league's table. A ranking by score has its answer in words too."""
+    for _, table in overall.groupby("league", sort=False):
+        (grid,) = leagues.league_tables(table, _NO_COLOURS)
+        show("", *render(grid))
+        if rank_by == "score":
+            show("", *(paragraph(answer, "") for answer in league_answers(table)))
+    if len(overall):
+        show("", paragraph(f"Ranked by {rank_by}. {leagues.LEGEND}"))
 
 
 def print_seats(seats: pd.DataFrame) -> None:

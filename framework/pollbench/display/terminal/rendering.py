@@ -37,10 +37,10 @@ def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def paragraph(line: str) -> Text:
-    """Dim text, wrapped with a hanging indent."""
+def paragraph(line: str, style: str = "dim") -> Text:
+    """Text, wrapped with a hanging indent."""
     text = textwrap.fill(printable(line), _width(), subsequent_indent="  ", break_on_hyphens=False)
-    return Text(text, "dim")
+    return Text(text, style)
 
 
 def render(grid: Grid, title_style: str = "bold") -> Iterator[RenderableType]:

@@ -1,4 +1,4 @@
-"""Loading an archive as a benchmark, with a case for each election that has a poll."""
+"""Loading an archive as a benchmark or two."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,7 @@ import pandas as pd
 from pollbench.core.case import Case
 from pollbench.core.election import Election
 from pollbench.core.errors import InputError
+from pollbench.core.leagues import LEAGUES, jobs_of
 from pollbench.core.log import warn
 from pollbench.core.poll import Poll
 from pollbench.core.population import Population
@@ -25,19 +26,33 @@ from pollbench.user_data.readers.settings import read_toml, validated
 from pollbench.user_data.readers.spelling import heading, key
 
 
-def load_archive(path: Path) -> Benchmark:
-    """Read and check everything now, so that bad input ends a run before it starts."""
+def load_archive(path: Path) -> list[Benchmark]:
+    """Read and check everything now, so that bad input ends a run before it starts.
+
+    Toplines beside polls with respondents are a second benchmark, since few entries can use both.
+    """
     settings = validated(ArchiveSettings, read_toml(path), str(path))
     archive = ArchiveFiles(path, settings)
-    found = list(_cases(archive))
+    cases = list(_cases(archive))
+    surveys = [case for case in cases if any(poll.has_respondents for poll in case.task.polls)]
+    if settings.series or len(surveys) in (0, len(cases)):
+        return [_benchmark(archive, archive.name, cases)]
+    toplines = [case for case in cases if case not in surveys]
+    return [
+        _benchmark(archive, archive.name, surveys),
+        _benchmark(archive, f"{archive.name}-toplines", toplines),
+    ]
 
+
+def _benchmark(archive: ArchiveFiles, label: str, found: list[Case]) -> Benchmark:
     class Archive(Benchmark):
         """Your own polls, populations and results."""
 
-        name = archive.name
-        country = settings.country
+        name = label
+        country = archive.settings.country
         years = tuple(sorted({case.election.year for case in found}))
         files = tuple(archive.hashed.values())
+        leagues = tuple(name for name in LEAGUES if any(name in jobs_of(case) for case in found))
 
         def cases(self) -> list[Case]:
             return found
@@ -46,7 +61,7 @@ def load_archive(path: Path) -> Benchmark:
 
 
 def _cases(archive: ArchiveFiles) -> Iterator[Case]:
-    """A case for each election with a poll. Every earlier one is its history."""
+    """The cases of each election with a poll. Every earlier election is their history."""
     path, settings = archive.path, archive.settings
     sheets = [archive.poll_sheet(i, given) for i, given in enumerate(settings.polls, 1)]
     populations = enumerate(settings.populations, 1)
@@ -57,8 +72,8 @@ def _cases(archive: ArchiveFiles) -> Iterator[Case]:
             variables[heading(name)] = archive.poll_variable(name, sheets)
     source = " or ".join(dict.fromkeys(found.name for found in targets)) or str(path)
     polls = list(archive.toplines())
-    for given, sheet in zip(settings.polls, sheets, strict=True):
-        polls.append(archive.poll(given, sheet, list(variables.values()), source))
+    for described, sheet in zip(settings.polls, sheets, strict=True):
+        polls.append(archive.poll(described, sheet, list(variables.values()), source))
     archive.recodes.require_used(archive.recodable)
     sets = {
         name: [variables[heading(covariate)].name for covariate in names]
@@ -79,15 +94,15 @@ def _cases(archive: ArchiveFiles) -> Iterator[Case]:
         rows = archive.results[archive.results["election"] == day].set_index("area")
         truth = {str(area): np.nan_to_num(row).tolist() for area, row in rows["shares"].items()}
         its_polls = by_election.get(day, [])
-        if its_polls:
-            if {area for poll in its_polls for area in poll.by_area()}.isdisjoint(truth):
+        for suffix, given in _by_case(its_polls, settings.series):
+            if {area for poll in given for area in poll.by_area()}.isdisjoint(truth):
                 raise InputError(
-                    f"{path}: results: the election of {day} has no row for {its_polls[0].area!r}, "
+                    f"{path}: results: the election of {day} has no row for {given[0].area!r}, "
                     "which is the area of its polls"
                 )
-            task = _task(settings, day, rows, its_polls, history)
+            task = _task(settings, day, rows, given, history)
             yield Case(
-                name=day.isoformat(),
+                name=f"{day}{suffix}",
                 election=day,
                 task=task,
                 truth=truth,
@@ -95,6 +110,19 @@ def _cases(archive: ArchiveFiles) -> Iterator[Case]:
                 populations=_populations(archive, targets, day),
             )
         history.append(Election(day, truth, its_polls))
+
+
+def _by_case(polls: list[Poll], series: bool) -> Iterator[tuple[str, list[Poll]]]:
+    """One election's polls as cases, each with what its name adds to the date.
+
+    Some estimators pool their polls and others take the latest, so only a `series` has several
+    with respondents.
+    """
+    surveys = [] if series else [poll for poll in polls if poll.has_respondents]
+    for number, poll in enumerate(surveys, 1):
+        yield f" poll {number}" if len(surveys) > 1 else "", [poll]
+    if rest := [poll for poll in polls if poll not in surveys]:
+        yield "", rest
 
 
 def _shared_variables(targets: Sequence[Targets]) -> dict[str, Variable]:

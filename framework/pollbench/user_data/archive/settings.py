@@ -70,6 +70,7 @@ class ArchiveSettings(Settings):
     results: str
     days_before: NonNegativeInt = 0
     window: NonNegativeInt | None = None
+    series: bool = False
     toplines: tuple[ToplinesFile, ...] = ()
     polls: tuple[PollFile, ...] = ()
     populations: tuple[PopulationFile, ...] = ()
@@ -104,6 +105,8 @@ class ArchiveSettings(Settings):
         for place, table in tables.items():
             if self.format_version == 1 and (newer := table.model_fields_set & _SINCE_FORMAT_2):
                 raise ValueError(f"{place}.{min(newer)}: needs format_version = 2")
+        if self.format_version == 1 and "series" in self.model_fields_set:
+            raise ValueError("series: needs format_version = 2")
         if not (self.toplines or self.polls):
             raise ValueError("toplines, polls: one of them is required")
         if (self.populations or self.covariate_sets) and not self.polls:

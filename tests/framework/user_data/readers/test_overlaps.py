@@ -109,7 +109,7 @@ def test_an_archive_reconciles_the_margins_that_a_set_uses_together(poll, tmp_pa
     targets.to_csv(tmp_path / "margins.csv", index=False)
     (tmp_path / "results.csv").write_text("election,a,b\n2024-06-01,50,50\n")
     (path := tmp_path / "archive.toml").write_text(ARCHIVE)
-    (case,) = load_archive(path).cases()
+    (case,) = load_archive(path)[0].cases()
     by_edu, by_sex = (t.to_frame() for t in case.populations["census"].margins())
     young = [t["count"][t.iloc[:, 1].str.startswith("18-34")].sum() for t in (by_edu, by_sex)]
     assert young == pytest.approx([28.9, 28.9])
@@ -119,4 +119,4 @@ def test_an_archive_reconciles_the_margins_that_a_set_uses_together(poll, tmp_pa
     with pytest.raises(InputError, match=r"by 5\.1 points"):
         load_archive(path)
     path.write_text(ARCHIVE + '[covariate_sets]\none = ["age_sex"]\nother = ["age_edu"]\n')
-    assert len(load_archive(path).cases()[0].covariate_sets) == 2
+    assert len(load_archive(path)[0].cases()[0].covariate_sets) == 2

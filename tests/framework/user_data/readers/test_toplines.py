@@ -300,7 +300,7 @@ def archive(folder, *tables, keys=""):
         polls.to_csv(folder / f"{number}.csv", index=False)
         text += f'[[toplines]]\nfile = "{number}.csv"\n'
     (folder / "archive.toml").write_text(text)
-    (case,) = load_archive(folder / "archive.toml").cases()
+    (case,) = load_archive(folder / "archive.toml")[0].cases()
     return [poll.shares()[0] for poll in case.task.polls]
 
 

@@ -1,0 +1,95 @@
+"""Each league row's scores in each case, which is all that the leagues' tables are made from."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pollbench.core.intervals import wilson
+from pollbench.core.leagues import DEMOGRAPHICS, WITH_PAST_VOTE
+from pollbench.results.results import Results, opened
+from pollbench.results.schemas import TABLES, empty_table, typed
+from pollbench.results.summary import ENTRY, by_area
+from pollbench.scores import interval_score, pseudo_rmse
+
+CASE = ["league", "election", "benchmark", "case"]
+ROW = ["estimator", "covariates"]
+# The figures in which an unanswered area takes the unweighted poll's.
+FILLED = ["score", "mae", "pseudo_rmse", "width"]
+BASELINES = [*(f"unweighted_{name}" for name in FILLED), "pollster_mae"]
+
+
+def election_scores(results: Results | str | Path) -> pd.DataFrame:
+    """A row for each league, case, estimator and level of information, as in the standings.
+
+    - `results`: a run's `Results`, or the path of its folder.
+
+    Figures are means over the case's polled areas. An urn counts as one case.
+    """
+    results = opened(results)
+    rows = results.estimates
+    rows = rows[rows["unweighted"].notna() & rows["stands"]]
+    parts = [
+        _scores(part, results.twins, declared)
+        for (benchmark, level), declared in _declared(results).groupby(["benchmark", "level"])
+        if len(part := rows[(rows["benchmark"] == benchmark) & (rows["level"] == level)])
+    ]
+    schema = TABLES["standings"]
+    table = pd.concat(parts).reindex(columns=list(schema)) if parts else empty_table("standings")
+    return typed(table, schema).sort_values([*CASE, *ROW], ignore_index=True)
+
+
+def _declared(results: Results) -> pd.DataFrame:
+    """The leagues' pairings, less those of past vote in a league where no case has it."""
+    declared = results.leagues
+    stand_in = declared.duplicated([*CASE, "source", "covariates"], keep=False)
+    stand_in &= declared["information"].isin([DEMOGRAPHICS, WITH_PAST_VOTE])
+    recalled = declared["information"] == WITH_PAST_VOTE
+    return declared[~recalled | (recalled & ~stand_in).groupby(declared["league"]).transform("any")]
+
+
+def _scores(rows: pd.DataFrame, twins: pd.DataFrame, declared: pd.DataFrame) -> pd.DataFrame:
+    """The rows of one benchmark at one level."""
+    urn = bool(rows["urn"].iloc[0])
+    baselines = _baselines(rows)
+    areas = by_area(rows[~rows["hindsight"]]).drop(columns="unweighted_mae").merge(baselines)
+    areas = areas.assign(
+        intervals=areas["coverage"].notna(),
+        covered=areas["coverage"].fillna(0),
+        **{name: areas[name].fillna(areas[f"unweighted_{name}"]) for name in FILLED},
+    )
+    if urn:
+        areas, baselines = areas.assign(case=""), baselines.assign(case="", pollster_mae=np.nan)
+    entries = areas.groupby(["case", *ENTRY])
+    figures = entries[["answered", "intervals", "covered"]].sum().join(entries[FILLED].mean())
+    if urn:
+        figures = figures.assign(urn_intervals=figures["intervals"], urn_covered=figures["covered"])
+    else:
+        place = declared[["benchmark", "level"]].drop_duplicates()
+        counts = twins.merge(place).groupby(["case", *ENTRY])[["intervals", "covered"]].sum()
+        figures = figures.join(counts.add_prefix("urn_"))
+    cases = baselines.groupby("case")
+    facts = cases[BASELINES].mean().assign(areas=cases.size()).reset_index()
+    found = declared.merge(facts).merge(figures.reset_index(), how="left")
+    # A case that no entry ran on keeps a row with no estimator, so that it still counts.
+    found = found[found["estimator"].notna() | ~found.groupby(CASE)["estimator"].transform("any")]
+    return found.assign(covariates=found["information"])
+
+
+def _baselines(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each area's figures for the unweighted poll and the published one, whatever was run."""
+    rows = rows.drop_duplicates(["case", "area", "option"])
+    shares, truth = rows["unweighted"], rows["truth"]
+    lower, upper = wilson(shares.to_numpy(), rows["n"].to_numpy())
+    figures = rows[["case", "area"]].assign(
+        unweighted_score=interval_score(shares, lower, upper, truth),
+        unweighted_mae=np.abs(shares - truth),
+        unweighted_pseudo_rmse=pseudo_rmse(shares, rows["unweighted_se"], truth),
+        unweighted_width=upper - lower,
+        pollster_mae=np.abs(rows["published"] - truth),
+    )
+    areas = figures.groupby(["case", "area"]).mean().reset_index()
+    # In a poll that has weights, an area where they are all 0 counts as unweighted.
+    weighted = areas.groupby("case")["pollster_mae"].transform("count") > 0
+    filled = areas["pollster_mae"].fillna(areas["unweighted_mae"])
+    return areas.assign(pollster_mae=filled.where(weighted))

@@ -1,0 +1,159 @@
+"""The leagues' tables, in which every election counts once."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pollbench.core.leagues import DEMOGRAPHICS, INFORMATION, LEAGUES, URN_LEAGUES, WITH_PAST_VOTE
+from pollbench.core.table import Floats
+from pollbench.results.election_scores import BASELINES, CASE, FILLED, ROW
+from pollbench.results.ranking import LOSSES, places
+from pollbench.results.uncertainty import gaps, left_out, margin, ratio, share_interval
+
+# With less of the areas answered, a row has no rank.
+LEAST_ANSWERED = 0.8
+RANKED_BY = ["score", "mae", "pbr", "pseudo_rmse", "width", "coverage", "urn_coverage"]
+_WITH_INTERVALS = [
+    *["mae", "pbr", "pseudo_rmse", "coverage", "urn_coverage", "pollster_gap", "past_vote_gain"]
+]
+COLUMNS = [
+    *["league", *ROW, "elections", "rank", "tied", "tested", "error_rank"],
+    *["relative_score", "relative_lower", "relative_upper", "score", "width"],
+    *[f"{name}{end}" for name in _WITH_INTERVALS for end in ("", "_lower", "_upper")],
+    *["beat_pollster", "pollster_elections", "answered", "areas", "gaps", "urn_intervals"],
+]
+_COUNTS = ["answered", "intervals", "covered", "urn_intervals", "urn_covered"]
+
+
+def league_table(
+    scores: pd.DataFrame, rank_by: str = "score", named: Collection[str] = ()
+) -> pd.DataFrame:
+    """Every league's rows, from `election_scores`. Those `named` have one even with no answer."""
+    tables = [
+        _table(part, named, rank_by).assign(league=name)
+        for name in LEAGUES | URN_LEAGUES
+        if len(part := scores[scores["league"] == name])
+    ]
+    table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+    whole = ["elections", "rank", "error_rank", "beat_pollster", "pollster_elections", "areas"]
+    kinds = dict.fromkeys([*whole, "gaps", "urn_intervals"], "Int64")
+    return table.reindex(columns=COLUMNS).astype(kinds | {"tied": "bool", "tested": "bool"})
+
+
+class _ByElection:
+    """One league's figures as arrays of (row, election). An election's cases count equally."""
+
+    def __init__(self, scores: pd.DataFrame, rows: pd.MultiIndex) -> None:
+        self.cases = scores.drop_duplicates(CASE).set_index(CASE)[["areas", *BASELINES]]
+        wide = scores[scores["estimator"] != ""].set_index([*ROW, *CASE])[[*FILLED, *_COUNTS]]
+        every = pd.MultiIndex.from_tuples([(*r, *c) for r in rows for c in self.cases.index])
+        self._figures = wide.reindex(every)
+        member = pd.get_dummies(self.cases.index.get_level_values("election")).to_numpy(float)
+        self._weights: Floats = member / member.sum(axis=0)
+        self.ones = np.ones((len(rows), member.shape[1]))
+
+    def by_case(self, name: str) -> Floats:
+        """A figure for each row and case. A case that a row lacks is all gaps."""
+        values = self._figures[name].to_numpy(float).reshape(-1, len(self.cases))
+        gap = self.cases[f"unweighted_{name}"].to_numpy() if name in FILLED else 0
+        return np.where(np.isnan(values), gap, values)
+
+    def mean(self, name: str) -> Floats:
+        """One of the `FILLED` figures."""
+        return self.by_case(name) @ self._weights
+
+    def share(self, name: str) -> Floats:
+        """One of the counts, as a part of each case's areas."""
+        return np.asarray(self.by_case(name) / self.cases["areas"].to_numpy()) @ self._weights
+
+    def baseline(self, name: str) -> Floats:
+        """The unweighted poll's figure, for each row."""
+        return self.ones * (self.cases[f"unweighted_{name}"].to_numpy() @ self._weights)
+
+    def parts(self, name: str) -> tuple[Floats, Floats]:
+        """The top and bottom of one of `RANKED_BY`."""
+        if name == "pbr":
+            return self.baseline("mae") - self.mean("mae"), self.baseline("mae")
+        if name == "coverage":
+            return self.share("covered"), self.share("intervals")
+        if name == "urn_coverage":
+            drawn = self.by_case("urn_intervals")
+            held = self.by_case("urn_covered") / drawn.clip(1)
+            return held @ self._weights, (drawn > 0) @ self._weights
+        return self.mean(name), self.ones
+
+    def against_pollster(self) -> tuple[Floats, Floats, Floats]:
+        """The error less the pollster's; the same in weighted polls alone; and where there are any.
+
+        A poll with no published weights has equal ones.
+        """
+        published = self.cases["pollster_mae"]
+        excess = self.by_case("mae") - published.fillna(self.cases["unweighted_mae"]).to_numpy()
+        weighted = published.notna().to_numpy()
+        return excess @ self._weights, excess * weighted @ self._weights, weighted @ self._weights
+
+
+def _table(scores: pd.DataFrame, named: Collection[str], rank_by: str) -> pd.DataFrame:
+    """One league's rows: those ranked, those ranked by error alone, then the rest."""
+    answered = scores[scores["estimator"] != ""].groupby(ROW)["answered"].sum()
+    # An estimator that cannot do the job at all is listed only if it was asked for.
+    estimators = answered.index.get_level_values("estimator")
+    idle = answered.groupby("estimator").transform("sum") == 0
+    rows = answered.index[(answered > 0) | (idle & estimators.isin(named))]
+    if rows.empty:
+        return pd.DataFrame()
+    assert isinstance(rows, pd.MultiIndex)
+    league = _ByElection(scores, rows)
+    table = rows.to_frame(index=False).assign(**_figures(league, rows))
+    enough = LEAST_ANSWERED - 1e-9
+    by_error = table["answered"] >= enough
+    table["error_rank"] = places(table["mae"].where(by_error))
+    intervals = league.share("intervals").mean(axis=1)
+    of_intervals = ["relative_score", "relative_lower", "relative_upper", "score", "width"]
+    table.loc[intervals == 0, [*of_intervals, *table.filter(like="pseudo_rmse")]] = np.nan
+
+    top, bottom = league.parts(rank_by)
+    rankable = by_error if rank_by in ("mae", "pbr") else intervals >= enough
+    table["rank"] = places(np.where(rankable, LOSSES[rank_by](ratio(top, bottom)), np.nan))
+    table["tied"] = table["tested"] = False
+    if (ranked := table["rank"].notna()).any():
+        gap, half = gaps(top, bottom, LOSSES[rank_by], int(table["rank"].argmin()))
+        table["tested"] = ranked & ~np.isnan(half)
+        table["tied"] = (table["rank"] == 1) | (table["tested"] & (gap <= half))
+    table["information"] = table["covariates"].map(INFORMATION.index)
+    table["unanswered"] = -table["answered"].where(~by_error, 1)
+    return table.sort_values(["rank", "error_rank", "unanswered", "information", "estimator"])
+
+
+def _figures(league: _ByElection, rows: pd.MultiIndex) -> dict[str, Any]:
+    """Each row's figures, with their 95% intervals."""
+    areas = league.cases["areas"].sum()
+    found: dict[str, Any] = {"elections": league.ones.shape[1], "areas": areas}
+    found["answered"] = league.share("answered").mean(axis=1)
+    found["gaps"] = areas - league.by_case("answered").sum(axis=1).round()
+    found["urn_intervals"] = league.by_case("urn_intervals").sum(axis=1)
+    found |= {name: ratio(*league.parts(name)) for name in RANKED_BY}
+
+    excess, in_weighted, weighted = league.against_pollster()
+    found["pollster_elections"] = np.count_nonzero(weighted)
+    found["beat_pollster"] = (in_weighted < -1e-12).sum(axis=1)
+    errors = league.mean("mae")
+    plain = rows.get_indexer(pd.Index([(estimator, DEMOGRAPHICS) for estimator, _ in rows]))
+    recalled = (rows.get_level_values("covariates") == WITH_PAST_VOTE) & (plain >= 0)
+    ratios = {name: league.parts(name) for name in ("mae", "pbr", "pseudo_rmse")}
+    ratios["relative"] = league.mean("score"), league.baseline("score")
+    ratios["pollster_gap"] = excess, league.ones * weighted.any()
+    ratios["past_vote_gain"] = errors[plain] - errors, league.ones * recalled[:, None]
+    for name, parts in ratios.items():
+        found[name], half = ratio(*parts), margin(left_out(*parts))
+        found[f"{name}_lower"], found[f"{name}_upper"] = found[name] - half, found[name] + half
+    found["relative_score"] = found.pop("relative")
+    for name in ("relative", "mae", "pseudo_rmse"):
+        found[f"{name}_lower"] = found[f"{name}_lower"].clip(0)
+    for name, count in (("coverage", "intervals"), ("urn_coverage", "urn_intervals")):
+        trials = league.by_case(count).sum(axis=1)
+        ends = map(share_interval, *league.parts(name), trials)
+        found[f"{name}_lower"], found[f"{name}_upper"] = zip(*ends, strict=True)
+    return found

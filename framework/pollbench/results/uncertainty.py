@@ -1,0 +1,93 @@
+"""How sure a figure or a gap is. Units are left out in turn, and one election's miss is moved.
+
+A figure is a ratio of sums. Its `top` and `bottom` hold each unit's part, along their last axis.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from pollbench.core.intervals import Z95, wilson
+from pollbench.core.table import Floats
+from pollbench.scores import scored
+
+Loss = Callable[[Any], Any]
+# At a share of 50%: the most by which all of an election's polls are expected to miss together,
+# which is about two SDs of that miss in US races, and how well the raw polls reveal it.
+_LARGEST_MISS, _DOUBT = 0.03, 0.015
+
+
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    """The figure, or NaN where nothing counts toward it."""
+    return _divided(top.sum(axis=-1), bottom.sum(axis=-1))
+
+
+def left_out(top: Floats, bottom: Floats) -> Floats:
+    """The figure with each unit left out in turn. NaN for a unit that does not count."""
+    rest = (part.sum(axis=-1, keepdims=True) - part for part in (top, bottom))
+    return np.where((top != 0) | (bottom != 0), _divided(*rest), np.nan)
+
+
+def _divided(top: Floats, bottom: Floats) -> Floats:
+    return np.asarray(top / np.where(np.abs(bottom) > 1e-14, bottom, np.nan))
+
+
+def margin(values: Floats) -> Floats:
+    """Half the 95% interval of a figure with these `left_out` values. NaN with under two."""
+    known = np.isfinite(values)
+    units = known.sum(axis=-1)
+    mean = np.where(known, values, 0).sum(axis=-1) / units.clip(1)
+    squares = np.where(known, values - mean[..., None], 0) ** 2
+    variance = squares.sum(axis=-1) * (units - 1) / units.clip(1)
+    return np.where(units > 1, stdtrit((units - 1).clip(1), 0.975) * np.sqrt(variance), np.nan)
+
+
+def gaps(top: Floats, bottom: Floats, loss: Loss, leader: int) -> tuple[Floats, Floats]:
+    """Each row's loss less that of the row `leader`, and half the gap's 95% interval."""
+    whole, parts = loss(ratio(top, bottom)), loss(left_out(top, bottom))
+    return whole - whole[leader], margin(parts - parts[leader])
+
+
+def share_interval(top: Floats, bottom: Floats, trials: float) -> tuple[float, float]:
+    """Wilson's interval for one share, at as many of its `trials` as its units' spread is worth."""
+    share, half = float(ratio(top, bottom)), float(margin(left_out(top, bottom)))
+    if np.isnan(share):
+        return np.nan, np.nan
+    # Units that all agree say nothing of how alike their trials are, so each counts as one.
+    worth = Z95**2 * share * (1 - share) / half**2 if half > 1e-12 else np.count_nonzero(bottom)
+    lower, upper = wilson(np.clip(share, 0, 1), min(float(worth), trials))
+    return max(float(lower), 0), min(float(upper), 1)
+
+
+def without_shared_miss(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """One election's estimates, scored again with the miss that its polls share taken out.
+
+    That miss is luck, which favours whichever entry leans against it. Its size is not known, so
+    there is a version for each end of its range, for each option.
+    """
+    facts = rows.drop_duplicates(["case", "area", "option"])
+    by_option = facts.assign(miss=facts["unweighted"] - facts["truth"]).groupby("option")
+    shares, seen = by_option["truth"].mean().clip(0.001, 0.999), by_option["miss"].mean()
+    scale = 2 * np.sqrt(shares * (1 - shares))
+    # With two options, the second's range is the first's.
+    for option in shares.index[: 1 if len(shares) == 2 else None]:
+        # What one option gains, the others lose in proportion.
+        toward = (-shares / (1 - shares[option])).mask(shares.index == option, 1) * scale[option]
+        for doubt in (-_DOUBT, _DOUBT):
+            miss = (seen + doubt * toward).clip(-_LARGEST_MISS * scale, _LARGEST_MISS * scale)
+            moved = scored(rows.assign(truth=rows["truth"] + rows["option"].map(miss)))
+            yield moved.assign(called=_called(moved)) if rows["called"].notna().any() else moved
+
+
+def _called(rows: pd.DataFrame) -> "pd.Series[float]":
+    """Whether each answer has its area's winner ahead, where winners are called."""
+    key = ["estimator", "source", "covariates", "case", "area"]
+    answer = rows.groupby(key, sort=False).ngroup()
+    ahead, won = (
+        rows[n] == rows[n].groupby(answer).transform("max") for n in ("estimate", "truth")
+    )
+    right, picked = (flags.groupby(answer).transform("sum") for flags in (ahead & won, ahead))
+    return (right / picked).where(rows["called"].notna())

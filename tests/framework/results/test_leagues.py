@@ -1,0 +1,258 @@
+"""The leagues: who enters, how an election is counted, and what the table says."""
+
+import io
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import pollbench as pb
+from pollbench.display.league_answer import league_answers
+from support import (
+    AGE,
+    DAY,
+    SEX,
+    benchmark_of,
+    case_of,
+    census,
+    cli,
+    entry,
+    estimator_of,
+    people,
+    poll_of,
+    rng,
+    run,
+    source_of,
+    task_of,
+    topline,
+)
+
+PAST = pb.Variable(pb.PAST_VOTE, ("a", "b"))
+
+
+def day(year):
+    return DAY.replace(year=year)
+
+
+def entering(*cases, leagues=("toplines",), name="made-up"):
+    benchmark = benchmark_of(*cases, name=name)
+    type(benchmark).leagues = leagues
+    return benchmark
+
+
+def polled(year, share, areas=1, name=None):
+    """An even election whose polls all say `share`."""
+    names = [f"{year}-{i}" for i in range(areas)]
+    task = task_of(*(topline(share, area=area) for area in names), areas=names)
+    return case_of(task, dict.fromkeys(names, 0.5), name or str(year), day(year))
+
+
+def says(name, share, se=0.02, quits=(), sourced=False):
+    def estimate(task, rng):
+        if task.area.startswith(quits):
+            raise pb.NotApplicable("too hard")
+        first = share(task) if callable(share) else share
+        return pb.Estimate.from_shares([first, 1 - first], task, se=se and [se, se])
+
+    return estimator_of(name, estimate, sourced)
+
+
+def survey(year, past_vote=True, weights=None, **more):
+    """One national poll of two areas, with a frame that has hindsight and one that has none."""
+    frame = pd.concat([people(300, year + i, area) for i, area in enumerate("XY")])
+    frame[pb.PAST_VOTE] = rng(year).choice(PAST.levels, len(frame))
+    if weights:
+        frame["weight"] = frame["vote"].map(weights)
+    poll = poll_of(frame, (SEX, AGE, PAST), area="N")
+    task = task_of(poll, areas=["X", "Y", "N"], nation="N", sizes={"X": 1, "Y": 1})
+    cells = census("XY").merge(pd.DataFrame({pb.PAST_VOTE: PAST.levels}), how="cross")
+    sets = {"plain": ["sex", "age"], "sex": ["sex"]}
+    sets |= {"recalled": ["sex", pb.PAST_VOTE]} if past_vote else {}
+    populations = {
+        "exit": pb.Cells(cells, election=day(year)),
+        "fair": pb.Cells(cells, election=None),
+    }
+    more = {"covariate_sets": sets, "populations": populations, **more}
+    return case_of(task, dict.fromkeys("XYN", 0.5), str(year), day(year), **more)
+
+
+# It is off by 1 point with past vote, by 2 with age, and by 3 with sex alone.
+BY_SET = says(
+    "by-set",
+    lambda task: {pb.PAST_VOTE: 0.51, "age": 0.52, "sex": 0.53}[task.covariates[-1].name],
+    sourced=True,
+)
+SHARES = [0.51, 0.56, 0.6, 0.47, 0.55]
+FIVE = entering(*(polled(2021 + i, s, 30 if i == 0 else 1) for i, s in enumerate(SHARES)))
+
+
+def test_each_election_counts_once_whatever_its_areas_and_benchmarks():
+    twice = entering(polled(2022, 0.58, name="one"), polled(2022, 0.6, name="two"), name="again")
+    row = entry(pb.overall(run([FIVE, twice], estimators="unweighted")), "unweighted")
+    errors = [0.01, np.mean([0.06, 0.08, 0.1]), 0.1, 0.03, 0.05]
+    assert (row["elections"], row["mae"]) == (5, pytest.approx(np.mean(errors)))
+    expected = stats.ttest_1samp(errors, 0).confidence_interval()
+    assert [row["mae_lower"], row["mae_upper"]] == pytest.approx([*expected])
+    assert (row["relative_score"], row["pbr"]) == pytest.approx((1, 0))
+
+
+def test_the_baseline_is_the_unweighted_poll_even_if_that_did_not_run():
+    scores = run(FIVE, estimators="unweighted").estimates.groupby("case")["score"].mean()
+    row = entry(pb.overall(run(FIVE, estimators=says("near", 0.52))), "near")
+    score = (0.02 / 2 + 0.025 * 2 * pb.Z95 * 0.02) / 1.5
+    assert row["relative_score"] == pytest.approx(score / scores.mean())
+    assert row["pbr"] == pytest.approx(1 - 0.02 / 0.05)
+    assert row["pseudo_rmse"] == pytest.approx(np.hypot(0.02, 0.02))
+    assert (row["beat_pollster"], row["pollster_elections"]) == (4, 5)
+    # Five elections that all cover are five trials, however many areas they have.
+    assert row["coverage_lower"] == pytest.approx(5 / (5 + pb.Z95**2))
+
+
+def test_a_gap_takes_the_unweighted_polls_score_and_too_many_cost_the_rank():
+    one, two = says("one", 0.5, quits=("2023",)), says("two", 0.5, quits=("2022", "2023"))
+    table = pb.overall(run(FIVE, estimators=[two, one, "unweighted"]))
+    assert table["estimator"].tolist() == ["one", "unweighted", "two"]
+    assert table["rank"].tolist() == table["error_rank"].tolist() == [1, 2, pd.NA]
+    assert table["gaps"].tolist() == [1, 0, 2]
+    assert table["answered"].tolist() == pytest.approx([0.8, 1, 0.6])
+    assert table["mae"].tolist() == pytest.approx([0.1 / 5, 0.05, 0.16 / 5])
+    assert entry(table, "one")["coverage"] == 1
+
+
+def test_ties_are_paired_by_election_and_a_bare_estimate_is_ranked_by_error():
+    def shrunk(by):
+        return lambda task: 0.5 + by * (task.poll.shares()[0] - 0.5)
+
+    rivals = [says("best", shrunk(0.1)), says("steady", shrunk(0.2)), says("erratic", 0.5091)]
+    results = run(FIVE, estimators=[*rivals, says("bare", 0.5, se=None)])
+    table = pb.overall(results)
+    assert table["estimator"].tolist() == ["best", "erratic", "steady", "bare"]
+    assert table["tied"].tolist() == [True, True, False, False]
+    assert (table["rank"].tolist(), table["error_rank"].tolist()) == (
+        [1, 2, 3, pd.NA],
+        [2, 3, 4, 1],
+    )
+    assert np.isnan(entry(table, "bare")["relative_score"])
+    assert pb.overall(results, rank_by="mae")["estimator"][0] == "bare"
+
+
+def test_rows_use_the_declared_source_and_fall_back_on_demographics():
+    benchmark = entering(survey(2021), survey(2022, False), leagues=("surveys", "small-areas"))
+    table = pb.overall(run(benchmark, estimators=BY_SET))
+    assert table["league"].tolist() == ["surveys"] * 2 + ["small-areas"] * 2
+    assert table["covariates"].tolist() == ["past-vote", "demographics"] * 2
+    assert table["mae"].tolist() == pytest.approx([0.015, 0.02] * 2)
+    assert table["areas"].tolist() == [2, 2, 4, 4]
+    assert table["past_vote_gain"][0] == pytest.approx(0.005)
+
+    declared = entering(survey(2021, league_sources={"sex": "fair"}), leagues=("surveys",))
+    table = pb.overall(run(declared, estimators=BY_SET))
+    assert table[["covariates", "mae"]].values.tolist() == [["demographics", pytest.approx(0.03)]]
+
+
+def test_a_source_with_hindsight_cannot_enter_even_if_declared():
+    cases = [
+        survey(2021, league_sources={"sex": "exit"}),
+        survey(2022, league_sources={"sex": "fair"}),
+    ]
+    row = entry(
+        pb.overall(run(entering(*cases, leagues=("surveys",)), estimators=BY_SET)), "by-set"
+    )
+    assert (row["elections"], row["gaps"], row["rank"]) == (2, 1, pd.NA)
+
+
+def test_a_poll_from_after_the_vote_and_a_series_stay_out(caplog):
+    case = survey(2021)
+    late = replace(case, name="late", election=date(2020, 11, 1))
+    series = replace(case, task=replace(case.task, polls=[*case.task.polls] * 2))
+    results = run(entering(late, series, leagues=("surveys",)), estimators="unweighted")
+    assert pb.overall(results).empty
+    assert results.leaderboard["rank"].notna().all()
+    assert "No case of made-up enters surveys" in caplog.text
+
+
+def test_the_pollsters_weights_are_a_yardstick_even_if_they_did_not_run():
+    cases = [survey(2021, weights={"a": 2, "b": 1}), survey(2022, weights={"a": 1, "b": 9})]
+    benchmark = entering(*cases, survey(2023), leagues=("surveys",))
+    pollster = entry(pb.overall(run(benchmark, estimators="pollster")), "pollster")
+    row = entry(pb.overall(run(benchmark, estimators=says("far", 0.75))), "far")
+    assert row["pollster_gap"] == pytest.approx(0.25 - pollster["mae"])
+    assert (row["beat_pollster"], row["pollster_elections"]) == (1, 2)
+    assert (pollster["pollster_gap"], pollster["beat_pollster"]) == (pytest.approx(0), 0)
+
+
+def test_urns_with_respondents_are_summed_up_apart_from_those_with_toplines():
+    urns = ["urn-fair", "urn-drift", "urn-mar", "urn-mnar"]
+    results = run(urns, estimators=["unweighted", "raking"], replicates=3)
+    table, board = pb.overall(results), results.leaderboard
+    raking = entry(table, "raking", league="urn-respondents")
+    assert raking["mae"] == pytest.approx(board[board["estimator"] == "raking"]["mae"].mean())
+    assert (raking["elections"], raking["covariates"]) == (2, "demographics")
+    assert entry(table, "unweighted", league="urn-toplines")["elections"] == 2
+
+
+def test_a_run_of_a_league_does_only_what_it_ranks():
+    spare = source_of("spare", lambda _: pytest.fail("it was not declared"))
+    benchmarks = [entering(survey(2021), leagues=("surveys",)), FIVE]
+    type(benchmarks[0]).name = "with-people"
+    results = run(benchmarks, league="surveys", estimators=BY_SET)
+    pairings = results.estimates[["benchmark", "estimator", "source", "covariates"]]
+    assert pairings.query("estimator == 'by-set'").drop_duplicates().values.tolist() == [
+        ["with-people", "by-set", "fair", "plain"],
+        ["with-people", "by-set", "fair", "recalled"],
+    ]
+    # The standings know nothing of this benchmark, so the newcomer's rivals are run.
+    rivals = set(pb.overall(results)["estimator"])
+    assert {"by-set", "raking", "mrp", "unweighted"} <= rivals
+    assert "ema" not in rivals
+    with pytest.raises(pb.InputError, match="declares its source"):
+        run(benchmarks, league="surveys", sources=spare)
+    with pytest.raises(pb.InputError, match="Did you mean 'surveys'"):
+        run(league="survey")
+    with pytest.raises(pb.InputError, match="None of those benchmarks is in the league surveys"):
+        run(FIVE, league="surveys")
+
+
+def test_twins_are_spread_over_a_leagues_elections():
+    cases = [polled(2021 + i, 0.5, areas=5) for i in range(40)]
+    halves = [entering(*cases[i::2], name=f"half-{i}") for i in (0, 1)]
+    plain, league = (
+        run(halves, estimators="mean", twins=True, **more) for more in ({}, {"league": "toplines"})
+    )
+    assert (plain.twins["replicate"].max(), league.twins["replicate"].max()) == (4, 2)
+    row = entry(pb.overall(league), "mean")
+    assert row["urn_intervals"] == 400
+    assert row["urn_coverage_lower"] < 0.95 < row["urn_coverage_upper"]
+
+
+def test_the_command_prints_and_stores_the_same_table(tmp_path):
+    results = run(FIVE, estimators=[says("=near", 0.52), "unweighted"], out=tmp_path)
+    printed = cli("leaderboard", tmp_path, "--league", "toplines", "--format", "csv").stdout
+    assert printed == (tmp_path / "overall.csv").read_text()
+    stored = pd.read_csv(io.StringIO(printed))
+    assert stored["mae"].tolist() == pytest.approx(pb.overall(results)["mae"].tolist())
+    assert stored["estimator"][0] == "'=near"
+    text = cli("leaderboard", tmp_path).stdout
+    assert "toplines: Published shares, in 5 elections" in text
+    assert max(map(len, text.splitlines())) <= 100
+    assert "No benchmark here" in cli("leaderboard", tmp_path, "--league", "surveys").stderr
+
+
+def test_the_answer_says_who_leads_and_who_beats_the_pollsters():
+    cases = [survey(year, weights={"a": 3, "b": 1}) for year in range(2021, 2025)]
+    estimators = [BY_SET, says("wild", 0.95, sourced=True), "pollster"]
+    table = pb.overall(run(entering(*cases, leagues=("surveys",)), estimators=estimators))
+    (answer,) = league_answers(table)
+    published = 100 * entry(table, "pollster")["mae"]
+    for words in (
+        "For one poll, over 4 elections, by-set with past vote has the best interval score",
+        "Every other row is clearly behind",
+        f"1.0 points, against {published:.1f} for the latest poll",
+        "With demographics, by-set (2.0) beats those weights; wild (45.0) does worse",
+        "1.0 (1.0 to 1.0) for by-set and 0.0 (0.0 to 0.0) for wild",
+        "100% for by-set and 0% for wild",
+    ):
+        assert words in answer
