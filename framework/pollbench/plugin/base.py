@@ -201,6 +201,7 @@ class Request:
     nation: str | None = None
     predictors: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     nesting: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    sizes: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, task: Task, country: str) -> Self:
@@ -215,6 +216,7 @@ class Request:
             nation=task.nation,
             predictors=task.predictors,
             nesting=task.nesting,
+            sizes=task.sizes,
         )
 
 

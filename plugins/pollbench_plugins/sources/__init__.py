@@ -6,9 +6,11 @@ from pollbench_plugins.sources.acs_districts import AcsDistricts
 from pollbench_plugins.sources.acs_voters import AcsVoters
 from pollbench_plugins.sources.anes import Anes
 from pollbench_plugins.sources.bes import Bes
+from pollbench_plugins.sources.ca_census import CaCensus
 from pollbench_plugins.sources.census88 import Census88
 from pollbench_plugins.sources.cps_voters import Cps
 from pollbench_plugins.sources.gb_census import GbCensus
+from pollbench_plugins.sources.national_cells import NationalCells
 from pollbench_plugins.sources.past_vote import PastVote
 from pollbench_plugins.sources.pollster_targets import PollsterTargets
 from pollbench_plugins.sources.state_education import StateEducation
@@ -21,9 +23,11 @@ __all__ = [
     "AcsVoters",
     "Anes",
     "Bes",
+    "CaCensus",
     "Census88",
     "Cps",
     "GbCensus",
+    "NationalCells",
     "PastVote",
     "PollsterTargets",
     "StateEducation",
@@ -48,6 +52,8 @@ def pollbench_sources() -> list[Source]:
         Census88(),
         GbCensus(),
         Bes(),
+        CaCensus(),
+        NationalCells(of=CaCensus()),
         PastVote(of=Acs()),
         SyntheticJoint(of=GbCensus()),
     ]
