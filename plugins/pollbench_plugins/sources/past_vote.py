@@ -1,4 +1,4 @@
-"""Any frame, with each cell split by how its people voted last time."""
+"""Any population, with how its people voted last time: in each cell, or as one more margin."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,24 +9,34 @@ from pollbench import (
     NOT_VOTING,
     PAST_VOTE,
     Cells,
+    Election,
     Floats,
+    Margins,
     NotApplicable,
     Poll,
     Population,
     Request,
     Source,
+    Table,
+    Task,
     Variable,
+    calibrate,
     shift_to_result,
 )
 from pollbench_plugins.models.imputation import impute, matched_task
 
+_COUNT = Variable("count")
+
 
 class PastVote(Source):
-    """The frame `of`, with past vote modelled on the poll and raked to the official result."""
+    """The source `of`, with past vote added so that it meets the official result.
+
+    Cells are split by a model of the poll's recalled vote. Margins gain a margin.
+    """
 
     name = "past-vote"
     needs = (PAST_VOTE,)
-    variants = ("of=acs-voters", "of=gb-census")
+    variants = ("of=acs-voters", "of=gb-census", "of=national-cells:of=ca-census")
     of: Source
 
     def population(self, request: Request) -> Population:
@@ -39,24 +49,13 @@ class PastVote(Source):
         frame = self.of.population(replace(request, variables=others))
         surveys = [poll for poll in request.polls if poll.has_respondents]
         polls = [_recalled(poll, past, others, frame.voters) for poll in surveys]
-        cells, chances = impute(matched_task(request, polls, frame))
+        task = matched_task(request, polls, frame)
 
-        blocks = []
-        for code in np.unique(cells["area"]):
-            area, rows = cells.variables["area"].levels[code], cells["area"] == code
-            if area not in previous.electorate:
-                raise NotApplicable(f"the election of {previous.date} has no electorate for {area}")
-            counts, result = cells["count"][rows], previous.electorate[area]
-            split = _raked(chances[rows], counts, result, past, frame.voters)
-            blocks.append((np.flatnonzero(rows), counts[:, None] * split))
-        rows, counts = (np.concatenate(part) for part in zip(*blocks, strict=True))
-        cell, level = np.nonzero(counts)
-        table = cells.take(rows[cell]).assign(past, level)
-        return Cells(
-            table.assign(Variable("count"), counts[cell, level]),
-            election=max(previous.date, frame.election or previous.date),
-            voters=frame.voters,
-        )
+        election = max(previous.date, frame.election or previous.date)
+        if _has_cells(task.population):
+            return Cells(_split(task, previous, past), election=election, voters=frame.voters)
+        margins = [*task.population.margins(), _margin(task, previous, past)]
+        return Margins(margins, election=election, voters=frame.voters)
 
 
 def _recalled(poll: Poll, past: Variable, others: list[Variable], voters: bool) -> Poll:
@@ -65,21 +64,70 @@ def _recalled(poll: Poll, past: Variable, others: list[Variable], voters: bool) 
     table = table.take(table.known(PAST_VOTE) & ((poll.turnout() > 0) | (not voters)))
     # The levels are numbered, so that not voting last time is modelled as an ordinary answer.
     answers = Variable("vote", tuple(map(str, range(len(past.levels)))))
-    table = table.select(["area", *(v.name for v in others)]).assign(answers, table[PAST_VOTE])
+    kept = [name for name in ("area", "base_weight", *(v.name for v in others)) if name in table]
+    table = table.select(kept).assign(answers, table[PAST_VOTE])
     return Poll.from_table(table, area=poll.area, end=poll.end)
 
 
-def _raked(
-    chances: Floats, counts: Floats, result: Mapping[str, float], past: Variable, voters: bool
-) -> Floats:
-    """One area's chances of each past vote, moved to its official result."""
+def _has_cells(population: Population) -> bool:
+    try:
+        population.cells()
+    except NotApplicable:
+        return False
+    return True
+
+
+def _split(task: Task, previous: Election, past: Variable) -> Table:
+    """The cells by past vote: the model's chances, moved to each area's result."""
+    cells, chances = impute(task)
+    blocks = []
+    for code in np.unique(cells["area"]):
+        area, rows = cells.variables["area"].levels[code], cells["area"] == code
+        counts = cells["count"][rows]
+        recalled = np.average(chances[rows], axis=0, weights=counts)
+        target = _target(_electorate(previous, area), recalled, past, task.population.voters)
+        split = shift_to_result(chances[rows], counts, target)
+        blocks.append((np.flatnonzero(rows), counts[:, None] * split))
+    rows, counts = (np.concatenate(part) for part in zip(*blocks, strict=True))
+    cell, level = np.nonzero(counts)
+    return cells.take(rows[cell]).assign(past, level).assign(_COUNT, counts[cell, level])
+
+
+def _margin(task: Task, previous: Election, past: Variable) -> Table:
+    """Each area's people by past vote."""
+    population = task.population
+    # A nation with no count of its own can still be added up from its areas.
+    counted = [a for a in population.areas if a != task.nation or a in previous.electorate]
+    if not (areas := tuple(counted) or population.areas):
+        raise NotApplicable(f"the source has no population for {task.areas[0]}")
+    counts = []
+    for area in areas:
+        margins = population.in_area(area).margins()
+        table = Poll.pool(task.polls_by_area.get(area, task.polls)).interviews
+        base = table["base_weight"] if "base_weight" in table else np.ones(len(table))
+        weights = calibrate(table.assign(_COUNT, base), margins).shares
+        recalled = np.bincount(table["vote"], weights, len(past.levels)) / weights.sum()
+        target = _target(_electorate(previous, area), recalled, past, population.voters)
+        counts.append(target * margins[0]["count"].sum())
+    place, level = np.indices(np.shape(counts)).reshape(2, -1)
+    return Table({Variable("area", areas): place, past: level, _COUNT: np.ravel(counts)})
+
+
+def _electorate(previous: Election, area: str) -> Mapping[str, float]:
+    if area not in previous.electorate:
+        raise NotApplicable(f"the election of {previous.date} has no electorate for {area}")
+    return previous.electorate[area]
+
+
+def _target(result: Mapping[str, float], recalled: Floats, past: Variable, voters: bool) -> Floats:
+    """One area's share of each past vote, given its official result and the poll's shares."""
     if unknown := sorted(set(result) - set(past.levels)):
         raise NotApplicable(f"the poll's {PAST_VOTE} has no level {unknown[0]!r}")
     target = np.array([result.get(level, 0.0) for level in past.levels])
     if NOT_VOTING in past.levels and (voters or NOT_VOTING not in result):
         # No official count says how many of today's voters sat out, so the poll's figure stands.
         column = past.levels.index(NOT_VOTING)
-        sat_out, target[column] = np.average(chances[:, column], weights=counts), 0
-        target *= (1 - sat_out) / target.sum()
-        target[column] = sat_out
-    return shift_to_result(chances, counts, target)
+        target[column] = 0
+        target *= (1 - recalled[column]) / target.sum()
+        target[column] = recalled[column]
+    return np.asarray(target / target.sum())
