@@ -1,6 +1,7 @@
 """Benchmarks of real elections, one file each. `common` holds their helpers."""
 
 from pollbench import Benchmark, hookimpl
+from pollbench_benchmarks.elections.ca_ces import CaCes
 from pollbench_benchmarks.elections.gb_2015_seats import Gb2015Seats
 from pollbench_benchmarks.elections.gb_2019_yougov import Gb2019YouGov
 from pollbench_benchmarks.elections.gb_toplines import GbToplines
@@ -30,4 +31,5 @@ def pollbench_benchmarks() -> list[Benchmark]:
         Gb2015Seats(),
         Gb2019YouGov(),
         GbToplines(),
+        CaCes(),
     ]

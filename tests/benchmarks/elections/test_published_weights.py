@@ -12,6 +12,11 @@ from pollbench_benchmarks.elections import us_2016_cces
 BENCHMARKS = {benchmark.name: benchmark for benchmark in elections.pollbench_benchmarks()}
 # Each weighted benchmark's slope and its standard error, as in the docs.
 SLOPES = {"us-1988-cbs": (0.11, 0.07), "us-2018-siena": (0.03, 0.05), "us-2020-abc": (-0.08, 0.06)}
+# One pair for each survey.
+SLOPES["ca-ces"] = (
+    *(0.22, 0.2, -0.01, 0.05, 0.04, 0.06, -0.4, 0.29, 0.03, 0.11, 0.09, 0.07),
+    *(-0.3, 0.09, -0.02, 0.1, 0.08, 0.11, 0, 0, 0.03, 0.05),
+)
 
 
 def respondents(case, interviews):
@@ -52,7 +57,7 @@ def test_the_weights_that_estimators_see_do_not_follow_the_result(name):
     for case in BENCHMARKS[name].cases():
         surveys = [poll.interviews for poll in case.task.polls if poll.has_respondents]
         if weighted := [table.to_frame() for table in surveys if "weight" in table]:
-            rows = respondents(case, pd.concat(weighted, ignore_index=True))
+            rows = respondents(case, pd.concat(weighted, ignore_index=True).query("weight > 0"))
             found.extend(slope(case, rows))
             assert not follows_the_result(*found[-2:])
             # The check has the power to see these same weights, once fitted to the result.
