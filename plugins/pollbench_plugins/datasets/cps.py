@@ -12,8 +12,6 @@ FILE = DataFile(
     fetched_by="acs-voters",
     credit="The 2016 CPS voting supplement: US Census Bureau, by way of cpsvote (MIT)",
 )
-# FIPS codes number the states by name, and skip five that were kept for territories.
-_FIPS = [code for code in range(1, 57) if code not in (3, 7, 14, 43, 52)]
 
 
 def records(*, single_years: bool = False) -> pd.DataFrame:
@@ -36,10 +34,9 @@ def records(*, single_years: bool = False) -> pd.DataFrame:
         us.EDUCATION: schooling,
         us.RACE: race.mask(rows["HISPANIC"] == 1, "hispanic"),
     }
-    states = dict(zip(_FIPS, us.STATES.values(), strict=True))
     table = pd.DataFrame(
         {
-            "area": rows["STATE"].map(states).astype("category"),
+            "area": rows["STATE"].map(us.FIPS).astype("category"),
             **{v.name: pd.Categorical(col, v.levels, ordered=False) for v, col in labels.items()},
             # The file's weights have four implied decimals.
             "weight": rows["WEIGHT"].astype(float) / 10_000,

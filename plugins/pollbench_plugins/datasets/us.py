@@ -9,8 +9,19 @@ from pollbench import Variable
 
 COUNTRY = "US"
 ELECTIONS = {
+    1960: date(1960, 11, 8),
+    1964: date(1964, 11, 3),
+    1968: date(1968, 11, 5),
+    1972: date(1972, 11, 7),
+    1976: date(1976, 11, 2),
+    1980: date(1980, 11, 4),
     1984: date(1984, 11, 6),
     1988: date(1988, 11, 8),
+    1992: date(1992, 11, 3),
+    1996: date(1996, 11, 5),
+    2000: date(2000, 11, 7),
+    2004: date(2004, 11, 2),
+    2008: date(2008, 11, 4),
     2012: date(2012, 11, 6),
     2016: date(2016, 11, 8),
     2018: date(2018, 11, 6),
@@ -39,6 +50,9 @@ STATES = {
     "Washington": "WA", "West Virginia": "WV", "Wisconsin": "WI", "Wyoming": "WY",
 }  # fmt: skip
 LABELS = {code: name for name, code in STATES.items()} | {COUNTRY: "United States"}
+# FIPS codes number the states by name, and skip five that were kept for territories.
+_FIPS = [code for code in range(1, 57) if code not in (3, 7, 14, 43, 52)]
+FIPS = dict(zip(_FIPS, STATES.values(), strict=True))
 
 
 def area_codes(names: "pd.Series[str]") -> "pd.Series[str]":

@@ -13,6 +13,7 @@ from pollbench_plugins.sources.past_vote import PastVote
 from pollbench_plugins.sources.pollster_targets import PollsterTargets
 from pollbench_plugins.sources.state_education import StateEducation
 from pollbench_plugins.sources.synthetic_joint import SyntheticJoint
+from pollbench_plugins.sources.us_census import UsCensus
 from pollbench_plugins.sources.votecast import VoteCast, VoteCastRegistered
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "PollsterTargets",
     "StateEducation",
     "SyntheticJoint",
+    "UsCensus",
     "VoteCast",
     "VoteCastRegistered",
 ]
@@ -46,6 +48,7 @@ def pollbench_sources() -> list[Source]:
         PollsterTargets(),
         StateEducation(),
         Census88(),
+        UsCensus(),
         GbCensus(),
         Bes(),
         PastVote(of=Acs()),

@@ -26,7 +26,7 @@ class PastVote(Source):
 
     name = "past-vote"
     needs = (PAST_VOTE,)
-    variants = ("of=acs-voters", "of=gb-census")
+    variants = ("of=acs-voters", "of=gb-census", "of=us-census")
     of: Source
 
     def population(self, request: Request) -> Population:
