@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 
 import pandas as pd
@@ -40,6 +41,7 @@ class Gb2019YouGov(Benchmark):
     years = (2019,)
     files = (PANEL, *case_files(2019))
     line_up = ("bart",)
+    leagues = ("surveys", "small-areas")
 
     def cases(self) -> Iterator[Case]:
         poll = Poll.from_frame(
@@ -53,7 +55,8 @@ class Gb2019YouGov(Benchmark):
             outside=(NOT_VOTING, UNDECIDED),
         )
         covariate_sets = {"demographics": DEMOGRAPHICS, "past-vote": (*DEMOGRAPHICS, PAST_VOTE)}
-        yield seat_case(2019, [poll], covariate_sets)
+        sources = {"demographics": "gb-census", "past-vote": "past-vote:of=gb-census"}
+        yield replace(seat_case(2019, [poll], covariate_sets), league_sources=sources)
 
 
 def _interviews() -> pd.DataFrame:

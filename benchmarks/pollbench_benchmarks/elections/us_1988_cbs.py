@@ -36,6 +36,7 @@ class Us1988Cbs(Benchmark):
     credits = (offline.BY_STATE,)
     files = (POLLS, PAST_RESULTS, census88.FILE, PRESIDENT)
     line_up = ("mrp:formula=sex*race+prev+(1|age)+(1|education)+(1|age:education)+(1|area)", "bart")
+    leagues = ("surveys", "small-areas")
 
     def cases(self) -> Iterator[Case]:
         rows = pd.read_stata(POLLS.local(), convert_categoricals=False)
@@ -52,4 +53,10 @@ class Us1988Cbs(Benchmark):
         )
         past = pd.read_stata(PAST_RESULTS.local())
         prev = dict(zip(past["stnum2"].map(census88.STATE_NUMBERS), past["g76_84pr"], strict=True))
-        yield state_case(1988, poll, census88.cells(), predictors={"prev": prev})
+        yield state_case(
+            1988,
+            poll,
+            census88.cells(),
+            predictors={"prev": prev},
+            league_sources={"demographics": "census88"},
+        )

@@ -43,6 +43,7 @@ class Us2016Cces(Benchmark):
     credits = (offline.CCES, offline.BY_STATE, offline.RESULTS_2016)
     files = (EXTRACT, acs.FILE, PRESIDENT)
     line_up = ("bart",)
+    leagues = ("surveys", "small-areas")
 
     def cases(self) -> Iterator[Case]:
         rows, people = _extract(), cces_2016.people()
@@ -64,7 +65,7 @@ class Us2016Cces(Benchmark):
             pollster="CCES",
             outside=(OTHER, NOT_VOTING, UNDECIDED),
         )
-        yield state_case(2016, poll, acs.cells())
+        yield state_case(2016, poll, acs.cells(), league_sources={"demographics": "acs"})
 
 
 def _extract() -> pd.DataFrame:

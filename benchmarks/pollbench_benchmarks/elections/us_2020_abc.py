@@ -1,6 +1,6 @@
 """The ABC News/Washington Post polls that West and Andridge (2023) adjusted with MUBP."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import Literal
 
@@ -46,6 +46,7 @@ class Us2020Abc(Benchmark):
     years = (2020,)
     files = (POLLS, PRESIDENT)
     line_up = ("mubp:interval=paper,population_error=false",)
+    leagues = ("surveys",)
 
     covariates: Literal["demographics", "party", "all"] | None = None
 
@@ -66,6 +67,9 @@ class Us2020Abc(Benchmark):
             for state, (start, end) in FIELDWORK.items()
         ]
         previous = Election(us.ELECTIONS[2016], two_options(trump_share(2016)))
+        sets: Mapping[str, Sequence[str]] = (
+            {self.covariates: SETS[self.covariates]} if self.covariates else SETS
+        )
         yield Case(
             name="2020",
             election=us.ELECTIONS[2020],
@@ -78,5 +82,6 @@ class Us2020Abc(Benchmark):
                 history=[previous],
             ),
             truth=two_options(trump_share(2020)),
-            covariate_sets={self.covariates: SETS[self.covariates]} if self.covariates else SETS,
+            covariate_sets=sets,
+            league_sources={"demographics": "acs-voters"} if "demographics" in sets else {},
         )

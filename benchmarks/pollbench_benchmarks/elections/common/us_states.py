@@ -22,6 +22,7 @@ def state_case(
     *,
     predictors: Mapping[str, Mapping[str, float]] | None = None,
     electorate: Mapping[str, Mapping[str, float]] | None = None,
+    league_sources: Mapping[str, str] | None = None,
 ) -> Case:
     """The election of `year` in the nation and in the states of `frame`, a census's cells.
 
@@ -33,19 +34,11 @@ def state_case(
         two_party(year - 4),
         electorate={state: electorate[state] for state in states} if electorate else {},
     )
-    cast, cast_before = votes(year)["total"], votes(year - 4)["total"]
+    cast_before = votes(year - 4)["total"]
     seats = electoral_votes(year)
     covariate_sets: dict[str, Sequence[str]] = {"demographics": us.DEMOGRAPHICS}
     if electorate:
         covariate_sets["past-vote"] = (*us.DEMOGRAPHICS, PAST_VOTE)
-    traits = {
-        "graduates": _share(frame, frame["education"].str.contains("bachelor|postgraduate")),
-        "black": _share(frame, frame["race"] == "black"),
-        "previous_share": pd.Series({state: previous.result[state][0] for state in states}),
-        "turnout_change": cast / cast_before - 1,
-    }
-    if (white := frame["race"] == "white").any():
-        traits["non_white"] = _share(frame, ~white)
     return Case(
         name=str(year),
         election=us.ELECTIONS[year],
@@ -64,8 +57,24 @@ def state_case(
         truth=two_party(year),
         covariate_sets=covariate_sets,
         labels=us.LABELS,
-        traits={name: {s: float(values[s]) for s in states} for name, values in traits.items()},
+        traits=state_traits(year, frame, previous),
+        league_sources=league_sources or {},
     )
+
+
+def state_traits(year: int, frame: pd.DataFrame, previous: Election) -> dict[str, dict[str, float]]:
+    """What errors are set against, for each state of `frame`."""
+    states = sorted(set(frame["area"]))
+    traits = {
+        "graduates": _share(frame, frame["education"].str.contains("bachelor|postgraduate")),
+        "black": _share(frame, frame["race"] == "black"),
+    }
+    if set(states) <= set(previous.result):
+        traits["previous_share"] = pd.Series({state: previous.result[state][0] for state in states})
+        traits["turnout_change"] = votes(year)["total"] / votes(year - 4)["total"] - 1
+    if (white := frame["race"] == "white").any():
+        traits["non_white"] = _share(frame, ~white)
+    return {name: {s: float(values[s]) for s in states} for name, values in traits.items()}
 
 
 def regions() -> dict[str, str]:
