@@ -6,8 +6,8 @@ import pollbench as pb
 from pollbench.plugin.registry import Registry
 
 REGISTRY = Registry()
-# Two of its thirteen elections, which are all read in one way.
-SHORTER = {"us-toplines": "us-toplines:first=2020"}
+# A few of their many elections, which are all read in one way.
+SHORTER = {"us-toplines": "us-toplines:first=2020", "us-anes": "us-anes:last=1980"}
 
 
 def with_files(plugin, files):

@@ -12,6 +12,7 @@ from pollbench_benchmarks.elections.us_2018_siena import Us2018Siena
 from pollbench_benchmarks.elections.us_2020_abc import Us2020Abc
 from pollbench_benchmarks.elections.us_2020_ces import Us2020Ces
 from pollbench_benchmarks.elections.us_2020_toplines import Us2020Toplines
+from pollbench_benchmarks.elections.us_anes import UsAnes
 from pollbench_benchmarks.elections.us_toplines import UsToplines
 
 
@@ -26,6 +27,7 @@ def pollbench_benchmarks() -> list[Benchmark]:
         Us2020Abc(),
         Us2020Ces(),
         Us2020Toplines(),
+        UsAnes(),
         UsToplines(),
         Gb2015Seats(),
         Gb2019YouGov(),

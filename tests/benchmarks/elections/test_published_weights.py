@@ -12,6 +12,11 @@ from pollbench_benchmarks.elections import us_2016_cces
 BENCHMARKS = {benchmark.name: benchmark for benchmark in elections.pollbench_benchmarks()}
 # Each weighted benchmark's slope and its standard error, as in the docs.
 SLOPES = {"us-1988-cbs": (0.11, 0.07), "us-2018-siena": (0.03, 0.05), "us-2020-abc": (-0.08, 0.06)}
+# Those of 1976 and of 1992-2016, in turn.
+SLOPES["us-anes"] = (
+    0.046, 0.025, 0.016, 0.047, 0.027, 0.072, 0.088, 0.075,
+    0.085, 0.076, 0.153, 0.090, -0.012, 0.097, -0.155, 0.130,
+)  # fmt: skip
 
 
 def respondents(case, interviews):
@@ -51,7 +56,9 @@ def test_the_weights_that_estimators_see_do_not_follow_the_result(name):
     found = []
     for case in BENCHMARKS[name].cases():
         surveys = [poll.interviews for poll in case.task.polls if poll.has_respondents]
-        if weighted := [table.to_frame() for table in surveys if "weight" in table]:
+        weighted = [table.to_frame() for table in surveys if "weight" in table]
+        # The slope is taken across areas, so a nation alone has none.
+        if weighted and case.task.local_areas:
             rows = respondents(case, pd.concat(weighted, ignore_index=True))
             found.extend(slope(case, rows))
             assert not follows_the_result(*found[-2:])

@@ -18,10 +18,13 @@ PRESIDENT = DataFile(
 )
 # Democratic and Republican votes nationwide, which the offline tables of percentages cannot give.
 NATIONAL_VOTES = {2012: (65_907_213, 60_931_767), 2016: (65_853_514, 62_984_828)}
-# An election and the one before it list the parties in the same order.
+# The Democrat is first, but for 1988 and the election before it, which keep their polls' order.
 NOMINEES = {
+    1976: ("Carter", "Ford"),
+    1980: ("Carter", "Reagan"),
     1984: ("Reagan", "Mondale"),
     1988: ("Bush", "Dukakis"),
+    1992: ("Clinton", "Bush"),
     1996: ("Clinton", "Dole"),
     2000: ("Gore", "Bush"),
     2004: ("Kerry", "Bush"),
