@@ -15,6 +15,7 @@ from pollbench_plugins.sources.past_vote import PastVote
 from pollbench_plugins.sources.pollster_targets import PollsterTargets
 from pollbench_plugins.sources.state_education import StateEducation
 from pollbench_plugins.sources.synthetic_joint import SyntheticJoint
+from pollbench_plugins.sources.us_census import UsCensus
 from pollbench_plugins.sources.votecast import VoteCast, VoteCastRegistered
 
 __all__ = [
@@ -32,6 +33,7 @@ __all__ = [
     "PollsterTargets",
     "StateEducation",
     "SyntheticJoint",
+    "UsCensus",
     "VoteCast",
     "VoteCastRegistered",
 ]
@@ -50,6 +52,7 @@ def pollbench_sources() -> list[Source]:
         PollsterTargets(),
         StateEducation(),
         Census88(),
+        UsCensus(),
         GbCensus(),
         Bes(),
         CaCensus(),

@@ -36,7 +36,7 @@ class PastVote(Source):
 
     name = "past-vote"
     needs = (PAST_VOTE,)
-    variants = ("of=acs-voters", "of=gb-census", "of=national-cells:of=ca-census")
+    variants = ("of=acs-voters", "of=gb-census", "of=us-census", "of=national-cells:of=ca-census")
     of: Source
 
     def population(self, request: Request) -> Population:

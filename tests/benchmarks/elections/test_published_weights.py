@@ -17,6 +17,11 @@ SLOPES["ca-ces"] = (
     *(0.22, 0.2, -0.01, 0.05, 0.04, 0.06, -0.4, 0.29, 0.03, 0.11, 0.09, 0.07),
     *(-0.3, 0.09, -0.02, 0.1, 0.08, 0.11, 0, 0, 0.03, 0.05),
 )
+# Those of 1976 and of 1992-2016, in turn.
+SLOPES["us-anes"] = (
+    0.046, 0.025, 0.016, 0.047, 0.027, 0.072, 0.088, 0.075,
+    0.085, 0.076, 0.153, 0.090, -0.012, 0.097, -0.155, 0.130,
+)  # fmt: skip
 
 
 def respondents(case, interviews):
@@ -56,7 +61,9 @@ def test_the_weights_that_estimators_see_do_not_follow_the_result(name):
     found = []
     for case in BENCHMARKS[name].cases():
         surveys = [poll.interviews for poll in case.task.polls if poll.has_respondents]
-        if weighted := [table.to_frame() for table in surveys if "weight" in table]:
+        weighted = [table.to_frame() for table in surveys if "weight" in table]
+        # The slope is taken across areas, so a nation alone has none.
+        if weighted and case.task.local_areas:
             rows = respondents(case, pd.concat(weighted, ignore_index=True).query("weight > 0"))
             found.extend(slope(case, rows))
             assert not follows_the_result(*found[-2:])
