@@ -52,8 +52,9 @@ class Election:
     `electorate` counts each area's people by their level of `PAST_VOTE`, non-voters included.
 
     Where other parties stood than at the task's election, `parties` names the shares given, and
-    `successors` maps a party to the later one that takes its votes. A task's history still has the
-    `result` in the task's options, as `among` gives it, while the polls keep their own options.
+    `successors` maps a party to the later one that takes its votes, which may have a successor too.
+    A task's history still has the `result` in the task's options, as `among` gives it, while the
+    polls keep their own options.
     """
 
     date: dt.date
@@ -69,6 +70,11 @@ class Election:
         object.__setattr__(self, "electorate", plain(self.electorate, float))
         object.__setattr__(self, "polls", tuple(p for p in self.polls if p.end <= self.date))
         object.__setattr__(self, "parties", tuple(self.parties))
+        object.__setattr__(self, "successors", dict(self.successors))
+        if len(set(self.parties)) < len(self.parties):
+            raise InputError(f"An election's parties must be distinct, not {self.parties}")
+        if self.successors and not self.parties:
+            raise InputError("An election with successors must name its parties")
         if self.parties and self._by_party is None:
             object.__setattr__(self, "_by_party", checked_result(self.result, self.parties))
 
@@ -95,7 +101,7 @@ class Election:
         return replace(self, result=result, polls=polls)
 
     def _inherited(self, result: Result, options: tuple[str, ...]) -> dict[str, tuple[float, ...]]:
-        heirs = [p if p in options else self.successors.get(p) for p in self.parties]
+        heirs = [self._heir(party, options) for party in self.parties]
         found = {}
         for area, shares in result.items():
             votes = dict.fromkeys(options, 0.0)
@@ -105,6 +111,13 @@ class Election:
             if total := sum(votes.values()):
                 found[area] = tuple(share / total for share in votes.values())
         return found
+
+    def _heir(self, party: str, options: tuple[str, ...]) -> str:
+        """The first of the `options` in the party's line of successors, or else the line's end."""
+        left = dict(self.successors)
+        while party not in options and party in left:
+            party = left.pop(party)
+        return party
 
 
 def _labelled(result: Result) -> Any:

@@ -44,6 +44,15 @@ def _task_tables(task: Task, seed: int) -> Iterator[tuple[str, pd.DataFrame]]:
         for pair in zip(task.options, shares, strict=True)
     ]
     yield "history", _frame("election area option share", results)
+    # Without these, the polls of an election with other parties have no result to be set against.
+    if own := [
+        (election.date, area, *pair)
+        for election in task.history
+        if election.parties
+        for area, shares in election.among(election.parties).result.items()
+        for pair in zip(election.parties, shares, strict=True)
+    ]:
+        yield "parties", _frame("election area party share", own)
     people = [(e.date, *row) for e in task.history for row in _flat(e.electorate)]
     yield "electorate", _frame("election area past_vote count", people)
     yield from _poll_tables(task)
