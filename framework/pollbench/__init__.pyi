@@ -4,6 +4,7 @@ from .core.case import Case
 from .core.election import PAST_VOTE, Election
 from .core.errors import InputError, NotApplicable, Unanswered
 from .core.estimate import Answer, Estimate
+from .core.fieldwork import count_once
 from .core.intervals import Z95, wilson
 from .core.moments import Moments
 from .core.nation import add_up_areas
@@ -78,6 +79,7 @@ __all__ = [
     "calibrate",
     "charts",
     "check",
+    "count_once",
     "even_joint",
     "fetch",
     "hookimpl",

@@ -1,4 +1,4 @@
-"""Who polled whom, where and when, and the rules that count each piece of fieldwork once."""
+"""Who polled whom, where and when, and which rows repeat another."""
 
 import re
 from collections.abc import Callable, Hashable, Mapping
@@ -168,19 +168,3 @@ def same_figures(polls: pd.DataFrame, shares: pd.DataFrame, *also: str) -> "pd.S
     """Whether an earlier row has the same race, dates, size, base and shares, and these too."""
     columns = ["race", "start", "end", "n", "base", *also]
     return pd.concat([polls[columns], shares], axis=1, ignore_index=True).duplicated()
-
-
-def latest_first(polls: pd.DataFrame) -> pd.DataFrame:
-    """Sorted as `overlapped` needs: by series, then the latest and best release first."""
-    keys = ["series", "end", "base", "n"]
-    return polls.sort_values(keys, ascending=[True, False, True, False], kind="stable")
-
-
-def overlapped(polls: pd.DataFrame) -> "pd.Series[bool]":
-    """Whether each release shares a day with a later one of its series that is kept."""
-    found, current, earliest = [], None, date.max
-    for series, start, end in polls[["series", "start", "end"]].to_numpy().tolist():
-        found.append(series == current and end >= earliest)
-        if not found[-1]:
-            current, earliest = series, start
-    return pd.Series(found, polls.index, dtype=bool)

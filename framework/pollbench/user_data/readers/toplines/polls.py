@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pollbench.core.errors import InputError
+from pollbench.core.fieldwork import house_of, latest_first, overlapped
 from pollbench.core.poll import Poll
 from pollbench.user_data.readers.populations.targets import WHOLE_AREA
 from pollbench.user_data.readers.sheet import Sheet, list_rows, listing
@@ -25,7 +26,7 @@ class Releases:
     """The best version of every poll. Which of them count depends on the date."""
 
     def __init__(self, polls: pd.DataFrame, shares: pd.DataFrame) -> None:
-        self.polls = fieldwork.latest_first(polls)
+        self.polls = latest_first(polls)
         self.shares = shares
         # Polls are cached, since each date of a trend asks for much the same ones.
         self._made: dict[int, Poll] = {}
@@ -34,7 +35,7 @@ class Releases:
     def counted(self, day: date = date.max) -> pd.DataFrame:
         """Those that had ended by this day, less those that a later one of them overlaps."""
         ended = self.polls[self.polls["end"] <= day]
-        return ended[~fieldwork.overlapped(ended)].sort_index()
+        return ended[~overlapped(ended)].sort_index()
 
     def as_of(self, day: date = date.max) -> tuple[dict[int, Poll], dict[str, list[str]]]:
         """The polls that count on this day, by row, and the options that each area never lists."""
@@ -153,11 +154,9 @@ def repeats_across_tables(tables: Sequence[Toplines], election_of: ElectionOf) -
     series = []
     for table in tables:
         for poll in table.polls.values():
-            # Only the same figures link polls that name no pollster.
-            house = poll.pollster or (poll.start, poll.end, *poll.counts())
             race = poll.area, election_of(poll.area, poll.end)
-            series.append(codes.setdefault((race, house), len(codes)))
-    again = fieldwork.overlapped(fieldwork.latest_first(polls.assign(series=series)))
+            series.append(codes.setdefault((race, house_of(poll)), len(codes)))
+    again = overlapped(latest_first(polls.assign(series=series)))
     found: list[set[int]] = [set() for _ in tables]
     for place, row in again.index[again]:
         found[place].add(row)
