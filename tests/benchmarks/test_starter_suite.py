@@ -44,7 +44,7 @@ def test_the_check_figures_of_2016(row):
     raking = row("us-2016-recall", "raking", source="state-education", covariates="education")
     fortnight = row("us-2016-toplines", "mean:window=14", level="area")
     maes = [row("us-2016-recall", "unweighted")["mae"], raking["mae"], fortnight["mae"]]
-    assert [round(100 * mae, 2) for mae in maes] == [6.56, 5.37, 2.78]
+    assert [round(100 * mae, 2) for mae in maes] == [6.56, 5.37, 2.89]
     assert (raking["answered"], fortnight["answered"]) == (50, 51)
     assert row("us-2016-toplines", "ema", level="nation")["answered"] == 1
 

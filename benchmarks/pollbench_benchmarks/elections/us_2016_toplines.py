@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 
-from pollbench import Benchmark, Case, Election, Poll, Task
+from pollbench import Benchmark, Case, Election, Poll, Task, count_once
 from pollbench_benchmarks.elections.common.us_results import (
     NATIONAL_VOTES,
     electoral_votes,
@@ -16,6 +16,8 @@ from pollbench_plugins.datasets import us
 from pollbench_plugins.datasets.offline import POLLS_2016, RESULTS_2012, RESULTS_2016, rdataset
 
 OPTIONS = ("Clinton", "Trump")
+# Of one poll's versions, that of likely voters is best, and that of all adults worst.
+_BASES = ("lv", "rv", "v", "a")
 
 
 class Us2016Toplines(Benchmark):
@@ -27,22 +29,9 @@ class Us2016Toplines(Benchmark):
     credits = (POLLS_2016, RESULTS_2016, RESULTS_2012)
     line_up = ("mean:window=14",)
     starter = True
+    leagues = ("toplines",)
 
     def cases(self) -> Iterator[Case]:
-        rows = rdataset("dslabs", "polls_us_election_2016")
-        # Polls of congressional districts have no area here, and one poll has no n.
-        rows = rows.assign(area=us.area_codes(rows["state"])).dropna(subset=["area", "samplesize"])
-        polls = [
-            Poll.topline(
-                {"Clinton": row["rawpoll_clinton"] / 100, "Trump": row["rawpoll_trump"] / 100},
-                row["samplesize"],
-                area=row["area"],
-                start=date.fromisoformat(row["startdate"]),
-                end=date.fromisoformat(row["enddate"]),
-                pollster=row["pollster"],
-            )
-            for row in rows.to_dict("records")
-        ]
         percents = percents_2016()
         clinton = percents["clinton"] / (percents["clinton"] + percents["trump"])
         previous = Election(us.ELECTIONS[2012], two_options(obama_share_2012()) | _national(2012))
@@ -54,7 +43,7 @@ class Us2016Toplines(Benchmark):
                 areas=[*sorted(us.STATES.values()), us.COUNTRY],
                 nation=us.COUNTRY,
                 options=OPTIONS,
-                polls=polls,
+                polls=counted_polls(),
                 predictors=previous_result(previous),
                 seats=electoral_votes(2016),
                 history=[previous],
@@ -62,6 +51,30 @@ class Us2016Toplines(Benchmark):
             truth=two_options(clinton) | _national(2016),
             labels=us.LABELS,
         )
+
+
+def counted_polls() -> list[Poll]:
+    """The polls, with each piece of fieldwork counted once."""
+    return count_once(*published_polls())
+
+
+def published_polls() -> tuple[list[Poll], list[int]]:
+    """Every release, and the rank of the people whom it is of."""
+    rows = rdataset("dslabs", "polls_us_election_2016")
+    # Polls of congressional districts have no area here, and one poll has no n.
+    rows = rows.assign(area=us.area_codes(rows["state"])).dropna(subset=["area", "samplesize"])
+    polls = [
+        Poll.topline(
+            {"Clinton": row["rawpoll_clinton"] / 100, "Trump": row["rawpoll_trump"] / 100},
+            row["samplesize"],
+            area=row["area"],
+            start=date.fromisoformat(row["startdate"]),
+            end=date.fromisoformat(row["enddate"]),
+            pollster=row["pollster"],
+        )
+        for row in rows.to_dict("records")
+    ]
+    return polls, [_BASES.index(base) for base in rows["population"]]
 
 
 def _national(year: int) -> dict[str, tuple[float, float]]:

@@ -1,9 +1,9 @@
 """FiveThirtyEight's state polls of 2020, from June on, as extracted by Matthew Blackwell."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from datetime import date, timedelta
 
-from pollbench import Benchmark, Case, DataFile, Election, Poll, Task
+from pollbench import Benchmark, Case, DataFile, Election, Poll, Task, count_once
 from pollbench_benchmarks.elections.common.us_results import (
     NOMINEES,
     PRESIDENT,
@@ -13,7 +13,7 @@ from pollbench_benchmarks.elections.common.us_results import (
     votes,
 )
 from pollbench_benchmarks.elections.common.us_states import regions
-from pollbench_benchmarks.elections.us_2016_toplines import Us2016Toplines
+from pollbench_benchmarks.elections.us_2016_toplines import counted_polls
 from pollbench_plugins.datasets import offline, us
 from pollbench_plugins.datasets.r_files import r_date, r_table
 
@@ -34,20 +34,18 @@ class Us2020Toplines(Benchmark):
     credits = (offline.BY_STATE, offline.RESULTS_2016)
     files = (POLLS, PRESIDENT)
     line_up = ("mean:window=21",)
+    leagues = ("toplines",)
 
     def cases(self) -> Iterator[Case]:
-        polls = [
-            Poll.topline(
-                {"Biden": row["biden"] / 100, "Trump": row["trump"] / 100},
-                row["sample_size"],
-                area=row["state"],
-                end=r_date(row["end_date"]),
-                pollster=row["pollster"],
-            )
-            for row in r_table(POLLS).to_dict("records")
-        ]
+        polls = count_once(published_polls())
         states = sorted({poll.area for poll in polls})
-        previous = Election(us.ELECTIONS[2016], two_party(2016), _polls_2016())
+        previous = Election(
+            us.ELECTIONS[2016],
+            two_party(2016),
+            counted_polls(),
+            parties=NOMINEES[2016],
+            successors={"Clinton": "Biden"},
+        )
         yield Case(
             name="2020",
             election=us.ELECTIONS[2020],
@@ -67,8 +65,26 @@ class Us2020Toplines(Benchmark):
         )
 
 
-def _polls_2016() -> list[Poll]:
-    """The polls of `us-2016-toplines`, with Clinton's share under Biden's name."""
-    (case,) = Us2016Toplines().cases()
-    polls = (poll.with_options(NOMINEES[2016]) for poll in case.task.polls)
-    return [replace(poll, options=NOMINEES[2020]) for poll in polls]
+def published_polls() -> list[Poll]:
+    """Every release."""
+    return [
+        Poll.topline(
+            {"Biden": row["biden"] / 100, "Trump": row["trump"] / 100},
+            row["sample_size"],
+            area=row["state"],
+            start=_start(row["pollster"], r_date(row["end_date"])),
+            end=r_date(row["end_date"]),
+            pollster=row["pollster"],
+        )
+        for row in r_table(POLLS).to_dict("records")
+    ]
+
+
+def _start(pollster: str, end: date) -> date:
+    """The file has no start dates, so only the two daily trackers' polls last more than a day.
+
+    Morning Consult states its ten days, and FiveThirtyEight's listing has SurveyMonkey's 28. That
+    tracker's samples nearly halve on 29 October, from when it is taken to cover 14.
+    """
+    days = {"Morning Consult": 10, "SurveyMonkey": 28 if end < date(2020, 10, 29) else 14}
+    return end - timedelta(days.get(pollster, 1) - 1)

@@ -48,6 +48,7 @@ class UsToplines(Benchmark):
     country = us.COUNTRY
     years = range(FIRST, LAST + 1)
     files = (POLLS, PRESIDENT)
+    leagues = ("toplines",)
 
     first: int = Field(FIRST, ge=FIRST, le=LAST)
     last: int = Field(LAST, ge=FIRST, le=LAST)
