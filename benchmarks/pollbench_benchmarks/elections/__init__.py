@@ -3,7 +3,15 @@
 from pollbench import Benchmark, hookimpl
 from pollbench_benchmarks.elections.gb_2015_seats import Gb2015Seats
 from pollbench_benchmarks.elections.gb_2019_yougov import Gb2019YouGov
-from pollbench_benchmarks.elections.gb_toplines import GbToplines
+from pollbench_benchmarks.elections.toplines.ca import CaToplines
+from pollbench_benchmarks.elections.toplines.de import DeToplines
+from pollbench_benchmarks.elections.toplines.dk import DkToplines
+from pollbench_benchmarks.elections.toplines.es import EsToplines
+from pollbench_benchmarks.elections.toplines.fr import FrToplines
+from pollbench_benchmarks.elections.toplines.gb import GbToplines
+from pollbench_benchmarks.elections.toplines.ie import IeToplines
+from pollbench_benchmarks.elections.toplines.nz import NzToplines
+from pollbench_benchmarks.elections.toplines.se import SeToplines
 from pollbench_benchmarks.elections.us_1988_cbs import Us1988Cbs
 from pollbench_benchmarks.elections.us_2016_cces import Us2016Cces
 from pollbench_benchmarks.elections.us_2016_recall import Us2016Recall
@@ -29,5 +37,13 @@ def pollbench_benchmarks() -> list[Benchmark]:
         UsToplines(),
         Gb2015Seats(),
         Gb2019YouGov(),
+        CaToplines(),
+        DeToplines(),
+        DkToplines(),
+        EsToplines(),
+        FrToplines(),
         GbToplines(),
+        IeToplines(),
+        NzToplines(),
+        SeToplines(),
     ]

@@ -1,19 +1,40 @@
 """The benchmarks of published toplines, against figures worked out independently."""
 
+import os
 from dataclasses import replace
 from datetime import date
+from functools import cache
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
 
 import pollbench as pb
-from pollbench_benchmarks.elections.gb_toplines import GbToplines
+from pollbench_benchmarks.elections import pollbench_benchmarks, us_2016_toplines, us_2020_toplines
+from pollbench_benchmarks.elections.toplines.base import Toplines
+from pollbench_benchmarks.elections.toplines.gb import GbToplines
+from pollbench_benchmarks.elections.us_2016_toplines import Us2016Toplines
 from pollbench_benchmarks.elections.us_2020_toplines import Us2020Toplines
 from pollbench_benchmarks.elections.us_toplines import POLLS, UsToplines
+from pollbench_plugins.datasets.offline import rdataset
 from support import benchmark_of, entry, run
 
 races = pytest.mark.real_data(*UsToplines.files)
+NINE = {b.country: b for b in pollbench_benchmarks() if isinstance(b, Toplines)}
+countries = pytest.mark.parametrize(
+    "country", [pytest.param(c, marks=pytest.mark.real_data(*b.files)) for c, b in NINE.items()]
+)
+# Where the reference has no previous result, and the task has a forerunner's or a doubtful one.
+INHERITED = {
+    ("CA", "2004", "CPC"),
+    ("ES", "2015", "PP"),
+    ("ES", "2016", "UP"),
+    ("ES", "2019-04", "UP"),
+    ("IE", "2016", "SPBP"),
+    ("IE", "2020", "SPBP"),
+}
 
 
 @pytest.fixture(scope="module")
@@ -91,25 +112,176 @@ def test_previous_is_the_last_presidential_election_before_the_year(years, label
     assert expit(case.task.predictors["previous"][area]) == pytest.approx(share, abs=0.001)
 
 
+def error(case, estimator, polls=None):
+    task = case.task if polls is None else replace(case.task, polls=polls)
+    board = run(benchmark_of(replace(case, task=task)), estimators=estimator).leaderboard
+    return round(100 * entry(board, estimator, level="area")["mae"], 2)
+
+
+def test_the_polls_of_2016_as_published_and_counted_once():
+    (case,) = Us2016Toplines().cases()
+    published, _ = us_2016_toplines.published_polls()
+    assert error(case, "mean:window=14", published) == 2.78
+    assert error(case, "mean:window=14") == 2.89
+
+
+def test_2016_counts_the_polls_that_average_would():
+    rows = rdataset("dslabs", "polls_us_election_2016").query("state == 'U.S.'")
+    columns = {
+        "pollster": "pollster",
+        "startdate": "start",
+        "enddate": "end",
+        "samplesize": "n",
+        "population": "population",
+        "rawpoll_clinton": "Clinton",
+        "rawpoll_trump": "Trump",
+    }
+    (case,) = Us2016Toplines().cases()
+    table = rows[list(columns)].rename(columns=columns)
+    found = pb.average(table, as_of=case.election, window=400, estimators="mean").estimates
+    shares = np.mean([poll.shares() for poll in case.task.polls_by_area["US"]], axis=0)
+    found = found[found["estimator"] == "mean"]
+    assert found["estimate"].tolist() == pytest.approx(shares.tolist(), abs=1e-9)
+
+
 @pytest.mark.real_data(*Us2020Toplines.files)
 def test_the_state_polls_of_2020():
     (case,) = Us2020Toplines().cases()
     task, (previous,) = case.task, case.task.history
-    assert (len(task.polls), len(task.areas), sum(task.seats.values())) == (2445, 51, 538)
+    published = us_2020_toplines.published_polls()
+    assert (len(published), len(task.areas), sum(task.seats.values())) == (2445, 51, 538)
+    assert error(case, "mean:window=21", published) == 3.05
+    assert error(case, "mean:window=21") == 2.81
+    assert error(case, "last-result") == 1.97
+    assert {poll.options for poll in previous.polls} == {("Clinton", "Trump")}
     assert previous.result["DC"][0] > 0.9
-    assert all(poll.shares()[0] > 0.5 for poll in previous.polls if poll.area == "DC")
-    assert len(previous.polls) > 4000
-    board = run("us-2020-toplines", estimators="mean:window=21").leaderboard
-    assert 100 * entry(board, "mean:window=21")["mae"] == pytest.approx(3.05, abs=0.005)
+
+
+@pytest.fixture(scope="module")
+def shared_reference():
+    """The folder of figures that were worked out independently, beside the data folder."""
+    data = os.environ.get("POLLBENCH_DATA")
+    if not (data and (folder := Path(data).parent / "reference").is_dir()):
+        stop = pytest.fail if os.environ.get("POLLBENCH_REQUIRE_DATA") else pytest.skip
+        stop("there is no folder `reference` beside POLLBENCH_DATA")
+    return folder
+
+
+@pytest.fixture
+def reference(shared_reference, country):
+    """The country's rows by party, for each nation and day."""
+    rows = pd.read_csv(shared_reference / "toplines.csv")
+    rows = rows[rows["dataset"].str[:2] == country.lower()]
+    kinds = rows["kind"].replace({"president": "presidential", "parliament": "legislative"})
+    suffixes = kinds if country == "FR" else rows["area"].str.upper()
+    nations = (f"{country}-" + suffixes).fillna(country)
+    rows = rows.assign(party=rows["party"].replace(dict(NINE[country].names))).set_index("party")
+    days = [date.fromisoformat(day) for day in rows["election_date"]]
+    return dict(list(rows.groupby([nations.tolist(), days])))
+
+
+@cache
+def cases_of(country):
+    return list(NINE[country].cases())
+
+
+@countries
+def test_the_elections_parties_and_results_are_the_references(country, reference):
+    cases = cases_of(country)
+    assert sorted((case.task.nation, case.election) for case in cases) == sorted(reference)
+    for case in cases:
+        rows = reference[case.task.nation, case.election]
+        assert sorted(case.task.options) == sorted(rows.index), case.name
+        result = rows["result"][list(case.task.options)]
+        assert case.truth[case.task.nation] == pytest.approx(list(result / result.sum()), abs=0.001)
+
+
+@countries
+def test_the_figures_as_published_are_the_references(country, reference):
+    for name, _, campaign in NINE[country].campaigns():
+        rows = reference[campaign.area, campaign.date].loc[campaign.listed]
+        fortnight = campaign.rows.loc[campaign.within(14), campaign.listed]
+        assert fortnight.count().tolist() == rows["polls_14d"].fillna(0).tolist(), name
+        result = [campaign.result[party] for party in campaign.listed]
+        for found, column in ((fortnight.mean(), "mean_14d"), (result, "result")):
+            np.testing.assert_allclose(found, rows[column], atol=0.05, err_msg=name)
+
+
+@countries
+def test_the_last_result_is_the_references(country, reference):
+    for case in cases_of(country):
+        task = case.task
+        previous = reference[task.nation, task.date]["previous_result"][list(task.options)]
+        earlier = [past.result[task.nation] for past in task.history if task.nation in past.result]
+        assert bool(earlier) == previous.notna().any(), case.name
+        if earlier:
+            inherited = [
+                party for party in task.options if (country, case.name, party) in INHERITED
+            ]
+            last = pd.Series(earlier[-1], task.options)
+            assert (last[inherited] > 0).all()
+            last, previous = last.drop(inherited), previous.drop(inherited).fillna(0)
+            np.testing.assert_allclose(
+                last / last.sum(), previous / previous.sum(), atol=0.001, err_msg=case.name
+            )
+
+
+@countries
+def test_the_history_has_every_earlier_case_and_nothing_later(country):
+    cases = cases_of(country)
+    assert {case.election.year for case in cases} <= set(NINE[country].years)
+    for case in cases:
+        task = case.task
+        assert all(past.date < case.election for past in task.history)
+        assert all(1 <= (case.election - poll.end).days <= 21 for poll in task.polls)
+        polled = [(e.date, e.polls[0].options, len(e.polls)) for e in task.history if e.polls]
+        earlier = [c.task for c in cases if c.election < case.election]
+        assert sorted(polled) == sorted((t.date, t.options, len(t.polls)) for t in earlier)
 
 
 @pytest.mark.real_data(*GbToplines.files)
-def test_the_national_polls_of_britain():
-    cases = list(GbToplines().cases())
-    assert [len(case.task.history) for case in cases] == [1, 2, 3]
-    for election in cases[-1].task.history:
-        assert 0 < (election.date - election.polls[-1].end).days < 3
-    rows = run("gb-toplines", estimators="mean:window=7").estimates
-    rows = rows[rows["case"] == "2015"].set_index("option").loc[["Con", "Lab"]]
-    assert (100 * rows["estimate"]).round(1).tolist() == [33.6, 33.3]
-    assert (100 * rows["truth"]).round(1).tolist() == [37.7, 31.2]
+def test_the_last_week_of_2015_in_britain():
+    (campaign,) = (found for name, _, found in GbToplines().campaigns() if name == "2015")
+    week = campaign.rows.loc[campaign.within(7), ["Con", "Lab"]]
+    assert week.mean().round(1).tolist() == [33.6, 33.3]
+
+
+class MadeUp(Toplines):
+    name, country, labels = "xx-toplines", "XX", {"XX": "Nowhere"}
+    pollsters = {"Acme": "acme"}  # noqa: RUF012
+
+    def polls(self):
+        rows = [
+            ("Before the term", "2016-05-01", 500, 50, 40, 9),
+            ("Early", "2019-01-01", 500, 50, 40, None),
+            ("Acme", "2020-05-20", 500, 50, 40, 5),
+            ("ACME Ltd", "2020-05-20", 600, 50, 40, 5),
+            ("Blank", "2020-05-21", 99, 50, 40, 0),
+            ("Mostly blank", "2020-05-22", 500, None, 40, 7),
+            ("Late", "2020-05-31", None, 50, 40, 10),
+            ("Exit", "2020-06-01", 500, 50, 40, 10),
+        ]
+        return pd.DataFrame(rows, columns=["pollster", "end", "n", "a", "b", "c"])
+
+    def results(self):
+        rows = [("2016-05-01", 60, 30, None, 10), ("2020-06-01", 40, 30, 10, 20)]
+        return pd.DataFrame(rows, columns=["date", "a", "b", "c", "unpolled"])
+
+
+def test_the_rules_that_the_countries_share():
+    (case,) = MadeUp().cases()
+    assert case.truth == {"XX": pytest.approx((0.5, 0.375, 0.125))}
+    assert case.task.history[0].result == {"XX": pytest.approx((2 / 3, 1 / 3, 0))}
+    assert {poll.pollster: poll.counts().round().tolist() for poll in case.task.polls} == {
+        "Acme": [250, 200, 25],
+        "Blank": [500, 400, 50],
+        "Late": [500, 400, 100],
+    }
+
+
+def test_a_window_reaches_back_to_the_previous_election_at_most():
+    (case,) = MadeUp(window=9999).cases()
+    first = case.task.polls[0]
+    assert (first.pollster, first.counts().tolist()) == ("Early", [250, 200, 0])
+    (case,) = MadeUp(window=1).cases()
+    assert [poll.pollster for poll in case.task.polls] == ["Late"]
