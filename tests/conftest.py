@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -19,14 +20,26 @@ settings.load_profile("seeded")
 threadpool_limits(1)
 
 
+def stop(reason):
+    (pytest.fail if os.environ.get("POLLBENCH_REQUIRE_DATA") else pytest.skip)(reason)
+
+
 def pytest_runtest_setup(item):
     for marker in item.iter_markers("real_data"):
         try:
             for file in marker.args:
                 file.local()
         except pollbench.InputError as missing:
-            stop = pytest.fail if os.environ.get("POLLBENCH_REQUIRE_DATA") else pytest.skip
             stop(str(missing))
+
+
+@pytest.fixture(scope="session")
+def shared_reference():
+    """The folder of figures that were worked out independently, beside the data folder."""
+    data = os.environ.get("POLLBENCH_DATA")
+    if not (data and (folder := Path(data).parent / "reference").is_dir()):
+        stop("there is no folder `reference` beside POLLBENCH_DATA")
+    return folder
 
 
 @pytest.fixture

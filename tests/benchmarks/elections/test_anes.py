@@ -1,8 +1,5 @@
 """The ANES surveys and their frames, against figures that were worked out independently."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,15 +11,6 @@ from pollbench_plugins.sources import PastVote, UsCensus
 
 pytestmark = pytest.mark.real_data(*UsAnes.files)
 YEARS = range(1968, 2021, 4)
-
-
-@pytest.fixture(scope="module")
-def shared_reference():
-    folder = Path(os.environ.get("POLLBENCH_DATA", "")).parent / "reference"
-    if not (folder / "surveys.csv").is_file():
-        stop = pytest.fail if os.environ.get("POLLBENCH_REQUIRE_DATA") else pytest.skip
-        stop(f"there are no reference figures in {folder}")
-    return folder
 
 
 @pytest.fixture(scope="module")

@@ -1,9 +1,7 @@
 """The Canadian surveys, against figures that were worked out independently."""
 
-import os
 from dataclasses import replace
 from datetime import date
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,15 +13,6 @@ from pollbench_benchmarks.elections.ca_ces import CaCes
 from pollbench_plugins.sources import CaCensus
 
 pytestmark = pytest.mark.real_data(*CaCes.files, *CaCensus.files)
-
-
-@pytest.fixture
-def shared_reference():
-    data = os.environ.get("POLLBENCH_DATA")
-    if not (data and (folder := Path(data).parent / "reference").is_dir()):
-        stop = pytest.fail if os.environ.get("POLLBENCH_REQUIRE_DATA") else pytest.skip
-        stop("there is no folder `reference` beside POLLBENCH_DATA")
-    return folder
 
 
 @pytest.fixture(scope="module")
