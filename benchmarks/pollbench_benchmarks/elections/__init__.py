@@ -1,5 +1,7 @@
 """Benchmarks of real elections, one file each. `common` holds their helpers."""
 
+from pathlib import Path
+
 from pollbench import Benchmark, hookimpl
 from pollbench_benchmarks.elections.ca_ces import CaCes
 from pollbench_benchmarks.elections.gb_2015_seats import Gb2015Seats
@@ -23,6 +25,13 @@ from pollbench_benchmarks.elections.us_2020_ces import Us2020Ces
 from pollbench_benchmarks.elections.us_2020_toplines import Us2020Toplines
 from pollbench_benchmarks.elections.us_anes import UsAnes
 from pollbench_benchmarks.elections.us_toplines import UsToplines
+
+STANDINGS = Path(__file__).parents[1] / "standings.csv"
+
+
+@hookimpl
+def pollbench_standings() -> Path:
+    return STANDINGS
 
 
 @hookimpl

@@ -17,11 +17,11 @@ _OPENINGS = {
     "urn-toplines": "With simulated toplines",
 }
 _WITH = {NONE: "", DEMOGRAPHICS: " with demographics", WITH_PAST_VOTE: " with past vote"}
-_MOST_NAMED = 5
+_MOST_NAMED = 8
 
 
 def league_answers(overall: pd.DataFrame, mark: Mark = str) -> Iterator[str]:
-    """A paragraph for each league of `overall`, ranked by score. `mark` sets off a name."""
+    """One or two paragraphs for each league of `overall`, ranked by score. `mark` sets off a name."""
     for league, table in overall.groupby("league", sort=False):
         unit = "urn" if league in URN_LEAGUES else "election"
         opening = f"{_OPENINGS[str(league)]}, over {count(table['elections'].iloc[0], unit)}"
@@ -29,9 +29,9 @@ def league_answers(overall: pd.DataFrame, mark: Mark = str) -> Iterator[str]:
         if not ranked:
             yield f"{opening}, no estimator has a rank by score."
             continue
-        sentences = [f"{opening}, {_lead(ranked, mark)}", _trust(ranked, mark)]
-        sentences += _errors(table[table["error_rank"].notna()], mark)
-        yield " ".join(sentences)
+        yield f"{opening}, {_lead(ranked, mark)} {_trust(ranked, mark)} {_smallest(table, mark)}"
+        if table["tested"].any() and (adjustments := " ".join(_adjustments(table, mark))):
+            yield adjustments
 
 
 def _name(row: EntryRow, mark: Mark) -> str:
@@ -63,45 +63,54 @@ def _trust(ranked: Sequence[EntryRow], mark: Mark) -> str:
     return f"{words}; no other row's reached {SOUND:.0%}." if rest else f"{words}."
 
 
-def _errors(table: pd.DataFrame, mark: Mark) -> Iterator[str]:
-    """The smallest error, and then the plain adjustments against the pollsters' own weights."""
+def _smallest(table: pd.DataFrame, mark: Mark) -> str:
     best = table.nsmallest(1, "error_rank").iloc[0].to_dict()
-    words = f"The smallest error is that of {_name(best, mark)}, {_points(best['mae'])} points"
+    words = f"The smallest error is that of {_name(best, mark)}, {100 * best['mae']:.2f} points"
     if not best["pollster_elections"]:
-        yield f"{words}."
-        return
-    published = _points(best["mae"] - best["pollster_gap"])
-    yield f"{words}, against {published} for the latest poll under its pollster's own weights."
+        return f"{words}."
+    published = f"{100 * (best['mae'] - best['pollster_gap']):.2f}"
+    if best["pollster_gap"] > -1e-6:
+        return f"No row has a smaller error than the latest poll as published, {published} points."
+    return f"{words}, against {published} under the pollsters' own weights."
+
+
+def _adjustments(table: pd.DataFrame, mark: Mark) -> Iterator[str]:
+    """The estimators that use a source, against the pollsters' own weights and with past vote."""
     # A label with parameters is a variant, or an estimator wrapped round another.
-    plain = table[(table["covariates"] != NONE) & ~table["estimator"].str.contains(":")]
-    plain = plain[plain["estimator"].isin(plain["estimator"].unique()[:_MOST_NAMED])]
-    plain = plain.sort_values("estimator")
-    if plain.empty or not table["tested"].any():
-        return
-    for information, rows in plain.groupby("covariates"):
-        yield f"W{_WITH[str(information)][2:]}, {_against_pollster(rows, mark)}."
-    if gains := [
-        _gain(row, mark) for row in plain[plain["past_vote_gain"].notna()].to_dict("records")
-    ]:
-        yield f"Past vote cuts the error by {in_words(gains, _MOST_NAMED)}."
-    held = plain[plain["coverage"].notna()].groupby("estimator")["coverage"].max()
-    if len(held):
-        shares = [f"{share:.0%} for {mark(str(name))}" for name, share in held.items()]
-        yield f"At best, their own intervals cover {in_words(shares, _MOST_NAMED)}."
+    every = table[(table["covariates"] != NONE) & ~table["estimator"].str.contains(":")]
+    every = every.sort_values("estimator", kind="stable")
+    plain = every[every["error_rank"].notna()]
+    if table["pollster_elections"].any():
+        for information, rows in plain.groupby("covariates"):
+            yield f"W{_WITH[str(information)][2:]}, {_against_pollster(rows, mark)}."
+    if len(recalled := plain[plain["past_vote_gain"].notna()]):
+        gains = in_words([_gain(row, mark) for row in recalled.to_dict("records")], _MOST_NAMED)
+        yield f"In points, with 95% intervals, past vote cuts the error by {gains}."
+    if len(held := plain[plain["coverage"].notna()]):
+        yield f"At best, their own intervals cover {_best_of(held, 'coverage', mark)}."
+    if len(rest := every[~every["estimator"].isin(plain["estimator"])]):
+        yield f"Too few areas are answered for a rank: {_best_of(rest, 'answered', mark)}."
+
+
+def _best_of(rows: pd.DataFrame, share: str, mark: Mark) -> str:
+    best = rows.groupby("estimator")[share].max()
+    return in_words([f"{v:.0%} for {mark(str(name))}" for name, v in best.items()], _MOST_NAMED)
 
 
 def _against_pollster(rows: pd.DataFrame, mark: Mark) -> str:
     better, worse = rows["pollster_gap_upper"] < 0, rows["pollster_gap_lower"] > 0
     verdicts = (
-        (better, "beats those weights", "beat those weights"),
-        (~better & ~worse, *["cannot be told from those weights"] * 2),
-        (worse, "does worse than those weights", "do worse than those weights"),
+        (better, "beats", "beat"),
+        (~better & ~worse, "cannot be told from", "cannot be told from"),
+        (worse, "does worse than", "do worse than"),
     )
-    clauses = []
+    clauses: list[str] = []
     for chosen, one, several in verdicts:
         named = rows[chosen].to_dict("records")
         if names := [f"{mark(row['estimator'])} ({_points(row['mae'])})" for row in named]:
-            clauses.append(f"{in_words(names, _MOST_NAMED)} {one if len(names) == 1 else several}")
+            verb = one if len(names) == 1 else several
+            whom = "them" if clauses else "the pollsters' weights"
+            clauses.append(f"{in_words(names, _MOST_NAMED)} {verb} {whom}")
     return "; ".join(clauses)
 
 

@@ -245,13 +245,13 @@ def test_the_answer_says_who_leads_and_who_beats_the_pollsters():
     cases = [survey(year, weights={"a": 3, "b": 1}) for year in range(2021, 2025)]
     estimators = [BY_SET, says("wild", 0.95, sourced=True), "pollster"]
     table = pb.overall(run(entering(*cases, leagues=("surveys",)), estimators=estimators))
-    (answer,) = league_answers(table)
+    answer = " ".join(league_answers(table))
     published = 100 * entry(table, "pollster")["mae"]
     for words in (
         "For one poll, over 4 elections, by-set with past vote has the best interval score",
         "Every other row is clearly behind",
-        f"1.0 points, against {published:.1f} for the latest poll",
-        "With demographics, by-set (2.0) beats those weights; wild (45.0) does worse",
+        f"1.00 points, against {published:.2f} under the pollsters' own weights",
+        "With demographics, by-set (2.0) beats the pollsters' weights; wild (45.0) does worse",
         "1.0 (1.0 to 1.0) for by-set and 0.0 (0.0 to 0.0) for wild",
         "100% for by-set and 0% for wild",
     ):

@@ -37,7 +37,8 @@ def print_leagues(overall: pd.DataFrame, rank_by: str) -> None:
         (grid,) = leagues.league_tables(table, _NO_COLOURS)
         show("", *render(grid))
         if rank_by == "score":
-            show("", *(paragraph(answer, "") for answer in league_answers(table)))
+            for answer in league_answers(table):
+                show("", paragraph(answer, ""))
     if len(overall):
         show("", paragraph(f"Ranked by {rank_by}. {leagues.LEGEND}"))
 

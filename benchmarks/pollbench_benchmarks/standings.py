@@ -1,0 +1,41 @@
+"""Remakes the built-ins' scores by election, which `pollbench leaderboard` prints.
+
+python -m pollbench_benchmarks.standings FOLDER
+
+The runs are kept in FOLDER, so the same command resumes them.
+"""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+import pollbench
+from pollbench_benchmarks.elections import STANDINGS
+
+# These need an extra, and are too slow to draw twins for.
+SLOW = ("bart",)
+
+
+def remake(folder: Path) -> pd.DataFrame:
+    """Run the line-up and the slow estimators in every league, and give their scores."""
+    runs = [
+        pollbench.run(league="all", out=folder / "line-up", report=False),
+        pollbench.run(
+            league="all", estimators=SLOW, twins=False, out=folder / "slow", report=False
+        ),
+    ]
+    if failures := [line for results in runs for line in results.failures]:
+        raise SystemExit("\n".join(failures))
+    scores = pd.concat(map(pollbench.election_scores, runs), ignore_index=True)
+    row = ["league", "estimator", "covariates"]
+    scores = scores[scores.groupby(row)["answered"].transform("sum") > 0]
+    return scores.drop_duplicates([*row, "benchmark", "case"]).sort_values(list(scores)[:6])
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        raise SystemExit(__doc__)
+    remake(Path(sys.argv[1])).to_csv(
+        STANDINGS, index=False, float_format="%.6g", lineterminator="\n"
+    )
