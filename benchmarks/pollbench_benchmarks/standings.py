@@ -30,7 +30,7 @@ def remake(folder: Path) -> pd.DataFrame:
     scores = pd.concat(map(pollbench.election_scores, runs), ignore_index=True)
     row = ["league", "estimator", "covariates"]
     scores = scores[scores.groupby(row)["answered"].transform("sum") > 0]
-    return scores.drop_duplicates([*row, "benchmark", "case"]).sort_values(list(scores)[:6])
+    return scores.drop_duplicates([*row, "benchmark", "case"]).sort_values([*row, "election"])
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ _MOST_NAMED = 8
 
 
 def league_answers(overall: pd.DataFrame, mark: Mark = str) -> Iterator[str]:
-    """One or two paragraphs for each league of `overall`, ranked by score. `mark` sets off a name."""
+    """One or two paragraphs for each league of `overall`. `mark` sets off a name."""
     for league, table in overall.groupby("league", sort=False):
         unit = "urn" if league in URN_LEAGUES else "election"
         opening = f"{_OPENINGS[str(league)]}, over {count(table['elections'].iloc[0], unit)}"

@@ -10,6 +10,7 @@ from pollbench_plugins.estimators.last_result import LastResult
 from pollbench_plugins.estimators.mean import Mean
 from pollbench_plugins.estimators.mrp import Mrp
 from pollbench_plugins.estimators.mubp import Mubp
+from pollbench_plugins.estimators.past_vote_weighting import PastVoteWeighting
 from pollbench_plugins.estimators.pollster import Pollster
 from pollbench_plugins.estimators.poststratification import Poststratification
 from pollbench_plugins.estimators.proportional_swing import ProportionalSwing
@@ -28,6 +29,7 @@ __all__ = [
     "Mean",
     "Mrp",
     "Mubp",
+    "PastVoteWeighting",
     "Pollster",
     "Poststratification",
     "ProportionalSwing",
@@ -46,6 +48,7 @@ def pollbench_estimators() -> list[Estimator]:
         LastResult(),
         Raking(),
         Poststratification(),
+        PastVoteWeighting(),
         Mubp(),
         Mrp(),
         Bart(),

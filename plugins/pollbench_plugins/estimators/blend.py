@@ -1,5 +1,5 @@
-"""Assumes that areas move together, that no one adjustment is to be trusted alone, and that the
-polls will miss by as much as they have before.
+"""Assumes that areas move together, and that each adjustment, past vote and the last result will be
+as worthy of trust as at earlier elections, where the polls missed by as much as they will now.
 """
 
 from dataclasses import dataclass, replace
@@ -12,23 +12,18 @@ from pollbench import (
     Estimate,
     Estimator,
     Floats,
-    NotApplicable,
     Task,
     Unanswered,
     add_up_areas,
+    shift_to_result,
 )
 from pollbench_plugins.estimators.pollster import Pollster
-from pollbench_plugins.series.adjustments import adjusted
-from pollbench_plugins.series.figures import Series
-from pollbench_plugins.series.misses import Misses, as_shares, learn, noise, past_errors, shipped
+from pollbench_plugins.series.evidence import Evidence, from_history
+from pollbench_plugins.series.misses import Misses, as_shares, learn, noise
 from pollbench_plugins.series.pooling import lines, pool
-from pollbench_plugins.series.tracking import Tracked, spread, track
+from pollbench_plugins.series.record import PULLS, scale
 from pollbench_plugins.swing.previous import among_standing, contested
 
-# Chosen on the US races of 1998-2014, where the error is nearly flat around them.
-_TRACKING = {"drift": 0.004, "house_sd": 0.01, "poll_sd": 0.01}
-# The shipped table counts as this many elections, so that one lucky year cannot set τ.
-_PRIOR_ELECTIONS = 2
 _DRAWS = 2000
 
 
@@ -47,11 +42,14 @@ class Blend(Estimator):
     of: Estimator | None = None
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
-        series = adjusted(task, Pollster(), self.of, rng)
-        if not series:
-            raise NotApplicable("no area has a poll")
-        misses = _misses(task, rng)
-        figures = _pooled(task, series, misses)
+        history, past = from_history(task, Pollster(), rng)
+        evidence = Evidence.of(task, Pollster(), self.of, past, rng)
+        misses = learn(self.name, task, history, evidence.forecast.pulls)
+        figures, series = (
+            _pulled(task, _pooled(task, evidence, misses), evidence, misses),
+            evidence.series,
+        )
+        own, learnt = misses.own(task, figures.areas), _weights(misses)
         draws = figures.draws(rng) if len(figures.areas) > 1 else None
         answers: dict[str, Answer | Unanswered] = dict.fromkeys(
             task.areas, Unanswered("skipped", "the area has no poll, and nothing predicts it")
@@ -62,12 +60,14 @@ class Blend(Estimator):
                 figures.shares[i],
                 se=np.sqrt(figures.separate[i] + figures.shared[i]),
                 draws=None if draws is None else draws[:, i],
-                diagnostics={**counts, **misses.diagnostics()},
+                diagnostics={**counts, **misses.diagnostics(own[i]), **learnt},
                 interval="total error",
                 turnout=series[area].turnout if area in series else None,
             )
-        if task.nation and draws is not None:
-            summed = add_up_areas(task, answers, joint=True, diagnostics=misses.diagnostics())
+        if task.nation and draws is not None and not _spans_the_areas(task):
+            summed = add_up_areas(
+                task, answers, joint=True, diagnostics=misses.diagnostics(0) | learnt
+            )
             # The nation's interval is normal, as the areas' are. With no sum, it keeps its polls'.
             if isinstance(summed, Answer) and summed.draws is not None:
                 se = summed.draws.std(axis=0)
@@ -89,74 +89,85 @@ class _Figures:
         return as_shares(self.shares + errors)
 
 
-def _tracked(task: Task, series: dict[str, Series]) -> tuple[Tracked, Floats]:
-    """Each area on its own polls, and what scales a variance at 50% to its shares."""
-    areas, tracked = list(series), track(series, task.date, **_TRACKING)
-    shares = among_standing(tracked.shares, task, areas)
-    scale = spread(shares, 0.25 / tracked.variances[:, None]) * contested(task, areas)
-    return replace(tracked, shares=shares), scale
+def _weights(misses: Misses) -> dict[str, float | str]:
+    pairs = zip(PULLS, misses.weights.tolist(), strict=True)
+    return {f"weight_{name}": weight for name, weight in pairs if weight}
 
 
-def _misses(task: Task, rng: Generator) -> Misses:
-    """What tracking missed at the task's earlier elections, pulled toward the shipped table."""
-
-    def answers(past: Task) -> dict[str, Answer]:
-        series = adjusted(past, Pollster(), None, rng)
-        tracked, scale = _tracked(past, series)
-        rows = zip(series, tracked.shares, np.sqrt(tracked.variances[:, None] * scale), strict=True)
-        return {area: Answer(shares, se=se) for area, shares, se in rows}
-
-    table = shipped(task.date)
-    past = [errors.at_even() for errors in past_errors(task.history, answers)]
-    if not (learnt := learn(past)):
-        return table
-    weight = len(past) / (len(past) + _PRIOR_ELECTIONS)
-    return Misses(
-        weight * learnt.total + (1 - weight) * table.total,
-        weight * learnt.shared + (1 - weight) * table.shared,
-        f"{learnt.basis}, and {table.basis}",
-    )
+def _spans_the_areas(task: Task) -> bool:
+    """Whether the nation's polls are among its areas' too, and so measure it best themselves."""
+    return any(len(poll.by_area()) > 1 for poll in task.polls_by_area.get(task.nation or "", ()))
 
 
-def _pooled(task: Task, series: dict[str, Series], misses: Misses) -> _Figures:
+def _pulled(task: Task, figures: _Figures, evidence: Evidence, misses: Misses) -> _Figures:
+    """Every area moved alike by the weighted pulls, with the doubt about those weights."""
+    pulls, areas, shares = evidence.forecast.pulls, figures.areas, figures.shares.copy()
+    assert pulls is not None
+    move, local = misses.weights @ pulls, np.array([area != task.nation for area in areas])
+    shares[~local] = _moved(shares[~local], move)
+    if local.any():
+        summed = _spans_the_areas(task) and set(task.sizes) == set(areas) - {task.nation}
+        sizes = (
+            task.add_up(np.eye(local.sum())) if summed else np.full(local.sum(), 1 / local.sum())
+        )
+        if summed:
+            sizes = sizes[[task.local_areas.index(a) for a in areas if a != task.nation]]
+        target = shares[~local][0] if summed else _moved(sizes @ shares[local], move)
+        if np.abs(target - sizes @ shares[local]).max() > 1e-12:
+            shares[local] = shift_to_result(shares[local], sizes, target)
+    doubt = np.einsum("io,ij,jo->o", pulls, misses.covariance, pulls)
+    doubt = (doubt / scale(evidence.forecast.whole @ evidence.forecast.shares) ** 2).mean()
+    shared = (misses.shared + doubt) * scale(shares) ** 2 * contested(task, areas)
+    return replace(figures, shares=shares, shared=figures.shared + shared)
+
+
+def _moved(shares: Floats, move: Floats) -> Floats:
+    """No share loses more than half of itself."""
+    return as_shares(np.maximum(shares + move * (shares > 0), shares / 2))
+
+
+def _pooled(task: Task, evidence: Evidence, misses: Misses) -> _Figures:
     """The local areas shrunk toward their line, those with no poll placed on it, and the rest."""
-    tracked, scale = _tracked(task, series)
-    miss, row = misses.total - misses.shared, {area: i for i, area in enumerate(series)}
+    tracked, scales = evidence.tracked, evidence.scale
+    row = {area: i for i, area in enumerate(evidence.series)}
+    recalled = np.array([evidence.recalled.get(a, np.zeros(len(task.options))) for a in row])
+    left = np.array([evidence.unexplained if area in evidence.recalled else 1 for area in row])
     areas, by_option = lines(task, [area for area in task.local_areas if area in row])
     rows = np.array([row.get(area, -1) for area in areas], int)
     open_options = contested(task, areas)
     shares, separate, shared = np.zeros((3, *open_options.shape))
     for k, line in enumerate(by_option):
         polled = (rows >= 0) & (open_options[:, k] > 0)
-        direct, variances = tracked.shares[rows[polled], k], tracked.noise[rows[polled]]
-        shares[:, k], separate[:, k], shared[:, k] = pool(direct, variances, polled, line, miss)
+        direct = (tracked.shares + recalled)[rows[polled], k]
+        variances = (tracked.noise * left)[rows[polled]]
+        shares[:, k], separate[:, k], shared[:, k] = pool(
+            direct, variances, polled, line, misses.separate
+        )
     shares = among_standing(shares.clip(min=1e-3), task, areas)
-    spreads = spread(shares, sizes=200)
+    spreads = scale(shares) ** 2
     # No pooling can see what has happened since the polls. Half of that is taken to be shared.
     unseen = np.append(tracked.unseen, tracked.unseen[rows[rows >= 0]].max(initial=0))[rows, None]
     separate += unseen / 2 * spreads
     shared += (unseen / 2 + tracked.common) * spreads
     figures = _Figures(areas, shares, separate * open_options, shared * open_options)
     if (i := row.get(task.nation or "")) is not None and _adds_evidence(task, figures):
-        figures = _toward_nation(task, figures, tracked.shares[i], tracked.variances[i] * scale[i])
+        figures = _toward_nation(task, figures, tracked.shares[i], tracked.variances[i] * scales[i])
 
     rest = {area: i for area, i in row.items() if i not in rows}
     alone = list(rest.values())
+    variances = tracked.variances[alone] + misses.own(task, list(rest))
     return _Figures(
         [*areas, *rest],
         np.vstack([figures.shares, tracked.shares[alone]]),
-        np.vstack([figures.separate, ((tracked.variances[:, None] + miss) * scale)[alone]]),
-        np.vstack(
-            [figures.shared + misses.shared * spreads * open_options, misses.shared * scale[alone]]
-        ),
+        np.vstack([figures.separate, variances[:, None] * scales[alone]]),
+        np.vstack([figures.shared, np.zeros_like(scales[alone])]),
     )
 
 
 def _adds_evidence(task: Task, figures: _Figures) -> bool:
     """Whether the areas add up to the nation, and its polls are not among theirs already."""
-    national = task.polls_by_area[task.nation or ""]
     whole = bool(task.sizes) and set(figures.areas) == set(task.sizes)
-    return whole and all(len(poll.by_area()) == 1 for poll in national)
+    return whole and not _spans_the_areas(task)
 
 
 def _toward_nation(task: Task, figures: _Figures, polled: Floats, variance: Floats) -> _Figures:

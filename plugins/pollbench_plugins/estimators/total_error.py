@@ -1,19 +1,20 @@
 """Assumes that the polls will miss by as much as at earlier elections, in either direction."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
-from pollbench import Z95, Answer, Estimate, Estimator, Floats, Task
+from pollbench import Z95, Answer, Estimate, Estimator, Floats, Task, Unanswered
 from pollbench_plugins.estimators.ema import Ema
-from pollbench_plugins.series.misses import Misses, as_shares, learn, noise, past_errors, shipped
+from pollbench_plugins.estimators.pollster import Pollster
+from pollbench_plugins.series.misses import Misses, as_shares, earlier_tasks, learn, noise
+from pollbench_plugins.series.record import SURVEY, Forecast, Sums, evidence_kind, scale
 from pollbench_plugins.swing.previous import contested
 
 _DRAWS = 2000
-# With fewer, small misses may be luck, so they cannot bring τ below the shipped table's.
-_ENOUGH_ELECTIONS = 3
+Answers = Mapping[str, Answer | Unanswered]
 
 
 class TotalError(Estimator):
@@ -31,29 +32,47 @@ class TotalError(Estimator):
         found = {area: answer for area, answer in answers.items() if isinstance(answer, Answer)}
         if not found:
             return Estimate(tuple(task.options), answers)
-        misses = self._misses(task, rng)
-        open_options = contested(task, list(found))
+        misses, areas = self._misses(task, rng), list(found)
+        shares = np.array([answer.shares for answer in found.values()])
+        spreads, own = scale(shares) ** 2 * contested(task, areas), misses.own(task, areas)
+        separate, shared = own[:, None] * spreads, misses.shared * spreads
         # Draws tie the areas together, so one area needs none.
-        draws = _draws(list(found.values()), misses, open_options, rng) if len(found) > 1 else None
+        draws = _draws(list(found.values()), separate, shared, rng) if len(found) > 1 else None
         for i, (area, answer) in enumerate(found.items()):
             answers[area] = replace(
-                _widened(answer, misses.total * open_options[i]),
+                _widened(answer, separate[i] + shared[i]),
                 draws=None if draws is None else draws[:, i],
-                diagnostics={**answer.diagnostics, **misses.diagnostics()},
+                diagnostics={**answer.diagnostics, **misses.diagnostics(own[i])},
                 interval="total error",
             )
         return Estimate(tuple(task.options), answers)
 
     def _misses(self, task: Task, rng: Generator) -> Misses:
-        table = shipped(task.date)
-        # Earlier elections come with no population, so the plain average may have to stand in.
-        for estimator in [Ema()] if self.of.needs_source else [self.of, Ema()]:
-            answers = partial(estimator.answers, rng=rng)
-            past = list(past_errors(task.history, answers))
-            if learnt := learn(past):
-                lucky = len(past) < _ENOUGH_ELECTIONS and learnt.total < table.total
-                return table if lucky else learnt
-        return table
+        # Earlier elections come with no population, so the published figures may have to stand in.
+        earlier, past = list(earlier_tasks(task)), list[Sums]()
+        for answers in [as_published] if self.of.needs_source else [self.of.answers, as_published]:
+            past = past or [s for t, e in earlier for s in turned_out(t, answers(t, rng), e.result)]
+        return learn(self.name, task, Sums.total(past))
+
+
+def as_published(task: Task, rng: Generator) -> Answers:
+    """What the shipped record is of: one survey under any published weights, or else `ema`."""
+    weighted = Pollster().answers(task, rng) if evidence_kind(task.polls) == SURVEY else {}
+    return Ema().answers(task, rng) | {a: w for a, w in weighted.items() if isinstance(w, Answer)}
+
+
+def turned_out(
+    task: Task, answers: Answers, result: Mapping[str, Sequence[float]]
+) -> Iterator[Sums]:
+    """How these answers fared, if any is of a polled area."""
+    polled = task.polls_by_area
+    if found := {
+        a: given for a, given in answers.items() if isinstance(given, Answer) and a in polled
+    }:
+        shares = np.array([answer.shares for answer in found.values()])
+        variances = np.array([_se(answer) for answer in found.values()]) ** 2
+        truth = np.array([result[area] for area in found])
+        yield Sums.of(Forecast(task, list(found), shares, variances), truth)
 
 
 def _widened(answer: Answer, variance: Floats) -> Answer:
@@ -68,19 +87,17 @@ def _widened(answer: Answer, variance: Floats) -> Answer:
     )
 
 
-def _draws(answers: list[Answer], misses: Misses, open_options: Floats, rng: Generator) -> Floats:
+def _draws(answers: list[Answer], separate: Floats, shared: Floats, rng: Generator) -> Floats:
     """The estimator's own draws, or normal ones if it has none, with the misses added."""
     shares = np.array([answer.shares for answer in answers])
-    separate = (misses.total - misses.shared) * open_options
     given = [answer.draws for answer in answers if answer.draws is not None]
     if len(given) == len(answers):
         count = min(_DRAWS, *map(len, given))
         centres = np.stack([draws[:count] for draws in given], axis=1)
     else:
         count, centres = _DRAWS, shares
-        separate += np.array([_se(answer) for answer in answers]) ** 2
-    shared = np.sqrt(misses.shared * open_options)
-    return as_shares(centres + noise(shares, np.sqrt(separate), shared, count, rng))
+        separate = separate + np.array([_se(answer) for answer in answers]) ** 2
+    return as_shares(centres + noise(shares, np.sqrt(separate), np.sqrt(shared), count, rng))
 
 
 def _se(answer: Answer) -> Floats:

@@ -6,16 +6,17 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from pollbench import Estimator, Poll, Task
+from pollbench import Estimator, Floats, Poll, Task
 from pollbench_plugins.series.figures import Series, series_of
 
 
 def adjusted(
     task: Task, published: Estimator, of: Estimator | None, rng: Generator
-) -> dict[str, Series]:
+) -> tuple[dict[str, Series], dict[str, Floats]]:
     """Each polled area's series: toplines as they are, and the rest at the mean of two adjustments.
 
     `published` is applied to the polls that have weights, and `of` to all that have respondents.
+    Where both adjust an area's latest poll, the second result has half the gap from one to `of`.
     """
     surveys = [poll for poll in task.polls if poll.has_respondents]
     weighted = [poll for poll in surveys if "weight" in poll.interviews]
@@ -32,7 +33,12 @@ def adjusted(
                     found[area].append(version)
                 elif version.status == "failed":
                     raise RuntimeError(version.reason)
-    return {area: _averaged(plain[area], versions) for area, versions in found.items()}
+    gaps = {
+        area: (both[1].shares[-1] - both[0].shares[-1]) / 2
+        for area, both in found.items()
+        if len(both) == 2 and both[0].polls[-1].end == both[1].polls[-1].end
+    }
+    return {area: _averaged(plain[area], versions) for area, versions in found.items()}, gaps
 
 
 def _averaged(plain: Series, versions: list[Series]) -> Series:

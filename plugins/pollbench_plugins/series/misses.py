@@ -1,98 +1,120 @@
-"""How far estimates miss beyond their own standard errors, and how much of that all areas share."""
+"""How far estimates miss beyond their own standard errors, and which way, by earlier elections."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
-from functools import cache
-from importlib.resources import files
 
 import numpy as np
-import pandas as pd
 from numpy.random import Generator
 
-from pollbench import Answer, Election, Floats, Task, Unanswered
+from pollbench import Election, Floats, Task
+from pollbench_plugins.series.record import PULLS, SURVEY, Sums, evidence_kind, shipped
 
-TABLE = files("pollbench_plugins.series") / "total_error.csv"
-Answers = Mapping[str, Answer | Unanswered]
+# With nothing to go on: the SDs of the shared miss and of an area's own, worth one election.
+_ASSUMED = 0.02
+# Beside a task's own history, the shipped record counts as this many elections.
+_RECORD_WORTH = 4
+# The prior SD of a pull's weight, and how far one place's may be from that of all places.
+_WEIGHT_SD, _PLACE_SD = 0.5, 0.15
+_LEAST = 0.005
 
 
 @dataclass(frozen=True)
 class Misses:
-    """A variance τ², the part of it that is shared, and where the figures come from."""
+    """Variances at a share of 50%: of the miss that all areas `shared`, and of each one's own.
 
-    total: float
+    `weights` are those of the pulls, with their `covariance`. `basis` says where it all comes from.
+    """
+
     shared: float
+    separate: float
+    weights: Floats
+    covariance: Floats
     basis: str
 
-    def diagnostics(self) -> dict[str, float | str]:
-        return {"tau": self.total**0.5, "tau_shared": self.shared**0.5, "tau_from": self.basis}
+    def own(self, task: Task, areas: list[str]) -> Floats:
+        """Each area's own variance. The nation has none, nor has an area that is the whole task."""
+        local = [len(task.local_areas) > 1 and area != task.nation for area in areas]
+        return np.where(local, self.separate, 0.0)
+
+    def diagnostics(self, own: float) -> dict[str, float | str]:
+        tau = (self.shared + own) ** 0.5
+        return {"tau": tau, "tau_shared": self.shared**0.5, "tau_from": self.basis}
 
 
-@dataclass(frozen=True)
-class Errors:
-    """One election's estimates, their errors and their se, each shaped (area, option)."""
+def earlier_tasks(task: Task) -> Iterator[tuple[Task, Election]]:
+    """The task on the day of each earlier election that had this kind of evidence, oldest first.
 
-    shares: Floats
-    errors: Floats
-    se: Floats
-
-    def at_even(self) -> "Errors":
-        """The errors as they would be at a share of 50%, if they scale as sampling errors do."""
-        shares = self.shares.clip(0.02, 0.98)
-        scale = 2 * np.sqrt(shares * (1 - shares))
-        return Errors(self.shares, self.errors / scale, self.se / scale)
-
-
-def past_errors(history: Sequence[Election], answer: Callable[[Task], Answers]) -> Iterator[Errors]:
-    """For each earlier election with polls, how the answers on its day turned out."""
-    for election in (election for election in history if election.polls):
-        options = election.polls[-1].options
-        election = election.among(options)
-        polls = [poll for poll in election.polls if poll.options == options]
-        polled = {area for poll in polls for area in poll.by_area()}
-        if not (areas := [area for area in election.result if area in polled]):
+    With each comes that election, whose result is in the options of its own polls.
+    """
+    kind = evidence_kind(task.polls)
+    for election in task.history:
+        polls = list(election.polls)
+        if kind == SURVEY:
+            polls = [poll for poll in polls if poll.has_respondents][-1:]
+        if not polls or evidence_kind(polls) != kind:
             continue
-        before = [earlier for earlier in history if not earlier.result.keys().isdisjoint(areas)]
-        task = Task(date=election.date, areas=areas, options=options, polls=polls, history=before)
-        if found := {a: given for a, given in answer(task).items() if isinstance(given, Answer)}:
-            shares = np.array([given.shares for given in found.values()])
-            se = [
-                np.zeros(len(options)) if given.se is None else given.se for given in found.values()
-            ]
-            yield Errors(shares, shares - [election.result[area] for area in found], np.array(se))
+        options = polls[-1].options
+        election, polls = election.among(options), [p for p in polls if p.options == options]
+        polled = {area for poll in polls for area in poll.by_area()}
+        if areas := [area for area in election.result if area in polled]:
+            before = [e for e in task.history if not e.result.keys().isdisjoint(areas)]
+            nation = task.nation if task.nation in areas else None
+            past = Task(
+                date=election.date,
+                areas=areas,
+                options=options,
+                polls=polls,
+                nation=nation,
+                history=before,
+            )
+            yield past, election
 
 
-def learn(elections: Sequence[Errors]) -> Misses | None:
-    """τ² is the mean of e² − se², and its shared part the mean product of two areas' errors."""
-    if not elections:
-        return None
-    excess = np.concatenate([(e.errors**2 - e.se**2).mean(axis=1) for e in elections])
-    total = max(float(excess.mean()), 0)
-    products = [
-        ((e.errors.sum(axis=0) ** 2 - (e.errors**2).sum(axis=0)).mean() / (areas - 1), areas)
-        for e in elections
-        if (areas := len(e.errors)) > 1
-    ]
-    shared = np.divide(*np.sum(products, axis=0)) if products else total / 2
-    basis = f"{len(elections)} earlier {'elections' if len(elections) > 1 else 'election'}"
-    return Misses(total, float(np.clip(shared, 0, total)), basis)
+def learn(estimator: str, task: Task, history: Sums, pulls: Floats | None = None) -> Misses:
+    """The shipped record as of the task's date, updated by the sums of its own `history`.
+
+    Only the `pulls` that this task has get a weight, so the others' part falls to them.
+    """
+    kind = evidence_kind(task.polls)
+    record = shipped(estimator, kind, task.date)
+    used = np.zeros(len(PULLS), bool) if pulls is None else np.abs(pulls).max(axis=1) > 1e-12
+    assumed = _ASSUMED**2
+    weights, _, excess = _regress(record, np.zeros(len(PULLS)), _WEIGHT_SD * used, assumed)
+    shared = (excess + assumed) / (record.elections + 1)
+    separate = (record.separate + assumed) / (record.area_elections + 1)
+    weights, covariance, excess = _regress(history, weights, _PLACE_SD * used, shared)
+    shared = (excess + _RECORD_WORTH * shared) / (history.elections + _RECORD_WORTH)
+    separate = (history.separate + _RECORD_WORTH * separate) / (
+        history.area_elections + _RECORD_WORTH
+    )
+    shared, separate = (max(variance, _LEAST**2) for variance in (shared, separate))
+    return Misses(shared, separate, weights, covariance, _basis(kind, record, history))
 
 
-def shipped(day: date) -> Misses:
-    """The shipped table's last row before this day or, before its first, an assumed 2 points."""
-    rows = [row for row in _table() if row[0] < day]
-    if not rows:
-        return Misses(0.02**2, 0.02**2 / 2, "assumed, as no earlier election is known")
-    dated, tau, shared = rows[-1]
-    return Misses(tau**2, shared**2, f"the shipped table of US races, as of {dated}")
+def _regress(sums: Sums, centre: Floats, sds: Floats, noise: float) -> tuple[Floats, Floats, float]:
+    """The weights by ridge regression, their covariance, and the sum of excess squared misses."""
+    squares, cross, gram = sums.products[0, 0], sums.products[0, 1:], sums.products[1:, 1:]
+    noise = (squares + noise) / (sums.elections + 1)
+    inner = np.linalg.inv(np.eye(len(sds)) + sds * gram * sds[:, None] / noise)
+    covariance = sds * inner * sds[:, None]
+    weights = centre + covariance @ (cross - gram @ centre) / noise
+    residual = squares - 2 * weights @ cross + weights @ gram @ weights
+    # Fitted weights flatter the elections that they were fitted on.
+    fitted = np.trace(covariance @ gram) / noise
+    residual *= sums.elections / max(sums.elections - fitted, 0.5)
+    return weights, covariance, float(residual - sums.sampling)
 
 
-@cache
-def _table() -> list[tuple[date, float, float]]:
-    with TABLE.open() as file:
-        rows = pd.read_csv(file)
-    days = map(date.fromisoformat, rows["date"])
-    return list(zip(days, rows["tau"], rows["tau_shared"], strict=True))
+def _basis(kind: str, record: Sums, history: Sums) -> str:
+    what = "single surveys" if kind == SURVEY else "poll averages"
+    parts = []
+    if count := round(history.elections):
+        parts.append(f"{count} earlier {'elections' if count > 1 else 'election'}")
+    if count := round(record.elections):
+        parts.append(
+            f"the shipped record of {what} at {count} {'elections' if count > 1 else 'election'}"
+        )
+    return ", and ".join(parts) or "assumed, as no earlier election is known"
 
 
 def noise(shares: Floats, separate: Floats, shared: Floats, draws: int, rng: Generator) -> Floats:
