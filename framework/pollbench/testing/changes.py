@@ -48,6 +48,7 @@ class Change:
                     past.date,
                     self._by_area(past.result, lambda shares: _ordered(shares, self.options)),
                     self._polls(past.polls, options),
+                    self._by_area(past.electorate, lambda counts: self._by_area(counts, float)),
                 )
                 for past in task.history
             ],

@@ -25,6 +25,7 @@ _URNS = (
     _ONE.but(covariates=("income",)),
     _ONE.but(sizes=(800,) * 10, history=3),
     _MANY.but(nation=True, options=3),
+    _ONE.but(covariates=("sex", "past_vote"), history=1),
 )
 Study = tuple[Sketch, int]
 

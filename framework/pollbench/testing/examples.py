@@ -13,6 +13,7 @@ from pollbench.testing.strategies import sketches
 _BATCH = 100
 _FULL = Sketch(weights="mild", covariates=("sex", "age"), history=1)
 _MANY = _FULL.but(areas=4, sizes=(100,))
+_RECALLED = _FULL.but(covariates=("sex", "past_vote"))
 # A short check must not leave these to chance. Most have weights and a history, so that few
 # estimators refuse them, and the first few differ the most.
 AWKWARD = (
@@ -27,6 +28,8 @@ AWKWARD = (
     _FULL.but(population="margins", non_voters=True),
     _FULL.but(population="moments"),
     _MANY.but(toplines=True, nation=True, sizes=(500, 20, 1000), history=2),
+    _RECALLED,
+    _RECALLED.but(areas=3, options=3, nation=True, non_voters=True, missing_values=True),
     _FULL.but(sizes=(5,), covariates=("sex",)),
     _MANY.but(sizes=(1,)),
     _MANY.but(unanimous=True, weights="extreme"),

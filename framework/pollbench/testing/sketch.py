@@ -16,7 +16,8 @@ class Sketch(SketchFields, frozen=True):
     - `sizes`: every area has a poll of each size, oldest first.
     - `toplines`: the polls have no respondents. `same_day`: they all end on one day.
     - `weights`: how widely the published and base weights vary, if there are any.
-    - `covariates`: any of sex, age and income. Income is a number, so margins go without it.
+    - `covariates`: any of sex, age, income and past_vote. Income is a number, so margins go
+      without it. With past_vote, the last election in the history counts its electorate.
     - `population`: the kind of population. Toplines come with none.
     - `history`: the number of earlier elections, each with a result and polls.
     - `predictors`: areas have a predictor and a region.

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, PositiveInt
 
 Kind = Literal["cells", "margins", "records", "moments"]
-Covariate = Literal["sex", "age", "income"]
+Covariate = Literal["sex", "age", "income", "past_vote"]
 Weights = Literal["none", "mild", "extreme"]
 
 

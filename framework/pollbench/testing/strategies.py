@@ -8,7 +8,7 @@ from pollbench.core.poll import Poll
 from pollbench.core.population import Population
 from pollbench.core.task import Task
 from pollbench.testing.sketch import Sketch
-from pollbench.testing.sketch_fields import Covariate, Kind, Weights
+from pollbench.testing.sketch_fields import Kind, Weights
 from pollbench.testing.world import SketchWorld
 
 # Most tasks should have one oddity or two, or nearly all would be refused.
@@ -20,7 +20,15 @@ _FIELDS: dict[str, st.SearchStrategy[Any]] = {
     "sizes": st.lists(_SIZE, min_size=1, max_size=3).map(tuple),
     "weights": st.sampled_from(get_args(Weights)),
     "covariates": st.sampled_from(
-        [("sex",), ("age",), ("sex", "age"), ("age", "sex"), ("income",), get_args(Covariate)]
+        [
+            ("sex",),
+            ("age",),
+            ("sex", "age"),
+            ("age", "sex"),
+            ("income",),
+            ("sex", "age", "income"),
+            ("sex", "past_vote"),
+        ]
     ),
     "population": st.sampled_from(get_args(Kind)),
     "history": st.integers(0, 2),

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from pollbench.core.election import Election
+from pollbench.core.election import PAST_VOTE, Election
 from pollbench.core.moments import Moments
 from pollbench.core.poll import NOT_VOTING, TURNOUT, UNDECIDED, WEIGHTS, Poll
 from pollbench.core.population import Cells, Margins, Population, Records
@@ -24,11 +24,8 @@ REGIONS = ("north", "south")
 SEX = Variable("sex", ("female", "male"))
 AGE = Variable("age", ("18-34", "35-59", "60+"))
 INCOME = Variable("income")
+PAST = Variable(PAST_VOTE, (*OPTIONS[:2], NOT_VOTING))
 
-_SEX, _AGE, _INCOME = np.indices((2, 3, 5)).reshape(3, -1)
-_CELLS = Table({SEX: _SEX, AGE: _AGE, INCOME: 20.0 + 15 * _INCOME})
-_LEAN = 0.9 * (0.5 - _SEX) + 0.6 * (1 - _AGE) + 0.25 * (2 - _INCOME)
-_RESPONSE = np.exp(-0.5 * _SEX + 0.4 * _AGE + 0.1 * _INCOME)
 _WEIGHT_SD = {"mild": 0.3, "extreme": 4.0}
 _DAYS_APART, _PAST_SIZE, _RECORDS = 5, 500, 400
 
@@ -41,9 +38,16 @@ class SketchWorld:
         self.areas = tuple(f"area-{i + 1}" for i in range(sketch.areas))
         names = [n for n in sketch.covariates if n != "income" or sketch.population != "margins"]
         self.covariates = list(dict.fromkeys(names or ["sex"]))
+        sex, age, income, past = np.indices((2, 3, 5, 3 if PAST_VOTE in names else 1)).reshape(
+            4, -1
+        )
+        self._kinds = Table({SEX: sex, AGE: age, INCOME: 20.0 + 15 * income, PAST: past})
+        loyalty = np.array([1.5, -1.5, 0])[past] * (PAST_VOTE in names)
+        self._lean = 0.9 * (0.5 - sex) + 0.6 * (1 - age) + 0.25 * (2 - income) + loyalty
+        self._response = np.exp(-0.5 * sex + 0.4 * age + 0.1 * income + 0.2 * loyalty)
         rng, shape = self._rng("world"), (sketch.areas, sketch.options)
         self.sizes = rng.integers(20, 80, sketch.areas) * 1000.0
-        self.cells = rng.dirichlet(np.full(len(_CELLS), 20.0), sketch.areas)
+        self.cells = rng.dirichlet(np.full(len(sex), 20.0), sketch.areas)
         # The first area is a close race, so that a prior near an even split does no harm there.
         self.leans = rng.normal(0, 0.25, shape) - 0.7 * np.maximum(np.arange(shape[1]) - 1, 0)
         self.leans[0, :2] /= 3
@@ -61,7 +65,7 @@ class SketchWorld:
     def _votes(self, leans: Floats) -> Floats:
         """The chance of each vote, shaped (area, cell, option)."""
         pull = np.array([0.5, -0.5, 0.2, 0, -0.2])[: len(self.options)]
-        odds = np.exp(leans[:, None] + np.outer(_LEAN, pull)) * self.standing[:, None]
+        odds = np.exp(leans[:, None] + np.outer(self._lean, pull)) * self.standing[:, None]
         return np.asarray(odds / odds.sum(axis=2, keepdims=True))
 
     def result(self, moves: Floats | float = 0) -> dict[str, list[float]]:
@@ -116,9 +120,9 @@ class SketchWorld:
 
     def _interviews(self, area: Ints, outside: tuple[str, ...], rng: Generator) -> Table:
         sketch, n = self.sketch, len(area)
-        chances = self.cells * (1 if sketch.sample == "random" else _RESPONSE)
+        chances = self.cells * (1 if sketch.sample == "random" else self._response)
         if sketch.empty_category:
-            first = _CELLS[self.covariates[0]]
+            first = self._kinds[self.covariates[0]]
             chances = chances * (first < first.max())
         cell = _choose(chances[area], rng)
         # As in real polls, a few name an option that does not stand.
@@ -142,7 +146,11 @@ class SketchWorld:
         return table.assign(Variable("vote", self.options + outside), vote)
 
     def _table(self, area: Ints, cell: Ints) -> Table:
-        return _CELLS.select(self.covariates).take(cell).assign(Variable("area", self.areas), area)
+        return (
+            self._kinds.select(self.covariates)
+            .take(cell)
+            .assign(Variable("area", self.areas), area)
+        )
 
     def _election(self, back: int) -> Election:
         rng, day = self._rng("election", back), DAY.replace(year=DAY.year - 4 * back)
@@ -152,7 +160,12 @@ class SketchWorld:
         for area, truth in result.items():
             shares = dict(zip(self.options, rng.multinomial(n, truth) / n, strict=True))
             polls.append(Poll.topline(shares, n, area=area, end=eve, pollster=POLLSTERS[0]))
-        return Election(day, result, polls)
+        electorate = {}
+        if back == 1 and PAST_VOTE in self.covariates:
+            people = self.sizes[:, None] * self.cells @ np.eye(3)[self._kinds[PAST_VOTE]]
+            rows = zip(self.areas, people.tolist(), strict=True)
+            electorate = {area: dict(zip(PAST.levels, row, strict=True)) for area, row in rows}
+        return Election(day, result, polls, electorate)
 
     def people(self) -> Table:
         """The population as rows of `area`, the covariates and `count`."""
@@ -168,7 +181,7 @@ class SketchWorld:
             table = self._table(area, _choose(self.cells[area], rng))
             table = table.assign(COUNT, rng.lognormal(0, 0.3, len(area)))
         else:
-            area, cell = np.indices((len(peopled), len(_CELLS))).reshape(2, -1)
+            area, cell = np.indices((len(peopled), len(self._kinds))).reshape(2, -1)
             table = self._table(area, cell).assign(COUNT, self.sizes[area] * self.cells[area, cell])
         if sketch.population == "records":
             return table

@@ -28,16 +28,18 @@ _DRAWS = 2000
 
 
 class Blend(Estimator):
-    """The polls, adjusted and tracked through time, pooled across areas, with total error.
+    """Adjusted and tracked polls, moved as earlier elections advise, pooled, with total error.
 
-    Each poll's figure is the mean of its published weights' and the estimator `of`'s, or whichever
-    of them applies, or else its unweighted shares.
+    Each poll starts at the mean of its published weights' figure and the estimator `of`'s, or
+    whichever of them applies, or else at its unweighted shares. Only with an `of` that uses a
+    source does it see covariates, and so past vote.
     """
 
     name = "blend"
     variants = ("of=raking",)
     claims = ("narrows-with-n", "doubts-unanimous-poll")
     wraps = "of"
+    quote_priority = 40
     allows_for_drift = True
     of: Estimator | None = None
 

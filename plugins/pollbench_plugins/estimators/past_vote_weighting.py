@@ -26,7 +26,7 @@ class PastVoteWeighting(Estimator):
 
     name = "past-vote-weighting"
     uses_population = True
-    variants = ("strength=0.5", "of=pollster", "of=pollster,strength=0.5")
+    variants = ("strength=0.5",)
     claims = ("narrows-with-n",)
     of: Estimator = Raking()
     strength: float = Field(1, ge=0, le=1)

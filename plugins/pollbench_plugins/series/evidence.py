@@ -11,14 +11,11 @@ from pollbench import Answer, Estimator, Floats, NotApplicable, Poll, Table, Tas
 from pollbench_plugins.series.adjustments import adjusted
 from pollbench_plugins.series.figures import Series
 from pollbench_plugins.series.misses import earlier_tasks
-from pollbench_plugins.series.pulls import PastMiss, pulls_of
+from pollbench_plugins.series.pulls import TRACKING, PastMiss, pulls_of
 from pollbench_plugins.series.record import SURVEY, Forecast, Sums, evidence_kind
 from pollbench_plugins.series.tracking import Tracked, spread, track
 from pollbench_plugins.swing.previous import among_standing, contested
 from pollbench_plugins.weighting.recall import Recall, without_past_vote
-
-# Chosen on the US races of 1998-2014, where the error is nearly flat around them.
-_TRACKING = {"drift": 0.004, "house_sd": 0.01, "poll_sd": 0.01}
 
 
 @dataclass(frozen=True)
@@ -55,7 +52,7 @@ class Evidence:
         series, gaps = adjusted(plain, published, of, rng)
         if not series:
             raise NotApplicable("no area has a poll")
-        areas, tracked = list(series), track(series, task.date, **_TRACKING)
+        areas, tracked = list(series), track(series, task.date, **TRACKING)
         tracked = replace(tracked, shares=among_standing(tracked.shares, task, areas))
         scale = spread(tracked.shares, 0.25 / tracked.variances[:, None]) * contested(task, areas)
         forecast = Forecast(task, areas, tracked.shares, tracked.variances[:, None] * scale)

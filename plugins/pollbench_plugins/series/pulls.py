@@ -21,6 +21,8 @@ from pollbench_plugins.series.figures import Series
 from pollbench_plugins.series.record import PULLS, Forecast, scale
 from pollbench_plugins.swing.previous import contested, last_election
 
+# Chosen on the US races of 1998-2014, where the error is nearly flat around them.
+TRACKING = {"drift": 0.004, "house_sd": 0.01, "poll_sd": 0.01}
 _LATEST_HALF_LIFE, _TREND_DAYS, _HABIT_HALF_LIFE = 2, 21, 10 * 365
 
 
@@ -73,8 +75,10 @@ def _in_time(series: Series, shares: Floats) -> dict[str, Floats]:
     if len(series.polls) < 2:
         return {}
     ages = np.array([(series.polls[-1].end - poll.end).days for poll in series.polls])
-    newest = list({poll.pollster or i: i for i, poll in enumerate(series.polls)}.values())
-    weights = np.exp2(-ages[newest] / _LATEST_HALF_LIFE)
+    last = {poll.pollster: poll.end for poll in series.polls}
+    newest = np.array([not p.pollster or p.end == last[p.pollster] for p in series.polls])
+    sizes = series.effective_sizes()[newest]
+    weights = np.exp2(-ages[newest] / _LATEST_HALF_LIFE) / (0.25 / sizes + TRACKING["poll_sd"] ** 2)
     return {
         "latest": weights @ series.shares[newest] / weights.sum() - shares,
         "trend": shares - series.shares[ages <= _TREND_DAYS].mean(axis=0),

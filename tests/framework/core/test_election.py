@@ -73,12 +73,12 @@ def test_misses_are_learnt_whatever_the_parties_were(estimator):
         history = (election(result, polled, year) for year in (2002, 2006, 2010))
         return answer(estimator, task_after(*history)).diagnostics
 
-    same = diagnostics({"a": 0.4, "b": 0.6}, {"a": 0.5, "b": 0.5})
+    same = diagnostics({"f": 0.4, "g": 0.6}, {"f": 0.5, "g": 0.5})
     # The polls left out e, so they are judged on the shares of the other two.
     other = diagnostics({"c": 0.32, "d": 0.48, "e": 0.2}, {"c": 0.5, "d": 0.5})
     assert other["tau_from"].startswith("3 earlier elections")
     assert other["tau"] == pytest.approx(same["tau"])
-    assert other["tau"] > 0.07
+    assert other["tau"] > 2 * answer(estimator, task_after()).diagnostics["tau"]
 
 
 def test_a_program_is_given_the_result_in_both_sets_of_parties(tmp_path):

@@ -13,6 +13,7 @@ from support import AGE, DAY, SEX, answer, census, people, poll_of, rng, task_of
 REGISTRY = Registry()
 EXACT = [
     *["unweighted", "pollster", "last-result", "raking", "poststratification"],
+    "past-vote-weighting",
     *["uniform-swing", "proportional-swing", "mean", "ema", "kalman", "total-error", "blend"],
 ]
 SAMPLERS = ["mubp:draws=300", "mrp:draws=200", "area-regression:draws=200"]

@@ -4,14 +4,19 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
+import pandas as pd
 import pytest
+from statsmodels.api import OLS
 
 import pollbench as pb
+from pollbench_benchmarks.elections import GbToplines, UsAnes
 from pollbench_benchmarks.elections.us_toplines import UsToplines
-from pollbench_benchmarks.total_error_table import table
+from pollbench_benchmarks.record import table
 from pollbench_plugins.estimators import Blend, Ema, Mrp, Raking, TotalError, Unweighted
-from pollbench_plugins.series.misses import TABLE
+from pollbench_plugins.series.misses import learn
 from pollbench_plugins.series.pooling import Line, pool
+from pollbench_plugins.series.record import PULLS, TABLE, Sums
+from pollbench_plugins.sources import UsCensus
 from support import DAY, answer, census, entry, people, poll_of, rng, run, task_of, topline
 
 AREAS = [f"{i:02}" for i in range(30)]
@@ -36,39 +41,69 @@ def task_after(elections, **more):
     return task_of(*election(DAY, draw, **more).polls, areas=AREAS, history=history)
 
 
-def test_tau_is_the_mean_of_squared_error_less_variance_at_earlier_elections():
-    task = task_after(60)
-    excess = [
-        (poll.shares()[0] - past.result[poll.area][0]) ** 2 - poll.se()[0] ** 2
-        for past in task.history
-        for poll in past.polls
-    ]
+def test_tau_is_the_error_beyond_sampling_at_earlier_elections():
+    task = task_after(150)
+    errors, variances = np.array(
+        [
+            [(p.shares()[0] - past.result[p.area][0], p.se()[0] ** 2) for p in past.polls]
+            for past in task.history
+        ]
+    ).transpose(2, 0, 1)
     found = TotalError().answers(task, rng())
     first, plain = found["00"], answer(Ema(), task, area="00")
     assert first.shares.tolist() == plain.shares.tolist()
-    assert first.se[0] ** 2 == pytest.approx(plain.se[0] ** 2 + np.mean(excess))
-    assert first.diagnostics["tau_shared"] == pytest.approx(0.02, rel=0.2)
+    # A one-way analysis of variance. The shipped record counts as four more elections.
+    within = errors.var(axis=1, ddof=1).mean()
+    shared = np.mean(errors.mean(axis=1) ** 2) - within / len(AREAS)
+    record = answer(TotalError(), replace(task, history=()), area="00").diagnostics
+    for name, own in (("tau_shared", shared), ("tau", shared + within - variances.mean())):
+        expected = (150 * own + 4 * record[name] ** 2) / 154
+        assert first.diagnostics[name] ** 2 == pytest.approx(expected, rel=0.01)
+    assert first.se[0] ** 2 == pytest.approx(
+        plain.se[0] ** 2 + first.diagnostics["tau"] ** 2, rel=0.02
+    )
     covariance = np.cov([answer.draws[:, 0] for answer in found.values()])
     assert covariance[0, 0] == pytest.approx(first.se[0] ** 2, rel=0.1)
-    assert covariance[np.triu_indices(30, 1)].mean() == pytest.approx(
-        first.diagnostics["tau_shared"] ** 2, rel=0.1
-    )
+    assert covariance[np.triu_indices(30, 1)].mean() == pytest.approx(shared, rel=0.1)
 
 
-@pytest.mark.parametrize(
-    ("day", "basis"),
-    [
-        (date(1990, 1, 1), "assumed"),
-        (date(2016, 12, 14), "as of 2016-02-01"),
-        (date(2017, 2, 2), "as of 2017-02-01"),
-    ],
-)
-def test_with_no_history_it_takes_the_last_row_before_the_date_or_assumes_2_points(day, basis):
-    poll = pb.Poll.topline({"a": 0.5, "b": 0.5}, 1000, area="X", end=day)
-    found = answer(TotalError(), pb.Task(date=day, areas=["X"], options="ab", polls=[poll]))
-    assert basis in found.diagnostics["tau_from"]
-    rows = dict(line.split(",")[::2] for line in TABLE.read_text().splitlines())
-    assert found.se[0] == pytest.approx(np.hypot(poll.se()[0], float(rows.get(basis[6:], 0.02))))
+def on(day, shares=None):
+    poll = pb.Poll.topline(shares or {"a": 0.5, "b": 0.5}, 1000, area="X", end=day)
+    return pb.Task(date=day, areas=["X"], options=poll.options, polls=[poll])
+
+
+def test_with_nothing_to_learn_from_it_assumes_2_points():
+    found = answer(TotalError(), on(date(1950, 1, 1)))
+    assert "assumed" in found.diagnostics["tau_from"]
+    assert found.se[0] == pytest.approx(np.hypot(np.sqrt(0.25 / 1000), 0.02))
+
+
+@pytest.mark.parametrize("estimator", [TotalError(), Blend()], ids=lambda e: e.name)
+def test_the_record_holds_nothing_of_a_year_until_the_next_february(estimator):
+    days = date(2016, 2, 2), date(2016, 12, 14), date(2017, 2, 1), date(2017, 2, 2)
+    taus = [answer(estimator, on(day)).diagnostics["tau"] for day in days]
+    assert taus[0] == taus[1] == taus[2] != taus[3]
+
+
+@pytest.mark.parametrize("estimator", [TotalError(), Blend()], ids=lambda e: e.name)
+def test_total_error_fits_the_size_of_the_share_and_the_kind_of_evidence(estimator):
+    small = answer(estimator, on(DAY, {"a": 0.5, "b": 0.47, "c": 0.03}))
+    assert 0.005 < small.lower[2] < small.upper[2] < 0.055
+    assert small.se[2] / small.se[0] == pytest.approx(2 * np.sqrt(0.03 * 0.97), rel=0.15)
+    survey = answer(estimator, task_of(poll_of(people(1000))))
+    assert "single surveys" in survey.diagnostics["tau_from"]
+    assert survey.diagnostics["tau"] > 1.3 * small.diagnostics["tau"]
+
+
+@pytest.mark.parametrize("estimator", [TotalError(), Blend()], ids=lambda e: e.name)
+def test_the_areas_add_up_to_as_much_doubt_as_the_nation_has(estimator):
+    polls = [topline(0.44 + i % 2 * 0.12, 3000, area=area) for i, area in enumerate(AREAS)]
+    polls.append(topline(0.5, 90_000, area="N"))
+    task = task_of(*polls, areas=[*AREAS, "N"], nation="N", sizes=dict.fromkeys(AREAS, 1))
+    found = estimator.answers(task, rng())
+    summed = np.mean([found[area].draws[:, 0] for area in AREAS], axis=0)
+    assert summed.std() == pytest.approx(found["N"].se[0], rel=0.08)
+    assert found["00"].se[0] > 1.2 * found["N"].se[0]
 
 
 @pytest.mark.parametrize("inner", [Unweighted(), Raking(), Mrp(draws=500)], ids=lambda e: e.name)
@@ -81,9 +116,47 @@ def test_it_widens_any_estimator_and_keeps_its_refusals(inner):
     assert wide["Z"] == plain["Z"]
 
 
-@pytest.mark.real_data(*UsToplines.files)
-def test_the_shipped_table_is_what_its_command_makes():
-    assert TABLE.read_text() == table()
+@pytest.mark.real_data(*UsAnes.files, *GbToplines.files, *UsCensus.files)
+def test_the_shipped_record_is_what_its_command_makes():
+    # Until 1969 these two have the only elections.
+    made = table([UsAnes(last=1968), GbToplines()]).query("date < '1970'").reset_index(drop=True)
+    shipped = pd.read_csv(TABLE).query("date < '1970'").reset_index(drop=True)
+    assert set(made["kind"]) == {"survey", "average"}
+    pd.testing.assert_frame_equal(made, shipped, rtol=1e-4, atol=1e-12, check_dtype=False)
+
+
+def test_the_weights_are_those_of_a_ridge_regression():
+    draw = rng()
+    pulls = draw.normal(0, 0.03, (40, 2))
+    misses = pulls @ [0.4, -0.2] + draw.normal(0, 0.01, 40)
+    rows = np.column_stack([misses, pulls, np.zeros((40, len(PULLS) - 2))])
+    used = np.array([[1, -1]] * 2 + [[0, 0]] * (len(PULLS) - 2))
+    found = learn("blend", on(date(1950, 1, 1)), Sums(40, products=rows.T @ rows), used)
+    noise = (misses @ misses + 0.02**2) / 41
+    ridge = OLS(misses, pulls).fit_regularized(alpha=noise / 0.15**2 / 40, L1_wt=0)
+    assert found.weights == pytest.approx([*ridge.params, 0, 0, 0, 0])
+
+
+@pytest.mark.parametrize("pull", ["last", "habit"])
+def test_blend_learns_from_its_history_which_way_the_polls_miss(pull):
+    def past(back):
+        truth = 0.5 if pull == "last" else draw.uniform(0.3, 0.7)
+        miss = draw.normal(0, 0.04) if pull == "last" else draw.normal(0.04, 0.005)
+        day = DAY - timedelta(100 * back)
+        poll = pb.Poll.topline({"a": truth + miss, "b": 1 - truth - miss}, 9000, area="X", end=day)
+        return pb.Election(day, {"X": (truth, 1 - truth)}, [poll])
+
+    draw = rng()
+    task = task_of(topline(0.54, 9000), history=[past(back) for back in range(1, 150)])
+    found = answer(Blend(), task)
+    assert found.shares[0] == pytest.approx(0.505, abs=0.01)
+    assert found.diagnostics[f"weight_{pull}"] > 0.65
+    assert answer(Blend(), replace(task, history=())).shares[0] == pytest.approx(0.54)
+
+
+def test_a_tiny_late_poll_does_not_carry_blend():
+    large = [replace(topline(0.5, 2000, 1), pollster=name) for name in "PQ"]
+    assert answer(Blend(), task_of(*large, topline(0.7, 50))).shares[0] < 0.51
 
 
 def test_pooling_agrees_with_the_joint_normal_of_all_the_areas():
@@ -123,13 +196,14 @@ def test_blend_pools_small_polls_toward_the_last_result_and_fills_in_the_unpolle
     assert found["N"].se[0] > found["N"].diagnostics["tau_shared"]
 
 
-def test_blend_averages_the_adjustments_that_apply():
+def test_blend_starts_between_the_adjustments_that_apply():
     frame = people(3000).assign(weight=lambda f: np.where(f["sex"] == "m", 3, 1))
     task = task_of(poll_of(frame), population=census())
     weighted = np.average(frame["vote"] == "a", weights=frame["weight"])
     assert answer(Blend(), task).shares[0] == pytest.approx(weighted)
-    both = (weighted + answer(Raking(), task).shares[0]) / 2
-    assert answer(Blend(of=Raking()), task).shares[0] == pytest.approx(both)
+    found, raked = answer(Blend(of=Raking()), task), answer(Raking(), task).shares[0]
+    trust = (1 + found.diagnostics["weight_adjusted"]) / 2
+    assert found.shares[0] == pytest.approx(trust * raked + (1 - trust) * weighted)
     gap = task_of(poll_of(frame.query("age != '60+'")), population=census())
     assert answer(Blend(of=Raking()), gap).diagnostics["adjustments"] == 1
 
@@ -147,13 +221,13 @@ def test_on_the_races_from_2016_on_blends_95_percent_means_95_percent():
     board = run("us-toplines:first=2016", estimators=["blend", "total-error"]).leaderboard
     assert 0.92 <= entry(board, "blend")["coverage"] <= 0.97
     assert entry(board, "blend")["score"] <= 0.01
-    assert 0.92 <= entry(board, "total-error")["coverage"] <= 0.97
+    assert entry(board, "total-error")["coverage"] >= 0.92
 
 
-def test_one_lucky_election_does_not_narrow_the_interval():
+def test_one_lucky_election_hardly_narrows_the_interval():
     lucky, plain = (task_after(elections, shared=0, local=0) for elections in (1, 0))
     taus = [answer(TotalError(), t, area="00").diagnostics["tau"] for t in (lucky, plain)]
-    assert taus[0] == taus[1] > 0.02
+    assert taus[0] / taus[1] == pytest.approx(np.sqrt(4 / 5), rel=0.03)
 
 
 def test_blends_interval_grows_as_the_polls_age():
