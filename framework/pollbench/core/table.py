@@ -177,7 +177,8 @@ class Table:
     def lookup(self, name: str, values: Mapping[str, Any], default: Any) -> NDArray[Any]:
         """For each row, what `values` has for its level of the column `name`, or `default`."""
         by_level = [values.get(level, default) for level in self.variables[name].levels]
-        return np.take(by_level, self[name], axis=0)
+        # A missing value's code is -1, which takes the last.
+        return np.take([*by_level, default], self[name], axis=0)
 
     def by_area(self) -> dict[str, "Table"]:
         """The rows of each area that has any."""

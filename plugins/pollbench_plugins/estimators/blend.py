@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from pollbench import (
     Answer,
+    AreaEstimator,
     Estimate,
     Estimator,
     Floats,
@@ -39,11 +40,14 @@ class Blend(Estimator):
     variants = ("of=raking",)
     claims = ("narrows-with-n", "doubts-unanimous-poll")
     wraps = "of"
-    quote_priority = 40
+    quote_priority = 35
     allows_for_drift = True
     of: Estimator | None = None
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
+        if self.of and len(task.local_areas) > 1 and not isinstance(self.of, AreaEstimator):
+            name = self.of.name
+            raise NotApplicable(f"{name} may pool the areas already: use total-error:of={name}")
         history, past = from_history(task, Pollster(), rng)
         evidence = Evidence.of(task, Pollster(), self.of, past, rng)
         misses = learn(self.name, task, history, evidence.forecast.pulls)

@@ -16,7 +16,7 @@ def adjusted(
     """Each polled area's series: toplines as they are, and the rest at the mean of two adjustments.
 
     `published` is applied to the polls that have weights, and `of` to all that have respondents.
-    Where both adjust an area's latest poll, the second result has half the gap from one to `of`.
+    Where both adjust the same polls, the second result has half the gap from the first to `of`.
     """
     surveys = [poll for poll in task.polls if poll.has_respondents]
     weighted = [poll for poll in surveys if "weight" in poll.interviews]
@@ -34,9 +34,9 @@ def adjusted(
                 elif version.status == "failed":
                     raise RuntimeError(version.reason)
     gaps = {
-        area: (both[1].shares[-1] - both[0].shares[-1]) / 2
+        area: (both[1].shares - both[0].shares).mean(axis=0) / 2
         for area, both in found.items()
-        if len(both) == 2 and both[0].polls[-1].end == both[1].polls[-1].end
+        if len(both) == 2 and len(both[0].polls) == len(both[1].polls)
     }
     return {area: _averaged(plain[area], versions) for area, versions in found.items()}, gaps
 

@@ -184,7 +184,7 @@ def test_the_command(poll, tmp_path, monkeypatch):
     assert list(table)[:7] == ["area", "option", "estimator", "estimate", "lower", "upper", "se"]
     assert set(table["option"]) == set(pd.read_csv("w.csv")["vote"]) == {"a", "'=1+1"}
     first = table.groupby("estimator", sort=False).first()
-    assert first.index[0] == "total-error:of=raking"
+    assert first.index[0] == "blend:of=raking"
     assert first.loc[[first.index[0], "raking", "even"], "interval"].tolist() == [
         "total error",
         "sampling only",

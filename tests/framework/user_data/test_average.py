@@ -25,10 +25,10 @@ def ema(polls, **options):
     return pb.average(polls, estimators="ema", **options)
 
 
-def test_shares_are_of_the_options_listed_and_total_error_leads():
+def test_shares_are_of_the_options_listed_and_blend_leads():
     found = pb.average(POLLS)
     rows = red(found.estimates).set_index("estimator")
-    assert (found.lead, rows.index[0]) == ("total-error:of=ema",) * 2
+    assert (found.lead, rows.index[0]) == ("blend",) * 2
     assert rows.at["ema", "estimate"] == pytest.approx((0.5 + 2 * 0.55 + 4 * 0.575) / 7)
     assert rows.at["unweighted", "se"] == pytest.approx(np.sqrt(0.575 * 0.425 / 800))
     assert "raking" in set(found.not_applicable["estimator"])

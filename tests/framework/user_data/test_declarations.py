@@ -111,33 +111,33 @@ def test_a_value_at_which_the_fit_fails_is_reported(plugin, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("declared", "first", "adjusted", "averaged"),
+    ("declared", "first", "averaged"),
     [
-        ("", "", "raking", "ema"),
-        ("quote_priority = 15", "", "raking", "shy"),
-        ("quote_priority = 40; averages_series = True", "", "raking", "shy"),
-        ("quote_priority = 40", "raise pb.NotApplicable", "raking", "ema"),
-        ("quote_priority = 40; claims = ('meets-margins',)", "1 / 0", "raking", "ema"),
+        ("", "", "blend"),
+        ("quote_priority = 15", "", "blend"),
+        ("quote_priority = 40; averages_series = True", "", "total-error:of=shy"),
+        ("quote_priority = 40", "raise pb.NotApplicable", "blend"),
+        ("quote_priority = 40; claims = ('meets-margins',)", "1 / 0", "blend"),
     ],
 )
-def test_who_is_quoted(plugin, declared, first, adjusted, averaged):
+def test_who_is_quoted(plugin, declared, first, averaged):
     mine = plugin(SHY, declared, first)
     margins = CELLS.groupby("sex", as_index=False)["count"].sum().rename(columns={"sex": "level"})
     found = pb.adjust(POLL, "vote", margins.assign(variable="sex"), plugins=mine)
-    assert found.lead == f"total-error:of={adjusted}"
-    assert pb.average(TOPLINES, plugins=mine).lead == f"total-error:of={averaged}"
+    assert found.lead == "blend:of=raking"
+    assert pb.average(TOPLINES, plugins=mine).lead == averaged
 
 
 @pytest.mark.parametrize(
-    ("declared", "lead"),
+    ("declared", "named", "lead"),
     [
-        ("", "total-error:of=raking"),
-        ("quote_priority = 40", "wide:inner=raking"),
-        ("quote_priority = 1; adds_total_error = True", "wide:inner=raking"),
+        ("", (), "blend:of=raking"),
+        ("quote_priority = 40", (), "wide:inner=raking"),
+        ("quote_priority = 1; adds_total_error = True", "raking", "wide:inner=raking"),
     ],
 )
-def test_a_third_partys_wrapper_goes_around_the_best(plugin, declared, lead):
-    found = pb.adjust(POLL, "vote", CELLS, plugins=plugin(WRAPPER, declared))
+def test_a_third_partys_wrapper_goes_around_the_best(plugin, declared, named, lead):
+    found = pb.adjust(POLL, "vote", CELLS, estimators=named, plugins=plugin(WRAPPER, declared))
     se = found.estimates.groupby("estimator")["se"].first()
     assert (found.lead, se["wide:inner=raking"]) == (lead, pytest.approx(3 * se["raking"]))
     assert "wide:inner=raking" not in found.weights
@@ -157,8 +157,9 @@ def test_a_wrong_declaration_is_named(plugin, declared, message):
 
 
 def test_the_framework_names_no_built_in():
-    # `unweighted`, `pollster` and `mean` are also columns of the tables.
-    names = set(pb.list_plugins()["name"]) - {"unweighted", "pollster", "mean"}
+    # `unweighted`, `pollster` and `mean` are also columns of the tables, and `past-vote` a level
+    # of information.
+    names = set(pb.list_plugins()["name"]) - {"unweighted", "pollster", "mean", "past-vote"}
     named = [
         (path.name, node.value)
         for path in Path(pb.__file__).parent.rglob("*.py")

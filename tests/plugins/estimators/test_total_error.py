@@ -154,6 +154,12 @@ def test_blend_learns_from_its_history_which_way_the_polls_miss(pull):
     assert answer(Blend(), replace(task, history=())).shares[0] == pytest.approx(0.54)
 
 
+def test_blend_does_not_pool_a_model_twice():
+    polls = [poll_of(people(area=area), area=area) for area in "XY"]
+    task = task_of(*polls, population=census("XY"), areas=["X", "Y"])
+    assert "use total-error:of=mrp" in answer(Blend(of=Mrp()), task).reason
+
+
 def test_a_tiny_late_poll_does_not_carry_blend():
     large = [replace(topline(0.5, 2000, 1), pollster=name) for name in "PQ"]
     assert answer(Blend(), task_of(*large, topline(0.7, 50))).shares[0] < 0.51
