@@ -86,15 +86,12 @@ def _adjustments(table: pd.DataFrame, mark: Mark) -> Iterator[str]:
     if len(recalled := plain[plain["past_vote_gain"].notna()]):
         gains = in_words([_gain(row, mark) for row in recalled.to_dict("records")], _MOST_NAMED)
         yield f"In points, with 95% intervals, past vote cuts the error by {gains}."
-    if len(held := plain[plain["coverage"].notna()]):
-        yield f"At best, their own intervals cover {_best_of(held, 'coverage', mark)}."
+    if len(held := plain["coverage"].dropna()):
+        yield f"Their own intervals held the truth {held.min():.0%} to {held.max():.0%} of the time."
     if len(rest := every[~every["estimator"].isin(plain["estimator"])]):
-        yield f"Too few areas are answered for a rank: {_best_of(rest, 'answered', mark)}."
-
-
-def _best_of(rows: pd.DataFrame, share: str, mark: Mark) -> str:
-    best = rows.groupby("estimator")[share].max()
-    return in_words([f"{v:.0%} for {mark(str(name))}" for name, v in best.items()], _MOST_NAMED)
+        best = rest.groupby("estimator")["answered"].max()
+        shares = [f"{share:.0%} by {mark(str(name))}" for name, share in best.items()]
+        yield f"Too few areas are answered for a rank: {in_words(shares, _MOST_NAMED)}."
 
 
 def _against_pollster(rows: pd.DataFrame, mark: Mark) -> str:

@@ -138,7 +138,8 @@ def _figures(league: _ByElection, rows: pd.MultiIndex) -> dict[str, Any]:
 
     excess, in_weighted, weighted = league.against_pollster()
     found["pollster_elections"] = np.count_nonzero(weighted)
-    found["beat_pollster"] = (in_weighted < -1e-12).sum(axis=1)
+    # The standings are rounded, so a smaller gap may be none.
+    found["beat_pollster"] = (in_weighted < -1e-6).sum(axis=1)
     errors = league.mean("mae")
     plain = rows.get_indexer(pd.Index([(estimator, DEMOGRAPHICS) for estimator, _ in rows]))
     recalled = (rows.get_level_values("covariates") == WITH_PAST_VOTE) & (plain >= 0)

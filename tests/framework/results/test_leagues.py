@@ -253,6 +253,6 @@ def test_the_answer_says_who_leads_and_who_beats_the_pollsters():
         f"1.00 points, against {published:.2f} under the pollsters' own weights",
         "With demographics, by-set (2.0) beats the pollsters' weights; wild (45.0) does worse",
         "1.0 (1.0 to 1.0) for by-set and 0.0 (0.0 to 0.0) for wild",
-        "100% for by-set and 0% for wild",
+        "held the truth 0% to 100% of the time",
     ):
         assert words in answer
