@@ -32,6 +32,8 @@ class Answer:
     `interval` says what the interval allows for: `sampling only`, `selection only` (doubt about
     who responds), `sampling and selection`, or `total error` (the misses of real polls too).
     `turnout` is the part of the area's population that names an option, if it was estimated.
+    `source_se` is the part of `se` that comes from the source, in quadrature. Every poll adjusted
+    to that source shares it, so an average of polls does not shrink it. None means no such part.
     """
 
     shares: Floats
@@ -44,6 +46,7 @@ class Answer:
     diagnostics: Diagnostics = field(default_factory=dict)
     interval: Interval = "sampling only"
     turnout: float | None = None
+    source_se: Floats | None = None
 
     def __post_init__(self) -> None:
         if self.interval not in _INTERVALS:
@@ -56,6 +59,8 @@ class Answer:
             raise ValueError(f"shares must lie in [0, 1] and sum to 1, not {shares.tolist()}")
         shares = shares.clip(0, 1)
         checked: dict[str, Any] = {"shares": shares, **self._interval(shares)}
+        if self.source_se is not None:
+            checked["source_se"] = _part_of(checked.get("se"), self.source_se)
         if self.band is not None:
             checked["band"] = _numbers("band", self.band, (2, size))
         if self.draws is not None:
@@ -134,6 +139,7 @@ class Estimate:
         se: ArrayLike | None = None,
         lower: ArrayLike | None = None,
         upper: ArrayLike | None = None,
+        source_se: ArrayLike | None = None,
         diagnostics: Diagnostics | None = None,
         interval: Interval = "sampling only",
     ) -> Self:
@@ -141,10 +147,11 @@ class Estimate:
 
         - `shares`: shaped (area, option). One area needs only a row. pandas labels are honoured.
         - `se`, `lower`, `upper`: standard errors, or the ends of 95% intervals, in the same shape.
+        - `source_se`: the part of each se that comes from the source, as in `Answer`.
         - `diagnostics`: numbers and text to keep in the results.
         - `interval`: what the interval allows for, as in `Answer`.
         """
-        given = {"shares": shares, "se": se, "lower": lower, "upper": upper}
+        given = {"shares": shares, "se": se, "lower": lower, "upper": upper, "source_se": source_se}
         tables = {name: _table(name, v, task) for name, v in given.items() if v is not None}
         answers = {
             area: attempt(
@@ -271,6 +278,15 @@ def _numbers(name: str, values: object, shape: tuple[int, ...]) -> Floats:
     if numbers.shape != shape or not np.isfinite(numbers).all():
         raise ValueError(f"{name} must be a finite number for each option, not {numbers.tolist()}")
     return numbers
+
+
+def _part_of(se: Floats | None, values: object) -> Floats:
+    if se is None:
+        raise ValueError("source_se is a part of se, so it needs an se or an interval")
+    part = _numbers("source_se", values, se.shape)
+    if part.min() < 0 or (part - se).max() > _SLACK:
+        raise ValueError(f"source_se must be from 0 to the se {se.tolist()}, not {part.tolist()}")
+    return np.minimum(part, se)
 
 
 def _places(name: str, labels: "pd.Index[Any]", wanted: Sequence[str]) -> list[int]:

@@ -59,6 +59,14 @@ def add_up_areas(
         # The squared relative error of each area's turnout.
         noise = (1 / rates.clip(1e-9) - 1) / interviews.clip(1)
         figures = _combined(answers, weights.mean(axis=0), shares, noise)
+    parts = [
+        weight * answer.source_se
+        for weight, answer in zip(weights.mean(axis=0), answers, strict=True)
+        if answer.source_se is not None
+    ]
+    if parts and "se" in figures:
+        # Each area has its own records of the source.
+        figures["source_se"] = np.minimum(np.linalg.norm(parts, axis=0), figures["se"])
     return Answer(shares, **figures, diagnostics=diagnostics or {}, interval=answers[0].interval)
 
 

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from pydantic import NonNegativeFloat, PositiveFloat
 
 from pollbench import Answer, Estimate, Task, Unanswered
-from pollbench_plugins.series.figures import Series, SeriesEstimator
+from pollbench_plugins.series.figures import Series, SeriesEstimator, with_source
 from pollbench_plugins.series.tracking import spread, track
 from pollbench_plugins.swing.previous import among_standing
 
@@ -33,13 +33,19 @@ class Kalman(SeriesEstimator):
         }
         effects = {}
         if series:
-            tracked = track(series, task.date, self.drift, self.house_sd, poll_sd=0)
+            own = {area: polls.without_source() for area, polls in series.items()}
+            tracked = track(own, task.date, self.drift, self.house_sd, poll_sd=0)
             effects["pollster"] = tracked.houses
             shares = among_standing(tracked.shares, task, list(series))
             sizes = 0.25 / tracked.variances[:, None]
             errors = np.sqrt(spread(shares, sizes) / 4 / sizes) * task.standing(list(series))
             for (area, polls), mean, se in zip(series.items(), shares, errors, strict=True):
+                source_se = polls.source_se()
                 answers[area] = Answer(
-                    mean, se=se, diagnostics=polls.diagnostics, interval=polls.interval
+                    mean,
+                    se=with_source(se, source_se),
+                    diagnostics=polls.diagnostics,
+                    interval=polls.interval,
+                    source_se=source_se,
                 )
         return Estimate(tuple(task.options), {area: answers[area] for area in task.areas}, effects)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pollbench import Answer, Estimate, Floats, Task
-from pollbench_plugins.series.figures import Series, SeriesEstimator
+from pollbench_plugins.series.figures import Series, SeriesEstimator, with_source
 from pollbench_plugins.weighting.respondents import normal_interval
 
 
@@ -29,8 +29,16 @@ class Average(SeriesEstimator):
         weights = self.weigh(ages, series.sizes)
         weights = weights / weights.sum()
         mean = weights @ series.shares
-        if series.errors is None:
+        if (own := series.without_source().errors) is None:
             return Answer(mean, diagnostics=series.diagnostics)
-        se = np.sqrt(weights**2 @ series.errors**2)
+        source_se = series.source_se(weights)
+        se = with_source(np.sqrt(weights**2 @ own**2), source_se)
         interval = normal_interval(mean, se, 1 / float(weights**2 @ (1 / series.sizes)))
-        return Answer(mean, *interval, se, diagnostics=series.diagnostics, interval=series.interval)
+        return Answer(
+            mean,
+            *interval,
+            se,
+            diagnostics=series.diagnostics,
+            interval=series.interval,
+            source_se=source_se,
+        )

@@ -19,7 +19,8 @@ from pollbench_plugins.weighting.sample import ABSENT, NON_VOTERS
 class Series:
     """An area's polls, oldest first, with their shares and any se, shaped (poll, option).
 
-    `turnout` is that of the latest poll's answer.
+    `turnout` is that of the latest poll's answer. `source_errors` is the part of `errors` that
+    comes from the source, if any does. All the polls share it, so no average may shrink it.
     """
 
     polls: Sequence[Poll]
@@ -28,10 +29,25 @@ class Series:
     diagnostics: dict[str, float]
     interval: Literal["sampling only", "sampling and selection"] = "sampling only"
     turnout: float | None = None
+    source_errors: Floats | None = None
 
     @property
     def sizes(self) -> Floats:
         return np.array([poll.n for poll in self.polls])
+
+    def without_source(self) -> "Series":
+        """The series with only the errors that are independent from poll to poll."""
+        if self.errors is None or self.source_errors is None:
+            return self
+        own = np.sqrt((self.errors**2 - self.source_errors**2).clip(0))
+        return replace(self, errors=own, source_errors=None)
+
+    def source_se(self, weights: Floats | None = None) -> Floats | None:
+        """The source's part of the se of a mean with these weights, or else weighted by n."""
+        if self.source_errors is None:
+            return None
+        weights = self.sizes if weights is None else weights
+        return np.asarray(weights @ self.source_errors / weights.sum())
 
     def effective_sizes(self) -> Floats:
         """The size of the simple random sample that would give each poll's se."""
@@ -41,6 +57,11 @@ class Series:
         # Rounding can leave a unanimous poll a hair short of 1, which would make it worth nobody.
         known = (spread > 1e-9) & (variance > 0)
         return np.where(known, spread / np.where(known, variance, 1), self.sizes)
+
+
+def with_source(se: Floats, source_se: Floats | None) -> Floats:
+    """The se of an average, from the polls' own part and any that is the source's."""
+    return se if source_se is None else np.hypot(se, source_se)
 
 
 class SeriesEstimator(Estimator):
@@ -98,6 +119,9 @@ def _series(
             diagnostics[name] = int(lost)
     shares = np.array([answer.shares for answer in answers])
     series = Series(polls, shares, errors, diagnostics, turnout=answers[-1].turnout)
+    if errors is not None and any(answer.source_se is not None for answer in answers):
+        parts = [np.zeros(len(standing)) if a.source_se is None else a.source_se for a in answers]
+        series = replace(series, source_errors=np.array(parts))
     # Total error is not handed on, since averaging would shrink a miss that the polls share.
     if any("selection" in answer.interval for answer in answers):
         return replace(series, interval="sampling and selection")

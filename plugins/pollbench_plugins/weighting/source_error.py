@@ -17,6 +17,30 @@ _EFFORT = 4_000_000
 _FEWEST_REPLICATES, _MOST_REPLICATES = 50, 500
 
 
+def replicates_for(numbers: int) -> int:
+    """How many replicates to draw, where each reads so many numbers."""
+    return int(np.clip(_EFFORT // numbers, _FEWEST_REPLICATES, _MOST_REPLICATES))
+
+
+def redrawn(totals: Floats, squares: Floats, replicates: int, rng: Generator) -> Floats:
+    """A Bayesian bootstrap of the cells' `totals` of weight, shaped (replicate, cell).
+
+    Each record's weight is multiplied by an exponential. A cell's sum of these is drawn as one
+    gamma with its mean and variance, which is exact where the weights are equal.
+    """
+    scale = np.maximum(squares / totals, 1e-300)
+    return rng.gamma(totals / scale, scale, (replicates, len(scale)))
+
+
+def cell_squares(population: Population) -> Floats | None:
+    """The sum of squared weights in each of a survey's `cells`, or None if it is exact."""
+    if not isinstance(population, Records):
+        return None
+    records = population.records().take(population.records().complete())
+    _, place = records.distinct(["area", *(v.name for v in population.variables)])
+    return np.bincount(place, records["count"] ** 2).astype(float)
+
+
 @dataclass(frozen=True)
 class Survey:
     """One area's records, as a row for each cell of each stratum, with the strata in order.
@@ -55,11 +79,7 @@ class Survey:
 
     def redrawn_moments(self, terms: Floats, rng: Generator) -> tuple[Floats, Floats]:
         """A Bayesian bootstrap of the mean and covariance of the columns, given a row a cell."""
-        replicates = int(np.clip(_EFFORT // terms.size, _FEWEST_REPLICATES, _MOST_REPLICATES))
-        # Each record's weight is multiplied by an exponential. A cell's sum of these is drawn as
-        # one gamma with its mean and variance, which is exact where the weights are equal.
-        scale = np.maximum(self.squares / self.shares, 1e-300)
-        shares = rng.gamma(self.shares / scale, scale, (replicates, len(scale)))
+        shares = redrawn(self.shares, self.squares, replicates_for(terms.size), rng)
         shares *= self._by_stratum(self.shares) / self._by_stratum(shares)
         mean = self.shares @ terms
         terms = terms - mean

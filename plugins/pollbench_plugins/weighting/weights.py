@@ -161,13 +161,15 @@ def _weighted(strata: Sequence[_Stratum], sample: Sample, bounds: Bounds) -> Ans
         # Residuals miss this part of the variance, so it gets no credit for the calibration.
         se = np.sqrt(se**2 + leverage * spread / n)
     se = np.maximum(se, least_se(n))
+    from_source = np.zeros(len(se))
     if any(stratum.survey for stratum in strata):
         # Under the final weights, the fit is how the shares move when the margins do.
         sums = _sums(place, weights, sample.votes) @ linear / len(base)
         for stratum, rows, found in parts:
             if survey := stratum.survey:
                 moved = stratum.share * found.raked.predict(raked[rows], sums[rows], survey.cells)
-                se = np.sqrt(se**2 + survey.variance_of_mean(moved))
+                from_source += survey.variance_of_mean(moved)
+        se = np.sqrt(se**2 + from_source)
     lower, upper = normal_interval(shares, se, n)
     if scarce:
         # So few respondents are far from normal, and an extreme share understates its own se.
@@ -185,6 +187,7 @@ def _weighted(strata: Sequence[_Stratum], sample: Sample, bounds: Bounds) -> Ans
         weights=for_every_interview(weights, sample.kept),
         diagnostics=diagnostics,
         turnout=min(votes.sum() / weights.sum(), 1),
+        source_se=np.sqrt(from_source) * sample.standing if from_source.any() else None,
     )
 
 
