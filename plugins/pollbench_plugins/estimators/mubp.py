@@ -1,7 +1,9 @@
 """Assumes that response depends on a mix of a proxy for the vote and the latent vote itself.
 
 φ = 0 is selection on the covariates alone, and φ = 1 on the vote alone. Proxy and latent vote are
-bivariate normal among those polled and among those not (Andridge and others, 2019).
+bivariate normal among those polled and among those not (Andridge and others, 2019). A proxy
+made of categories is not, so φ = 0 is anchored at the regression estimate, except in the paper's
+own methods: `interval=paper` and `fit=two-step`.
 """
 
 from dataclasses import replace
@@ -12,6 +14,7 @@ from numpy.random import Generator
 from pydantic import Field, PositiveFloat, model_validator
 
 from pollbench import (
+    Z95,
     Answer,
     AreaEstimator,
     AreaTask,
@@ -24,10 +27,12 @@ from pollbench import (
 from pollbench_plugins.selection.pattern_mixture import PatternMixture, bayesian, two_step
 from pollbench_plugins.selection.probit import Probit
 from pollbench_plugins.selection.proxy import ProxyTerms
+from pollbench_plugins.selection.regression import Regression
 from pollbench_plugins.weighting.sample import Sample
 
 # Draws are coupled in blocks of this many with nearly the same φ.
 _BLOCK = 200
+Fits = dict[int, PatternMixture]
 
 
 class Mubp(AreaEstimator):
@@ -85,11 +90,16 @@ class Mubp(AreaEstimator):
             for option in (named[:1] if complements else named)
         }
         mixtures = {option: m.less_the_polled(fraction) for option, m in mixtures.items()}
+        if self.fit == "bayesian" and self.interval != "paper":
+            regression = Regression(covariates, fraction)
+            mixtures = {k: m.anchored(regression.anchor(counts[k])) for k, m in mixtures.items()}
         biserial = min(float(np.median(mixture.rho)) for mixture in mixtures.values())
         diagnostics = sample.counts | {"biserial": biserial}
 
-        def adjusted(phi: float | Floats, sampling_error: bool = False) -> Floats:
-            biases = {option: m.bias(phi, sampling_error) for option, m in mixtures.items()}
+        def adjusted(
+            phi: float | Floats, sampling_error: bool = False, fits: Fits = mixtures
+        ) -> Floats:
+            biases = {option: m.bias(phi, sampling_error) for option, m in fits.items()}
             return _less_bias(polled, biases, 1 - fraction)
 
         phi = self._phis(rng)
@@ -101,12 +111,18 @@ class Mubp(AreaEstimator):
                 Answer(shares, band=band, diagnostics=diagnostics, turnout=turnout), task
             )
         draws = adjusted(phi, sampling_error=self.interval == "posterior")
+        source_se = None
+        if exact := {option: m.exact for option, m in mixtures.items() if m.exact}:
+            moves = draws - adjusted(phi, self.interval == "posterior", exact)
+            source_se = _se_of_shares(moves, shares, turnout)
         draws = _normalised(draws if complements else _coupled(draws, polled, phi, rng))
         # What a unanimous poll of this size would leave open, the model may not rule out.
         unseen = (1 - fraction) * wilson(np.zeros(1), counts.sum())[1] * sample.standing
         lower, upper = np.quantile(draws, [0.025, 0.975], axis=0)
         lower, upper = np.min([lower, shares, 1 - unseen], 0), np.max([upper, shares, unseen], 0)
         answer = Answer(shares, lower, upper, draws=draws, diagnostics=diagnostics, turnout=turnout)
+        if source_se is not None and answer.se is not None:
+            answer = replace(answer, source_se=np.minimum(source_se, answer.se))
         if self.interval == "paper":
             answer = replace(answer, interval="selection only")
         elif self.phi is None:
@@ -152,6 +168,15 @@ def _coupled(draws: Floats, polled: Floats, phi: float | Floats, rng: Generator)
         for column, given, guide in zip(coupled.T, draws.T, noise[:-1], strict=True):
             column[np.take_along_axis(rows, guide[rows].argsort(), axis=1)] = np.sort(given[rows])
     return coupled
+
+
+def _se_of_shares(moves: Floats, shares: Floats, turnout: float) -> Floats:
+    """The se that these moves in each option's votes give the shares.
+
+    It is taken from quantiles, as the whole se is, since a weak proxy gives a few wild draws.
+    """
+    moves = (moves - moves.sum(axis=1, keepdims=True) * shares) / turnout
+    return np.asarray(np.ptp(np.quantile(moves, [0.025, 0.975], axis=0), axis=0) / (2 * Z95))
 
 
 def _normalised(shares: Floats) -> Floats:

@@ -9,6 +9,7 @@ from scipy.special import log_ndtr, ndtr, ndtri
 from pollbench import Floats, NotApplicable
 from pollbench_plugins.selection.probit import Probit
 from pollbench_plugins.selection.proxy import ProxyTerms
+from pollbench_plugins.selection.regression import Anchor
 
 # A sweep of the probit costs far more than the pattern-mixture draw that follows from it.
 _DRAWS_PER_SWEEP = 2
@@ -20,7 +21,9 @@ class PatternMixture:
 
     `a` is the poll's standardised latent mean, `rho` the biserial correlation, `shift` the
     population's proxy mean less the poll's in the poll's SDs, and `ratio` their variances' ratio.
-    `wander` is the part of each draw's Φ(a) that is not sampling error.
+    `wander` is the part of each draw's Φ(a) that is not sampling error. The draws take the probit's
+    `sweeps` in turn. Where the source was redrawn, `exact` is the same draws with the source as it
+    stands. `anchor` replaces the model at φ = 0.
     """
 
     a: Floats
@@ -28,6 +31,14 @@ class PatternMixture:
     shift: Floats
     ratio: Floats
     wander: float | Floats = 0.0
+    sweeps: int = 1
+    exact: "PatternMixture | None" = None
+    anchor: Anchor | None = None
+
+    def anchored(self, anchor: Anchor) -> "PatternMixture":
+        """The draws, moved to meet the regression estimate at φ = 0."""
+        exact = self.exact and self.exact.anchored(replace(anchor, moves=np.zeros(1)))
+        return replace(self, anchor=anchor, exact=exact)
 
     def less_the_polled(self, fraction: float) -> "PatternMixture":
         """The fit with the moments of those not polled, given the `fraction` who were."""
@@ -35,7 +46,8 @@ class PatternMixture:
             return self
         shift = self.shift / (1 - fraction)
         ratio = (self.ratio - fraction) / (1 - fraction) - fraction * shift**2
-        return replace(self, shift=shift, ratio=ratio.clip(min=0))
+        exact = self.exact and self.exact.less_the_polled(fraction)
+        return replace(self, shift=shift, ratio=ratio.clip(min=0), exact=exact)
 
     def unpolled(self, phi: float | Floats) -> Floats:
         """The share among those not polled."""
@@ -49,7 +61,23 @@ class PatternMixture:
 
         Both are measured from Φ(a), not from the poll's share. The two differ by points where
         the proxy is far from normal, as with party, and that gap is no selection bias.
+        An anchor's correction fades with φ: at 1 it is the latent vote that moves, not the proxy.
         """
+        bias = self._modelled(phi, sampling_error)
+        if self.anchor is None:
+            return bias
+        at_zero = self._modelled(0.0, sampling_error)
+        if not sampling_error:
+            return bias + (1 - phi) * (self.anchor.bias - np.median(at_zero))
+        # In the order of the model's own draws, so that all values of φ err together.
+        order = np.argsort(self.exact._modelled(0.0, True) if self.exact else at_zero)
+        noise = np.empty(len(order))
+        noise[order] = self.anchor.errors(len(order))[::-1]
+        moves = np.resize(np.resize(self.anchor.moves, self.sweeps), len(noise))
+        anchored = self.anchor.bias - noise - moves
+        return np.asarray(bias + (1 - phi) * (anchored - at_zero))
+
+    def _modelled(self, phi: float | Floats, sampling_error: bool) -> Floats:
         polled = ndtr(self.a)
         origin = polled.mean() + self.wander if sampling_error else polled
         return np.asarray(origin - self.unpolled(phi))
@@ -98,8 +126,8 @@ def bayesian(model: Probit, terms: ProxyTerms, draws: int, rng: Generator) -> Pa
     xx = n * terms.polled_variance(slopes)
     xu = np.sum(slopes * products[:, 1:], axis=1)
     residual = np.maximum(squares - n * latent_mean**2 - xu**2 / xx, 1e-12)
-    by_sweep = (xx, xu, residual, latent_mean, *terms.moments(slopes))
-    xx, xu, residual, latent_mean, m1, v1 = (np.resize(values, draws) for values in by_sweep)
+    by_sweep = (xx, xu, residual, latent_mean)
+    xx, xu, residual, latent_mean = (np.resize(values, draws) for values in by_sweep)
 
     # An inverse Wishart with n - 1 degrees of freedom, and the mean given it, in the same form.
     v0 = xx / rng.chisquare(n - 2, draws)
@@ -109,7 +137,13 @@ def bayesian(model: Probit, terms: ProxyTerms, draws: int, rng: Generator) -> Pa
     latent_mean = latent_mean + slope * m0 + np.sqrt(noise / n) * rng.standard_normal(draws)
     latent_sd = np.sqrt(noise + slope**2 * v0)
     rho = slope * np.sqrt(v0) / latent_sd
-    return PatternMixture(latent_mean / latent_sd, rho, (m1 - m0) / np.sqrt(v0), v1 / v0, wander)
+
+    def against(source: ProxyTerms) -> PatternMixture:
+        m1, v1 = (np.resize(values, draws) for values in source.moments(slopes))
+        a, shift = latent_mean / latent_sd, (m1 - m0) / np.sqrt(v0)
+        return PatternMixture(a, rho, shift, v1 / v0, wander, len(slopes))
+
+    return replace(against(terms), exact=against(terms.exact()) if terms.redrawn else None)
 
 
 def _beyond_sampling_error(modelled: Floats, model: Probit) -> Floats:

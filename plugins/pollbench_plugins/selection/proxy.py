@@ -1,7 +1,7 @@
 """The covariates of a poll and its population, in the terms that MUBP's proxy is built from."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -54,6 +54,15 @@ class ProxyTerms:
             theirs = (survey.cells.indicators() - centre) / scale @ seen
             return cls(terms @ seen, sizes, *survey.redrawn_moments(theirs, rng))
         return cls(terms @ seen, sizes, (mean @ seen)[None], (seen.T @ covariance @ seen)[None])
+
+    @property
+    def redrawn(self) -> bool:
+        return len(self.means) > 1
+
+    def exact(self) -> Self:
+        """The terms with the mean of the source's replicates as its moments."""
+        means, covariances = (m.mean(axis=0, keepdims=True) for m in (self.means, self.covariances))
+        return replace(self, means=means, covariances=covariances)
 
     def probit(self, yes: Floats) -> Probit:
         """The regression of one option against the rest, given its count in each cell."""

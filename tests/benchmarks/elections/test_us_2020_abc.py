@@ -21,13 +21,12 @@ SOURCES = ["acs", "votecast", "votecast-registered"]
 # The references use complete rows, and treat every source as exact.
 CARRIED = "raking:missing=drop"
 RAKING = "raking:missing=drop,population_error=false"
-MUBP = "mubp:population_error=false"
 PAPERS_MUBP = "mubp:interval=paper,population_error=false"
 
 
 @pytest.fixture(scope="module")
 def results():
-    estimators = ["unweighted", "pollster", CARRIED, RAKING, MUBP, PAPERS_MUBP]
+    estimators = ["unweighted", "pollster", CARRIED, RAKING, PAPERS_MUBP]
     return run("us-2020-abc", estimators=estimators, sources=SOURCES)
 
 
@@ -83,7 +82,6 @@ def test_the_two_step_fit_agrees_with_its_authors(phi, column):
 def test_the_sampler_agrees_with_its_authors(results):
     found = trump(results, PAPERS_MUBP)
     assert_close(found["estimate"], REFERENCE["mubp_median"], 0.002)
-    assert_close(trump(results, MUBP)["estimate"], REFERENCE["mubp_median"], 0.002)
     for covariates, tolerance in (("all", 0.003), ("demographics", 0.02)):
         ours, theirs = (table.xs(covariates, level="covariates") for table in (found, REFERENCE))
         assert_close(ours["lower"], theirs["mubp_lower"], tolerance)
@@ -120,7 +118,7 @@ def test_the_check_figures(results):
     assert (mae("unweighted"), mae("pollster")) == pytest.approx((3.62, 3.72), abs=0.005)
     for source, raking, mubp in (("votecast", 1.17, 1.71), ("votecast-registered", 2.25, 2.62)):
         assert mae(CARRIED, source=source, covariates="all") == pytest.approx(raking, abs=0.005)
-        assert mae(MUBP, source=source, covariates="all") == pytest.approx(mubp, abs=0.1)
+        assert mae(PAPERS_MUBP, source=source, covariates="all") == pytest.approx(mubp, abs=0.1)
 
 
 def test_votecast_is_hindsight_and_the_census_is_banded(results):

@@ -5,7 +5,7 @@ import statsmodels.api as sm
 from scipy import stats
 
 import pollbench as pb
-from pollbench_plugins.estimators import Mubp
+from pollbench_plugins.estimators import Mubp, Raking
 from pollbench_plugins.selection.probit import Probit
 from pollbench_plugins.selection.probit_sampler import sample_probit
 from support import AGE, DAY, SEX, answer, census, people, poll_of, rng, task_of
@@ -52,6 +52,29 @@ def test_each_end_of_phi_undoes_its_own_kind_of_selection(fit, phi):
     mubp = Mubp(phi=phi, fit=fit, **({"draws": 400} if fit == "bayesian" else {}))
     assert poll.shares()[0] > 0.6
     assert answer(mubp, task_of(poll, population=moments)).shares[0] == pytest.approx(0.5, abs=0.01)
+
+
+@pytest.mark.parametrize("as_moments", [False, True])
+def test_phi_0_is_raking_however_lumpy_the_proxy(as_moments):
+    frame = people(5000)
+    frame.loc[frame["age"] == "60+", "vote"] = "b"
+    task = task_of(poll_of(frame), population=census())
+    raked = answer(Raking(), task)
+    if as_moments:
+        moments = {"X": task.population.moments()}
+        task = task_of(*task.polls, population=pb.Moments([SEX, AGE], moments, election=None))
+    found, paper = (answer(Mubp(phi=0, interval=i), task) for i in ("posterior", "paper"))
+    assert found.shares == pytest.approx(raked.shares, abs=2e-4)
+    assert found.se == pytest.approx(raked.se, rel=0.02)
+    assert abs(paper.shares[0] - raked.shares[0]) > 0.005
+
+
+def test_a_rare_option_has_the_skewed_interval_of_a_proportion():
+    frame = people().assign(vote=["a"] * 4 + ["b"] * 396)
+    itself = pb.Cells(frame.value_counts(["area", "sex", "age"]).reset_index(), election=None)
+    found = answer(Mubp(phi=0), task_of(poll_of(frame), population=itself))
+    jeffreys = stats.beta(4.5, 396.5).interval(0.95)
+    assert (found.lower[0], found.upper[0]) == pytest.approx(jeffreys, abs=0.002)
 
 
 def test_the_band_runs_from_phi_0_to_phi_1_and_is_no_interval():

@@ -1,0 +1,90 @@
+"""The regression estimate from MUBP's covariates, which takes no proxy to be normal.
+
+The poll is tilted toward the population's means, which for categories is raking, and a linear
+regression covers the rest of the way. So it needs only the means, and it is consistent if either
+response is log-linear in the covariates or the vote is linear in them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logsumexp, ndtri, softmax
+
+from pollbench import Floats
+from pollbench_plugins.selection.proxy import ProxyTerms
+from pollbench_plugins.weighting.respondents import least_se
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """The `share` among the people not polled, if selection is on the covariates alone.
+
+    `bias` is the poll's share less that one, `se` is the poll's part of its error, and `moves` is
+    how far each replicate of the source moves it.
+    """
+
+    share: float
+    bias: float
+    se: float
+    moves: Floats
+
+    def errors(self, count: int) -> Floats:
+        """Rising quantiles of the true share less `share`, skewed as a proportion's are."""
+        edge = min(self.se, 0.5)
+        angle = np.arcsin(np.sqrt(np.clip(self.share, edge, 1 - edge)))
+        steps = ndtri((np.arange(count) + 0.5) / count) * self.se / np.sin(2 * angle)
+        return np.asarray(np.sin((angle + steps).clip(0, np.pi / 2)) ** 2 - np.sin(angle) ** 2)
+
+
+class Regression:
+    """Weights that carry the poll to the means of those not polled, given the `fraction` polled."""
+
+    def __init__(self, terms: ProxyTerms, fraction: float) -> None:
+        cells, self._sizes = terms.cells, terms.sizes
+        shares = self._sizes / self._sizes.sum()
+        means = terms.means / (1 - fraction if fraction < 1 else 1)
+        target = means.mean(axis=0)
+        # A cell's counts times this are the slopes, since the cells are centred on the poll.
+        self._projection = np.linalg.solve((cells.T * self._sizes) @ cells, cells.T)
+        tilted = _tilted(cells, shares, target, cells.shape[1] / self._sizes.sum())
+        # The weight of one respondent of each cell.
+        self._weights = tilted / self._sizes + (target - tilted @ cells) @ self._projection
+        self._cells, self._gaps = cells, means - target
+
+    def anchor(self, yes: Floats) -> Anchor:
+        """The estimate for one option, given its count in each cell."""
+        sizes, n = self._sizes, self._sizes.sum()
+        share, slopes = yes.sum() / n, self._projection @ yes
+        fitted = share + self._cells @ slopes
+        squares = yes * (1 - fitted) ** 2 + (sizes - yes) * fitted**2
+        # Residuals miss the variance that the fit absorbs, which is all of it in a lone cell.
+        leverage = 1 / n + np.einsum("ci,ic->c", self._cells, self._projection)
+        pooled = (squares.sum() + share * (1 - share)) / max(n - len(slopes), 1)
+        se = np.sqrt(self._weights**2 @ (squares + sizes * leverage * pooled))
+        unpolled, se = float(self._weights @ yes), max(float(se), float(least_se(n)))
+        return Anchor(unpolled, share - unpolled, se, self._gaps @ slopes)
+
+
+def _tilted(cells: Floats, shares: Floats, target: Floats, penalty: float) -> Floats:
+    """The cells' shares times exp(λ·z), by Newton's method for the λ that meets the target.
+
+    The penalty on λ keeps a small poll's weights tame, and gives an answer where no λ meets it.
+    """
+    logs = np.log(shares)
+
+    def loss(tilt: Floats) -> float:
+        return float(logsumexp(logs + cells @ tilt) - tilt @ target + penalty * tilt @ tilt / 2)
+
+    tilt, least = np.zeros(len(target)), 0.0
+    for _ in range(50):
+        weights = softmax(logs + cells @ tilt)
+        mean = weights @ cells
+        curvature = (cells.T * weights) @ cells - np.outer(mean, mean) + penalty * np.eye(len(tilt))
+        gradient = mean - target + penalty * tilt
+        step = np.linalg.solve(curvature, gradient)
+        if gradient @ step < 1e-10:
+            break
+        while (lower := loss(tilt - step)) > least + 1e-12:
+            step /= 2
+        tilt, least = tilt - step, lower
+    return np.asarray(weights)
