@@ -9,10 +9,10 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from pollbench import Answer, Estimate, Estimator, Floats, NotApplicable, Task
+from pollbench import Answer, Estimate, Estimator, NotApplicable, Task
 from pollbench_plugins.models.cells import PERIOD, ModelCells, model_cells
 from pollbench_plugins.models.chain import Chain, Model, Stage
-from pollbench_plugins.models.frame import area_draws, estimate_from
+from pollbench_plugins.models.frame import Votes, area_draws, estimate_from
 from pollbench_plugins.models.trees import fit_trees
 
 # Fewer would often agree by luck.
@@ -29,6 +29,7 @@ class Bart(Estimator):
     name = "bart"
     uses_population = True
     reports_groups = True
+    uses_base_weights = True
     by_default = False
     claims = ("narrows-with-n", "absent-gets-zero")
     trees: Annotated[int, Field(ge=1, le=1000)] = 50
@@ -38,23 +39,24 @@ class Bart(Estimator):
     tolerance: PositiveFloat = 0.2
     max_chains: Annotated[int, Field(ge=_MIN_CHAINS)] = 16
     period_days: PositiveInt = 7
+    population_error: bool = True
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
         if find_spec("stochtree") is None:
             raise NotApplicable(
                 "needs the extra pollbench[bart]: pip install stochtree, or uv sync --extra bart"
             )
-        data = model_cells(task, self.period_days)
+        data = model_cells(task, self.period_days, self.population_error)
         chains = [self._markov_chain(task, data, rng) for _ in range(_MIN_CHAINS)]
         while True:
-            pooled = {area: np.vstack([chain[area] for chain in chains]) for area in chains[0]}
+            pooled = {area: Votes.pooled([chain[area] for chain in chains]) for area in chains[0]}
             error = seed_error(estimate_from(task, pooled, {}), len(chains), task.nation)
             if error < self.tolerance or len(chains) == self.max_chains:
                 reached = {"chains": len(chains), "seed_error": error}
                 return estimate_from(task, pooled, data.diagnostics | reached)
             chains.append(self._markov_chain(task, data, rng))
 
-    def _markov_chain(self, task: Task, data: ModelCells, rng: Generator) -> dict[str, Floats]:
+    def _markov_chain(self, task: Task, data: ModelCells, rng: Generator) -> dict[str, Votes]:
         """Each area's draws, from a fresh start of every stage."""
         names = [*(v.name for v in task.covariates), *task.predictors, *task.nesting, PERIOD.name]
         names = [name for name in names if name in data.frame]
@@ -63,7 +65,8 @@ class Bart(Estimator):
         def fit(stage: Stage) -> Model:
             return fit_trees(names, stage, data.frame, rng, **sizes)
 
-        return area_draws(Chain(data.tally, fit, rng), data.frame, len(task.options), self.draws)
+        chain = Chain(data.tally, fit, rng)
+        return area_draws(chain, data.frame, len(task.options), self.draws, rng)
 
 
 def seed_error(estimate: Estimate, chains: int, nation: str | None) -> float:

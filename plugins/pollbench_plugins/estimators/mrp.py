@@ -10,11 +10,11 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import AfterValidator, Field, PositiveInt
 
-from pollbench import Estimate, Estimator, Floats, NotApplicable, Table, Task, Unanswered
+from pollbench import Estimate, Estimator, NotApplicable, Table, Task, Unanswered
 from pollbench_plugins.models.cells import ModelCells, model_cells
 from pollbench_plugins.models.chain import Chain, Model, Stage, Tally
 from pollbench_plugins.models.formula import parse
-from pollbench_plugins.models.frame import area_draws, estimate_from
+from pollbench_plugins.models.frame import Votes, area_draws, estimate_from
 from pollbench_plugins.models.multilevel import as_formula, default_effects, fit_logit
 
 Formula = Annotated[str, AfterValidator(lambda text: parse(text) and text)]
@@ -31,6 +31,7 @@ class Mrp(Estimator):
     uses_population = True
     quote_priority = 20
     reports_groups = True
+    uses_base_weights = True
     claims = (
         "leaves-representative-poll",
         "narrows-with-n",
@@ -43,9 +44,10 @@ class Mrp(Estimator):
     apart: str | None = None
     period_days: PositiveInt = 7
     draws: Annotated[int, Field(ge=100, le=100_000)] = 2000
+    population_error: bool = True
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
-        data = model_cells(task, self.period_days)
+        data = model_cells(task, self.period_days, self.population_error)
         diagnostics: dict[str, float | str] = dict(data.diagnostics)
         if not self.formula:
             diagnostics["formula"] = as_formula(default_effects(task, data.tally.cells, data.frame))
@@ -66,18 +68,18 @@ class Mrp(Estimator):
 
         return Chain(tally, fit, rng)
 
-    def _fit(self, task: Task, tally: Tally, frame: Table, rng: Generator) -> dict[str, Floats]:
+    def _fit(self, task: Task, tally: Tally, frame: Table, rng: Generator) -> dict[str, Votes]:
         chain = self.chain(task, tally, frame, rng)
-        return area_draws(chain, frame, len(task.options), self.draws)
+        return area_draws(chain, frame, len(task.options), self.draws, rng)
 
     def _fit_apart(
         self, task: Task, data: ModelCells, level: str, rng: Generator
-    ) -> dict[str, Floats | Unanswered]:
+    ) -> dict[str, Votes | Unanswered]:
         if level not in task.nesting or data.national:
             known = "" if data.national else ", ".join(task.nesting)
             raise NotApplicable(f"the areas are not nested in {level}, but in {known or 'nothing'}")
 
-        def fit(code: int, stream: Generator) -> dict[str, Floats | Unanswered]:
+        def fit(code: int, stream: Generator) -> dict[str, Votes | Unanswered]:
             tally = data.tally.take(data.tally.cells[level] == code)
             if tally.votes.sum() >= 2:
                 frame = data.frame.take(data.frame[level] == code)

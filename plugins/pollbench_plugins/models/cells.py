@@ -1,15 +1,18 @@
 """A task's interviews and frame as cells, with every variable that a model may use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pollbench import NOT_VOTING, UNDECIDED, NotApplicable, Poll, Table, Task, Variable
+from pollbench import NOT_VOTING, UNDECIDED, Floats, NotApplicable, Poll, Table, Task, Variable
+from pollbench_plugins.models.base_weights import effective_weights
 from pollbench_plugins.models.chain import Tally
 from pollbench_plugins.weighting.respondents import LEFT_OUT
 from pollbench_plugins.weighting.sample import ABSENT, OUTSIDE
+from pollbench_plugins.weighting.source_error import cell_squares
 
 PERIOD = Variable("period")
+SQUARES = Variable("squared record weights")
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class ModelCells:
 
     `period` counts back from the task's date, so it is 0 throughout the frame. `answers` names the
     tally's columns: the options, then any other vote. A `national` frame is the nation's alone, and
-    its cells know nothing of areas.
+    its cells know nothing of areas. A frame whose sampling error is to be carried has `SQUARES`.
     """
 
     tally: Tally
@@ -28,9 +31,11 @@ class ModelCells:
     diagnostics: dict[str, float]
 
 
-def model_cells(task: Task, period_days: int) -> ModelCells:
+def model_cells(task: Task, period_days: int, population_error: bool = False) -> ModelCells:
     """Pool the polls, and describe their cells and the frame's in the same terms."""
     frame = task.population.cells()
+    if population_error and (squares := cell_squares(task.population)) is not None:
+        frame = frame.assign(SQUARES, squares)
     if not task.polls:
         raise NotApplicable("there is no poll")
     poll = Poll.pool(task.polls)
@@ -59,17 +64,26 @@ def model_cells(task: Task, period_days: int) -> ModelCells:
     standing[:-1, : len(task.options)] = task.standing(places.areas.levels) | national
     vote = interviews.lookup("vote", {answer: i for i, answer in enumerate(answers)}, -1)
     counted = (vote >= 0) & standing[interviews["area"], vote]
-    votes = np.zeros((len(cells), len(answers)))
-    np.add.at(votes, (place[counted], vote[counted]), turnout[counted])
+    described = places.describe(cells)
+
+    def tallied(weights: Floats) -> Tally:
+        votes, voting = np.zeros((len(cells), len(answers))), weights * turnout
+        np.add.at(votes, (place[counted], vote[counted]), voting[counted])
+        people = None if task.population.voters else np.bincount(place, weights).astype(float)
+        return Tally(described, votes, standing, np.bincount(place, voting).astype(float), people)
+
+    weights = effective_weights(task.polls, kept, interviews["area"])
+    tally = tallied(weights)
+    if (weights != 1).any():
+        if np.count_nonzero(weights[interviews["vote"] < len(task.options)]) < 2:
+            raise NotApplicable("needs two or more respondents with a base weight")
+        tally = replace(tally, squares=tallied(weights**2))
 
     named = interviews["vote"] < len(task.options)
     others = {OUTSIDE: ~named, ABSENT: named & ~counted}
     diagnostics = {"respondents": int(np.sum(named & counted)), LEFT_OUT: int(np.sum(~kept))}
     diagnostics |= {name: int(rows.sum()) for name, rows in others.items() if rows.any()}
-    people = None if task.population.voters else np.bincount(place).astype(float)
-    voters = np.bincount(place, turnout).astype(float)
     frame = places.recode(frame).assign(PERIOD, np.zeros(len(frame)))
-    tally = Tally(places.describe(cells), votes, standing, voters, people)
     return ModelCells(tally, places.describe(frame), answers, national, dict(diagnostics))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from pollbench import Floats, Table
+from pollbench_plugins.models.base_weights import worth
 
 StageKind = Literal["turnout", "third_party", "leaders"]
 Chances = NDArray[np.float32]
@@ -31,7 +33,8 @@ class Tally:
     """A poll by cell: `votes` shaped (cell, answer), and of its `people`, how many are `voters`.
 
     `standing` is shaped (area, answer), with a last row for interviews of no known area.
-    `people` is None where turnout is not to be modelled.
+    `people` is None where turnout is not to be modelled. Where the interviews have unequal
+    weights, `squares` is the same tally under their squares.
     """
 
     cells: Table
@@ -39,11 +42,18 @@ class Tally:
     standing: NDArray[np.bool_]
     voters: Floats
     people: Floats | None
+    squares: "Tally | None" = None
 
     def take(self, rows: NDArray[np.bool_]) -> "Tally":
         people = None if self.people is None else self.people[rows]
+        squares = None if self.squares is None else self.squares.take(rows)
         return Tally(
-            self.cells.take(rows), self.votes[rows], self.standing, self.voters[rows], people
+            self.cells.take(rows),
+            self.votes[rows],
+            self.standing,
+            self.voters[rows],
+            people,
+            squares,
         )
 
 
@@ -56,14 +66,18 @@ class Chain:
     def __init__(
         self, tally: Tally, fit: Callable[[Stage], Model], rng: Generator | None = None
     ) -> None:
-        def fitted(kind: StageKind, successes: Floats, trials: Floats) -> Model:
+        def fitted(kind: StageKind, count: Callable[[Tally], Floats]) -> Model:
+            counts = count(tally)
+            if tally.squares is not None:
+                counts *= worth(counts.sum(axis=1), count(tally.squares).sum(axis=1))
+            successes, trials = counts[0], counts.sum(axis=0)
             # With nobody to learn from, one empty cell leaves the model at its prior.
             rows = np.flatnonzero(trials) if trials.any() else np.zeros(1, dtype=np.intp)
             return fit(Stage(kind, tally.cells.take(rows), successes[rows], trials[rows]))
 
         self._turnout = None
         if tally.people is not None and (tally.voters < tally.people).any():
-            self._turnout = fitted("turnout", tally.voters, tally.people)
+            self._turnout = fitted("turnout", _turning_out)
         totals = tally.votes.sum(axis=0)
         order = np.argsort(totals, kind="stable")
         # A tie for the lead needs no breaking, since the last stage treats both alike.
@@ -74,11 +88,15 @@ class Chain:
         self._order = order = np.concatenate([order[~contested[order]], order[contested[order]]])
         self._standing = tally.standing
         self._models = []
-        for i, answer in enumerate(order[:-1]):
-            faced = self._open(i)[tally.cells["area"]]
-            successes, trials = tally.votes[:, answer], tally.votes[:, order[i:]].sum(axis=1)
+        for i in range(len(order) - 1):
             kind: StageKind = "leaders" if i == len(order) - 2 else "third_party"
-            self._models.append(fitted(kind, successes * faced, trials * faced))
+            self._models.append(fitted(kind, partial(self._choosing, i)))
+
+    def _choosing(self, i: int, tally: Tally) -> Floats:
+        """Each cell's successes at stage i, and below them its failures."""
+        later = tally.votes[:, self._order[i + 1 :]].sum(axis=1)
+        faced = self._open(i)[tally.cells["area"]]
+        return np.asarray(np.array([tally.votes[:, self._order[i]], later]) * faced)
 
     def _open(self, i: int) -> NDArray[np.bool_]:
         """The areas where stage i is a choice: its answer stands, and so does a later one."""
@@ -97,6 +115,11 @@ class Chain:
             yield self._order[i], chosen
             remaining = remaining - chosen
         yield self._order[-1], remaining
+
+
+def _turning_out(tally: Tally) -> Floats:
+    assert tally.people is not None
+    return np.array([tally.voters, tally.people - tally.voters])
 
 
 def chunks(cells: Table, draws: int) -> Sequence[NDArray[np.intp]]:

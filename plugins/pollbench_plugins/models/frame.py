@@ -1,28 +1,89 @@
 """Post-stratification: a chain's chances, added up over the cells of a frame."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.random import Generator
 from scipy import sparse
 
 from pollbench import Answer, Estimate, Floats, Table, Task, Unanswered, add_up_areas
+from pollbench_plugins.models.cells import SQUARES
 from pollbench_plugins.models.chain import Chain, chunks
 from pollbench_plugins.swing.previous import unpredictable_areas
+from pollbench_plugins.weighting.source_error import redrawn, replicates_for
 
 
-def area_draws(chain: Chain, frame: Table, options: int, draws: int) -> dict[str, Floats]:
-    """The part of each area's people who vote for each option, shaped (draw, option)."""
+@dataclass(frozen=True)
+class Votes:
+    """The part of an area's people who vote for each option, shaped (draw, option).
+
+    Where the frame is a survey, `factors` is what redrawing its records multiplies each draw by.
+    """
+
+    draws: Floats
+    factors: Floats | None = None
+
+    @classmethod
+    def pooled(cls, parts: Sequence["Votes"]) -> "Votes":
+        factors = [part.factors for part in parts if part.factors is not None]
+        return cls(np.vstack([p.draws for p in parts]), np.vstack(factors) if factors else None)
+
+    @property
+    def redrawn(self) -> Floats:
+        return self.draws if self.factors is None else self.draws * self.factors
+
+    def answer(self, diagnostics: Mapping[str, float | str]) -> Answer:
+        shares = _shares(self.redrawn)
+        answer = Answer.from_draws(shares, diagnostics)
+        if self.factors is None or answer.se is None:
+            return answer
+        moved = (shares - _shares(self.draws)).std(axis=0)
+        return replace(answer, source_se=np.minimum(moved, answer.se))
+
+
+def _shares(votes: Floats) -> Floats:
+    return np.asarray(votes / votes.sum(axis=1, keepdims=True))
+
+
+def area_draws(
+    chain: Chain, frame: Table, options: int, draws: int, rng: Generator
+) -> dict[str, Votes]:
+    """Each area's votes."""
     codes, place = np.unique(frame["area"], return_inverse=True)
     shares = frame["count"] / np.bincount(place, frame["count"])[place]
     totals = np.zeros((len(codes), draws, options))
+    means = np.zeros((len(frame), options)) if SQUARES.name in frame else None
     for rows in chunks(frame, draws):
         areas, at = np.unique(place[rows], return_inverse=True)
         weights = sparse.csr_array((shares[rows].astype(np.float32), (at, np.arange(len(rows)))))
         for answer, chances in chain.chances(frame.take(rows)):
             if answer < options:
                 totals[areas, :, answer] += np.asarray(weights @ chances)
-    names = frame.variables["area"].levels
-    return {names[code]: votes for code, votes in zip(codes, totals, strict=True)}
+                if means is not None:
+                    means[rows, answer] = chances.mean(axis=1)
+    names = [frame.variables["area"].levels[code] for code in codes]
+    if means is None:
+        return dict(zip(names, map(Votes, totals), strict=True))
+    replicates = min(replicates_for(means.size), draws)
+    by_area = np.split(np.argsort(place, kind="stable"), np.cumsum(np.bincount(place))[:-1])
+    found = {}
+    for name, votes, rows in zip(names, totals, by_area, strict=True):
+        factors = _factors(frame.take(rows), means[rows], replicates, rng)
+        # In turn, but each area in its own order, so that the nation's sum has more replicates.
+        found[name] = Votes(votes, factors[rng.permutation(draws) % replicates])
+    return found
+
+
+def _factors(cells: Table, chances: Floats, replicates: int, rng: Generator) -> Floats:
+    """Each option's votes in each replicate of an area's records, over their mean.
+
+    It takes the cells' mean `chances`, which costs next to nothing beside redoing every draw.
+    """
+    counts = redrawn(cells["count"], cells[SQUARES.name], replicates, rng)
+    votes = _shares(counts) @ chances
+    mean = votes.mean(axis=0)
+    return np.asarray(np.divide(votes, mean, out=np.ones_like(votes), where=mean > 0))
 
 
 def cell_means(chain: Chain, frame: Table, answers: int, draws: int) -> Floats:
@@ -35,7 +96,7 @@ def cell_means(chain: Chain, frame: Table, answers: int, draws: int) -> Floats:
 
 
 def estimate_from(
-    task: Task, found: Mapping[str, Floats | Unanswered], diagnostics: Mapping[str, float | str]
+    task: Task, found: Mapping[str, Votes | Unanswered], diagnostics: Mapping[str, float | str]
 ) -> Estimate:
     """The estimate from the areas' draws. Unless it has its own, the nation's are their sum."""
     draws = {
@@ -48,8 +109,8 @@ def estimate_from(
         if isinstance(votes, Unanswered):
             answers[area] = votes
         else:
-            turnout[area] = votes.sum(axis=1)
-            answers[area] = Answer.from_draws(votes / turnout[area][:, None], diagnostics)
+            turnout[area] = votes.redrawn.sum(axis=1)
+            answers[area] = votes.answer(diagnostics)
     if task.nation and task.nation in task.areas and task.nation not in found:
         answers[task.nation] = add_up_areas(
             task, answers, joint=True, turnout=turnout, diagnostics=diagnostics

@@ -23,7 +23,7 @@ SEXES, AGES = np.indices((2, 3)).reshape(2, -1)
 @pytest.mark.real_data(*Us1988Cbs.files)
 def test_the_reference_model_agrees_with_rstanarm_on_the_1988_polls():
     (model,) = (spec for spec in Us1988Cbs.line_up if "formula" in spec)
-    rows = run("us-1988-cbs", estimators=f"{model},draws=8000").estimates
+    rows = run("us-1988-cbs", estimators=f"{model},draws=8000", sources="census88").estimates
     states = rows.query("option == 'Bush' and level == 'area'").set_index("area")
     reference = pd.read_csv(Path(__file__).parents[2] / "reference" / "us-1988-cbs-mrp.csv")
     states = states.loc[reference["state"]]

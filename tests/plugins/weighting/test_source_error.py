@@ -3,9 +3,18 @@ import pandas as pd
 import pytest
 
 import pollbench as pb
-from pollbench_plugins.estimators import Mubp, Poststratification, Raking
+from pollbench_plugins.estimators import (
+    Bart,
+    Ema,
+    Kalman,
+    Mean,
+    Mrp,
+    Mubp,
+    Poststratification,
+    Raking,
+)
 from pollbench_plugins.weighting.source_error import Survey
-from support import AGE, SEX, answer, census, people, poll_of, rng, task_of
+from support import AGE, SEX, answer, census, estimator_of, people, poll_of, rng, task_of, topline
 
 SIZES = {"X": 1, "Y": 3}
 
@@ -70,13 +79,67 @@ def test_the_added_variance_is_that_of_weighting_to_each_bootstrap_replicate(kin
     replicates = tables.reshape(-1, 6) @ cells["mean"].to_numpy()
     added = np.sqrt(carried.se[0] ** 2 - exact.se[0] ** 2)
     assert added == pytest.approx(replicates.std(), rel=0.05)
+    assert carried.source_se[0] == pytest.approx(added)
+
+
+@pytest.mark.parametrize("estimator", [Mrp(), Mrp(apart="half"), Mubp(phi=0), Bart(trees=10)])
+def test_a_model_carries_the_error_of_the_surveys_mean_vote(estimator):
+    if estimator.name == "bart":
+        pytest.importorskip("stochtree")
+    frame, polled = survey_of_two_areas(), {a: people(6000, area=a) for a in SIZES}
+    whole = pd.concat(polled.values())
+    task = task_of(
+        poll_of(whole, area="N"),
+        population=pb.Records(frame, election=None),
+        areas=["N", *SIZES],
+        nation="N",
+        sizes=SIZES,
+        nesting={"half": {"X": "west", "Y": "east"}},
+    )
+    frame = frame.dropna()
+    rates = (whole["vote"] == "a").groupby(whole["sex"] + whole["age"]).mean()
+    expected = np.std(reweighted(frame, 4000) @ rates[frame["sex"] + frame["age"]].to_numpy())
+    carried = answer(estimator, task, area="N")
+    exact = answer(estimator.model_copy(update={"population_error": False}), task, area="N")
+    assert exact.source_se is None
+    assert carried.source_se == pytest.approx([expected] * 2, rel=0.12)
+    assert carried.se == pytest.approx(np.hypot(exact.se, expected), rel=0.12)
+
+
+def stating(se, source_se):
+    def estimate(task, rng):
+        return pb.Estimate.from_shares([0.5, 0.5], task, se=[se] * 2, source_se=[source_se] * 2)
+
+    return estimator_of("stating", estimate)
+
+
+@pytest.mark.parametrize("kind", [Mean, Ema, Kalman])
+def test_an_average_shrinks_only_the_polls_own_part_of_any_plugins_se(kind):
+    found = answer(kind(of=stating(0.05, 0.03)), task_of(*[topline(0.5)] * 4))
+    assert found.source_se == pytest.approx([0.03] * 2)
+    assert found.se == pytest.approx([np.hypot(0.04 / 2, 0.03)] * 2)
+
+
+def test_the_areas_parts_add_up_as_independent():
+    task = task_of(areas=["N", *SIZES], nation="N", sizes=SIZES)
+    surveyed = pb.Answer([0.5, 0.5], se=[0.05] * 2, source_se=[0.04] * 2)
+    for other, part in ((surveyed, 0.04), (pb.Answer([0.5, 0.5], se=[0.05] * 2), 0)):
+        found = pb.add_up_areas(task, {"X": surveyed, "Y": other})
+        assert found.source_se == pytest.approx([np.hypot(0.04 / 4, 3 * part / 4)] * 2)
+
+
+@pytest.mark.parametrize(("se", "part"), [(None, 0.01), ([0.01] * 2, 0.02), ([0.01] * 2, -0.01)])
+def test_the_sources_part_must_be_a_part(se, part):
+    with pytest.raises(ValueError, match="source_se"):
+        pb.Answer([0.5, 0.5], se=se, source_se=[part] * 2)
 
 
 def test_a_source_that_is_no_survey_is_exact():
     task = task_of(poll_of(people()), population=census())
-    for kind in (Raking, Poststratification, Mubp):
+    for kind in (Raking, Poststratification, Mubp, Mrp):
         carried, exact = (answer(kind(population_error=e), task) for e in (True, False))
         assert carried.upper.tolist() == exact.upper.tolist()
+        assert carried.source_se is None
 
 
 def test_areas_of_one_record_each_are_one_stratum():

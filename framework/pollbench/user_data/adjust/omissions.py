@@ -51,7 +51,7 @@ def on_weight_columns(sheet: Sheet, layout: InterviewLayout, line_up: LineUp) ->
     unused = [column for column in sheet.columns if "weight" in key(column)]
     if layout.base_weight:
         users = [name for name, e in line_up.installed.items() if e.uses_base_weights]
-        yield f"Only {' and '.join(users)} are known to use base weights"
+        yield f"Only {', '.join(users)} are known to use base weights"
     elif unused and not layout.published_weight:
         yield (
             f"{sheet.name}: not used: {listing('column', map(repr, unused))}. Name design weights "
