@@ -1,28 +1,39 @@
 """Selection is ignorable, so raking, MRP and MUBP at φ = 0 should cover about 95%."""
 
+from dataclasses import replace
 from functools import cache
+from typing import Annotated
 
 import numpy as np
 from numpy.random import Generator
+from pydantic import Field
 
 from pollbench import Case, Floats, Table
 from pollbench_benchmarks.urns.common.sampling import SampledUrn
-from pollbench_benchmarks.urns.common.worlds import Electorate, Strength, electorate
+from pollbench_benchmarks.urns.common.worlds import PARTY, Electorate, Strength, electorate
 
 
 class Mar(SampledUrn):
     """A poll of 1,000 in which response depends on age, education and party.
 
-    `strength` multiplies their effects on the log odds of responding.
+    `strength` multiplies their effects on the log odds of responding. With `unanimous`, all of
+    red's partisans vote red. The design invites red's voters `oversample` times as often as blue's,
+    and gives base weights that undo it.
     """
 
     name = "urn-mar"
     line_up = ("mubp:phi=0", "mubp:phi=0,interval=paper")
     starter = True
     strength: Strength = 1
+    unanimous: bool = False
+    oversample: Annotated[float, Field(ge=0.01, le=100)] = 1
 
     def draw(self, rng: Generator) -> Case:
-        return ignorable(self.strength).case(self, rng)
+        world = replace(ignorable(self.strength), oversample=self.oversample)
+        if self.unanimous:
+            partisans = world.cells["party"][world.cell] == PARTY.levels.index("red")
+            world = replace(world, vote=np.where(partisans, 1, world.vote))
+        return world.case(self, rng)
 
 
 @cache

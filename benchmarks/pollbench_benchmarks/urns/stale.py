@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from pollbench import Case, Cells, Records, Table
 from pollbench_benchmarks.urns.common.sampling import SampledUrn, SampleSize
-from pollbench_benchmarks.urns.common.worlds import COUNT, PARTY, Strength
+from pollbench_benchmarks.urns.common.worlds import COUNT, PARTY, PollCount, Strength
 from pollbench_benchmarks.urns.mar import ignorable
 
 
@@ -18,7 +18,7 @@ class Stale(SampledUrn):
     """The poll of `urn-mar`, with one source that is out of date and one that is a small survey.
 
     Since `stale` was counted, the share `switched` of blue's partisans have come over from red.
-    `survey` is a simple random sample of `survey_size` people.
+    `survey` is a simple random sample of `survey_size` people. All the daily `polls` share them.
     """
 
     name = "urn-stale"
@@ -27,10 +27,12 @@ class Stale(SampledUrn):
         "raking:population_error=false",
         "mubp:phi=0",
         "mubp:phi=0,population_error=false",
+        "mrp:population_error=false",
     )
     strength: Strength = 1
     switched: Annotated[float, Field(ge=0, le=1)] = 0.1
     survey_size: SampleSize = 200
+    polls: PollCount = 1
 
     @model_validator(mode="after")
     def _survey_fits(self) -> Self:
@@ -46,7 +48,7 @@ class Stale(SampledUrn):
             "stale": Cells(self._before(census), election=None),
             "survey": Records(electorate.cells.take(surveyed), election=None),
         }
-        return electorate.case(self, rng, sources)
+        return electorate.case(self, rng, sources, self.polls)
 
     def _before(self, census: Table) -> Table:
         blue, red = (census["party"] == PARTY.levels.index(party) for party in ("blue", "red"))

@@ -95,6 +95,35 @@ def test_a_source_taken_as_exact_fails():
     assert too_narrow(entry(board, "raking", source="stale"))
 
 
+def test_polls_that_share_a_survey_cannot_average_its_error_away():
+    carried = ["ema:of=raking", "kalman:of=raking", "mrp:draws=400"]
+    exact = "ema:of=raking:population_error=false"
+    urn = "urn-stale:polls=10,survey_size=300,strength=0"
+    board = run(urn, estimators=[*carried, exact], sources="survey", replicates=80).leaderboard
+    assert too_narrow(entry(board, exact))
+    for row in (entry(board, estimator) for estimator in carried):
+        assert nominal(row)
+        assert row["mean_se"] == pytest.approx(
+            row["empirical_sd"], abs=3 * row["empirical_sd_mcse"]
+        )
+
+
+@pytest.mark.parametrize("urn", ["n=20000", "n=20000,unanimous=true", "unanimous=true"])
+def test_a_lumpy_proxy_does_not_bias_phi_0(urn):
+    mubp = "mubp:phi=0,draws=1000"
+    row = entry(run(f"urn-mar:{urn}", estimators=mubp, replicates=200).leaderboard, mubp)
+    assert unbiased(row)
+    assert nominal(row)
+
+
+def test_mrp_undoes_a_design_that_its_covariates_cannot():
+    mrp = "mrp:draws=400"
+    board = run("urn-mar:oversample=3", estimators=["unweighted", mrp], replicates=150).leaderboard
+    assert entry(board, "unweighted")["bias"] < -0.1
+    assert unbiased(entry(board, mrp))
+    assert nominal(entry(board, mrp))
+
+
 def test_a_source_is_stale_only_in_party():
     now, then = (Stale(switched=s).draw(rng()).populations["stale"].margins() for s in (0, 0.1))
     changes = [new["count"] - old["count"] for new, old in zip(now, then, strict=True)]

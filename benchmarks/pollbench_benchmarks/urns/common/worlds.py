@@ -60,7 +60,10 @@ def daily_polls(urn: SampledUrn, blue: Floats, rng: Generator) -> Case:
 
 @dataclass(frozen=True, eq=False)
 class Electorate:
-    """Groups of people who are alike, each with its row of `cells`, vote, size and response."""
+    """Groups of people who are alike, each with its row of `cells`, vote, size and response.
+
+    The design invites the second option's voters `oversample` times as often, as base weights say.
+    """
 
     cells: Table
     cell: Ints
@@ -68,6 +71,7 @@ class Electorate:
     shares: Floats
     response: Floats
     options: tuple[str, str] = OPTIONS
+    oversample: float = 1
 
     def census(self, urn: SampledUrn) -> Table:
         """The cells, with their exact counts."""
@@ -75,18 +79,30 @@ class Electorate:
         return self.cells.assign(COUNT, counts)
 
     def case(
-        self, urn: SampledUrn, rng: Generator, sources: Mapping[str, Population] | None = None
+        self,
+        urn: SampledUrn,
+        rng: Generator,
+        sources: Mapping[str, Population] | None = None,
+        polls: int = 1,
     ) -> Case:
-        """One poll, with these sources or else the exact cells."""
+        """A poll a day, with these sources or else the exact cells."""
         people = urn.people(self.shares)
-        kinds = urn.respondents(people, self.response, 2 * self.cell + self.vote, urn.n, rng)
-        cell, vote = np.divmod(kinds, 2)
-        respondents = self.cells.take(cell).assign(Variable("vote", self.options), vote)
         return urn_case(
-            [Poll.from_table(respondents, area=AREA, end=ELECTION)],
+            [self._poll(urn, people, ELECTION - timedelta(age), rng) for age in range(polls)],
             float(people[self.vote == 0].sum() / people.sum()),
             sources or {AREA: Cells(self.census(urn), election=None)},
         )
+
+    def _poll(self, urn: SampledUrn, people: Floats, end: date, rng: Generator) -> Poll:
+        invited = np.array([1.0, self.oversample])
+        odds = self.response * invited[self.vote]
+        cell, vote = np.divmod(
+            urn.respondents(people, odds, 2 * self.cell + self.vote, urn.n, rng), 2
+        )
+        respondents = self.cells.take(cell).assign(Variable("vote", self.options), vote)
+        if self.oversample != 1:
+            respondents = respondents.assign(Variable("base_weight"), 1 / invited[vote])
+        return Poll.from_table(respondents, area=AREA, end=end)
 
 
 def urn_table(columns: Mapping[Variable, Ints | Floats]) -> Table:
