@@ -8,6 +8,7 @@ from pydantic import Field
 
 from pollbench import PAST_VOTE, Answer, Estimate, Estimator, NotApplicable, Poll, Task, Unanswered
 from pollbench_plugins.estimators.raking import Raking
+from pollbench_plugins.series.figures import with_source
 from pollbench_plugins.weighting.recall import Recall, without_past_vote
 from pollbench_plugins.weighting.respondents import (
     effective_n,
@@ -61,6 +62,7 @@ class PastVoteWeighting(Estimator):
         means[-1] = 0
         residuals = votes - shares - self.strength * means[recall.group]
         se = np.maximum(linearised_se(after, residuals), least_se(n)) * stands[:-1]
+        se = with_source(se, answer.source_se)
         weights = answer.weights.copy()
         weights[voters] = after
         return Answer(
@@ -70,4 +72,5 @@ class PastVoteWeighting(Estimator):
             weights=weights,
             diagnostics={**answer.diagnostics, **weight_diagnostics(after, n)},
             turnout=answer.turnout,
+            source_se=answer.source_se,
         )

@@ -46,15 +46,24 @@ def _averaged(plain: Series, versions: list[Series]) -> Series:
     if not versions:
         return replace(plain, diagnostics={**plain.diagnostics, "adjustments": 0})
     assert plain.errors is not None
-    figures, counts = np.zeros((2, *plain.shares.shape)), np.zeros((len(plain.polls), 1))
+    figures, counts = np.zeros((3, *plain.shares.shape)), np.zeros((len(plain.polls), 1))
     for version in versions:
         rows = _places(version.polls, plain.polls)
         errors = plain.errors[rows] if version.errors is None else version.errors
-        figures[:, rows] += [version.shares, errors]
+        source = np.zeros_like(errors) if version.source_errors is None else version.source_errors
+        figures[:, rows] += [version.shares, errors, source]
         counts[rows] += 1
-    shares, errors = np.where(counts, figures / counts.clip(1), [plain.shares, plain.errors])
+    unadjusted = [plain.shares, plain.errors, np.zeros_like(plain.errors)]
+    shares, errors, source = np.where(counts, figures / counts.clip(1), unadjusted)
     diagnostics = {**versions[-1].diagnostics, **plain.diagnostics, "adjustments": len(versions)}
-    return Series(plain.polls, shares, errors, diagnostics, turnout=versions[-1].turnout)
+    return Series(
+        plain.polls,
+        shares,
+        errors,
+        diagnostics,
+        turnout=versions[-1].turnout,
+        source_errors=source if source.any() else None,
+    )
 
 
 def _places(some: Sequence[Poll], polls: Sequence[Poll]) -> list[int]:

@@ -52,8 +52,7 @@ class Evidence:
         series, gaps = adjusted(plain, published, of, rng)
         if not series:
             raise NotApplicable("no area has a poll")
-        areas, tracked = list(series), track(series, task.date, **TRACKING)
-        tracked = replace(tracked, shares=among_standing(tracked.shares, task, areas))
+        areas, tracked = list(series), _tracked(task, series)
         scale = spread(tracked.shares, 0.25 / tracked.variances[:, None]) * contested(task, areas)
         forecast = Forecast(task, areas, tracked.shares, tracked.variances[:, None] * scale)
         pulls = pulls_of(forecast, series, past, adjusted=gaps, recalled=recalled)
@@ -70,6 +69,16 @@ def from_history(task: Task, published: Estimator, rng: Generator) -> tuple[Sums
         sums.append(Sums.of(forecast, np.array([election.result[a] for a in forecast.areas])))
         past.append(PastMiss.of(forecast, election))
     return Sums.total(sums), past
+
+
+def _tracked(task: Task, series: dict[str, Series]) -> Tracked:
+    """A source's error is in every poll alike, so like drift it is added after the filter."""
+    tracked = track({a: s.without_source() for a, s in series.items()}, task.date, **TRACKING)
+    shares, unseen = among_standing(tracked.shares, task, list(series)), tracked.unseen.copy()
+    for i, polls in enumerate(series.values()):
+        if (se := polls.source_se()) is not None:
+            unseen[i] += (se**2).sum() / spread(shares[i], polls.sizes.sum()).sum()
+    return replace(tracked, shares=shares, unseen=unseen)
 
 
 def _by_past_vote(

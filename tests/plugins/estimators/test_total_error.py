@@ -160,6 +160,14 @@ def test_blend_does_not_pool_a_model_twice():
     assert "use total-error:of=mrp" in answer(Blend(of=Mrp()), task).reason
 
 
+def test_blend_does_not_average_away_the_error_of_a_source():
+    polls = [poll_of(people(2000, seed), days_before=seed) for seed in range(6)]
+    task = task_of(*polls, population=pb.Records(people(100).drop(columns="vote"), election=None))
+    exact, surveyed = (answer(Blend(of=Raking(population_error=e)), task) for e in (False, True))
+    source = answer(Raking(), task).source_se[0]
+    assert surveyed.se[0] ** 2 - exact.se[0] ** 2 == pytest.approx(source**2, rel=0.1)
+
+
 def test_a_tiny_late_poll_does_not_carry_blend():
     large = [replace(topline(0.5, 2000, 1), pollster=name) for name in "PQ"]
     assert answer(Blend(), task_of(*large, topline(0.7, 50))).shares[0] < 0.51
