@@ -13,6 +13,7 @@ from pollbench import (
     Estimate,
     Estimator,
     Floats,
+    NotApplicable,
     Task,
     Unanswered,
     add_up_areas,
