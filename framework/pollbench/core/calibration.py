@@ -23,20 +23,26 @@ class _Indicators:
 
     A margin that some rows did not answer has one more column, for the blanks. A blank counts as
     that margin's targets, so the margin is met exactly when it is met among those who answered.
+    The last columns are `numbers`, shaped (row, mean), whose targets are 0. A blank there is NaN.
     """
 
-    def __init__(self, margins: Sequence["_Margin"], codes: Sequence[Ints]) -> None:
+    def __init__(
+        self, margins: Sequence["_Margin"], codes: Sequence[Ints], numbers: Floats
+    ) -> None:
         # The first margin is solved on its own, which suits the largest, but not one with blanks.
         order = sorted(zip(margins, codes, strict=True), key=lambda m: (m[0].blanks, -m[0].size))
         parts = [
             (np.append(m.targets, 0) if m.blanks else m.targets, rows, m.blanks)
             for m, rows in order
         ]
-        if parts[0][2]:
-            parts.insert(0, (np.ones(1), np.zeros(len(codes[0]), np.intp), False))
+        if not parts or parts[0][2]:
+            parts.insert(0, (np.ones(1), np.zeros(len(numbers), np.intp), False))
         targets, self.codes, blanks = zip(*parts, strict=True)
-        self.targets, self.sizes = np.concatenate(targets), list(map(len, targets))
-        *starts, self.width = accumulate(self.sizes, initial=0)
+        self.unknown = np.isnan(numbers)
+        self.numbers = np.where(self.unknown, 0, numbers)
+        self.targets = np.concatenate([*targets, np.zeros(numbers.shape[1])])
+        self.sizes, self.width = list(map(len, targets)), len(self.targets)
+        *starts, self.categories = accumulate(self.sizes, initial=0)
         # Each such margin's columns. Its blanks come next, at `stop`.
         self.blanked = [
             slice(start, start + size - 1)
@@ -54,7 +60,7 @@ class _Indicators:
             gap[columns.stop] = 0
         return np.asarray(gap)
 
-    def blank_offsets(self, effects: Floats) -> Floats:
+    def blank_offsets(self, effects: Floats, shares: Floats) -> Floats:
         """For each row, what gives a blank the mean factor of those who answered its margin.
 
         Tied to the targets alone, a blank would gain weight merely for seeming to be on target.
@@ -64,7 +70,12 @@ class _Indicators:
             live = self.targets[columns] > 0
             logs = np.log(self.targets[columns][live]) - effects[columns][live]
             offsets[columns.stop] = -np.logaddexp.reduce(logs) - effects[columns.stop]
-        return self.times(offsets)
+        if not self.numbers.size:
+            return self.times(offsets)
+        answered = np.maximum(shares[:, None] * ~self.unknown, 1e-300)
+        before = answered * np.exp((-self.numbers * effects[self.categories :]).clip(max=200))
+        factors = answered.sum(axis=0) / before.sum(axis=0)
+        return np.asarray(self.times(offsets) + self.unknown @ np.log(factors))
 
     def tied(self) -> Floats:
         """The matrix that sets each blank's effect to the mean of its margin's effects."""
@@ -78,11 +89,24 @@ class _Indicators:
     def totals(self, values: Floats) -> Floats:
         """Xᵀ times a value for each row."""
         repeated = np.concatenate([values] * len(self.sizes))
-        return np.asarray(np.bincount(self.columns.ravel(), repeated, self.width), float)
+        totals = np.asarray(np.bincount(self.columns.ravel(), repeated, self.width), float)
+        if self.numbers.size:
+            totals[self.categories :] = values @ self.numbers
+        return totals
+
+    def diagonal(self, weights: Floats) -> Floats:
+        """The diagonal of XᵀWX."""
+        totals = self.totals(weights)
+        if self.numbers.size:
+            totals[self.categories :] = weights @ self.numbers**2
+        return totals
 
     def times(self, effects: Floats) -> Floats:
-        """X times an effect for each category."""
-        return np.asarray(effects.take(self.columns, axis=0).sum(axis=0))
+        """X times an effect for each column."""
+        sums = effects.take(self.columns, axis=0).sum(axis=0)
+        if self.numbers.size:
+            sums += self.numbers @ effects[self.categories :]
+        return np.asarray(sums)
 
     def crossed(self, weights: Floats) -> Floats:
         """XᵀWX above its diagonal, without the first margin's columns, which have nothing there."""
@@ -92,6 +116,8 @@ class _Indicators:
             pairs = (self.columns[:j] * size + self.codes[j]).ravel()
             block = np.bincount(pairs, repeated[: len(pairs)], self.width * size)
             blocks.append(np.asarray(block, float).reshape(self.width, size))
+        for j, column in enumerate(self.numbers.T, self.categories):
+            blocks.append((self.totals(weights * column) * (np.arange(self.width) < j))[:, None])
         return np.concatenate(blocks, axis=1)
 
 
@@ -102,7 +128,7 @@ class _Inverse:
     """
 
     def __init__(self, x: _Indicators, weights: Floats) -> None:
-        self._x, first, totals = x, x.sizes[0], x.totals(weights)
+        self._x, first, totals = x, x.sizes[0], x.diagonal(weights)
         inverses = np.divide(1, totals, out=np.zeros(len(totals)), where=totals > 1e-200)
         blocks = x.crossed(weights)
         self._first, self._means = inverses[:first], blocks[:first] * inverses[:first, None]
@@ -133,6 +159,10 @@ class _Inverse:
         for codes in rest:
             within = self._rest.take(codes * len(self._rest) + rest).sum(axis=0)
             leverage += within - 2 * cross[first, codes]
+        if (numbers := self._x.numbers).size:
+            last = slice(-numbers.shape[1], None)
+            mixed = self._rest[:, last][rest].sum(axis=0) - cross[first, last]
+            leverage += np.sum(numbers * (numbers @ self._rest[last, last] + 2 * mixed), axis=1)
         return np.asarray(leverage)
 
 
@@ -171,17 +201,45 @@ class _Margin:
 
 
 @dataclass(frozen=True)
+class _Mean:
+    """A number's target, and the unit in which distances from it are measured."""
+
+    name: str
+    target: float
+    unit: float
+
+    @classmethod
+    def of(cls, margin: Table, cells: Table) -> Self:
+        name = margin.covariates[0].name
+        target = float(np.average(margin[name], weights=margin["count"]))
+        furthest = np.abs(cells[name][cells.known(name)] - target).max(initial=0)
+        # A number that never varies differs from its mean only by rounding.
+        return cls(name, target, max(furthest, 1e-4 * abs(target)) or 1)
+
+
+def _distances(means: Sequence[_Mean], rows: Table) -> Floats:
+    columns = [(rows[mean.name] - mean.target) / mean.unit for mean in means]
+    return np.array(columns).reshape(len(means), len(rows)).T
+
+
+@dataclass(frozen=True)
 class Calibration:
-    """Each raked cell's share, and how each margin fared, in the order given."""
+    """Each raked cell's share, and how each margin fared: in the order given, with means last."""
 
     shares: Floats
     _margins: Sequence[_Margin]
+    _means: Sequence[_Mean]
     _x: _Indicators
 
     def missed(self) -> list[str]:
         """The margins that are not on target."""
         off = (m.categories.variables for m in self._margins if not m.met_by(self.shares))
-        return list(dict.fromkeys(" × ".join(names) for names in off))
+        met = np.abs(self.shares @ self._x.numbers) < 1e-8 * (self.shares @ ~self._x.unknown)
+        met &= abs(self.shares.sum() - 1) < 1e-6
+        means = (
+            mean.name for mean, on_target in zip(self._means, met, strict=True) if not on_target
+        )
+        return list(dict.fromkeys([*(" × ".join(names) for names in off), *means]))
 
     def empty(self) -> list[Table]:
         """Each margin's categories that have a target, and no count among the cells."""
@@ -208,8 +266,9 @@ class Calibration:
         for columns in self._x.blanked:
             # A change of target moves only those who answered.
             effects[columns] *= 1 - self._x.totals(self.shares)[columns.stop]
+        effects[self._x.categories :] *= 1 - (self.shares @ self._x.unknown)[:, None]
         codes = [_categorise(m.categories, rows)[2] for m in self._margins]
-        return _Indicators(self._margins, codes).times(effects)
+        return _Indicators(self._margins, codes, _distances(self._means, rows)).times(effects)
 
     def _effects(self, inverse: _Inverse, sums: Floats) -> Floats:
         return np.column_stack([inverse.times(self._x.totals(column)) for column in sums.T])
@@ -220,16 +279,23 @@ def calibrate(cells: Table, margins: Sequence[Table], bounds: Bounds | None = No
 
     - `cells`: a table of the variables and `count`. An empty cell stays empty.
     - `margins`: a table of counts for each. Where some cells lack a variable, its margins are met
-      among the others.
+      among the others. A table of one numeric variable sets its mean, by a factor that is
+      exponential in the number.
     - `bounds`: each cell's least and greatest share. A cell that would pass one stays on it.
     """
-    matched = [_Margin.of(margin, cells) for margin in margins]
-    x = _Indicators(matched, [m.codes for m in matched])
+    matched, means = [], []
+    for margin in margins:
+        if [variable.levels for variable in margin.covariates] == [()]:
+            means.append(_Mean.of(margin, cells))
+        else:
+            matched.append(_Margin.of(margin, cells))
+    x = _Indicators(matched, [m.codes for m in matched], _distances(means, cells))
     unwanted = 1.0 * (x.targets == 0)
+    unwanted[x.categories :] = 0
     for columns in x.blanked:
         unwanted[columns.stop] = 0
     base = cells["count"] * (x.times(unwanted) == 0)
-    return Calibration(_newton(x, base, bounds), matched, x)
+    return Calibration(_newton(x, base, bounds), matched, means, x)
 
 
 def even_joint(margins: Sequence[Table]) -> Table:
@@ -295,9 +361,10 @@ def _newton(x: _Indicators, base: Floats, bounds: Bounds | None) -> Floats:
     if bounds is not None:
         bounds = (bounds[0] * live, np.minimum(bounds[1], 1) * live)
     start, effects = base, np.zeros(x.width)
+    blanks = x.blanked or x.unknown.any()
     for _ in range(_MAX_STEPS if bounds is None else _MAX_BOUNDED_STEPS):
-        if x.blanked:
-            base = start * np.exp(x.blank_offsets(effects))
+        if blanks:
+            base = start * np.exp(x.blank_offsets(effects, _shares(base, logs, bounds)))
         shares = slopes = _shares(base, logs, bounds)
         gap = x.gap(shares)
         if (worst := np.abs(gap).max()) < _ON_TARGET:
