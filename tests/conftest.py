@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -40,6 +42,14 @@ def shared_reference():
     if not (data and (folder := Path(data).parent / "reference").is_dir()):
         stop("there is no folder `reference` beside POLLBENCH_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def r_survey():
+    """Stops a test on a machine without R's survey package."""
+    probe = ["Rscript", "-e", "find.package('survey')"]
+    if not shutil.which("Rscript") or subprocess.run(probe, capture_output=True).returncode:
+        stop("needs R and its survey package")
 
 
 @pytest.fixture

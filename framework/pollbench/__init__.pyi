@@ -1,4 +1,5 @@
 from . import charts
+from .core.banding import band_limits
 from .core.calibration import Calibration, calibrate, even_joint, shift_to_result
 from .core.case import Case
 from .core.election import PAST_VOTE, Election
@@ -77,6 +78,7 @@ __all__ = [
     "add_up_areas",
     "adjust",
     "average",
+    "band_limits",
     "calibrate",
     "charts",
     "check",

@@ -69,7 +69,7 @@ def _require_same_people(group: Sequence[str], poll: Variable, population: Varia
                     f"whose {level!r} may hold those people"
                 )
         return
-    if all(map(_range, group)):
+    if all(map(band_limits, group)):
         a, b = _covered(ours), _covered(theirs)
         same = a == b or _stands_for(a, b, poll) or _stands_for(b, a, population)
     else:
@@ -96,7 +96,7 @@ def _stands_for(narrower: Sequence[Span], wider: Sequence[Span], side: Variable)
 
 
 def _spans(labels: Sequence[str]) -> list[Span]:
-    return sorted(span for label in labels if (span := _range(label)))
+    return sorted(span for label in labels if (span := band_limits(label)))
 
 
 def _covered(labels: Sequence[str]) -> list[Span]:
@@ -114,7 +114,8 @@ def _parts(labels: Sequence[str]) -> set[str]:
     return {part for label in labels for part in label.split("|")}
 
 
-def _range(label: str) -> Span | None:
+def band_limits(label: str) -> Span | None:
+    """The least and greatest number in a `label` such as `30-39` or `65+`, if it is a band."""
     if not (match := _RANGE.fullmatch(label)):
         return None
     low, high, open_ended = match.groups()
@@ -122,7 +123,7 @@ def _range(label: str) -> Span | None:
 
 
 def _overlap(first: str, second: str) -> bool:
-    if (a := _range(first)) and (b := _range(second)):
+    if (a := band_limits(first)) and (b := band_limits(second)):
         return a[0] <= b[1] and b[0] <= a[1]
     return bool(_parts([first]) & _parts([second]))
 

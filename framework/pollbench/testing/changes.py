@@ -1,11 +1,13 @@
 """Ways to restate a task, such as reordering it, that should not change the estimate."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
 
+from pollbench.core.banding import band_limits
 from pollbench.core.election import Election
 from pollbench.core.poll import NOT_VOTING, UNDECIDED, Poll
 from pollbench.core.table import Table, Variable
@@ -92,6 +94,9 @@ def _disguised(label: str) -> str:
     """A meaningless label in place of this one. Such labels sort in the opposite order."""
     if label in (NOT_VOTING, UNDECIDED):
         return label
+    if band_limits(label):
+        # A band's label says which bands are beside it, so it becomes another band.
+        return re.sub(r"\d+", lambda number: str(int(number[0]) + 1000), label)
     return "x" + bytes(255 - byte for byte in label.encode()).hex()
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pollbench import Calibration, Floats, NotApplicable, Table, calibrate
+from pollbench import Calibration, Floats, NotApplicable, Table, Variable, calibrate
 from pollbench_plugins.weighting.respondents import briefly
 
 Bounds = tuple[float, float]
@@ -26,18 +26,13 @@ class Fit:
 def fit(cells: Table, margins: Sequence[Table], even: Floats, bounds: Bounds) -> Fit:
     """The cells raked to every margin, or a refusal. `even` is their shares at weights of 1."""
     raked = _within(cells, margins, even, bounds)
-    for problem, found in (
-        ("no respondent has", raked.empty()),
-        ("nobody in the population has", raked.stray()),
-    ):
-        if total := sum(map(len, found)):
-            labels = (name for table in found for name in _names(table))
-            raise NotApplicable(f"{problem} {briefly(labels, total)}")
+    require_overlap(raked.empty(), raked.stray())
     lacking, complete_only = ~cells.complete(), False
     if lacking.any():
         blanked = cells
         for variable in cells.covariates:
-            blanked = blanked.assign(variable, np.where(lacking, -1, cells[variable.name]))
+            blank = -1 if variable.levels else np.nan
+            blanked = blanked.assign(variable, np.where(lacking, blank, cells[variable.name]))
         # Wild weights on a few incomplete rows could hide a conflict between the margins.
         plain = calibrate(blanked, margins)
         hidden = plain.missed() and not any(map(len, plain.empty()))
@@ -49,6 +44,27 @@ def fit(cells: Table, margins: Sequence[Table], even: Floats, bounds: Bounds) ->
     if raked.missed():
         raise NotApplicable(_conflict(cells, margins, even, bounds))
     return Fit(raked, complete_only)
+
+
+def require_overlap(unpolled: Sequence[Table], stray: Sequence[Table]) -> None:
+    """Refuse categories that only the population has, or only the poll."""
+    for problem, found in (
+        ("no respondent has", unpolled),
+        ("nobody in the population has", stray),
+    ):
+        if total := sum(map(len, found)):
+            labels = (name for table in found for name in _names(table))
+            raise NotApplicable(f"{problem} {briefly(labels, total)}")
+
+
+def one_way(variables: Sequence[Variable], means: Floats) -> list[Table]:
+    """A margin for each variable, from the means of its terms. A number's has one row."""
+    count, margins = Variable("count"), []
+    ends = np.cumsum([len(variable.terms) for variable in variables])
+    for variable, part in zip(variables, np.split(means, ends[:-1]), strict=True):
+        values, counts = (np.arange(len(part)), part) if variable.levels else (part, np.ones(1))
+        margins.append(Table({variable: values, count: counts}))
+    return margins
 
 
 def _within(cells: Table, margins: Sequence[Table], even: Floats, bounds: Bounds) -> Calibration:

@@ -28,6 +28,7 @@ from pollbench import (
     wilson,
 )
 from pollbench_plugins.weighting.fit import UNBOUNDED, Bounds, fit
+from pollbench_plugins.weighting.merging import Merger
 from pollbench_plugins.weighting.respondents import (
     effective_n,
     for_every_interview,
@@ -49,12 +50,14 @@ _AREAS = "the areas"
 class _Stratum:
     """A part of the population that is raked on its own, and its share of the whole.
 
-    `survey` is where the margins come from, if their sampling error is to be carried.
+    `survey` is where the margins come from, if their sampling error is to be carried. Levels
+    with fewer respondents than `fewest` are merged.
     """
 
     margins: Sequence[Table]
     survey: Survey | None
     share: float = 1
+    fewest: int = 0
 
 
 class Weighting(AreaEstimator):
@@ -83,6 +86,11 @@ class Weighting(AreaEstimator):
         """Whether those who lack a covariate are left out."""
         return True
 
+    @property
+    def fewest_in_a_level(self) -> int:
+        """Levels with fewer respondents than this are merged."""
+        return 0
+
     def estimate_area(self, task: AreaTask, rng: Generator) -> Estimate:
         stratum, sample = self._stratum(task.population), Sample.of(task, self.needs_complete_rows)
         return Estimate.from_answer(_weighted([stratum], sample, self._bounds), task)
@@ -109,7 +117,8 @@ class Weighting(AreaEstimator):
             # The sizes are fixed, so any one area will do for every record.
             cells = survey.cells.assign(areas, np.zeros(len(survey.cells), np.intp))
             survey = replace(survey, cells=cells)
-        return _weighted([_Stratum([*summed.margins, by_area], survey)], sample, self._bounds)
+        summed = replace(summed, margins=[*summed.margins, by_area], survey=survey)
+        return _weighted([summed], sample, self._bounds)
 
     @property
     def _bounds(self) -> Bounds:
@@ -117,12 +126,13 @@ class Weighting(AreaEstimator):
 
     def _stratum(self, population: Population) -> _Stratum:
         margins = self.margins(population)
-        return _Stratum(margins, Survey.of(population) if self.population_error else None)
+        survey = Survey.of(population) if self.population_error else None
+        return _Stratum(margins, survey, fewest=self.fewest_in_a_level)
 
 
 def _weighted(strata: Sequence[_Stratum], sample: Sample, bounds: Bounds) -> Answer:
     """Weight the whole sample, and take the shares among its votes. Several strata are areas."""
-    base = _base_weights(sample)
+    base = base_weights(sample)
     # Areas first, so that each one's cells are together.
     names = sorted((v.name for v in sample.interviews.covariates), key=lambda name: name != _AREAS)
     if bounds != UNBOUNDED:
@@ -132,11 +142,15 @@ def _weighted(strata: Sequence[_Stratum], sample: Sample, bounds: Bounds) -> Ans
     totals = np.bincount(place, base).astype(float)
     cells, even = cells.assign(Variable("count"), totals), np.bincount(place) / len(place)
     starts = np.searchsorted(cells[_AREAS], range(len(strata))) if len(strata) > 1 else [0]
-    parts = [
-        (stratum, rows, fit(cells.take(rows), stratum.margins, even[rows] / stratum.share, bounds))
-        for stratum, ends in zip(strata, pairwise([*starts, len(cells)]), strict=True)
-        if (rows := slice(*ends))
-    ]
+    parts, merged, respondents = [], [], np.bincount(place, base > 0).astype(float)
+    for stratum, ends in zip(strata, pairwise([*starts, len(cells)]), strict=True):
+        own = cells.take(rows := slice(*ends))
+        if stratum.fewest:
+            merger = Merger.of(own, respondents[rows], stratum.margins, stratum.fewest)
+            where = f" in {', '.join(own.present(_AREAS))}" if len(strata) > 1 else ""
+            merged += [change + where for change in merger.changes]
+            own, stratum = merger.applied_to(own), _merged(stratum, merger)
+        parts.append((stratum, rows, fit(own, stratum.margins, even[rows] / stratum.share, bounds)))
     raked = np.concatenate([stratum.share * found.raked.shares for stratum, _, found in parts])
     weights = base * (len(base) * raked / np.where(totals > 0, totals, np.inf))[place]
     # Rounding can leave a weight a hair past its bound.
@@ -146,7 +160,7 @@ def _weighted(strata: Sequence[_Stratum], sample: Sample, bounds: Bounds) -> Ans
     shares = votes / votes.sum()
     # The shares are a ratio of two weighted totals, and a vote times this is its linear part.
     linear = (np.eye(len(shares)) - shares) * (weights.sum() / votes.sum())
-    sums = _sums(place, base, sample.votes) @ linear
+    sums = cell_sums(place, base, sample.votes) @ linear
     regressions = (found.raked.regression(totals[rows], sums[rows]) for _, rows, found in parts)
     fitted, unit_leverage = map(np.concatenate, zip(*regressions, strict=True))
     # Option by option, so that a large poll's residuals are never held all at once.
@@ -163,7 +177,7 @@ def _weighted(strata: Sequence[_Stratum], sample: Sample, bounds: Bounds) -> Ans
     se = np.maximum(se, least_se(n))
     if any(stratum.survey for stratum in strata):
         # Under the final weights, the fit is how the shares move when the margins do.
-        sums = _sums(place, weights, sample.votes) @ linear / len(base)
+        sums = cell_sums(place, weights, sample.votes) @ linear / len(base)
         for stratum, rows, found in parts:
             if survey := stratum.survey:
                 moved = stratum.share * found.raked.predict(raked[rows], sums[rows], survey.cells)
@@ -177,6 +191,8 @@ def _weighted(strata: Sequence[_Stratum], sample: Sample, bounds: Bounds) -> Ans
     diagnostics: dict[str, float | str] = {**sample.counts, **weight_diagnostics(weights, n)}
     if any(found.complete_only for *_, found in parts):
         diagnostics["margins_met_among"] = "complete rows"
+    if merged:
+        diagnostics["merged"] = "; ".join(merged)
     return Answer(
         shares,
         lower.clip(0) * sample.standing,
@@ -188,12 +204,21 @@ def _weighted(strata: Sequence[_Stratum], sample: Sample, bounds: Bounds) -> Ans
     )
 
 
+def _merged(stratum: _Stratum, merger: Merger) -> _Stratum:
+    margins = [margin for margin in map(merger.applied_to, stratum.margins) if margin.covariates]
+    survey = stratum.survey and replace(
+        stratum.survey, cells=merger.applied_to(stratum.survey.cells)
+    )
+    return replace(stratum, margins=margins, survey=survey)
+
+
 def _among_voters(weights: Floats, leverages: Floats) -> tuple[float, float]:
     """The effective n, and the mean leverage by each respondent's part in the variance."""
     return effective_n(weights), float(leverages * weights @ weights / (weights @ weights))
 
 
-def _base_weights(sample: Sample) -> Floats:
+def base_weights(sample: Sample) -> Floats:
+    """Each interview's weight before adjustment."""
     base = sample.membership
     if "base_weight" in sample.interviews:
         base = base * sample.interviews["base_weight"]
@@ -202,6 +227,6 @@ def _base_weights(sample: Sample) -> Floats:
     return base
 
 
-def _sums(place: NDArray[np.intp], weights: Floats, values: Floats) -> Floats:
+def cell_sums(place: NDArray[np.intp], weights: Floats, values: Floats) -> Floats:
     """Each cell's weighted total of each column."""
     return np.column_stack([np.bincount(place, weights * column) for column in values.T])

@@ -1,8 +1,5 @@
 """The worked example in R agrees with `raking`, whatever things are called."""
 
-import os
-import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +15,7 @@ PLUGIN = ROOT / "examples/r-raking/r_raking.py"
 
 
 @pytest.fixture(scope="module")
-def both():
-    probe = ["Rscript", "-e", "find.package('survey')"]
-    if not shutil.which("Rscript") or subprocess.run(probe, capture_output=True).returncode:
-        stop = pytest.fail if os.environ.get("POLLBENCH_REQUIRE_DATA") else pytest.skip
-        stop("needs R and its survey package")
+def both(r_survey):
     return [
         Registry(PLUGIN).get(pb.Estimator, name) for name in ("r-raking", "raking:missing=drop")
     ]
