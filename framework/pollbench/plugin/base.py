@@ -120,6 +120,7 @@ class Estimator(Plugin):
     - `wraps`: its parameter that takes an estimator. `adjust` puts the quoted one there.
     - `adds_total_error`: it `wraps` an estimator only to widen the interval to total error.
     - `averages_series`: it needs several polls, so `adjust` leaves it out.
+    - `joins_adjust`: if cleared, `adjust` and `average` neither run nor list it unless it is named.
     - `reports_groups`: it stays right when whole kinds of people are `NOT_VOTING`.
     - `uses_base_weights`: it starts from the respondents' `base_weight`.
     - `gives_house_effects`: its estimate has `effects["pollster"]`.
@@ -135,6 +136,7 @@ class Estimator(Plugin):
     wraps: ClassVar[str | None] = None
     adds_total_error: ClassVar[bool] = False
     averages_series: ClassVar[bool] = False
+    joins_adjust: ClassVar[bool] = True
     reports_groups: ClassVar[bool] = False
     uses_base_weights: ClassVar[bool] = False
     gives_house_effects: ClassVar[bool] = False

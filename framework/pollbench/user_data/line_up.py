@@ -28,7 +28,12 @@ class LineUp:
     def __init__(self, estimators: Estimators, plugins: Files, seed: int) -> None:
         self.registry = Registry(plugins)
         self.named = self.registry.choose(Estimator, listed("estimators", estimators, Estimator))
-        self.installed = self.registry.all(Estimator)
+        asked = {estimator.name for estimator in self.named.values()}
+        self.installed = {
+            name: estimator
+            for name, estimator in self.registry.all(Estimator).items()
+            if estimator.joins_adjust or name in asked
+        }
         self._seed = whole_number("seed", seed)
         self.answers: dict[str, Answers] = {}
         self.estimators: dict[str, Estimator] = {}
