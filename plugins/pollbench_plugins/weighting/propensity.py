@@ -1,0 +1,219 @@
+"""Weighting by the chance of responding (Chen, Li and Wu, 2020), and perhaps modelling the vote.
+
+The propensity π = logit⁻¹(xᵀθ) solves Σ x = Σ d·π·x, where the first sum is over the poll and the
+second over the population. Its counts d may be on any scale, so the poll is taken for a vanishing
+part of it. Then π is proportional to exp(xᵀθ), and d·π is the population raked to the poll.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from pollbench import (
+    Answer,
+    AreaEstimator,
+    AreaTask,
+    Estimate,
+    Floats,
+    NotApplicable,
+    Population,
+    Table,
+    Variable,
+    calibrate,
+)
+from pollbench_plugins.weighting.fit import one_way, require_overlap
+from pollbench_plugins.weighting.respondents import (
+    effective_n,
+    for_every_interview,
+    least_se,
+    linearised_se,
+    normal_interval,
+    weight_diagnostics,
+)
+from pollbench_plugins.weighting.sample import Sample
+from pollbench_plugins.weighting.source_error import Survey
+from pollbench_plugins.weighting.weights import base_weights, cell_sums
+
+# The usual rule for a regression. With fewer, the residuals understate the se.
+_PER_PARAMETER = 10
+# A propensity this far below the mean is on its way to zero.
+_LEAST_PROPENSITY = 1e-6
+
+
+@dataclass(frozen=True)
+class Design:
+    """The poll's cells and the population's, as rows of `x` and `reference`.
+
+    The columns are orthonormal in the population. `place` is each interview's cell. `base`,
+    `weights` and `counts` each sum to 1, and the `propensity` of the population's cells averages 1.
+    """
+
+    x: Floats
+    place: NDArray[np.intp]
+    base: Floats
+    weights: Floats
+    reference: Floats
+    counts: Floats
+    propensity: Floats
+
+    @classmethod
+    def of(cls, sample: Sample, frame: Table) -> Self:
+        """The fitted propensity, or a refusal."""
+        variables, base = frame.covariates, base_weights(sample)
+        _require_respondents(frame, int(np.count_nonzero(base * sample.votes.sum(axis=1))))
+        base, counts = base / base.sum(), frame["count"] / frame["count"].sum()
+        cells, place = sample.interviews.distinct([v.name for v in variables])
+        totals = np.bincount(place, base).astype(float)
+        terms, known = _terms(cells, totals)
+        propensity = _propensity(frame, totals @ terms) / counts
+
+        everybody = frame.indicators()
+        centre, axes = _axes(everybody, counts)
+        centred = (everybody - centre) @ axes
+        slopes = axes @ ((counts * np.log(propensity)) @ centred)
+        weights = base * _factors(cells, (terms - centre) * slopes, known, totals)[place]
+        x, reference = (np.insert(m, 0, 1, axis=1) for m in ((terms - centre) @ axes, centred))
+        return cls(x, place, base, weights / weights.sum(), reference, counts, propensity)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A model's chance of each vote, in the poll's cells and in the population's.
+
+    `pull` is how far the estimate moves through the model, per unit of a cell's residual.
+    """
+
+    fitted: Floats
+    predicted: Floats
+    pull: Floats
+
+    @classmethod
+    def none(cls, design: Design, options: int) -> Self:
+        """A chance of 0 for everybody, which leaves the whole estimate to the weights."""
+        rows = (design.x, design.reference, design.x)
+        return cls(*(np.zeros((len(cells), options)) for cells in rows))
+
+
+class PropensityWeighting(AreaEstimator):
+    """The latest poll, with each respondent weighted by the inverse of the chance of responding."""
+
+    uses_population = True
+    joins_adjust = False
+    reports_groups = True
+    uses_base_weights = True
+    claims = (
+        "leaves-representative-poll",
+        "narrows-with-n",
+        "absent-gets-zero",
+        "doubts-unanimous-poll",
+    )
+    missing: Literal["keep", "drop"] = "keep"
+    population_error: bool = True
+
+    def outcome(self, design: Design, votes: Floats) -> Outcome | None:
+        """A model of the vote, if there is one. The weights then correct only its residuals."""
+        return None
+
+    def estimate_area(self, task: AreaTask, rng: Generator) -> Estimate:
+        frame, survey = self._reference(task.population)
+        sample = Sample.of(task, complete=self.missing == "drop")
+        design = Design.of(sample, frame)
+        answer = _answer(sample, design, self.outcome(design, sample.votes), survey)
+        return Estimate.from_answer(answer, task)
+
+    def _reference(self, population: Population) -> tuple[Table, Survey | None]:
+        if self.population_error and (survey := Survey.of(population)):
+            return survey.cells.assign(Variable("count"), survey.shares), survey
+        return population.cells(), None
+
+
+def _require_respondents(frame: Table, respondents: int) -> None:
+    levels = (len(frame.present(v.name)) if v.levels else 2 for v in frame.covariates)
+    parameters = 1 + sum(count - 1 for count in levels)
+    if respondents < _PER_PARAMETER * parameters:
+        raise NotApplicable(
+            f"needs {_PER_PARAMETER} respondents for each of its {parameters} parameters"
+        )
+
+
+def _terms(cells: Table, totals: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    """The cells' terms, and which are known. A blank gets the mean of those who answered."""
+    known = np.column_stack([cells.known(v.name) for v in cells.covariates for _ in v.terms])
+    answered = totals @ known
+    if not answered.all():
+        names = [v.name for v in cells.covariates for _ in v.terms]
+        raise NotApplicable(f"every respondent lacks {names[answered.argmin()]}")
+    terms = np.where(known, cells.indicators(), 0)
+    return np.where(known, terms, totals @ terms / answered), known
+
+
+def _propensity(frame: Table, means: Floats) -> Floats:
+    """The part of the poll that each of the population's cells is expected to supply."""
+    raked = calibrate(frame, one_way(frame.covariates, means))
+    require_overlap(raked.stray(), raked.empty())
+    if missed := raked.missed():
+        raise NotApplicable(f"no chances of responding give the poll's {', '.join(missed)}")
+    if (raked.shares < _LEAST_PROPENSITY * frame["count"] / frame["count"].sum()).any():
+        raise NotApplicable("part of the population has next to no chance of responding")
+    return raked.shares
+
+
+def _axes(terms: Floats, counts: Floats) -> tuple[Floats, Floats]:
+    """The terms' mean, and the combinations of them that are uncorrelated, with a variance of 1."""
+    centre = counts @ terms
+    # In units of their ranges, so that no number's scale hides another term.
+    ranges = np.ptp(terms, axis=0)
+    scale = np.divide(1, ranges, out=np.zeros(len(ranges)), where=ranges > 0)
+    scaled = (terms - centre) * scale
+    values, vectors = np.linalg.eigh((scaled.T * counts) @ scaled)
+    varies = values > 1e-12
+    return centre, scale[:, None] * vectors[:, varies] / np.sqrt(values[varies])
+
+
+def _factors(cells: Table, effects: Floats, known: NDArray[np.bool_], totals: Floats) -> Floats:
+    """Each cell's 1/π. A blank gets the mean factor of those who answered."""
+    starts = np.cumsum([0, *(len(v.terms) for v in cells.covariates)])[:-1]
+    factors, known = np.exp(-np.add.reduceat(effects, starts, axis=1)), known[:, starts]
+    means = totals @ (factors * known) / (totals @ known)
+    return np.asarray(np.where(known, factors, means).prod(axis=1))
+
+
+def _answer(sample: Sample, design: Design, model: Outcome | None, survey: Survey | None) -> Answer:
+    """The shares, with the sandwich variance of both fits, which holds if either is wrong."""
+    place, weights = design.place, design.weights
+    outcome = model or Outcome.none(design, sample.votes.shape[1])
+    residuals = sample.votes - outcome.fitted[place]
+    correction = weights @ residuals
+    # A model's correction can take a rare option below zero.
+    votes = (design.counts @ outcome.predicted + correction).clip(0)
+    shares = votes / votes.sum()
+    # The shares are a ratio of totals, and a change in those times this is its linear part.
+    linear = (np.eye(len(shares)) - shares) / votes.sum()
+
+    # How the totals move with the poll's mean of x, by way of the propensity.
+    information = (design.reference.T * design.counts * design.propensity) @ design.reference
+    sums = cell_sums(place, weights, residuals - correction)
+    slopes = np.linalg.solve(information, design.x.T @ sums)
+    through_fits = residuals * outcome.pull[place] - (design.x @ slopes)[place]
+    influence = weights[:, None] * (residuals - correction) + design.base[:, None] * through_fits
+    n = effective_n(weights * sample.votes.sum(axis=1))
+    se = linearised_se(np.ones(len(place)), len(place) * influence @ linear)
+    se = np.maximum(se, least_se(n))
+    if survey:
+        moved = outcome.predicted + design.propensity[:, None] * (design.reference @ slopes)
+        se = np.sqrt(se**2 + survey.variance_of_mean(moved @ linear))
+
+    lower, upper = normal_interval(shares, se, n)
+    return Answer(
+        shares,
+        lower.clip(0) * sample.standing,
+        upper * sample.standing,
+        se * sample.standing,
+        # With a model, no weights give the shares.
+        weights=None if model else for_every_interview(weights * len(weights), sample.kept),
+        diagnostics={**sample.counts, **weight_diagnostics(weights, n)},
+        turnout=min(votes.sum(), 1),
+    )
