@@ -4,7 +4,10 @@ from pollbench import Estimator, hookimpl
 from pollbench_plugins.estimators.area_regression import AreaRegression
 from pollbench_plugins.estimators.bart import Bart
 from pollbench_plugins.estimators.blend import Blend
+from pollbench_plugins.estimators.classifier import Classifier
+from pollbench_plugins.estimators.doubly_robust import DoublyRobust
 from pollbench_plugins.estimators.ema import Ema
+from pollbench_plugins.estimators.ipw import Ipw
 from pollbench_plugins.estimators.kalman import Kalman
 from pollbench_plugins.estimators.last_result import LastResult
 from pollbench_plugins.estimators.mean import Mean
@@ -22,7 +25,10 @@ __all__ = [
     "AreaRegression",
     "Bart",
     "Blend",
+    "Classifier",
+    "DoublyRobust",
     "Ema",
+    "Ipw",
     "Kalman",
     "LastResult",
     "Mean",
@@ -46,9 +52,12 @@ def pollbench_estimators() -> list[Estimator]:
         LastResult(),
         Raking(),
         Poststratification(),
+        Ipw(),
+        DoublyRobust(),
         Mubp(),
         Mrp(),
         Bart(),
+        Classifier(),
         UniformSwing(),
         ProportionalSwing(),
         AreaRegression(),

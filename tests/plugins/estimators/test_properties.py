@@ -14,11 +14,14 @@ REGISTRY = Registry()
 EXACT = [
     *["unweighted", "pollster", "last-result", "raking", "poststratification"],
     *["uniform-swing", "proportional-swing", "mean", "ema", "kalman", "total-error", "blend"],
+    *["ipw", "doubly-robust"],
 ]
 SAMPLERS = ["mubp:draws=300", "mrp:draws=200", "area-regression:draws=200"]
-VARIANTS = ["mubp:fit=two-step", "ema:of=raking,by_size=true"]
+VARIANTS = ["mubp:fit=two-step", "ema:of=raking,by_size=true", "raking:merge_below=5"]
+CLASSIFIER = "classifier:draws=25"
 BART = "bart:trees=5,burn_in=10,draws=25,thin=1,max_chains=4"
-ADJUSTERS = ["raking", "poststratification", "mubp:fit=two-step", "mubp:draws=2000"]
+KEEPERS = ["raking", "ipw", "doubly-robust"]
+ADJUSTERS = [*KEEPERS, "poststratification", "mubp:fit=two-step", "mubp:draws=2000"]
 
 
 def estimators(*labels):
@@ -26,7 +29,8 @@ def estimators(*labels):
 
 
 def test_every_built_in_is_held_to_the_laws():
-    assert {e.name for e in estimators(*EXACT, *SAMPLERS, BART)} == set(REGISTRY.all(pb.Estimator))
+    held = estimators(*EXACT, *SAMPLERS, BART, CLASSIFIER)
+    assert {e.name for e in held} == set(REGISTRY.all(pb.Estimator))
 
 
 @laws(*estimators(*EXACT), examples=6, replicates=30)
@@ -42,6 +46,12 @@ def test_samplers_and_variants(law):
 @pytest.mark.skipif(find_spec("stochtree") is None, reason="needs stochtree")
 @laws(*estimators(BART), examples=1, replicates=10)
 def test_bart(law):
+    law.check()
+
+
+@pytest.mark.skipif(find_spec("sklearn") is None, reason="needs scikit-learn")
+@laws(*estimators(CLASSIFIER), examples=1, replicates=10)
+def test_classifier(law):
     law.check()
 
 
@@ -73,7 +83,7 @@ def test_naming_an_absent_option_counts_as_an_answer_outside_the_options(label):
     assert found.shares[[0, 2]] == pytest.approx(expected.shares)
 
 
-@pytest.mark.parametrize("label", [a.replace("raking", "raking:missing=drop") for a in ADJUSTERS])
+@pytest.mark.parametrize("label", [f"{a}:missing=drop" if a in KEEPERS else a for a in ADJUSTERS])
 @pytest.mark.parametrize("voters", [False, True])
 def test_every_interview_is_counted_once(label, voters):
     outside = (pb.NOT_VOTING, pb.UNDECIDED)
