@@ -14,7 +14,7 @@ import pollbench
 from pollbench_benchmarks.elections import STANDINGS
 
 # These need an extra, and are too slow to draw twins for.
-SLOW = ("bart",)
+SLOW = ("bart", "classifier")
 
 
 def remake(folder: Path) -> pd.DataFrame:
