@@ -35,7 +35,9 @@ def adjust_command(
     ] = None,
     area: Annotated[str | None, option("COLUMN", "Estimate each area of the population.")] = None,
     base_weight: Annotated[str | None, option("COLUMN", "Design weights to start from.")] = None,
-    published_weight: Annotated[str | None, option("COLUMN", "Final weights to compare.")] = None,
+    published_weight: Annotated[
+        str | None, option("COLUMN", "Final weights, which the quoted figure takes in.")
+    ] = None,
     population_weight: Annotated[
         str | None, option("COLUMN", "The population's weights, or 'equal'.")
     ] = None,

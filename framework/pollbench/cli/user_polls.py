@@ -26,7 +26,7 @@ Estimators = Annotated[
     list[str] | None,
     option(
         "NAME",
-        "Such as mubp:phi=0.5. The first leads. Default: all but the slow.",
+        "Such as mubp:phi=0.5. The first leads. Default: the usual line-up.",
         "--estimator",
         "-e",
     ),

@@ -59,7 +59,8 @@ def _trust(ranked: Sequence[EntryRow], mark: Mark) -> str:
     words = f"Its 95% intervals, {_points(first['width'])} points wide, held the truth "
     words += f"{'' if sound(first['coverage']) else 'only '}{first['coverage']:.0%} of the time"
     if trusted := [_name(row, mark) for row in rest if sound(row["coverage"])]:
-        return f"{words}; those of {in_words(trusted, 2)} reached {SOUND:.0%}."
+        also = " also" if sound(first["coverage"]) else ""
+        return f"{words}; those of {in_words(trusted, 2)}{also} reached {SOUND:.0%} or more."
     return f"{words}; no other row's reached {SOUND:.0%}." if rest else f"{words}."
 
 
@@ -69,9 +70,10 @@ def _smallest(table: pd.DataFrame, mark: Mark) -> str:
     if not best["pollster_elections"]:
         return f"{words}."
     published = f"{100 * (best['mae'] - best['pollster_gap']):.2f}"
+    theirs = "the latest poll" if "toplines" in best["league"] else "the pollsters' own weights"
     if best["pollster_gap"] > -1e-6:
-        return f"No row has a smaller error than the latest poll as published, {published} points."
-    return f"{words}, against {published} under the pollsters' own weights."
+        return f"No row has a smaller error than that of {theirs}, {published} points."
+    return f"{words}, against {published} for {theirs}."
 
 
 def _adjustments(table: pd.DataFrame, mark: Mark) -> Iterator[str]:
@@ -87,7 +89,7 @@ def _adjustments(table: pd.DataFrame, mark: Mark) -> Iterator[str]:
         gains = in_words([_gain(row, mark) for row in recalled.to_dict("records")], _MOST_NAMED)
         yield f"In points, with 95% intervals, past vote cuts the error by {gains}."
     if len(held := plain["coverage"].dropna()):
-        yield f"Their own intervals held the truth {held.min():.0%} to {held.max():.0%} of the time."
+        yield f"Their intervals held the truth {held.min():.0%} to {held.max():.0%} of the time."
     if len(rest := every[~every["estimator"].isin(plain["estimator"])]):
         best = rest.groupby("estimator")["answered"].max()
         shares = [f"{share:.0%} by {mark(str(name))}" for name, share in best.items()]

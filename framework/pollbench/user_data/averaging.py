@@ -75,7 +75,7 @@ def average(
       column for each option or a row for each `answer` and its `share`.
     - `as_of`: the date of the average. By default it is the last poll's.
     - `window`: polls that end more than this many days before that date are left out.
-    - `estimators`: those to run, of which the first leads. By default, all but the slow.
+    - `estimators`: those to run, of which the first leads. By default, the usual line-up.
     - `options`: the columns or answers that shares are of. By default, all that could be one.
     - `withdrawn`: those that have left the race. Every poll's shares are of the rest.
     - `columns`: the column of a role, where it has an unusual name: `{"n": "Respondents"}`.

@@ -131,8 +131,8 @@ class LineUp:
             tau, basis = map(answer.diagnostics.get, ("tau", "tau_from"))
             if _has_total_error(answer) and basis and isinstance(tau, float):
                 notes.append(
-                    f"Total error adds an SD of {100 * tau:.1f} points to the sampling error, "
-                    f"for the misses that no adjustment removes. Basis: {basis}"
+                    f"Total error adds an SD of {100 * tau:.1f} points at a share of 50%, and "
+                    f"less at others, for the misses that no adjustment removes. Basis: {basis}"
                 )
         return notes
 

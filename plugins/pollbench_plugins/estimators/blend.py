@@ -49,6 +49,9 @@ class Blend(Estimator):
         if self.of and len(task.local_areas) > 1 and not isinstance(self.of, AreaEstimator):
             name = self.of.name
             raise NotApplicable(f"{name} may pool the areas already: use total-error:of={name}")
+        if len(task.areas) > 1 and not _related(task):
+            apart = {area: self.answers(task.in_area(area), rng)[area] for area in task.areas}
+            return Estimate(tuple(task.options), apart)
         history, past = from_history(task, Pollster(), rng)
         evidence = Evidence.of(task, Pollster(), self.of, past, rng)
         misses = learn(self.name, task, history, evidence.forecast.pulls)
@@ -101,6 +104,12 @@ def _weights(misses: Misses) -> dict[str, float | str]:
     return {f"weight_{name}": weight for name, weight in pairs if weight}
 
 
+def _related(task: Task) -> bool:
+    """Whether anything says that the areas vote in one election. They could be two countries."""
+    spanning = any(len(poll.by_area()) > 1 for poll in task.polls)
+    return bool(task.nation or task.seats or task.history or task.predictors or spanning)
+
+
 def _spans_the_areas(task: Task) -> bool:
     """Whether the nation's polls are among its areas' too, and so measure it best themselves."""
     return any(len(poll.by_area()) > 1 for poll in task.polls_by_area.get(task.nation or "", ()))
@@ -112,17 +121,15 @@ def _pulled(task: Task, figures: _Figures, evidence: Evidence, misses: Misses) -
     assert pulls is not None
     move, local = misses.weights @ pulls, np.array([area != task.nation for area in areas])
     shares[~local] = _moved(shares[~local], move)
-    if local.any():
-        summed = _spans_the_areas(task) and set(task.sizes) == set(areas) - {task.nation}
-        sizes = (
-            task.add_up(np.eye(local.sum())) if summed else np.full(local.sum(), 1 / local.sum())
-        )
-        if summed:
-            sizes = sizes[[task.local_areas.index(a) for a in areas if a != task.nation]]
+    if places := [area for area in areas if area != task.nation]:
+        summed = _spans_the_areas(task) and _make_the_nation(task, places)
+        sizes = _sizes(task, places) if summed else np.full(len(places), 1 / len(places))
         target = shares[~local][0] if summed else _moved(sizes @ shares[local], move)
         if np.abs(target - sizes @ shares[local]).max() > 1e-12:
             shares[local] = shift_to_result(shares[local], sizes, target)
     doubt = np.einsum("io,ij,jo->o", pulls, misses.covariance, pulls)
+    # Where two adjustments disagree, either of them could be the right one.
+    doubt += pulls[PULLS.index("adjusted")] ** 2
     doubt = (doubt / scale(evidence.forecast.whole @ evidence.forecast.shares) ** 2).mean()
     shared = (misses.shared + doubt) * scale(shares) ** 2 * contested(task, areas)
     return replace(figures, shares=shares, shared=figures.shared + shared)
@@ -138,6 +145,7 @@ def _pooled(task: Task, evidence: Evidence, misses: Misses) -> _Figures:
     tracked, scales = evidence.tracked, evidence.scale
     row = {area: i for i, area in enumerate(evidence.series)}
     recalled = np.array([evidence.recalled.get(a, np.zeros(len(task.options))) for a in row])
+    direct = tracked.shares + recalled
     left = np.array([evidence.unexplained if area in evidence.recalled else 1 for area in row])
     areas, by_option = lines(task, [area for area in task.local_areas if area in row])
     rows = np.array([row.get(area, -1) for area in areas], int)
@@ -145,10 +153,9 @@ def _pooled(task: Task, evidence: Evidence, misses: Misses) -> _Figures:
     shares, separate, shared = np.zeros((3, *open_options.shape))
     for k, line in enumerate(by_option):
         polled = (rows >= 0) & (open_options[:, k] > 0)
-        direct = (tracked.shares + recalled)[rows[polled], k]
         variances = (tracked.noise * left)[rows[polled]]
         shares[:, k], separate[:, k], shared[:, k] = pool(
-            direct, variances, polled, line, misses.separate
+            direct[rows[polled], k], variances, polled, line, misses.separate
         )
     shares = among_standing(shares.clip(min=1e-3), task, areas)
     spreads = scale(shares) ** 2
@@ -157,8 +164,15 @@ def _pooled(task: Task, evidence: Evidence, misses: Misses) -> _Figures:
     separate += unseen / 2 * spreads
     shared += (unseen / 2 + tracked.common) * spreads
     figures = _Figures(areas, shares, separate * open_options, shared * open_options)
-    if (i := row.get(task.nation or "")) is not None and _adds_evidence(task, figures):
-        figures = _toward_nation(task, figures, tracked.shares[i], tracked.variances[i] * scales[i])
+    if (i := row.get(task.nation or "")) is not None and _make_the_nation(task, areas):
+        common, variance = np.zeros(len(task.options)), tracked.variances[i] * scales[i]
+        if _spans_the_areas(task):
+            # The nation has the areas' own respondents, so it is their sum. What pooling took from
+            # a thin area goes back to that area; a gap that was there before it goes to all alike.
+            unpooled = np.where(rows[:, None] >= 0, direct[rows], shares)
+            common = (direct[i] - _sizes(task, areas) @ unpooled) ** 2
+            variance = np.zeros(len(task.options))
+        figures = _toward_nation(task, figures, direct[i], variance, common)
 
     rest = {area: i for area, i in row.items() if i not in rows}
     alone = list(rest.values())
@@ -171,17 +185,25 @@ def _pooled(task: Task, evidence: Evidence, misses: Misses) -> _Figures:
     )
 
 
-def _adds_evidence(task: Task, figures: _Figures) -> bool:
-    """Whether the areas add up to the nation, and its polls are not among theirs already."""
-    whole = bool(task.sizes) and set(figures.areas) == set(task.sizes)
-    return whole and not _spans_the_areas(task)
+def _make_the_nation(task: Task, areas: list[str]) -> bool:
+    return bool(areas) and set(areas) == set(task.sizes) == set(task.local_areas)
 
 
-def _toward_nation(task: Task, figures: _Figures, polled: Floats, variance: Floats) -> _Figures:
-    """The areas moved toward the national polls, each by its covariance with their sum."""
-    weights = np.array([task.sizes[area] for area in figures.areas]) / sum(task.sizes.values())
-    roots = np.sqrt(figures.shared)
+def _sizes(task: Task, areas: list[str]) -> Floats:
+    """Each local area's part of the nation's vote, in this order."""
+    return task.add_up(np.eye(len(areas)))[[task.local_areas.index(area) for area in areas]]
+
+
+def _toward_nation(
+    task: Task, figures: _Figures, polled: Floats, variance: Floats, common: Floats
+) -> _Figures:
+    """The areas moved toward the nation's figure, each by its covariance with their sum.
+
+    `variance` is that figure's, and `common` that of a further error which all areas share.
+    """
+    weights, roots = _sizes(task, figures.areas), np.sqrt(figures.shared)
     covariances = roots * (weights @ roots) + weights[:, None] * figures.separate
+    covariances += common * (figures.shares > 0)
     gains = covariances / (weights @ covariances + variance).clip(1e-12)
     moved = figures.shares + gains * (polled - weights @ figures.shares)
     return replace(figures, shares=among_standing(moved, task, figures.areas))

@@ -74,7 +74,8 @@ class Classifier(Estimator):
         def fit(stage: Stage) -> Model:
             return fit_classifier(model, names, stage, self.draws, rng)
 
-        draws = area_draws(Chain(data.tally, fit, rng), data.frame, len(task.options), self.draws)
+        chain = Chain(data.tally, fit, rng)
+        draws = area_draws(chain, data.frame, len(task.options), self.draws, rng)
         found = estimate_from(task, draws, data.diagnostics | ({KEPT: lacking} if lacking else {}))
         return replace(found, answers={area: _widened(a) for area, a in found.answers.items()})
 
@@ -133,7 +134,9 @@ def _with_everybody(task: Task) -> tuple[Task, int]:
         raise NotApplicable(
             "needs two or more respondents with a base weight and a chance of voting"
         )
-    polls = [poll.with_interviews(_filled(table).assign(BASE, base / base[base > 0].mean()))]
+    # The bootstrap applies the base weights, so the tally must not.
+    people = _filled(table.select(name for name in table.variables if name != "base_weight"))
+    polls = [poll.with_interviews(people.assign(BASE, base / base[base > 0].mean()))]
     frame = _filled(frame).assign(BASE, np.ones(len(frame)))
     cells = Cells(frame, election=population.election, voters=population.voters)
     filled = replace(task.with_covariates([]), polls=polls).with_population(cells)

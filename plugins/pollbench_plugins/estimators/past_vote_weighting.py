@@ -29,6 +29,8 @@ class PastVoteWeighting(Estimator):
     uses_population = True
     variants = ("strength=0.5",)
     claims = ("narrows-with-n",)
+    # `adjust` has no earlier result to weight to. There, rake to a margin of past vote.
+    joins_adjust = False
     of: Estimator = Raking()
     strength: float = Field(1, ge=0, le=1)
 

@@ -54,7 +54,8 @@ def pulls_of(
     for place in np.flatnonzero(whole).tolist():
         area, shares = forecast.areas[place], forecast.shares[place]
         by_name = {name: by_area[area] for name, by_area in given.items() if area in by_area}
-        by_name |= {"last": _last(task, area, shares), **_in_time(series[area], shares)}
+        variance = forecast.variances[place].sum() / (scale(shares) ** 2).sum()
+        by_name |= {"last": _last(task, area, shares), **_in_time(series[area], shares, variance)}
         for name, pull in by_name.items():
             found[name] += whole[place] * pull
     standing = whole @ contested(task, list(forecast.areas)) > 0
@@ -71,7 +72,8 @@ def _last(task: Task, area: str, shares: Floats) -> Floats:
     return np.where(before > 0, before / before.sum() * shares[before > 0].sum() - shares, 0)
 
 
-def _in_time(series: Series, shares: Floats) -> dict[str, Floats]:
+def _in_time(series: Series, shares: Floats, variance: float) -> dict[str, Floats]:
+    """`variance` is that of the tracked `shares`, at 50%."""
     if len(series.polls) < 2:
         return {}
     ages = np.array([(series.polls[-1].end - poll.end).days for poll in series.polls])
@@ -79,8 +81,10 @@ def _in_time(series: Series, shares: Floats) -> dict[str, Floats]:
     newest = np.array([not p.pollster or p.end == last[p.pollster] for p in series.polls])
     sizes = series.effective_sizes()[newest]
     weights = np.exp2(-ages[newest] / _LATEST_HALF_LIFE) / (0.25 / sizes + TRACKING["poll_sd"] ** 2)
+    # The weight is learnt mostly on a campaign's dense last days. One small poll pulls less.
+    trust = min(1, weights.sum() * variance)
     return {
-        "latest": weights @ series.shares[newest] / weights.sum() - shares,
+        "latest": trust * (weights @ series.shares[newest] / weights.sum() - shares),
         "trend": shares - series.shares[ages <= _TREND_DAYS].mean(axis=0),
     }
 

@@ -99,7 +99,7 @@ def adjust(
 
     - `poll`, `population`: a path or a DataFrame of interviews, and one of targets.
     - `outcome`: the column of the question.
-    - `estimators`: names or objects, of which the first leads. Default: all but the slow.
+    - `estimators`: names or objects, of which the first leads. Default: the usual line-up.
     - `covariates`: the variables to adjust by. Default: all the population's.
     - `options`, `leave_out`: answers that are options, or are not. Default: every answer is.
     - `sample`: a filter for the rows that stand for the population. The others get no weight.
