@@ -21,7 +21,9 @@ from pathlib import Path
 
 import pytest
 import typer
+from scipy.stats import ttest_1samp
 
+from pollbench import Results
 from pollbench.cli import app
 from pollbench_benchmarks.elections.us_2020_abc import Us2020Abc
 from pollbench_plugins.sources import Acs, VoteCast
@@ -30,8 +32,9 @@ from support import cli
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
 PAGES = sorted((ROOT / "docs").glob("*.md"))
-# The starter suite has tests of its own, and these tests are the other command.
-SET_UP = "pip install uv && uv run pollbench run\nuv run pytest\n"
+FINDINGS = ROOT / "docs" / "findings.md"
+# The standings and the starter suite have tests of their own, and these tests are the last command.
+SET_UP = "pip install uv && uv run pollbench leaderboard\nuv run pollbench run\nuv run pytest\n"
 
 
 def fenced(page):
@@ -114,7 +117,7 @@ def test_the_examples_run(page, no_downloads):
     for language, block in fenced(page):
         if language == "python":
             script(block)
-        elif language == "sh" and page != README:
+        elif language == "sh" and block != SET_UP:
             printed = shell(block)
         elif language == "output":
             assert shows(block, printed), printed
@@ -173,11 +176,15 @@ def test_a_stale_command_does_not_parse(line):
 
 
 @pytest.mark.real_data(*Us2020Abc.files, *VoteCast.files, *Acs.files)
-def test_the_readmes_leaderboard_is_what_its_commands_print():
-    set_up, commands = blocks(README, "sh")
-    assert set_up == SET_UP
-    printed = shell(commands)
-    assert shows(blocks(README, "text")[0], printed, nearly), printed
+def test_the_reproduction_of_west_and_andridge_is_what_its_commands_print():
+    printed = shell(blocks(FINDINGS, "console")[0])
+    assert shows(blocks(FINDINGS, "text")[0], printed, nearly), printed
+    rows = Results.load("paper").estimates
+    errors = (rows["estimate"] - rows["truth"]).abs().groupby([rows["estimator"], rows["area"]])
+    errors = 100 * errors.mean()
+    gaps = errors["pollster"] - errors["mubp:interval=paper"]
+    found = [gaps.mean(), *ttest_1samp(gaps, 0).confidence_interval()]
+    assert found == pytest.approx([1.1, -1.5, 3.7], abs=0.1)
 
 
 @pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.name)
