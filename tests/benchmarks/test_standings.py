@@ -75,7 +75,7 @@ def test_a_new_user_can_read_them_with_no_download(no_downloads):
             )
     printed = cli("leaderboard").stdout
     assert max(map(len, printed.splitlines())) <= 100
-    assert "past vote cuts the error" in " ".join(printed.split())
+    assert "Past vote cuts their error" in " ".join(printed.split())
 
 
 def test_a_league_without_its_data_names_the_command_that_fetches_it(no_downloads, tmp_path):

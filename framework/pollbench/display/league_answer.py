@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import pandas as pd
 
 from pollbench.core.leagues import DEMOGRAPHICS, NONE, URN_LEAGUES, WITH_PAST_VOTE
-from pollbench.display.tables.glossary import SOUND, sound
+from pollbench.display.tables.glossary import sound
 from pollbench.display.wording import EntryRow, count, in_words
 
 Mark = Callable[[str], str]
@@ -21,7 +21,7 @@ _MOST_NAMED = 8
 
 
 def league_answers(overall: pd.DataFrame, mark: Mark = str) -> Iterator[str]:
-    """One or two paragraphs for each league of `overall`. `mark` sets off a name."""
+    """A paragraph for each league of `overall`. `mark` sets off a name."""
     for league, table in overall.groupby("league", sort=False):
         unit = "urn" if league in URN_LEAGUES else "election"
         opening = f"{_OPENINGS[str(league)]}, over {count(table['elections'].iloc[0], unit)}"
@@ -29,9 +29,11 @@ def league_answers(overall: pd.DataFrame, mark: Mark = str) -> Iterator[str]:
         if not ranked:
             yield f"{opening}, no estimator has a rank by score."
             continue
-        yield f"{opening}, {_lead(ranked, mark)} {_trust(ranked, mark)} {_smallest(table, mark)}"
-        if table["tested"].any() and (adjustments := " ".join(_adjustments(table, mark))):
-            yield adjustments
+        sentences = [f"{opening}, {_lead(ranked, mark)}", _trust(ranked[0])]
+        sentences.append(_smallest(table, ranked[0], mark))
+        if table["tested"].any() and table["pollster_elections"].any():
+            sentences += _adjustments(table, mark)
+        yield " ".join(sentences)
 
 
 def _name(row: EntryRow, mark: Mark) -> str:
@@ -49,31 +51,29 @@ def _lead(ranked: Sequence[EntryRow], mark: Mark) -> str:
     if not first["tested"]:
         return f"{words}. Too few elections were run to test that."
     words += f" (95% interval {first['relative_lower']:.2f} to {first['relative_upper']:.2f})."
-    if tied := [_name(row, mark) for row in rest if row["tied"]]:
-        return f"{words} It cannot be told from {in_words(tied, 2)}."
-    return f"{words} Every other row is clearly behind." if rest else words
+    rivals = dict.fromkeys(row["estimator"] for row in rest if row["tied"])
+    if names := [mark(name) for name in rivals if name != first["estimator"]]:
+        return f"{words} It cannot be told from {in_words(names, 2)}."
+    return f"{words} Every other estimator is clearly behind." if rest else words
 
 
-def _trust(ranked: Sequence[EntryRow], mark: Mark) -> str:
-    first, *rest = ranked
-    words = f"Its 95% intervals, {_points(first['width'])} points wide, held the truth "
-    words += f"{'' if sound(first['coverage']) else 'only '}{first['coverage']:.0%} of the time"
-    if trusted := [_name(row, mark) for row in rest if sound(row["coverage"])]:
-        also = " also" if sound(first["coverage"]) else ""
-        return f"{words}; those of {in_words(trusted, 2)}{also} reached {SOUND:.0%} or more."
-    return f"{words}; no other row's reached {SOUND:.0%}." if rest else f"{words}."
+def _trust(leader: EntryRow) -> str:
+    held = f"{'' if sound(leader['coverage']) else 'only '}{leader['coverage']:.0%} of the time"
+    return f"Its 95% intervals, {_points(leader['width'])} points wide, held the truth {held}."
 
 
-def _smallest(table: pd.DataFrame, mark: Mark) -> str:
+def _smallest(table: pd.DataFrame, leader: EntryRow, mark: Mark) -> str:
     best = table.nsmallest(1, "error_rank").iloc[0].to_dict()
-    words = f"The smallest error is that of {_name(best, mark)}, {100 * best['mae']:.2f} points"
+    who = "It also" if _name(best, mark) == _name(leader, mark) else _name(best, mark)
+    words = f"{who} has the smallest error, {100 * best['mae']:.2f} points"
     if not best["pollster_elections"]:
         return f"{words}."
     published = f"{100 * (best['mae'] - best['pollster_gap']):.2f}"
     theirs = "the latest poll" if "toplines" in best["league"] else "the pollsters' own weights"
     if best["pollster_gap"] > -1e-6:
         return f"No row has a smaller error than that of {theirs}, {published} points."
-    return f"{words}, against {published} for {theirs}."
+    doubt = "" if best["pollster_gap_upper"] < 0 else ", a gap that could be chance"
+    return f"{words}, against {published} for {theirs}{doubt}."
 
 
 def _adjustments(table: pd.DataFrame, mark: Mark) -> Iterator[str]:
@@ -81,38 +81,42 @@ def _adjustments(table: pd.DataFrame, mark: Mark) -> Iterator[str]:
     # A label with parameters is a variant, or an estimator wrapped round another.
     every = table[(table["covariates"] != NONE) & ~table["estimator"].str.contains(":")]
     every = every.sort_values("estimator", kind="stable")
-    plain = every[every["error_rank"].notna()]
-    if table["pollster_elections"].any():
-        for information, rows in plain.groupby("covariates"):
-            yield f"W{_WITH[str(information)][2:]}, {_against_pollster(rows, mark)}."
-    if len(recalled := plain[plain["past_vote_gain"].notna()]):
-        gains = in_words([_gain(row, mark) for row in recalled.to_dict("records")], _MOST_NAMED)
-        yield f"In points, with 95% intervals, past vote cuts the error by {gains}."
+    if len(plain := every[every["error_rank"].notna()]):
+        yield f"{_against_pollster(plain, mark)}."
     if len(held := plain["coverage"].dropna()):
         yield f"Their intervals held the truth {held.min():.0%} to {held.max():.0%} of the time."
-    if len(rest := every[~every["estimator"].isin(plain["estimator"])]):
-        best = rest.groupby("estimator")["answered"].max()
-        shares = [f"{share:.0%} by {mark(str(name))}" for name, share in best.items()]
-        yield f"Too few areas are answered for a rank: {in_words(shares, _MOST_NAMED)}."
+    if len(recalled := plain[plain["past_vote_gain"].notna()]):
+        yield _past_vote(recalled, mark)
+    if unranked := _names(every[~every["estimator"].isin(plain["estimator"])], mark):
+        yield f"Too few areas are answered for a rank by {unranked}."
+
+
+def _names(rows: pd.DataFrame, mark: Mark) -> str:
+    return in_words([mark(name) for name in rows["estimator"].unique()], _MOST_NAMED)
 
 
 def _against_pollster(rows: pd.DataFrame, mark: Mark) -> str:
     better, worse = rows["pollster_gap_upper"] < 0, rows["pollster_gap_lower"] > 0
-    verdicts = (
+    clauses: list[str] = []
+    for chosen, one, several in (
         (better, "beats", "beat"),
         (~better & ~worse, "cannot be told from", "cannot be told from"),
         (worse, "does worse than", "do worse than"),
-    )
-    clauses: list[str] = []
-    for chosen, one, several in verdicts:
-        named = rows[chosen].to_dict("records")
-        if names := [f"{mark(row['estimator'])} ({_points(row['mae'])})" for row in named]:
-            verb = one if len(names) == 1 else several
+    ):
+        # An estimator whose verdict is the same at every level of information is named once.
+        alike = chosen.groupby(rows["estimator"]).transform("all")
+        records = zip(rows[chosen].to_dict("records"), alike[chosen], strict=True)
+        named = [mark(row["estimator"]) if same else _name(row, mark) for row, same in records]
+        if names := list(dict.fromkeys(named)):
             whom = "them" if clauses else "the pollsters' weights"
+            verb = one if len(names) == 1 else several
             clauses.append(f"{in_words(names, _MOST_NAMED)} {verb} {whom}")
-    return "; ".join(clauses)
+    return f"Of the adjustments, {'; '.join(clauses)}"
 
 
-def _gain(row: EntryRow, mark: Mark) -> str:
-    ends = f"{_points(row['past_vote_gain_lower'])} to {_points(row['past_vote_gain_upper'])}"
-    return f"{_points(row['past_vote_gain'])} ({ends}) for {mark(row['estimator'])}"
+def _past_vote(rows: pd.DataFrame, mark: Mark) -> str:
+    gains = rows["past_vote_gain"]
+    size = " to ".join(dict.fromkeys(map(_points, (gains.min(), gains.max()))))
+    clear = rows[(rows["past_vote_gain_lower"] > 0) | (rows["past_vote_gain_upper"] < 0)]
+    sure = f"is beyond chance for {_names(clear, mark)}" if len(clear) else "could be chance"
+    return f"Past vote cuts their error by {size} points, which {sure}."

@@ -249,10 +249,10 @@ def test_the_answer_says_who_leads_and_who_beats_the_pollsters():
     published = 100 * entry(table, "pollster")["mae"]
     for words in (
         "For one poll, over 4 elections, by-set with past vote has the best interval score",
-        "Every other row is clearly behind",
-        f"1.00 points, against {published:.2f} under the pollsters' own weights",
-        "With demographics, by-set (2.0) beats the pollsters' weights; wild (45.0) does worse",
-        "1.0 (1.0 to 1.0) for by-set and 0.0 (0.0 to 0.0) for wild",
+        "Every other estimator is clearly behind",
+        f"1.00 points, against {published:.2f} for the pollsters' own weights.",
+        "by-set beats the pollsters' weights; wild does worse than them",
+        "Past vote cuts their error by 0.0 to 1.0 points, which is beyond chance for by-set.",
         "held the truth 0% to 100% of the time",
     ):
         assert words in answer

@@ -28,7 +28,7 @@ def answer(views: Sequence[View], overall: pd.DataFrame, standings: pd.DataFrame
     paragraphs = list(league_answers(leagues, bold))
     if len(standings):
         names = in_words(list(standings["league"].unique()))
-        paragraphs.insert(0, f"For {names}, the answer is that of pollbench's own standings.")
+        paragraphs.append(f"The answers for {names} are from pollbench's own standings.")
     for urn in (False, True):
         scored = [view for view in views if view.urn == urn and view.board["areas"].any()]
         if len(scored) == 1:
