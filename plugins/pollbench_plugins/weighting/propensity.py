@@ -201,10 +201,11 @@ def _answer(sample: Sample, design: Design, model: Outcome | None, survey: Surve
     influence = weights[:, None] * (residuals - correction) + design.base[:, None] * through_fits
     n = effective_n(weights * sample.votes.sum(axis=1))
     se = linearised_se(np.ones(len(place)), len(place) * influence @ linear)
-    se = np.maximum(se, least_se(n))
+    se, source_se = np.maximum(se, least_se(n)), None
     if survey:
         moved = outcome.predicted + design.propensity[:, None] * (design.reference @ slopes)
-        se = np.sqrt(se**2 + survey.variance_of_mean(moved @ linear))
+        source_se = np.sqrt(survey.variance_of_mean(moved @ linear)) * sample.standing
+        se = np.hypot(se, source_se)
 
     lower, upper = normal_interval(shares, se, n)
     return Answer(
@@ -216,4 +217,5 @@ def _answer(sample: Sample, design: Design, model: Outcome | None, survey: Surve
         weights=None if model else for_every_interview(weights * len(weights), sample.kept),
         diagnostics={**sample.counts, **weight_diagnostics(weights, n)},
         turnout=min(votes.sum(), 1),
+        source_se=source_se,
     )

@@ -67,6 +67,7 @@ def test_the_estimate_and_both_parts_of_its_se_are_the_papers(estimator):
     of_source = variance_by_differences(lambda w: papers_share(modelled, base, w), d)
     assert own.se[0] == pytest.approx(np.sqrt(of_poll), rel=1e-3)
     assert np.sqrt(whole.se[0] ** 2 - own.se[0] ** 2) == pytest.approx(np.sqrt(of_source), rel=1e-3)
+    assert (own.source_se, whole.source_se[0]) == (None, pytest.approx(of_source**0.5, rel=1e-3))
 
 
 @BOTH
