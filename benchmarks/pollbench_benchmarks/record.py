@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from pollbench import PAST_VOTE, Benchmark, Case, Estimate, Estimator, Request, Source, Task
+from pollbench import Benchmark, Case, Estimate, Estimator, Request, Source, Task
 from pollbench_benchmarks.elections import pollbench_benchmarks
 from pollbench_plugins.estimators import Blend, Pollster, Raking, TotalError
 from pollbench_plugins.estimators.total_error import as_published, turned_out
 from pollbench_plugins.series.evidence import Evidence, from_history
 from pollbench_plugins.series.record import COLUMNS, Sums, evidence_kind
 from pollbench_plugins.sources import pollbench_sources
+from pollbench_plugins.weighting.recall import without_past_vote
 
 _KEY = ["estimator", "kind", "date"]
 
@@ -30,7 +31,7 @@ class _Raked(Estimator):
     country: str
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
-        task = task.with_covariates([v.name for v in task.covariates if v.name != PAST_VOTE])
+        task = without_past_vote(task)
         population = self.source.population(Request.of(task, self.country))
         return Raking().estimate(task.with_population(population), rng)
 
@@ -45,12 +46,11 @@ def table(benchmarks: Iterable[Benchmark]) -> pd.DataFrame:
             name,
             evidence_kind(case.task.polls),
             f"{case.election.year + 1}-02-01",
-            place,
+            f"{case.task.nation or benchmark.country} {case.election}",
             *sums.row(),
         )
         for benchmark in benchmarks
         for case in benchmark.cases()
-        if (place := f"{case.task.nation or benchmark.country} {case.election}")
         for name, sums in _sums(case, benchmark.country)
     ]
     # Cases of one election share its miss, so together they count once.

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Self
 
 import numpy as np
 
 from pollbench.core.errors import NotApplicable
+from pollbench.core.indicators import Indicators, Inverse
 from pollbench.core.table import COUNT, Floats, Ints, Table
 
 Bounds = tuple[Floats, Floats]
@@ -16,154 +16,6 @@ _ON_TARGET = 1e-11
 _MAX_STEPS = 100
 _MAX_BOUNDED_STEPS = 500
 _MAX_CELLS = 100_000
-
-
-class _Indicators:
-    """The matrix X, with a column for each category of each margin, held as each row's codes.
-
-    A margin that some rows did not answer has one more column, for the blanks. A blank counts as
-    that margin's targets, so the margin is met exactly when it is met among those who answered.
-    The last columns are `numbers`, shaped (row, mean), whose targets are 0. A blank there is NaN.
-    """
-
-    def __init__(
-        self, margins: Sequence["_Margin"], codes: Sequence[Ints], numbers: Floats
-    ) -> None:
-        # The first margin is solved on its own, which suits the largest, but not one with blanks.
-        order = sorted(zip(margins, codes, strict=True), key=lambda m: (m[0].blanks, -m[0].size))
-        parts = [
-            (np.append(m.targets, 0) if m.blanks else m.targets, rows, m.blanks)
-            for m, rows in order
-        ]
-        if not parts or parts[0][2]:
-            parts.insert(0, (np.ones(1), np.zeros(len(numbers), np.intp), False))
-        targets, self.codes, blanks = zip(*parts, strict=True)
-        self.unknown = np.isnan(numbers)
-        self.numbers = np.where(self.unknown, 0, numbers)
-        self.targets = np.concatenate([*targets, np.zeros(numbers.shape[1])])
-        self.sizes, self.width = list(map(len, targets)), len(self.targets)
-        *starts, self.categories = accumulate(self.sizes, initial=0)
-        # Each such margin's columns. Its blanks come next, at `stop`.
-        self.blanked = [
-            slice(start, start + size - 1)
-            for start, size, blank in zip(starts, self.sizes, blanks, strict=True)
-            if blank
-        ]
-        # Shaped (margin, row), so that one call serves every margin.
-        self.columns = np.array(self.codes) + np.array(starts)[:, None]
-
-    def gap(self, shares: Floats) -> Floats:
-        """Each category's target, less its total of these shares."""
-        gap = self.targets - self.totals(shares)
-        for columns in self.blanked:
-            gap[columns] += gap[columns.stop] * self.targets[columns]
-            gap[columns.stop] = 0
-        return np.asarray(gap)
-
-    def blank_offsets(self, effects: Floats, shares: Floats) -> Floats:
-        """For each row, what gives a blank the mean factor of those who answered its margin.
-
-        Tied to the targets alone, a blank would gain weight merely for seeming to be on target.
-        """
-        offsets = np.zeros(self.width)
-        for columns in self.blanked:
-            live = self.targets[columns] > 0
-            logs = np.log(self.targets[columns][live]) - effects[columns][live]
-            offsets[columns.stop] = -np.logaddexp.reduce(logs) - effects[columns.stop]
-        if not self.numbers.size:
-            return self.times(offsets)
-        answered = np.maximum(shares[:, None] * ~self.unknown, 1e-300)
-        before = answered * np.exp((-self.numbers * effects[self.categories :]).clip(max=200))
-        factors = answered.sum(axis=0) / before.sum(axis=0)
-        return np.asarray(self.times(offsets) + self.unknown @ np.log(factors))
-
-    def tied(self) -> Floats:
-        """The matrix that sets each blank's effect to the mean of its margin's effects."""
-        first = self.sizes[0]
-        tie = np.eye(self.width - first)
-        for columns in self.blanked:
-            blank = columns.stop - first
-            tie[blank, columns.start - first : blank + 1] = [*self.targets[columns], 0]
-        return tie
-
-    def totals(self, values: Floats) -> Floats:
-        """Xᵀ times a value for each row."""
-        repeated = np.concatenate([values] * len(self.sizes))
-        totals = np.asarray(np.bincount(self.columns.ravel(), repeated, self.width), float)
-        if self.numbers.size:
-            totals[self.categories :] = values @ self.numbers
-        return totals
-
-    def diagonal(self, weights: Floats) -> Floats:
-        """The diagonal of XᵀWX."""
-        totals = self.totals(weights)
-        if self.numbers.size:
-            totals[self.categories :] = weights @ self.numbers**2
-        return totals
-
-    def times(self, effects: Floats) -> Floats:
-        """X times an effect for each column."""
-        sums = effects.take(self.columns, axis=0).sum(axis=0)
-        if self.numbers.size:
-            sums += self.numbers @ effects[self.categories :]
-        return np.asarray(sums)
-
-    def crossed(self, weights: Floats) -> Floats:
-        """XᵀWX above its diagonal, without the first margin's columns, which have nothing there."""
-        repeated = np.concatenate([weights] * len(self.sizes))
-        blocks: list[Floats] = [np.empty((self.width, 0))]
-        for j, size in enumerate(self.sizes[1:], 1):
-            pairs = (self.columns[:j] * size + self.codes[j]).ravel()
-            block = np.bincount(pairs, repeated[: len(pairs)], self.width * size)
-            blocks.append(np.asarray(block, float).reshape(self.width, size))
-        for j, column in enumerate(self.numbers.T, self.categories):
-            blocks.append((self.totals(weights * column) * (np.arange(self.width) < j))[:, None])
-        return np.concatenate(blocks, axis=1)
-
-
-class _Inverse:
-    """A generalised inverse of XᵀWX, which is singular: every margin adds up to the same total.
-
-    The first margin's block is diagonal and is eliminated, so its size costs next to nothing.
-    """
-
-    def __init__(self, x: _Indicators, weights: Floats) -> None:
-        self._x, first, totals = x, x.sizes[0], x.diagonal(weights)
-        inverses = np.divide(1, totals, out=np.zeros(len(totals)), where=totals > 1e-200)
-        blocks = x.crossed(weights)
-        self._first, self._means = inverses[:first], blocks[:first] * inverses[:first, None]
-        rest = blocks[first:] + blocks[first:].T + np.diag(totals[first:])
-        rest -= self._means.T @ blocks[:first]
-        if x.blanked:
-            rest = (tie := x.tied()).T @ rest @ tie
-        # Scaled, so that a small category is not taken for rounding error.
-        scale = np.sqrt(inverses[first:, None])
-        values, axes = np.linalg.eigh(scale * rest * scale.T)
-        flat = values.searchsorted(1e-12, "right")
-        root = scale * axes[:, flat:] / np.sqrt(values[flat:])
-        if x.blanked:
-            root = tie @ root
-        self._rest = root @ root.T
-
-    def times(self, totals: Floats) -> Floats:
-        """The effects whose weighted totals are these."""
-        first, rest = totals[: len(self._first)], totals[len(self._first) :]
-        effects = self._rest @ (rest - first @ self._means)
-        return np.concatenate([first * self._first - self._means @ effects, effects])
-
-    def leverage(self) -> Floats:
-        """xᵀ(XᵀWX)⁻x for each row x."""
-        first, rest = self._x.columns[0], self._x.columns[1:] - len(self._first)
-        cross = self._means @ self._rest
-        leverage = (self._first + np.sum(cross * self._means, axis=1))[first]
-        for codes in rest:
-            within = self._rest.take(codes * len(self._rest) + rest).sum(axis=0)
-            leverage += within - 2 * cross[first, codes]
-        if (numbers := self._x.numbers).size:
-            last = slice(-numbers.shape[1], None)
-            mixed = self._rest[:, last][rest].sum(axis=0) - cross[first, last]
-            leverage += np.sum(numbers * (numbers @ self._rest[last, last] + 2 * mixed), axis=1)
-        return np.asarray(leverage)
 
 
 @dataclass(frozen=True)
@@ -229,7 +81,7 @@ class Calibration:
     shares: Floats
     _margins: Sequence[_Margin]
     _means: Sequence[_Mean]
-    _x: _Indicators
+    _x: Indicators
 
     def missed(self) -> list[str]:
         """The margins that are not on target."""
@@ -254,7 +106,7 @@ class Calibration:
 
         `weights` and `sums` are the cells' totals of a weight, and of columns times that weight.
         """
-        inverse = _Inverse(self._x, weights)
+        inverse = Inverse(self._x, weights)
         return self._x.times(self._effects(inverse, sums)), inverse.leverage()
 
     def predict(self, weights: Floats, sums: Floats, rows: Table) -> Floats:
@@ -262,15 +114,15 @@ class Calibration:
 
         Their categories must all be in the margins.
         """
-        effects = self._effects(_Inverse(self._x, weights), sums)
+        effects = self._effects(Inverse(self._x, weights), sums)
         for columns in self._x.blanked:
             # A change of target moves only those who answered.
             effects[columns] *= 1 - self._x.totals(self.shares)[columns.stop]
         effects[self._x.categories :] *= 1 - (self.shares @ self._x.unknown)[:, None]
         codes = [_categorise(m.categories, rows)[2] for m in self._margins]
-        return _Indicators(self._margins, codes, _distances(self._means, rows)).times(effects)
+        return Indicators(self._margins, codes, _distances(self._means, rows)).times(effects)
 
-    def _effects(self, inverse: _Inverse, sums: Floats) -> Floats:
+    def _effects(self, inverse: Inverse, sums: Floats) -> Floats:
         return np.column_stack([inverse.times(self._x.totals(column)) for column in sums.T])
 
 
@@ -289,7 +141,7 @@ def calibrate(cells: Table, margins: Sequence[Table], bounds: Bounds | None = No
             means.append(_Mean.of(margin, cells))
         else:
             matched.append(_Margin.of(margin, cells))
-    x = _Indicators(matched, [m.codes for m in matched], _distances(means, cells))
+    x = Indicators(matched, [m.codes for m in matched], _distances(means, cells))
     unwanted = 1.0 * (x.targets == 0)
     unwanted[x.categories :] = 0
     for columns in x.blanked:
@@ -352,7 +204,7 @@ def _categorise(margin: Table, cells: Table) -> tuple[Table, Ints, Ints]:
     return categories, place[: len(margin)], codes
 
 
-def _newton(x: _Indicators, base: Floats, bounds: Bounds | None) -> Floats:
+def _newton(x: Indicators, base: Floats, bounds: Bounds | None) -> Floats:
     """The limit of iterative proportional fitting, which crawls when margins are correlated."""
     # One step of it first, which is all that a lone margin needs.
     targets, reached = x.targets, x.totals(base)
@@ -372,7 +224,7 @@ def _newton(x: _Indicators, base: Floats, bounds: Bounds | None) -> Floats:
         if bounds is not None:
             # A share on a bound has no slope, but a category that is all on one must still move.
             slopes = shares * np.where(shares == _shares(base, logs, None), 1, max(worst, 1e-9))
-        step = _Inverse(x, slopes).times(gap)
+        step = Inverse(x, slopes).times(gap)
         change = x.times(step) * live
         if (largest := np.abs(change).max(initial=0)) < 1e-13:
             break

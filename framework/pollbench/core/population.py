@@ -188,7 +188,7 @@ class Records(Cells):
         table = _coded(table, "weight")
         if "count" in table:
             raise InputError("Records take a column 'weight'. For a column 'count', use Cells")
-        weights = table["weight"] if "weight" in table else np.ones(len(table))
+        weights = table.weights("weight")
         table = table.select(name for name in table.variables if name != "weight")
         _Tabulated.__init__(self, [table.assign(COUNT, weights)], election, voters)
 

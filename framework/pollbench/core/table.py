@@ -137,6 +137,10 @@ class Table:
         """A mask of the rows in which the column `name` is not missing."""
         return self[name] >= 0 if self.variables[name].levels else np.isfinite(self[name])
 
+    def weights(self, name: str) -> Floats:
+        """The column `name`, or 1 for every row if there is no such column."""
+        return self[name] if name in self else np.ones(len(self))
+
     def present(self, name: str) -> set[str]:
         """The levels of the column `name` that some row has."""
         counts = np.bincount(self[name][self.known(name)])

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 import pandas as pd
 
-from pollbench.core.leagues import DEMOGRAPHICS, NONE, URN_LEAGUES, WITH_PAST_VOTE
+from pollbench.core.leagues import DEMOGRAPHICS, NONE, WITH_PAST_VOTE
 from pollbench.display.tables.glossary import sound
-from pollbench.display.wording import EntryRow, count, in_words
+from pollbench.display.tables.leagues import extent
+from pollbench.display.wording import EntryRow, in_words
 
 Mark = Callable[[str], str]
 _OPENINGS = {
@@ -23,8 +24,7 @@ _MOST_NAMED = 8
 def league_answers(overall: pd.DataFrame, mark: Mark = str) -> Iterator[str]:
     """A paragraph for each league of `overall`. `mark` sets off a name."""
     for league, table in overall.groupby("league", sort=False):
-        unit = "urn" if league in URN_LEAGUES else "election"
-        opening = f"{_OPENINGS[str(league)]}, over {count(table['elections'].iloc[0], unit)}"
+        opening = f"{_OPENINGS[str(league)]}, over {extent(table)}"
         ranked = table[table["rank"].notna()].to_dict("records")
         if not ranked:
             yield f"{opening}, no estimator has a rank by score."

@@ -26,17 +26,8 @@ Row = dict[str, Any]
 _KEY = ["benchmark", "case", "estimator", "source", "covariates", "election", "date"]
 ESTIMATE_ROW = [
     *[*_KEY, "hindsight", "notes"],
-    *[
-        "area",
-        "level",
-        "n",
-        "option",
-        "stands",
-        "truth",
-        "unweighted",
-        "unweighted_se",
-        "published",
-    ],
+    *["area", "level", "n", "option", "stands", "truth"],
+    *["unweighted", "unweighted_se", "published"],
     *[*FIGURES, "win_probability", "called", "diagnostics"],
 ]
 _FACTS: WeakKeyDictionary[Case, dict[str, list[tuple[Any, ...]]]] = WeakKeyDictionary()

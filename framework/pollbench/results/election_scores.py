@@ -8,14 +8,11 @@ import pandas as pd
 from pollbench.core.intervals import wilson
 from pollbench.core.leagues import DEMOGRAPHICS, WITH_PAST_VOTE
 from pollbench.results.results import Results, opened
-from pollbench.results.schemas import TABLES, empty_table, typed
+from pollbench.results.schemas import FILLED, LEAGUE_CASE, TABLES, empty_table, typed
 from pollbench.results.summary import ENTRY, by_area
 from pollbench.scores import interval_score, pseudo_rmse
 
-CASE = ["league", "election", "benchmark", "case"]
 ROW = ["estimator", "covariates"]
-# The figures in which an unanswered area takes the unweighted poll's.
-FILLED = ["score", "mae", "pseudo_rmse", "width"]
 BASELINES = [*(f"unweighted_{name}" for name in FILLED), "pollster_mae"]
 
 
@@ -36,13 +33,13 @@ def election_scores(results: Results | str | Path) -> pd.DataFrame:
     ]
     schema = TABLES["standings"]
     table = pd.concat(parts).reindex(columns=list(schema)) if parts else empty_table("standings")
-    return typed(table, schema).sort_values([*CASE, *ROW], ignore_index=True)
+    return typed(table, schema).sort_values([*LEAGUE_CASE, *ROW], ignore_index=True)
 
 
 def _declared(results: Results) -> pd.DataFrame:
     """The leagues' pairings, less those of past vote in a league where no case has it."""
     declared = results.leagues
-    stand_in = declared.duplicated([*CASE, "source", "covariates"], keep=False)
+    stand_in = declared.duplicated([*LEAGUE_CASE, "source", "covariates"], keep=False)
     stand_in &= declared["information"].isin([DEMOGRAPHICS, WITH_PAST_VOTE])
     recalled = declared["information"] == WITH_PAST_VOTE
     return declared[~recalled | (recalled & ~stand_in).groupby(declared["league"]).transform("any")]
@@ -72,7 +69,9 @@ def _scores(rows: pd.DataFrame, twins: pd.DataFrame, declared: pd.DataFrame) -> 
     facts = cases[BASELINES].mean().assign(areas=cases.size()).reset_index()
     found = declared.merge(facts).merge(figures.reset_index(), how="left")
     # A case that no entry ran on keeps a row with no estimator, so that it still counts.
-    found = found[found["estimator"].notna() | ~found.groupby(CASE)["estimator"].transform("any")]
+    found = found[
+        found["estimator"].notna() | ~found.groupby(LEAGUE_CASE)["estimator"].transform("any")
+    ]
     return found.assign(covariates=found["information"])
 
 

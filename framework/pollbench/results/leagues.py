@@ -8,8 +8,9 @@ import pandas as pd
 
 from pollbench.core.leagues import DEMOGRAPHICS, INFORMATION, LEAGUES, URN_LEAGUES, WITH_PAST_VOTE
 from pollbench.core.table import Floats
-from pollbench.results.election_scores import BASELINES, CASE, FILLED, ROW
+from pollbench.results.election_scores import BASELINES, ROW
 from pollbench.results.ranking import LOSSES, places
+from pollbench.results.schemas import FILLED, LEAGUE_CASE
 from pollbench.results.uncertainty import gaps, left_out, margin, ratio, share_interval
 
 # With less of the areas answered, a row has no rank.
@@ -46,8 +47,12 @@ class _ByElection:
     """One league's figures as arrays of (row, election). An election's cases count equally."""
 
     def __init__(self, scores: pd.DataFrame, rows: pd.MultiIndex) -> None:
-        self.cases = scores.drop_duplicates(CASE).set_index(CASE)[["areas", *BASELINES]]
-        wide = scores[scores["estimator"] != ""].set_index([*ROW, *CASE])[[*FILLED, *_COUNTS]]
+        self.cases = scores.drop_duplicates(LEAGUE_CASE).set_index(LEAGUE_CASE)[
+            ["areas", *BASELINES]
+        ]
+        wide = scores[scores["estimator"] != ""].set_index([*ROW, *LEAGUE_CASE])[
+            [*FILLED, *_COUNTS]
+        ]
         every = pd.MultiIndex.from_tuples([(*r, *c) for r in rows for c in self.cases.index])
         self._figures = wide.reindex(every)
         member = pd.get_dummies(self.cases.index.get_level_values("election")).to_numpy(float)

@@ -10,8 +10,9 @@ import pandas as pd
 Schema = Mapping[str, type]
 _ENTRY = ["estimator", "source", "covariates"]
 _BY_OPTION = dict.fromkeys(["benchmark", "case", "election", "date", *_ENTRY, "option"], str)
-_LEAGUE_CASE = ["league", "election", "benchmark", "case"]
-_MEANS = ["score", "mae", "pseudo_rmse", "width"]
+LEAGUE_CASE = ["league", "election", "benchmark", "case"]
+# The figures in which a league gives an unanswered area the unweighted poll's.
+FILLED = ["score", "mae", "pseudo_rmse", "width"]
 TABLES: dict[str, Schema] = {
     "estimates": {
         **dict.fromkeys(["benchmark", "case", "area", "option", *_ENTRY, "status", "reason"], str),
@@ -50,12 +51,12 @@ TABLES: dict[str, Schema] = {
         **dict.fromkeys(["benchmark", "case", "area", "pollster", "date", "option"], str),
         **dict.fromkeys(["poll", "share", "n"], float),
     },
-    "leagues": dict.fromkeys([*_LEAGUE_CASE, "level", "information", "source", "covariates"], str),
+    "leagues": dict.fromkeys([*LEAGUE_CASE, "level", "information", "source", "covariates"], str),
     "standings": {
-        **dict.fromkeys([*_LEAGUE_CASE, "estimator", "covariates"], str),
-        **dict.fromkeys(["areas", "answered", "intervals", "covered", *_MEANS], float),
+        **dict.fromkeys([*LEAGUE_CASE, "estimator", "covariates"], str),
+        **dict.fromkeys(["areas", "answered", "intervals", "covered", *FILLED], float),
         **dict.fromkeys(["urn_intervals", "urn_covered", "pollster_mae"], float),
-        **dict.fromkeys([f"unweighted_{name}" for name in _MEANS], float),
+        **dict.fromkeys([f"unweighted_{name}" for name in FILLED], float),
     },
 }
 

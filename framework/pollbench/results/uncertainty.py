@@ -12,6 +12,7 @@ from scipy.special import stdtrit
 
 from pollbench.core.intervals import Z95, wilson
 from pollbench.core.table import Floats
+from pollbench.results.summary import ENTRY
 from pollbench.scores import scored
 
 Loss = Callable[[Any], Any]
@@ -84,8 +85,7 @@ def without_shared_miss(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
 
 def _called(rows: pd.DataFrame) -> "pd.Series[float]":
     """Whether each answer has its area's winner ahead, where winners are called."""
-    key = ["estimator", "source", "covariates", "case", "area"]
-    answer = rows.groupby(key, sort=False).ngroup()
+    answer = rows.groupby([*ENTRY, "case", "area"], sort=False).ngroup()
     ahead, won = (
         rows[n] == rows[n].groupby(answer).transform("max") for n in ("estimate", "truth")
     )

@@ -55,11 +55,8 @@ class Blend(Estimator):
         history, past = from_history(task, Pollster(), rng)
         evidence = Evidence.of(task, Pollster(), self.of, past, rng)
         misses = learn(self.name, task, history, evidence.forecast.pulls)
-        figures, series = (
-            _pulled(task, _pooled(task, evidence, misses), evidence, misses),
-            evidence.series,
-        )
-        own, learnt = misses.own(task, figures.areas), _weights(misses)
+        figures = _pulled(task, _pooled(task, evidence, misses), evidence, misses)
+        series, own, learnt = evidence.series, misses.own(task, figures.areas), _weights(misses)
         draws = figures.draws(rng) if len(figures.areas) > 1 else None
         answers: dict[str, Answer | Unanswered] = dict.fromkeys(
             task.areas, Unanswered("skipped", "the area has no poll, and nothing predicts it")

@@ -129,7 +129,7 @@ def _with_everybody(task: Task) -> tuple[Task, int]:
         return task, 0
     poll = Poll.pool(task.polls)
     table = poll.interviews
-    base = table["base_weight"] if "base_weight" in table else np.ones(len(table))
+    base = table.weights("base_weight")
     if np.count_nonzero(base * poll.turnout() * (table["vote"] < len(task.options))) < 2:
         raise NotApplicable(
             "needs two or more respondents with a base weight and a chance of voting"

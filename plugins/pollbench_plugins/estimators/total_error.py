@@ -49,9 +49,10 @@ class TotalError(Estimator):
 
     def _misses(self, task: Task, rng: Generator) -> Misses:
         # Earlier elections come with no population, so the published figures may have to stand in.
-        earlier, past = list(earlier_tasks(task)), list[Sums]()
+        earlier = list(earlier_tasks(task))
         for answers in [as_published] if self.of.needs_source else [self.of.answers, as_published]:
-            past = past or [s for t, e in earlier for s in turned_out(t, answers(t, rng), e.result)]
+            if past := [s for t, e in earlier for s in turned_out(t, answers(t, rng), e.result)]:
+                break
         return learn(self.name, task, Sums.total(past))
 
 

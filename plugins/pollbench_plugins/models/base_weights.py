@@ -22,7 +22,7 @@ def effective_weights(
     tables = [poll.interviews for poll in polls]
     if not any("base_weight" in table for table in tables):
         return np.ones(len(areas))
-    given = [t["base_weight"] if "base_weight" in t else np.ones(len(t)) for t in tables]
+    given = [table.weights("base_weight") for table in tables]
     weights = np.concatenate([column / (column.max() or 1) for column in given])[kept]
     poll = np.repeat(np.arange(len(tables)), [len(table) for table in tables])[kept]
     # Interviews of no known area have the code -1.

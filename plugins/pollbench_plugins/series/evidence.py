@@ -90,17 +90,14 @@ def _by_past_vote(
     """
     (poll,) = task.polls
     whole = Recall.of(task, poll.area, poll.respondents, np.ones(len(poll.respondents)))
-    weights, votes = (
-        _weights(task, poll, of, rng),
-        np.eye(len(task.options))[poll.respondents["vote"]],
-    )
+    weights = _weights(task, poll, of, rng)
+    votes = np.eye(len(task.options))[poll.respondents["vote"]]
     means = whole.means(weights, votes)
     explained = weights @ (means[whole.group] - weights @ votes / weights.sum()) ** 2
     unexplained = weights @ (votes - means[whole.group]) ** 2
     moves = {}
-    places = poll.respondents["area"]
+    places, levels = poll.respondents["area"], poll.respondents.variables["area"].levels
     for area in task.polls_by_area:
-        levels = poll.respondents.variables["area"].levels
         inside = np.ones(len(places), bool) if area == poll.area else places == levels.index(area)
         if weights[inside].any():
             with suppress(NotApplicable):
@@ -116,4 +113,4 @@ def _weights(task: Task, poll: Poll, of: Estimator | None, rng: Generator) -> Fl
         answer = of.answers(replace(without_past_vote(task), areas=[poll.area]), rng)[poll.area]
         if isinstance(answer, Answer) and answer.weights is not None:
             return np.nan_to_num(answer.weights[poll.interviews["vote"] < len(task.options)])
-    return next((people[n] for n in ("weight", "base_weight") if n in people), np.ones(len(people)))
+    return people.weights("weight" if "weight" in people else "base_weight")

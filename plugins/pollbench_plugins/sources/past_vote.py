@@ -104,8 +104,7 @@ def _margin(task: Task, previous: Election, past: Variable) -> Table:
     for area in areas:
         margins = population.in_area(area).margins()
         table = Poll.pool(task.polls_by_area.get(area, task.polls)).interviews
-        base = table["base_weight"] if "base_weight" in table else np.ones(len(table))
-        weights = calibrate(table.assign(_COUNT, base), margins).shares
+        weights = calibrate(table.assign(_COUNT, table.weights("base_weight")), margins).shares
         recalled = np.bincount(table["vote"], weights, len(past.levels)) / weights.sum()
         target = _target(_electorate(previous, area), recalled, past, population.voters)
         counts.append(target * margins[0]["count"].sum())

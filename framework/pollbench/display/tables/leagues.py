@@ -44,11 +44,16 @@ def league_tables(overall: pd.DataFrame, colours: Colours) -> Iterator[Grid]:
         if not by_error.all():
             reason = f"it answered under {LEAST_ANSWERED:.0%} of the areas"
             groups.append(RowGroup(int(by_error.sum()), "Not ranked", reason))
-        unit = "urn" if league in URN_LEAGUES else "election"
         job = (LEAGUES | URN_LEAGUES)[str(league)]
-        title = f"{league}: {job}, in {count(table['elections'].iloc[0], unit)}"
+        title = f"{league}: {job}, in {extent(table)}"
         columns, narrow = _columns(table, colours)
         yield Grid(title, columns, [], groups, narrow, shown=12)
+
+
+def extent(league: pd.DataFrame) -> str:
+    """How many elections, or urns, one league's table rests on."""
+    first = league.iloc[0]
+    return count(first["elections"], "urn" if first["league"] in URN_LEAGUES else "election")
 
 
 def worth_showing(overall: pd.DataFrame) -> pd.DataFrame:

@@ -75,7 +75,7 @@ def _margins(whole: Task, area: str, final: Floats | None) -> list[pd.DataFrame]
     """One area's margins, each among those who answered it. The whole has one of areas too."""
     task = whole.in_area(area)
     table = task.poll.interviews
-    base = table["base_weight"] if "base_weight" in table else np.ones(len(table))
+    base = table.weights("base_weight")
     final = np.full(len(table), np.nan) if final is None else np.nan_to_num(final)
     stages = {"before": base, "after": final}
     targets = attempt(task.population.margins)

@@ -10,8 +10,8 @@ from pollbench.user_data.readers.settings import Settings
 from pollbench.user_data.readers.sheet import DateOrder, Decimal
 
 FORMAT_VERSIONS = (1, 2)
-# Keys of polls, toplines and recodes that format 1 lacks.
-_SINCE_FORMAT_2 = {"not_voting", "columns", "range"}
+# The keys that format 1 lacks, in whichever table.
+_SINCE_FORMAT_2 = {"not_voting", "columns", "range", "series"}
 Name = Annotated[str, Field(pattern=r"^[^:,*?]+$")]
 
 
@@ -99,14 +99,12 @@ class ArchiveSettings(Settings):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        tables: dict[str, Settings] = {f"polls[{i}]": t for i, t in enumerate(self.polls, 1)}
-        tables |= {f"toplines[{i}]": t for i, t in enumerate(self.toplines, 1)}
-        tables |= {f"recodes.{name}": recode for name, recode in self.recodes.items()}
-        for place, table in tables.items():
+        tables: dict[str, Settings] = {f"polls[{i}].": t for i, t in enumerate(self.polls, 1)}
+        tables |= {f"toplines[{i}].": t for i, t in enumerate(self.toplines, 1)}
+        tables |= {f"recodes.{name}.": recode for name, recode in self.recodes.items()}
+        for prefix, table in (tables | {"": self}).items():
             if self.format_version == 1 and (newer := table.model_fields_set & _SINCE_FORMAT_2):
-                raise ValueError(f"{place}.{min(newer)}: needs format_version = 2")
-        if self.format_version == 1 and "series" in self.model_fields_set:
-            raise ValueError("series: needs format_version = 2")
+                raise ValueError(f"{prefix}{min(newer)}: needs format_version = 2")
         if not (self.toplines or self.polls):
             raise ValueError("toplines, polls: one of them is required")
         if (self.populations or self.covariate_sets) and not self.polls:
