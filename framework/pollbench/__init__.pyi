@@ -1,18 +1,22 @@
 from . import charts
+from .core.answer import Answer
 from .core.banding import band_limits
 from .core.calibration import Calibration, calibrate, even_joint, shift_to_result
 from .core.case import Case
+from .core.contrast import Contrast, contrast
 from .core.election import PAST_VOTE, Election
 from .core.errors import InputError, NotApplicable, Unanswered
-from .core.estimate import Answer, Estimate
+from .core.estimate import Estimate
 from .core.fieldwork import count_once
-from .core.intervals import Z95, wilson
+from .core.intervals import Z95, least_se, normal_interval, wilson
 from .core.moments import Moments
 from .core.nation import add_up_areas
 from .core.poll import NOT_VOTING, UNDECIDED, Poll
 from .core.population import Cells, Margins, Population, Records
+from .core.sampling import Sampling
 from .core.table import Floats, Table, Variable
 from .core.task import AreaTask, Task
+from .core.weights import Weights
 from .display.page.report import report
 from .harness.run import run
 from .plugin.base import (
@@ -35,7 +39,8 @@ from .results.results import Results
 from .results.validation import Validation, validate
 from .results.waves import seat_totals, swing_slopes
 from .testing.checking import check
-from .user_data.adjust.adjusting import Adjustment, adjust
+from .user_data.adjust.adjusting import adjust
+from .user_data.adjust.adjustment import Adjustment
 from .user_data.averaging import Averages, average
 
 __all__ = [
@@ -52,6 +57,7 @@ __all__ = [
     "Calibration",
     "Case",
     "Cells",
+    "Contrast",
     "DataFile",
     "Election",
     "Estimate",
@@ -67,6 +73,7 @@ __all__ = [
     "Records",
     "Request",
     "Results",
+    "Sampling",
     "Sensitivity",
     "Source",
     "Table",
@@ -75,6 +82,7 @@ __all__ = [
     "Urn",
     "Validation",
     "Variable",
+    "Weights",
     "add_up_areas",
     "adjust",
     "average",
@@ -82,14 +90,17 @@ __all__ = [
     "calibrate",
     "charts",
     "check",
+    "contrast",
     "count_once",
     "election_scores",
     "even_joint",
     "fetch",
     "hookimpl",
     "leaderboard",
+    "least_se",
     "list_plugins",
     "new",
+    "normal_interval",
     "overall",
     "report",
     "run",

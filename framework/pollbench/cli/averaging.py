@@ -11,6 +11,8 @@ from pollbench.cli.shared import Plugins, keywords
 from pollbench.cli.user_polls import option
 from pollbench.core.errors import InputError
 
+_TABLES = (*user_polls.SHARED_TABLES, "trend", "house-effects", "latest-move", "polls")
+
 
 def average_command(
     ctx: typer.Context,
@@ -40,6 +42,7 @@ def average_command(
         ),
     ] = None,
     where: user_polls.Where = None,
+    table: Annotated[str | None, option("NAME", f"Print one: {', '.join(_TABLES)}.")] = None,
     report: user_polls.Report = None,
     output: user_polls.Output = user_polls.Format.TABLE,
     decimal: user_polls.Decimal = None,
@@ -48,10 +51,11 @@ def average_command(
     seed: user_polls.Seed = 0,
 ) -> None:
     """Average your own toplines: the trend, house effects, and whether a move is noise."""
-    user_polls.check_report(report)
+    user_polls.check_output(report, table, _TABLES)
     roles = _roles(columns or [])
-    found = pollbench.average(**keywords(ctx, "report", "output", "columns"), columns=roles)
-    user_polls.finish(found, output, report)
+    given = keywords(ctx, "report", "output", "table", "columns")
+    found = pollbench.average(**given, columns=roles)
+    user_polls.finish(found, output, table, report)
 
 
 def _roles(pairs: list[str]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """The options and the output that `adjust` and `average` share."""
 
 import json
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,6 +10,7 @@ import typer
 
 import pollbench
 from pollbench.cli.shared import note, print_data
+from pollbench.core.errors import require_known
 
 
 class Format(StrEnum):
@@ -40,11 +42,14 @@ Decimal = Annotated[
 ]
 DateOrder = Annotated[str | None, option("ORDER", "day-first or month-first, for 03/04/2020.")]
 Report = Annotated[Path | None, option("FILE.html", "Also write a page with charts.")]
+SHARED_TABLES = ("estimates", "contrasts", "left-out", "not-applicable", "diagnostics")
 Seed = Annotated[int, typer.Option(help="The same seed gives the same results.")]
 
 
-def check_report(report: Path | None) -> None:
-    """Refuse a bad `--report` before any work is done."""
+def check_output(report: Path | None, table: str | None, tables: Sequence[str]) -> None:
+    """Refuse a bad `--report` or `--table` before any work is done."""
+    if table is not None:
+        require_known("table", tables, table)
     if report:
         from pollbench.display.page.report import check_report_path
 
@@ -54,6 +59,7 @@ def check_report(report: Path | None) -> None:
 def finish(
     found: "pollbench.Adjustment | pollbench.Averages",
     output: Format,
+    table: str | None,
     report: Path | None,
     weights: Path | None = None,
 ) -> None:
@@ -63,18 +69,19 @@ def finish(
     would bar the same command from being run again.
     """
     from pollbench.display.remarks import poll_remarks
-    from pollbench.display.tables.user_polls import summary_tables
-    from pollbench.display.terminal.rendering import paragraph, render, show
+    from pollbench.display.terminal.rendering import paragraph
+    from pollbench.display.terminal.user_polls import print_poll
     from pollbench.user_data.writing import as_csv
 
+    rows = getattr(found, (table or "estimates").replace("-", "_"))
+    rows = rows.astype(dict.fromkeys(rows.select_dtypes("datetime"), str))
     if output is Format.CSV:
-        print_data(as_csv(found.estimates))
+        print_data(as_csv(rows))
     elif output is Format.JSON:
-        rows = found.estimates.astype(object).where(found.estimates.notna(), None)
+        rows = rows.astype(object).where(rows.notna(), None)
         print_data(json.dumps(rows.to_dict("records"), indent=1) + "\n")
     else:
-        for grid in summary_tables(found):
-            show(*render(grid), "")
+        print_poll(found, table, rows)
     for line in poll_remarks(found):
         for part in paragraph(line).plain.splitlines():
             note(part)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from pollbench.core.estimate import Answer
+from pollbench.core.answer import Answer
 from pollbench.core.table import Floats
 
 

@@ -2,120 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self, get_args
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pollbench.core.answer import Answer, Answers, Diagnostics, Interval, unlabelled
 from pollbench.core.errors import Unanswered, attempt
-from pollbench.core.intervals import Z95
 from pollbench.core.table import Floats
 from pollbench.core.task import Task
-
-Diagnostics = Mapping[str, float | str]
-Interval = Literal["sampling only", "sampling and selection", "selection only", "total error"]
-_SLACK = 1e-6
-_INTERVALS = get_args(Interval)
-_LABELLED = (pd.Series, pd.DataFrame)
-
-
-@dataclass(frozen=True, eq=False)
-class Answer:
-    """One area's shares and, if it has one, their 95% interval. Nonsense raises `ValueError`.
-
-    Given `se` alone the interval is normal; given an interval alone, `se` is its width over 3.92.
-    `band` is a sensitivity range (low row, high row), which is never scored as an interval.
-    `weights` has one entry for each interview of the poll, NaN for those left out.
-    `draws` is shaped (draw, option). Arrays are in the order of the task's options; an answer
-    does not know those, so it refuses pandas objects, whose labels it could not honour.
-    `interval` says what the interval allows for: `sampling only`, `selection only` (doubt about
-    who responds), `sampling and selection`, or `total error` (the misses of real polls too).
-    `turnout` is the part of the area's population that names an option, if it was estimated.
-    `source_se` is the part of `se` that comes from the source, in quadrature. Every poll adjusted
-    to that source shares it, so an average of polls does not shrink it. None means no such part.
-    """
-
-    shares: Floats
-    lower: Floats | None = None
-    upper: Floats | None = None
-    se: Floats | None = None
-    band: Floats | None = None
-    draws: Floats | None = None
-    weights: Floats | None = None
-    diagnostics: Diagnostics = field(default_factory=dict)
-    interval: Interval = "sampling only"
-    turnout: float | None = None
-    source_se: Floats | None = None
-
-    def __post_init__(self) -> None:
-        if self.interval not in _INTERVALS:
-            raise ValueError(f"interval must be one of {_INTERVALS}, not {self.interval!r}")
-        if self.turnout is not None and not 0 < self.turnout <= 1:
-            raise ValueError(f"turnout must be above 0 and at most 1, not {self.turnout}")
-        size = np.size(self.shares)
-        shares = _numbers("shares", self.shares, (size,))
-        if shares.min() < -_SLACK or abs(shares.sum() - 1) > _SLACK:
-            raise ValueError(f"shares must lie in [0, 1] and sum to 1, not {shares.tolist()}")
-        shares = shares.clip(0, 1)
-        checked: dict[str, Any] = {"shares": shares, **self._interval(shares)}
-        if self.source_se is not None:
-            checked["source_se"] = _part_of(checked.get("se"), self.source_se)
-        if self.band is not None:
-            checked["band"] = _numbers("band", self.band, (2, size))
-        if self.draws is not None:
-            checked["draws"] = _draws(self.draws, size)
-        checked["diagnostics"] = {str(k): _diagnostic(k, v) for k, v in self.diagnostics.items()}
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
-
-    @classmethod
-    def from_draws(
-        cls,
-        draws: Floats,
-        diagnostics: Diagnostics | None = None,
-        interval: Interval = "sampling only",
-    ) -> Self:
-        """The mean, SD and central 95% of `draws`, which are shaped (draw, option).
-
-        - `diagnostics`: numbers and text to keep in the results.
-        - `interval`: what the interval allows for, as in `Answer`.
-        """
-        draws = _draws(draws, np.shape(draws)[-1])
-        mean, (lower, upper) = draws.mean(axis=0), np.quantile(draws, [0.025, 0.975], axis=0)
-        # The mean of very skewed draws can fall outside their central 95%.
-        lower, upper = np.minimum(lower, mean), np.maximum(upper, mean)
-        se = draws.std(axis=0, ddof=1)
-        return cls(
-            mean, lower, upper, se, draws=draws, diagnostics=diagnostics or {}, interval=interval
-        )
-
-    def _interval(self, shares: Floats) -> dict[str, Floats]:
-        se = None if self.se is None else _numbers("se", self.se, shares.shape)
-        if se is not None and se.min() < 0:
-            raise ValueError(f"se must not be negative, not {se.tolist()}")
-        if self.lower is not None or self.upper is not None:
-            lower = _numbers("lower", self.lower, shares.shape)
-            upper = _numbers("upper", self.upper, shares.shape)
-        elif se is not None:
-            lower, upper = shares - Z95 * se, shares + Z95 * se
-        else:
-            return {}
-        if max((lower - shares).max(), (shares - upper).max()) > _SLACK:
-            raise ValueError(
-                f"the interval from {lower.tolist()} to {upper.tolist()} "
-                f"does not hold the shares {shares.tolist()}"
-            )
-        lower, upper = lower.clip(0, shares), upper.clip(shares, 1)
-        return {"lower": lower, "upper": upper, "se": (upper - lower) / 3.92 if se is None else se}
-
-
-Answers = Mapping[str, Answer | Unanswered]
-
-
-def answered_areas(answers: Answers) -> dict[str, Answer]:
-    """The areas that have an answer."""
-    return {area: answer for area, answer in answers.items() if isinstance(answer, Answer)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,7 +78,7 @@ class Estimate:
         """
         if isinstance(draws, pd.DataFrame):
             draws = draws.iloc[:, _places("draws", draws.columns, task.options)].to_numpy()
-        values = _unlabelled("draws", draws)
+        values = unlabelled("draws", draws)
         values = values[:, None] if values.ndim == 2 else values
         if values.shape[1:] != (len(task.areas), len(task.options)) or len(values) < 2:
             raise ValueError(f"draws must be shaped (draw, area, option), not {np.shape(draws)}")
@@ -246,49 +142,6 @@ def _remade(answer: object, options: int) -> Answer | Unanswered:
     return replace(answer)
 
 
-def _unlabelled(name: str, values: object) -> Floats:
-    rows = values if isinstance(values, list | tuple) else [values]
-    if any(isinstance(row, _LABELLED) for row in rows):
-        raise TypeError(
-            f"the pandas labels of {name} would be lost: pass an array in the order of "
-            "task.options, or one labelled table to Estimate.from_shares or Estimate.from_draws"
-        )
-    return np.asarray(values, dtype=float)
-
-
-def _draws(values: object, options: int) -> Floats:
-    draws = _unlabelled("draws", values).copy()
-    if draws.shape[1:] != (options,) or len(draws) < 2:
-        raise ValueError(f"draws must be two or more, shaped (draw, option), not {draws.shape}")
-    if not np.isfinite(draws).all():
-        raise ValueError("draws must be finite numbers")
-    return draws
-
-
-def _diagnostic(name: object, value: Any) -> float | str:
-    try:
-        return value if isinstance(value, str | int) else float(value)
-    except (TypeError, ValueError):
-        kind = type(value).__name__
-        raise TypeError(f"the diagnostic {name!r} must be a number or text, not {kind}") from None
-
-
-def _numbers(name: str, values: object, shape: tuple[int, ...]) -> Floats:
-    numbers = _unlabelled(name, values).copy()
-    if numbers.shape != shape or not np.isfinite(numbers).all():
-        raise ValueError(f"{name} must be a finite number for each option, not {numbers.tolist()}")
-    return numbers
-
-
-def _part_of(se: Floats | None, values: object) -> Floats:
-    if se is None:
-        raise ValueError("source_se is a part of se, so it needs an se or an interval")
-    part = _numbers("source_se", values, se.shape)
-    if part.min() < 0 or (part - se).max() > _SLACK:
-        raise ValueError(f"source_se must be from 0 to the se {se.tolist()}, not {part.tolist()}")
-    return np.minimum(part, se)
-
-
 def _places(name: str, labels: "pd.Index[Any]", wanted: Sequence[str]) -> list[int]:
     places = {label: place for place, label in enumerate(labels)}
     if absent := [label for label in wanted if label not in places]:
@@ -304,7 +157,7 @@ def _table(name: str, values: object, task: Task) -> Floats:
     elif isinstance(values, pd.DataFrame):
         rows = values.to_numpy()[_places(name, values.index, task.areas)]
         values = rows[:, _places(name, values.columns, task.options)]
-    table = np.atleast_2d(_unlabelled(name, values))
+    table = np.atleast_2d(unlabelled(name, values))
     if table.shape != (shape := (len(task.areas), len(task.options))):
         raise ValueError(f"{name} must be shaped (area, option), {shape}, not {table.shape}")
     return table

@@ -14,3 +14,27 @@ def wilson(share: NDArray[Any], n: float | NDArray[Any]) -> tuple[NDArray[Any], 
     centre = (share + pull / 2) / (1 + pull)
     half = Z95 * np.sqrt(share * (1 - share) / n + pull / (4 * n)) / (1 + pull)
     return centre - half, centre + half
+
+
+def least_se(n: float | NDArray[Any]) -> NDArray[Any]:
+    """The smallest se that `n` respondents can vouch for, about 1.4 / n.
+
+    A sample that shows no variation may have missed some. This is the binomial se at the middle of
+    the Wilson interval of a unanimous one.
+    """
+    share = Z95**2 / 2 / (n + Z95**2)
+    return np.asarray(np.sqrt(share * (1 - share) / n))
+
+
+def normal_interval(
+    shares: NDArray[Any], se: NDArray[Any], n: float
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """`shares` ± 1.96 `se`, or Wilson's interval for an uncertain share of 0 or 1 among `n`."""
+    low, high = wilson(shares.clip(0, 1), n)
+    flat = (se > 0) & (shares * (1 - shares) < 1e-9)
+    return np.where(flat, low, shares - Z95 * se), np.where(flat, high, shares + Z95 * se)
+
+
+def count_covariance(shares: NDArray[Any]) -> NDArray[Any]:
+    """The covariance of one person's answer, given each answer's share."""
+    return np.asarray(np.diag(shares) - np.outer(shares, shares))

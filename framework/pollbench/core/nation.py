@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from pollbench.core.answer import Answer, Answers, Diagnostics
 from pollbench.core.draws import aligned
 from pollbench.core.errors import NotApplicable, Unanswered
-from pollbench.core.estimate import Answer, Answers, Diagnostics
 from pollbench.core.intervals import Z95
 from pollbench.core.table import Floats
 from pollbench.core.task import Task
@@ -90,6 +90,8 @@ def _combined(
     if (errors := stacked("se")) is not None:
         se = np.linalg.norm(weights[:, None] * errors, norm, axis=0)
         figures["se"] = np.sqrt(se**2 + from_turnout)
+        each_area = np.array([answer.full_covariance() for answer in answers])
+        figures["covariance"] = np.tensordot(weights**2, each_area, 1)
     if (bands := stacked("band")) is not None:
         figures["band"] = np.tensordot(weights, bands, 1)
     return figures

@@ -12,10 +12,13 @@ import numpy as np
 import pandas as pd
 
 from pollbench.core.errors import InputError, NotApplicable, checked_date
+from pollbench.core.sampling import DESIGN, Sampling, kept_apart
 from pollbench.core.table import RESERVED, Floats, Table, Variable
 
 NOT_VOTING = "not voting"
 UNDECIDED = "undecided"
+# The second is for a question that has the first as an option.
+ABSTAINING = NOT_VOTING, f"({NOT_VOTING})"
 WEIGHTS = (Variable("weight"), Variable("base_weight"))
 TURNOUT = Variable("turnout")
 DATE = Variable("date")
@@ -94,8 +97,8 @@ class Poll:
         """A poll from its interviews.
 
         - `frame`: a row for each, with `vote`, the covariates and, where known, `weight` (as
-          published), `base_weight`, `turnout` (the chance of voting) and the interview's own `area`
-          and `date`. No other column is kept.
+          published), `base_weight`, `turnout` (the chance of voting), `design_stratum`,
+          `design_cluster`, and the interview's own `area` and `date`. No other column is kept.
         - `options`: the votes that shares are of.
         - `covariates`: variables, or names of columns, which have levels if they hold text.
         - `area`, `pollster`: where it was taken, and by whom.
@@ -116,7 +119,8 @@ class Poll:
         names = [v if isinstance(v, str) else v.name for v in ("vote", *covariates, *variables)]
         if absent := [name for name in names if name not in frame]:
             raise InputError(f"There is no column {absent[0]!r}")
-        frame = frame[[name for name in dict.fromkeys(["area", *names]) if name in frame]]
+        names = ["area", *names, *(variable.name for variable in DESIGN)]
+        frame = frame[[name for name in dict.fromkeys(names) if name in frame]]
         if DATE.name in frame:
             days = (checked_date("Column 'date'", day).toordinal() for day in frame["date"])
             frame = frame.assign(date=list(days))
@@ -143,7 +147,7 @@ class Poll:
         if "area" not in table:
             areas = Variable("area", (str(area),))
             table = table.assign(areas, np.zeros(len(table), dtype=np.intp))
-        for name in ("vote", "area"):
+        for name in ("vote", "area", *(v.name for v in DESIGN if v.name in table)):
             table.require(name, table.known(name), "filled in")
         options = tuple(v for v in table.variables["vote"].levels if v not in outside)
         table = table.recode(Variable("vote", (*options, *outside)))
@@ -180,7 +184,7 @@ class Poll:
         )
         if not all(poll.has_respondents for poll in polls):
             return pooled
-        return pooled.with_interviews(Table.concat([poll._poolable() for poll in polls]))
+        return pooled.with_interviews(Table.concat(kept_apart([p._poolable() for p in polls])))
 
     @classmethod
     def latest(cls, polls: Sequence["Poll"]) -> "Poll":
@@ -223,7 +227,7 @@ class Poll:
     def turnout(self) -> Floats:
         """Each interview's chance of voting: 0 if `NOT_VOTING`, or else as stated, or else 1."""
         table = self.interviews
-        voting = [True] * len(self.options) + [answer != NOT_VOTING for answer in self.outside]
+        voting = [True] * len(self.options) + [answer not in ABSTAINING for answer in self.outside]
         votes = np.array(voting, float)[table["vote"]]
         return np.asarray(votes * table["turnout"] if "turnout" in table else votes)
 
@@ -245,9 +249,29 @@ class Poll:
         return self.counts() / self.n
 
     def se(self) -> Floats:
-        """The standard error of each share in a simple random sample."""
+        """The standard error of each unweighted share."""
         shares = self.shares()
-        return np.sqrt(shares * (1 - shares) / self.n)
+        return np.sqrt(shares * (1 - shares) / self.effective_n)
+
+    @cached_property
+    def effective_n(self) -> float:
+        """The size of a simple random sample that is as precise. Only a design makes it not `n`."""
+        effect = self.design_effect()
+        return self.n if effect is None else max((self.n - 1) / effect, 1)
+
+    def design_effect(self, within_areas: bool = False) -> float | None:
+        """What any strata and clusters multiply the variance of the unweighted shares by.
+
+        `within_areas` leaves out the part that is a difference between areas.
+        """
+        if self._interviews is None or (sampling := Sampling(self._interviews)).simple:
+            return None
+        votes = np.eye(len(self.answers))[self.interviews["vote"], : len(self.options)]
+        named = self.interviews["vote"] < len(self.options)
+        place = self.interviews["area"] * within_areas
+        sums = np.column_stack([np.bincount(place, column) for column in votes.T])
+        means = sums / sums.sum(axis=1, keepdims=True).clip(1)
+        return sampling.effect((votes - means[place]) * named[:, None], named)
 
     def with_interviews(self, table: Table) -> Self:
         """The same survey with the interviews in `table`, whose `vote` lists the options first."""

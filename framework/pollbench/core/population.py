@@ -116,7 +116,7 @@ class _Tabulated(Population):
         return copy.copy(self)._hold(tables)
 
     def banded(self, bandings: Sequence[Banding], areas: Iterable[str]) -> Self:
-        wanted, tables = set(areas), []
+        wanted, tables = set(areas), list[Table]()
         for table in self._tables:
             present = [banding for banding in bandings if banding.variable.name in table]
             kept = np.array([area in wanted for area in table.variables["area"].levels])
@@ -124,7 +124,8 @@ class _Tabulated(Population):
             table = table.take(kept[table["area"]])
             for banding in present:
                 table = table.recode(banding.variable, banding.merged)
-            if present:
+            # With no variable at all, one table still has the areas' sizes.
+            if present or not (bandings or tables):
                 tables.append(table)
         narrowed = copy.copy(self)._hold(tables)
         narrowed.variables = tuple(banding.variable for banding in bandings)
@@ -157,7 +158,8 @@ class Margins(_Tabulated):
         super().__init__(coded, election, voters)
 
     def margins(self) -> tuple[Table, ...]:
-        return tuple(t.collapse(["area", *(v.name for v in t.covariates)]) for t in self._tables)
+        tables = (table for table in self._tables if table.covariates)
+        return tuple(t.collapse(["area", *(v.name for v in t.covariates)]) for t in tables)
 
 
 class Cells(_Tabulated):

@@ -16,7 +16,10 @@ from pollbench.core.errors import InputError
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 
-RESERVED = frozenset({"area", "vote", "weight", "base_weight", "turnout", "date", "count"})
+RESERVED = frozenset(
+    {"area", "vote", "weight", "base_weight", "turnout", "date", "count"}
+    | {"design_stratum", "design_cluster"}
+)
 MISSING = -1
 _FLOATS = (float, np.floating)
 

@@ -135,7 +135,7 @@ class Task:
 
     def with_population(self, population: Population) -> Self:
         """The task with this `population`, and both in the finest banding that they share."""
-        if not self.covariates:
+        if not any(poll.has_respondents for poll in self.polls):
             raise NotApplicable("the polls have no covariates")
         sourced = {variable.name: variable for variable in population.variables}
         if absent := [v.name for v in self.covariates if v.name not in sourced]:

@@ -63,6 +63,7 @@ class Grid:
     - `groups`: any rows at the end that do not compare with the first.
     - `narrow`: for a table too wide for 100 columns, the columns that a terminal keeps, in order.
     - `shown`: how many rows a page shows until the reader asks for all.
+    - `keys`: if set, a terminal cuts a wide table into several, and repeats so many columns.
     """
 
     title: str
@@ -71,6 +72,7 @@ class Grid:
     groups: Sequence[RowGroup] = ()
     narrow: Sequence[Column] = ()
     shown: int = 10
+    keys: int = 0
 
     def __len__(self) -> int:
         return len(self.columns[0].cells)

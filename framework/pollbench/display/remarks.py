@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from pollbench.display.wording import count
 from pollbench.results.results import Results
 
 if TYPE_CHECKING:
-    from pollbench.user_data.adjust.adjusting import Adjustment
+    from pollbench.user_data.adjust.adjustment import Adjustment
     from pollbench.user_data.averaging import Averages
+
+_FEW_REASONS = 2
 
 
 def run_problems(results: Results) -> Iterator[str]:
@@ -23,21 +26,46 @@ def run_problems(results: Results) -> Iterator[str]:
 
 
 def poll_remarks(found: "Adjustment | Averages") -> Iterator[str]:
-    """The rows left out, the estimators that do not apply, and the notes."""
+    """The rows left out, the estimators that do not apply, and the notes, each in brief."""
+    yield from _left_out(found.left_out)
+    yield from _not_applicable(found)
+    yield from found.notes
+
+
+def _left_out(left_out: pd.DataFrame) -> Iterator[str]:
     # Imported here, since a run has no need of the file readers.
     from pollbench.user_data.readers.sheet import listing
 
-    for reason, rows in found.left_out.groupby("reason", sort=False):
-        weighted = "weighted" in rows and rows["weighted"].all()
-        verb = "Weighted, but left out of the shares" if weighted else "Left out"
-        yield f"{verb}: {len(rows):,} ({reason}): {listing('row', rows['row'])}"
+    weighted = left_out.get("weighted", pd.Series(False, left_out.index)).astype(bool)
+    for verb, kept in (("Left out", False), ("Weighted, but left out of the shares", True)):
+        rows = left_out[weighted == kept]
+        reasons = rows["reason"].value_counts()
+        if len(reasons) <= _FEW_REASONS:
+            for reason, part in rows.groupby("reason", sort=False):
+                yield f"{verb}: {len(part):,} ({reason}): {listing('row', part['row'])}"
+        else:
+            most = [f"{number:,} ({reason})" for reason, number in reasons.head(5).items()]
+            most += [f"{reasons[5:].sum():,} for other reasons"] if len(reasons) > 5 else []
+            yield f"{verb}: {', '.join(most)}. --table left-out has the rows"
+
+
+def _not_applicable(found: "Adjustment | Averages") -> Iterator[str]:
+    """The reasons of those that failed or could have been quoted, and the others' names."""
     areas = pd.concat([found.estimates["area"], found.not_applicable["area"]]).nunique()
     lines: dict[tuple[str, str, str], list[str]] = {}
+    others = []
     for (label, status), rows in found.not_applicable.groupby(["estimator", "status"], sort=False):
-        place = "" if len(rows) == areas else f" in {listing('area', rows['area'])}"
-        example = "" if rows["reason"].nunique() == 1 else f"in {rows['area'].iloc[0]}, "
+        if status == "skipped" and label not in found.contenders:
+            others.append(str(label) if len(rows) == areas else f"{label} (in some areas)")
+            continue
+        first = rows["area"].iloc[0]
+        place = first if len(rows) == 1 else count(len(rows), "area")
+        where = "" if len(rows) == areas else f" in {place}"
+        alike = len(rows) == 1 or (len(rows) == areas and rows["reason"].nunique() == 1)
+        reason = ("" if alike else f"in {first}, ") + rows["reason"].iloc[0]
         verb = "Failed" if status == "failed" else "Not applicable"
-        lines.setdefault((verb, place, example + rows["reason"].iloc[0]), []).append(str(label))
-    for (verb, place, reason), labels in lines.items():
-        yield f"{verb}: {', '.join(labels)}{place}: {reason}"
-    yield from found.notes
+        lines.setdefault((verb, where, reason), []).append(str(label))
+    for (verb, where, reason), labels in lines.items():
+        yield f"{verb}: {', '.join(labels)}{where}: {reason}"
+    if others:
+        yield f"Not applicable, for the reasons in --table not-applicable: {', '.join(others)}"

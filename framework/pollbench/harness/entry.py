@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
+from pollbench.core.answer import Answers
 from pollbench.core.case import Case
 from pollbench.core.errors import Unanswered
-from pollbench.core.estimate import Answers
 from pollbench.core.seeds import stream
 from pollbench.harness.pairing import Pairing
 from pollbench.harness.workers.calls import Call, PluginCaller

@@ -98,7 +98,9 @@ class Plan:
         loaded = [
             found
             for given in benchmarks
-            for found in (load_archive(Path(str(given))) if is_archive(given) else [given])
+            for found in (
+                load_archive(Path(str(given)), registry) if is_archive(given) else [given]
+            )
         ]
         if not self.leagues:
             return registry.choose(Benchmark, loaded or starters)

@@ -9,9 +9,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from pollbench.core.answer import Answer, Answers, answered_areas
 from pollbench.core.case import Case
 from pollbench.core.errors import Unanswered
-from pollbench.core.estimate import FIGURES, Answer, Answers, answered_areas, figures
+from pollbench.core.estimate import FIGURES, figures
 from pollbench.core.poll import Poll
 from pollbench.core.table import Floats
 from pollbench.core.task import Task
@@ -65,7 +66,9 @@ class Rows:
                 options = zip(facts[area], _answer_columns(case, area, answer), strict=True)
                 self._tables["estimates"] += ((*head, *known, *said) for known, said in options)
             answers = answered_areas(entry.answers)
-            self._tables["seats"] += (key | row for row in seat_rows(case, answers))
+            self._tables["seats"] += (
+                key | row for row in seat_rows(case.task, answers, case.truth)
+            )
             self._tables["swing"] += (key | row for row in swing_rows(case, answers))
 
     def add_twin(

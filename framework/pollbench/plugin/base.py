@@ -17,11 +17,12 @@ from numpy.random import Generator
 from pydantic import BaseModel, ConfigDict, ValidationInfo, model_validator
 from threadpoolctl import threadpool_limits
 
+from pollbench.core.answer import Answer, Answers
 from pollbench.core.arguments import listed
 from pollbench.core.case import Case
 from pollbench.core.election import Election
 from pollbench.core.errors import Unanswered, attempt
-from pollbench.core.estimate import Answer, Answers, Estimate, answers_to
+from pollbench.core.estimate import Estimate, answers_to
 from pollbench.core.nation import add_up_areas
 from pollbench.core.poll import Poll
 from pollbench.core.population import Population
@@ -229,6 +230,9 @@ class Source(Plugin):
     covariate sets that lack any of its `needs`. `files` are what `fetch` downloads for it. A source
     that has another among its parameters takes on that one's place, time and files. `variants`
     lists parameter settings that run by default.
+
+    `wraps` names its parameter that takes a source. If it also `needs` past vote, users' own
+    targets go there, to gain that variable. `caveats` are printed when `adjust` uses it.
     """
 
     country: ClassVar[str | None] = None
@@ -236,6 +240,8 @@ class Source(Plugin):
     needs: ClassVar[tuple[str, ...]] = ()
     files: ClassVar[tuple[DataFile, ...]] = ()
     variants: ClassVar[tuple[str, ...]] = ()
+    wraps: ClassVar[str | None] = None
+    caveats: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def population(self, request: Request) -> Population:

@@ -1,4 +1,4 @@
-"""The seats that one entry gives each option in one case."""
+"""The seats that one estimator's answers give each option."""
 
 import json
 from collections.abc import Mapping
@@ -6,19 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from pollbench.core.case import Case
+from pollbench.core.answer import Answer
 from pollbench.core.draws import aligned
-from pollbench.core.estimate import Answer
+from pollbench.core.election import Result
 from pollbench.core.table import Floats
+from pollbench.core.task import Task
 from pollbench.scores import winners
 
 # Tied options split a seat, so totals are rounded to make equal sums of fractions compare equal.
 _DIGITS = 9
 
 
-def seat_rows(case: Case, answers: Mapping[str, Answer]) -> list[dict[str, Any]]:
+def seat_rows(
+    task: Task, answers: Mapping[str, Answer], truth: Result | None = None
+) -> list[dict[str, Any]]:
     """A row for each option, if the task has seats. Only an answer in every area gives a total."""
-    task = case.task
     if not (task.seats and task.local_areas):
         return []
     seats = np.array([task.seats[area] for area in task.local_areas])
@@ -26,10 +28,12 @@ def seat_rows(case: Case, answers: Mapping[str, Answer]) -> list[dict[str, Any]]
     given = [answers[area] for area in task.local_areas if area in answers]
     shares = np.reshape([answer.shares for answer in given], (len(given), len(task.options)))
     won = (seats[answered] @ winners(shares)).round(_DIGITS)
-    truth = (seats @ winners([case.truth[area] for area in task.local_areas])).round(_DIGITS)
+    true = np.full(len(task.options), np.nan)
+    if truth:
+        true = (seats @ winners([truth[area] for area in task.local_areas])).round(_DIGITS)
     whole = {"total": seats.sum(), "unanswered": seats[~answered].sum()}
     rows = [
-        {"option": option, "at_least": won[k], "truth": truth[k], **whole}
+        {"option": option, "at_least": won[k], "truth": true[k], **whole}
         for k, option in enumerate(task.options)
     ]
     if not answered.all():

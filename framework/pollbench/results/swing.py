@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
+from pollbench.core.answer import Answer
 from pollbench.core.case import Case
 from pollbench.core.draws import aligned
 from pollbench.core.election import Result
-from pollbench.core.estimate import Answer
 from pollbench.core.task import Task
 from pollbench.results.regression import FEWEST_POINTS, varies
 

@@ -6,8 +6,8 @@ That error is measured by repeating seeds. More seeds shrink it, but leave a rea
 import numpy as np
 from scipy.special import stdtrit
 
+from pollbench.core.answer import Answer, Answers
 from pollbench.core.errors import Unanswered
-from pollbench.core.estimate import Answer, Answers
 from pollbench.core.table import Floats
 from pollbench.testing.changes import Change
 from pollbench.testing.estimator_under_test import EstimatorUnderTest, answered

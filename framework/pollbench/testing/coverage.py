@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from scipy.special import bdtr
 
+from pollbench.core.answer import Answer
 from pollbench.core.errors import NotApplicable
-from pollbench.core.estimate import Answer
 from pollbench.testing.estimator_under_test import EstimatorUnderTest, answered
 from pollbench.testing.law import CheckSettings, Law, NothingToCheck, Violation
 from pollbench.testing.sketch import Sketch

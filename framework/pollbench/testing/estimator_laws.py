@@ -7,8 +7,8 @@ from typing import TypeVar
 
 import cloudpickle
 
+from pollbench.core.answer import Answer, Answers
 from pollbench.core.errors import Unanswered, attempt
-from pollbench.core.estimate import Answer, Answers
 from pollbench.core.task import Task
 from pollbench.testing import changes
 from pollbench.testing.comparison import require_same

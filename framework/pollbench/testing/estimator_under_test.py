@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from pollbench.core.answer import Answer, Answers, answered_areas
 from pollbench.core.errors import NotApplicable, Unanswered
-from pollbench.core.estimate import Answer, Answers, answered_areas
 from pollbench.core.seeds import stream
 from pollbench.core.task import Task
 from pollbench.plugin.base import Estimator

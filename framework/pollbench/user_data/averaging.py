@@ -9,13 +9,15 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
+from pollbench.core.answer import answered_areas
 from pollbench.core.arguments import listed, whole_number
 from pollbench.core.errors import InputError, checked_date
 from pollbench.core.intervals import Z95
 from pollbench.core.poll import Poll
 from pollbench.core.task import Task
 from pollbench.plugin.registry import Files
-from pollbench.user_data.line_up import ESTIMATES, Estimators, LineUp, estimate_rows
+from pollbench.user_data import tables
+from pollbench.user_data.line_up import Estimators, LineUp
 from pollbench.user_data.readers.filters import rows_meeting
 from pollbench.user_data.readers.populations.targets import WHOLE_AREA
 from pollbench.user_data.readers.reading import Tabular, read
@@ -32,7 +34,8 @@ LONGEST_GAP = 60
 class Averages:
     """What `average` found on `as_of`. Shares are fractions; `lead` names the estimator to quote.
 
-    - `estimates`, `not_applicable` and `diagnostics`: as in `Adjustment`.
+    - `estimates`, `contrasts`, `not_applicable`, `diagnostics`, `track_record` and `contenders`:
+      as in `Adjustment`, with no columns for questions, groups and bases.
     - `trend`: date, area, option, estimator, estimate, lower, upper, se, interval.
     - `house_effects`: pollster, option, effect, polls, estimator.
     - `latest_move`: area, option, earlier, later (dates), earlier_pollster, later_pollster, change,
@@ -52,6 +55,9 @@ class Averages:
     left_out: pd.DataFrame
     diagnostics: pd.DataFrame
     notes: tuple[str, ...]
+    contrasts: pd.DataFrame
+    track_record: str
+    contenders: tuple[str, ...]
 
 
 def average(
@@ -105,10 +111,15 @@ def average(
         absent=found.absent,
     )
     first = _run(line_up, task, sheet.name)
+    lead = line_up.lead_with(first, task)
+    findings = line_up.findings(task)
     return Averages(
-        lead=line_up.lead_with(first, task),
+        lead=lead,
         as_of=day,
-        estimates=line_up.estimates(task),
+        estimates=tables.estimates(findings),
+        contrasts=tables.contrasts(findings),
+        track_record=line_up.track_record(task),
+        contenders=line_up.contenders(),
         not_applicable=line_up.not_applicable(),
         trend=_trend(line_up, first, task, found.releases),
         house_effects=_house_effects(line_up, task),
@@ -174,13 +185,14 @@ def _trend(line_up: LineUp, label: str, task: Task, releases: Releases) -> pd.Da
         polls, absent = releases.as_of(day)
         then = replace(task, date=day, polls=list(polls.values()), absent={**task.absent, **absent})
         polled = {poll.area for poll in then.polls if (day - poll.end).days <= LONGEST_GAP}
+        answers = answered_areas(line_up.ask(line_up.estimators[label], then).answers)
         rows += [
             row | {"date": pd.Timestamp(day)}
-            for area, answer in line_up.ask(line_up.estimators[label], then).answers.items()
+            for area, answer in answers.items()
             if area in polled
-            for row in estimate_rows(area, label, answer, task.options)
+            for row in tables.Finding(area, label, answer, task.options).rows()
         ]
-    return pd.DataFrame(rows, columns=["date", *ESTIMATES])
+    return pd.DataFrame(rows, columns=["date", *tables.ESTIMATES])
 
 
 def _house_effects(line_up: LineUp, task: Task) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Estimators side by side on one task, and their answers as tables."""
+"""Estimators side by side on one task."""
 
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
@@ -6,17 +6,19 @@ from dataclasses import replace
 
 import pandas as pd
 
+from pollbench.core.answer import Answer, Answers, answered_areas
 from pollbench.core.arguments import listed, whole_number
 from pollbench.core.errors import InputError, Unanswered
-from pollbench.core.estimate import FIGURES, Answer, Answers, Estimate, answered_areas, figures
+from pollbench.core.estimate import Estimate
 from pollbench.core.seeds import stream
 from pollbench.core.task import Task
 from pollbench.plugin.base import Estimator, as_in_a_worker, checked_estimate
 from pollbench.plugin.registry import Files, Registry
 from pollbench.user_data.adjust.groups import Group
+from pollbench.user_data.tables import Finding
+from pollbench.user_data.track_record import track_record
 
 Estimators = str | Estimator | Iterable[str | Estimator]
-ESTIMATES = ["area", "option", "estimator", "estimate", "lower", "upper", "se", "interval"]
 
 
 class LineUp:
@@ -97,13 +99,23 @@ class LineUp:
         areas = self.answers[labels[0]]
         return [(a, n, self.answers[n][a]) for a in areas for n in labels if a in self.answers[n]]
 
-    def estimates(self, task: Task) -> pd.DataFrame:
-        rows = [
-            row
-            for area, label, answer in self._in_order()
-            for row in estimate_rows(area, label, answer, task.options)
-        ]
-        return pd.DataFrame(rows, columns=[*ESTIMATES, "band_lower", "band_upper"])
+    def findings(self, task: Task) -> list[Finding]:
+        """Every answer, area by area, with the leading estimator's first."""
+        found = []
+        for area, label, answer in self._in_order():
+            if isinstance(answer, Answer):
+                polled = sum(poll.n for poll in task.polls_by_area.get(area, ()))
+                n = min(polled, float(answer.diagnostics.get("respondents", polled)))
+                found.append(Finding(area, label, answer, task.options, n=n))
+        return found
+
+    def contenders(self) -> tuple[str, ...]:
+        """Those that were named, or could have been quoted had they applied."""
+        usual = (label for label, e in self.estimators.items() if e.quote_priority > 0)
+        return tuple(dict.fromkeys([*self.named, *usual]))
+
+    def track_record(self, task: Task) -> str:
+        return track_record(self.estimators[self._lead], task, self.registry)
 
     def not_applicable(self) -> pd.DataFrame:
         rows = [
@@ -134,21 +146,11 @@ class LineUp:
                     f"Total error adds an SD of {100 * tau:.1f} points at a share of 50%, and "
                     f"less at others, for the misses that no adjustment removes. Basis: {basis}"
                 )
+            if answer.diagnostics.get("adjustments") == 2:
+                notes.append(
+                    f"{self._lead} starts halfway between the published weights and new ones"
+                )
         return notes
-
-
-def estimate_rows(
-    area: str, label: str, answer: Answer | Unanswered, options: Iterable[str]
-) -> list[dict[str, object]]:
-    """A row for each option, or none if there is no answer."""
-    if isinstance(answer, Unanswered):
-        return []
-    interval = "none" if answer.lower is None else answer.interval
-    return [
-        {"area": area, "option": option, "estimator": label, "interval": interval}
-        | dict(zip(FIGURES, figures(answer, k), strict=True))
-        for k, option in enumerate(options)
-    ]
 
 
 def _has_total_error(answer: Answer) -> bool:

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from pollbench import Floats, NotApplicable
 from pollbench_plugins.weighting.propensity import Design, Outcome, PropensityWeighting
-from pollbench_plugins.weighting.weights import cell_sums
+from pollbench_plugins.weighting.respondents import cell_sums
 
 # A logit is solved when its score is below this.
 _SOLVED = 1e-7

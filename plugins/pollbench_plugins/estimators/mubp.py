@@ -71,13 +71,17 @@ class Mubp(AreaEstimator):
 
     def estimate_area(self, task: AreaTask, rng: Generator) -> Estimate:
         sample = Sample.of(task)
+        if not task.covariates:
+            raise NotApplicable("needs a covariate")
         cells, place = sample.interviews.distinct([variable.name for variable in task.covariates])
-        sizes = np.bincount(place, sample.membership).astype(float)
-        counts = np.array([np.bincount(place, sample.membership * v) for v in sample.votes.T])
+        # Clustered interviews are worth less than one each.
+        worth = sample.membership / max(task.poll.design_effect() or 1, 1)
+        sizes = np.bincount(place, worth).astype(float)
+        counts = np.array([np.bincount(place, worth * votes) for votes in sample.votes.T])
         redraw = self.population_error and self.fit == "bayesian"
         covariates = ProxyTerms.of(cells, sizes, task.population, rng if redraw else None)
         polled = counts.sum(axis=1) / sizes.sum()
-        fraction = sizes.sum() / (self.population_size or np.inf)
+        fraction = sample.membership.sum() / (self.population_size or np.inf)
         if fraction > 1:
             raise NotApplicable("the poll is larger than population_size")
         if len(named := np.flatnonzero(polled).tolist()) < 2:

@@ -2,21 +2,30 @@
 vote is wrong about this one in the same way.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 from pydantic import Field
 
-from pollbench import PAST_VOTE, Answer, Estimate, Estimator, NotApplicable, Poll, Task, Unanswered
-from pollbench_plugins.estimators.raking import Raking
-from pollbench_plugins.series.figures import with_source
-from pollbench_plugins.weighting.recall import Recall, without_past_vote
-from pollbench_plugins.weighting.respondents import (
-    effective_n,
-    least_se,
-    linearised_se,
+from pollbench import (
+    PAST_VOTE,
+    Answer,
+    Estimate,
+    Estimator,
+    Floats,
+    NotApplicable,
+    Poll,
+    Table,
+    Task,
+    Unanswered,
+    Weights,
     normal_interval,
-    weight_diagnostics,
 )
+from pollbench_plugins.estimators.raking import Raking
+from pollbench_plugins.weighting.recall import Recall, without_past_vote
+from pollbench_plugins.weighting.respondents import cell_sums
 
 
 class PastVoteWeighting(Estimator):
@@ -29,8 +38,8 @@ class PastVoteWeighting(Estimator):
     uses_population = True
     variants = ("strength=0.5",)
     claims = ("narrows-with-n",)
-    # `adjust` has no earlier result to weight to. There, rake to a margin of past vote.
-    joins_adjust = False
+    reports_groups = True
+    uses_base_weights = True
     of: Estimator = Raking()
     strength: float = Field(1, ge=0, le=1)
 
@@ -49,30 +58,49 @@ class PastVoteWeighting(Estimator):
     def _reweighted(self, task: Task, area: str, answer: Answer) -> Answer:
         if answer.weights is None or area not in task.polls_by_area:
             raise NotApplicable(f"{self.of.name} gives no weights")
-        interviews, options = Poll.latest(task.polls_by_area[area]).interviews, len(task.options)
+        everybody, options = Poll.latest(task.polls_by_area[area]).interviews, len(task.options)
         stands = np.append(task.standing([area])[0], False)
-        voters = stands[interviews["vote"].clip(max=options)] & (answer.weights > 0)
-        people, before = interviews.take(voters), answer.weights[voters]
-        recall, votes = Recall.of(task, area, people, before), np.eye(options)[people["vote"]]
-        after = before * (1 + self.strength * (recall.factors() - 1))
-        shares, n = after @ votes / after.sum(), effective_n(after)
-        # The recalled shares are fixed by the result, so only the scatter within them is left.
-        means = recall.means(before, votes)
-        past = recall.group < len(means) - 1
-        if past.any():
-            means[:-1] -= np.average(means[recall.group[past]], axis=0, weights=after[past])
-        means[-1] = 0
-        residuals = votes - shares - self.strength * means[recall.group]
-        se = np.maximum(linearised_se(after, residuals), least_se(n)) * stands[:-1]
-        se = with_source(se, answer.source_se)
-        weights = answer.weights.copy()
-        weights[voters] = after
-        return Answer(
-            shares,
-            *normal_interval(shares, se, n),
-            se,
-            weights=weights,
-            diagnostics={**answer.diagnostics, **weight_diagnostics(after, n)},
-            turnout=answer.turnout,
-            source_se=answer.source_se,
+        voting = answer.weighting.voting if answer.weighting else np.ones(len(everybody))
+        voters = stands[everybody["vote"].clip(max=options)] & (answer.weights * voting > 0)
+        recall = Recall.of(task, area, everybody.take(voters), (answer.weights * voting)[voters])
+        weights, groups = answer.weights.copy(), np.full(len(everybody), -1)
+        weights[voters] *= 1 + self.strength * (recall.factors() - 1)
+        groups[voters] = np.where(recall.group < len(recall.shares) - 1, recall.group, -1)
+
+        def made(values: Floats) -> Weights:
+            return _Recalled(everybody, values, voting, groups, self.strength)
+
+        votes = np.eye(options)[everybody["vote"][voters]] * voting[voters, None]
+        found = made(np.where(voters, weights, np.nan)).answer(
+            votes, stands[:-1], answer.diagnostics
         )
+        found = replace(found, weights=weights, turnout=answer.turnout, weighting=made(weights))
+        if answer.source_se is None or found.se is None:
+            return found
+        se = np.hypot(found.se, answer.source_se)
+        lower, upper = normal_interval(found.shares, se, float(found.diagnostics["effective_n"]))
+        return replace(found, lower=lower, upper=upper, se=se, source_se=answer.source_se)
+
+
+class _Recalled(Weights):
+    """Weights that move `groups` of past voters toward fixed shares. The rest have the code -1."""
+
+    def __init__(
+        self,
+        interviews: Table,
+        values: Floats,
+        voting: Floats,
+        groups: NDArray[np.intp],
+        strength: float,
+    ) -> None:
+        super().__init__(interviews, values, voting)
+        self._groups, self._strength = groups[self.kept] + 1, strength
+
+    def fit(self, parts: Floats) -> tuple[Floats, float]:
+        """The recalled shares are fixed by the result, so only the scatter within them is left."""
+        weights, voting = self.values[self.kept], self.voting[self.kept, None]
+        sums = cell_sums(self._groups, weights, parts)
+        totals = cell_sums(self._groups, weights, voting).clip(1e-300)
+        means = sums / totals - sums[1:].sum(axis=0) / max(totals[1:].sum(), 1e-300)
+        means[0] = 0
+        return self._strength * voting * means[self._groups], 0

@@ -1,17 +1,11 @@
 """Assumes that the pollster's own weights make the poll representative."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 
-from pollbench import Answer, AreaEstimator, AreaTask, Estimate, NotApplicable
-from pollbench_plugins.weighting.respondents import (
-    effective_n,
-    for_every_interview,
-    least_se,
-    linearised_se,
-    normal_interval,
-    weight_diagnostics,
-)
+from pollbench import AreaEstimator, AreaTask, Estimate, NotApplicable, Weights
 
 
 class Pollster(AreaEstimator):
@@ -21,21 +15,14 @@ class Pollster(AreaEstimator):
     claims = ("narrows-with-n", "doubts-unanimous-poll")
 
     def estimate_area(self, task: AreaTask, rng: Generator) -> Estimate:
-        respondents = task.poll.respondents
-        if "weight" not in respondents:
+        everybody, options = task.poll.interviews, len(task.options)
+        if "weight" not in everybody:
             raise NotApplicable("the poll has no published weights")
-        weights = respondents["weight"]
-        if np.count_nonzero(weights) < 2:
+        named = np.where(everybody["vote"] < options, everybody["weight"], np.nan)
+        if np.count_nonzero(named > 0) < 2:
             raise NotApplicable("needs two or more respondents with a weight")
-        votes = np.eye(len(task.options))[respondents["vote"]]
-        shares = weights @ votes / weights.sum()
-        n = effective_n(weights)
-        se = np.maximum(linearised_se(weights, votes - shares), least_se(n))
-        answer = Answer(
-            shares,
-            *normal_interval(shares, se, n),
-            se,
-            weights=for_every_interview(weights, task.poll.interviews["vote"] < len(shares)),
-            diagnostics={"respondents": len(weights), **weight_diagnostics(weights, n)},
-        )
-        return Estimate.from_answer(answer, task)
+        votes = np.eye(options)[task.poll.respondents["vote"]]
+        answer = Weights(everybody, named).answer(votes, counts={"respondents": len(votes)})
+        # Those who named no option may have answered another question.
+        weighting = Weights(everybody, everybody["weight"])
+        return Estimate.from_answer(replace(answer, turnout=None, weighting=weighting), task)

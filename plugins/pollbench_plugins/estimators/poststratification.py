@@ -15,4 +15,4 @@ class Poststratification(Weighting):
         cells = population.cells()
         if numeric := [variable.name for variable in cells.covariates if not variable.levels]:
             raise NotApplicable(f"needs categories, and {numeric[0]} is a number")
-        return [cells]
+        return [cells] if cells.covariates else []

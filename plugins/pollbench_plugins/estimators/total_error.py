@@ -85,6 +85,7 @@ def _widened(answer: Answer, variance: Floats) -> Answer:
         lower=shares - np.hypot(shares - lower, margin),
         upper=shares + np.hypot(upper - shares, margin),
         se=np.sqrt(_se(answer) ** 2 + variance),
+        covariance=answer.full_covariance() + Answer(shares, se=variance**0.5).full_covariance(),
     )
 
 

@@ -58,7 +58,8 @@ def model_cells(task: Task, period_days: int, population_error: bool = False) ->
     answers = poll.options + tuple(
         answer
         for answer, count in zip(poll.answers, poll.answer_counts(), strict=True)
-        if count and answer not in (*poll.options, NOT_VOTING, UNDECIDED)
+        if count and answer not in poll.options
+        if answer.strip("()") not in (NOT_VOTING, UNDECIDED)
     )
     standing = np.ones((len(places.areas.levels) + 1, len(answers)), dtype=bool)
     standing[:-1, : len(task.options)] = task.standing(places.areas.levels) | national
@@ -73,11 +74,13 @@ def model_cells(task: Task, period_days: int, population_error: bool = False) ->
         return Tally(described, votes, standing, np.bincount(place, voting).astype(float), people)
 
     weights = effective_weights(task.polls, kept, interviews["area"])
-    tally = tallied(weights)
+    # Clustered interviews are worth less than one each.
+    clustering = max(poll.design_effect(within_areas=not national) or 1, 1)
+    tally = tallied(weights / clustering)
     if (weights != 1).any():
         if np.count_nonzero(weights[interviews["vote"] < len(task.options)]) < 2:
             raise NotApplicable("needs two or more respondents with a base weight")
-        tally = replace(tally, squares=tallied(weights**2))
+        tally = replace(tally, squares=tallied(weights**2 / clustering))
 
     named = interviews["vote"] < len(task.options)
     others = {OUTSIDE: ~named, ABSENT: named & ~counted}

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logsumexp, ndtri, softmax
 
-from pollbench import Floats
+from pollbench import Floats, least_se
 from pollbench_plugins.selection.proxy import ProxyTerms
-from pollbench_plugins.weighting.respondents import least_se
 
 
 @dataclass(frozen=True)

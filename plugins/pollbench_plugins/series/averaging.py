@@ -5,9 +5,8 @@ from abc import abstractmethod
 import numpy as np
 from numpy.random import Generator
 
-from pollbench import Answer, Estimate, Floats, Task
+from pollbench import Answer, Estimate, Floats, Task, normal_interval
 from pollbench_plugins.series.figures import Series, SeriesEstimator, with_source
-from pollbench_plugins.weighting.respondents import normal_interval
 
 
 class Average(SeriesEstimator):

@@ -112,5 +112,6 @@ def _weights(task: Task, poll: Poll, of: Estimator | None, rng: Generator) -> Fl
     if "weight" not in people and of and poll.area in task.areas:
         answer = of.answers(replace(without_past_vote(task), areas=[poll.area]), rng)[poll.area]
         if isinstance(answer, Answer) and answer.weights is not None:
-            return np.nan_to_num(answer.weights[poll.interviews["vote"] < len(task.options)])
+            weights = answer.weights * (answer.weighting.voting if answer.weighting else 1)
+            return np.nan_to_num(weights[poll.interviews["vote"] < len(task.options)])
     return people.weights("weight" if "weight" in people else "base_weight")

@@ -9,9 +9,9 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from pydantic import NonNegativeInt
 
-from pollbench import Answer, Estimator, Floats, Poll, Task, Unanswered
+from pollbench import Answer, Estimator, Floats, Poll, Task, Unanswered, least_se
 from pollbench_plugins.swing.previous import renormalised
-from pollbench_plugins.weighting.respondents import LEFT_OUT, least_se
+from pollbench_plugins.weighting.respondents import LEFT_OUT
 from pollbench_plugins.weighting.sample import ABSENT, NON_VOTERS
 
 
@@ -33,7 +33,7 @@ class Series:
 
     @property
     def sizes(self) -> Floats:
-        return np.array([poll.n for poll in self.polls])
+        return np.array([poll.effective_n for poll in self.polls])
 
     def without_source(self) -> "Series":
         """The series with only the errors that are independent from poll to poll."""
@@ -100,7 +100,7 @@ def _series(
     adjusted: Sequence[Answer | Unanswered] | None,
     standing: NDArray[np.bool_],
 ) -> Series | Unanswered:
-    sizes = np.array([poll.n for poll in polls])
+    sizes = np.array([poll.effective_n for poll in polls])
     diagnostics: dict[str, float] = {"polls": len(polls)}
     least = np.outer(least_se(sizes), standing)
     if adjusted is None:

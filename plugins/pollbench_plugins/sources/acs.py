@@ -28,6 +28,10 @@ class Acs(Source):
     country = us.COUNTRY
     years = range(2014, 2021)
     files = (FILE,)
+    caveats = (
+        "Its race 'hispanic' is White Hispanic people only, 8% of citizens against 12% of any "
+        "race. For a poll that counts those of any race, merge 'hispanic' with 'other'",
+    )
 
     def population(self, request: Request) -> Population:
         return Cells(cells(), election=None)

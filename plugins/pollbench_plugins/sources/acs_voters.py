@@ -15,6 +15,7 @@ class AcsVoters(Source):
     country = Acs.country
     years = Acs.years
     files = (*Acs.files, cps.FILE)
+    caveats = Acs.caveats
 
     def population(self, request: Request) -> Population:
         adults, election = Acs().population(request), us.ELECTIONS[2016]

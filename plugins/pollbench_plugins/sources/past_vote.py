@@ -36,6 +36,7 @@ class PastVote(Source):
 
     name = "past-vote"
     needs = (PAST_VOTE,)
+    wraps = "of"
     variants = ("of=acs-voters", "of=gb-census", "of=us-census", "of=national-cells:of=ca-census")
     of: Source
 
@@ -44,8 +45,7 @@ class PastVote(Source):
         if previous is None:
             raise NotApplicable("no earlier election counts its electorate by past vote")
         (past,) = (variable for variable in request.variables if variable.name == PAST_VOTE)
-        if not (others := [variable for variable in request.variables if variable != past]):
-            raise NotApplicable(f"needs a covariate besides {PAST_VOTE}")
+        others = [variable for variable in request.variables if variable != past]
         frame = self.of.population(replace(request, variables=others))
         surveys = [poll for poll in request.polls if poll.has_respondents]
         polls = [_recalled(poll, past, others, frame.voters) for poll in surveys]

@@ -20,22 +20,17 @@ from pollbench import (
     Floats,
     NotApplicable,
     Population,
+    Sampling,
     Table,
     Variable,
     calibrate,
+    least_se,
+    normal_interval,
 )
 from pollbench_plugins.weighting.fit import one_way, require_overlap
-from pollbench_plugins.weighting.respondents import (
-    effective_n,
-    for_every_interview,
-    least_se,
-    linearised_se,
-    normal_interval,
-    weight_diagnostics,
-)
+from pollbench_plugins.weighting.respondents import cell_sums, for_every_interview
 from pollbench_plugins.weighting.sample import Sample
 from pollbench_plugins.weighting.source_error import Survey
-from pollbench_plugins.weighting.weights import base_weights, cell_sums
 
 # The usual rule for a regression. With fewer, the residuals understate the se.
 _PER_PARAMETER = 10
@@ -62,7 +57,7 @@ class Design:
     @classmethod
     def of(cls, sample: Sample, frame: Table) -> Self:
         """The fitted propensity, or a refusal."""
-        variables, base = frame.covariates, base_weights(sample)
+        variables, base = frame.covariates, sample.base_weights()
         _require_respondents(frame, int(np.count_nonzero(base * sample.votes.sum(axis=1))))
         base, counts = base / base.sum(), frame["count"] / frame["count"].sum()
         cells, place = sample.interviews.distinct([v.name for v in variables])
@@ -199,14 +194,18 @@ def _answer(sample: Sample, design: Design, model: Outcome | None, survey: Surve
     slopes = np.linalg.solve(information, design.x.T @ sums)
     through_fits = residuals * outcome.pull[place] - (design.x @ slopes)[place]
     influence = weights[:, None] * (residuals - correction) + design.base[:, None] * through_fits
-    n = effective_n(weights * sample.votes.sum(axis=1))
-    se = linearised_se(np.ones(len(place)), len(place) * influence @ linear)
-    se, source_se = np.maximum(se, least_se(n)), None
+    sampling, counted = Sampling(sample.interviews), weights * sample.votes.sum(axis=1)
+    covariance = sampling.covariance(influence @ linear)
+    n = counted.sum() ** 2 / (counted @ counted) / sampling.effect(influence @ linear, counted > 0)
+    se, source_se = np.maximum(np.sqrt(covariance.diagonal()), least_se(n)), None
     if survey:
         moved = outcome.predicted + design.propensity[:, None] * (design.reference @ slopes)
-        source_se = np.sqrt(survey.variance_of_mean(moved @ linear)) * sample.standing
-        se = np.hypot(se, source_se)
+        from_source = survey.covariance_of_means(moved @ linear)
+        source_se = np.sqrt(from_source.diagonal()) * sample.standing
+        covariance, se = covariance + from_source, np.hypot(se, source_se)
 
+    weights = weights * len(weights)
+    extremes = {"min_weight": weights.min(), "max_weight": weights.max()}
     lower, upper = normal_interval(shares, se, n)
     return Answer(
         shares,
@@ -214,8 +213,9 @@ def _answer(sample: Sample, design: Design, model: Outcome | None, survey: Surve
         upper * sample.standing,
         se * sample.standing,
         # With a model, no weights give the shares.
-        weights=None if model else for_every_interview(weights * len(weights), sample.kept),
-        diagnostics={**sample.counts, **weight_diagnostics(weights, n)},
+        weights=None if model else for_every_interview(weights, sample.kept),
+        diagnostics={**sample.counts, "effective_n": n, **extremes},
         turnout=min(votes.sum(), 1),
         source_se=source_se,
+        covariance=covariance,
     )

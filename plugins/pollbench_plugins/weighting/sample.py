@@ -22,9 +22,12 @@ class Sample:
     `membership` is each one's chance of being in the population, and `votes` each one's chance, if
     so, of voting for each option. Turnout is in the first for a population of voters, and in the
     second for one of adults. `counts` accounts for every interview of the poll once, and
-    says how many of those kept lack a covariate.
+    says how many of those kept lack a covariate. `voting` is the stated turnout of `everybody`,
+    where it is still to be applied once they are weighted.
     """
 
+    everybody: Table
+    voting: Floats | None
     interviews: Table
     kept: NDArray[np.bool_]
     membership: Floats
@@ -67,4 +70,12 @@ class Sample:
             LEFT_OUT: int(lacking) if complete else 0,
             **{name: int(count) for name, count in others.items() if count},
         }
-        return cls(interviews, kept, membership[rows], votes, standing, counts)
+        stated = None if task.population.voters else everybody.weights("turnout")
+        return cls(everybody, stated, interviews, kept, membership[rows], votes, standing, counts)
+
+    def base_weights(self) -> Floats:
+        """Each interview's weight before adjustment."""
+        base = self.membership * self.interviews.weights("base_weight")
+        if np.count_nonzero(base * self.votes.sum(axis=1)) < 2:
+            raise NotApplicable("needs two or more respondents with a base weight")
+        return base

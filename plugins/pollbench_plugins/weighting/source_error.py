@@ -71,11 +71,11 @@ class Survey:
         shares, squares = (np.bincount(place, w).astype(float) for w in (weights, weights**2))
         return cls(cells, cells["area"], shares, squares, records)
 
-    def variance_of_mean(self, values: Floats) -> Floats:
-        """The linearised variance of the weighted mean of each column, given a row a cell."""
-        means = self._by_stratum(values.T * self.shares) / self._by_stratum(self.shares)
+    def covariance_of_means(self, values: Floats) -> Floats:
+        """The linearised covariance of the columns' weighted means, given a row a cell."""
+        gaps = values.T - self._by_stratum(values.T * self.shares) / self._by_stratum(self.shares)
         correction = self.records / np.maximum(self.records - 1, 1)
-        return np.asarray((values.T - means) ** 2 @ (self.squares * correction[self.strata]))
+        return np.asarray((gaps * self.squares * correction[self.strata]) @ gaps.T)
 
     def redrawn_moments(self, terms: Floats, rng: Generator) -> tuple[Floats, Floats]:
         """A Bayesian bootstrap of the mean and covariance of the columns, given a row a cell."""

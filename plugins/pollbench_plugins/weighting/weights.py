@@ -25,23 +25,14 @@ from pollbench import (
     Task,
     Unanswered,
     Variable,
-    wilson,
+    Weights,
 )
-from pollbench_plugins.weighting.fit import UNBOUNDED, Bounds, fit
+from pollbench_plugins.weighting.fit import UNBOUNDED, Bounds, Fit, fit
 from pollbench_plugins.weighting.merging import Merger
-from pollbench_plugins.weighting.respondents import (
-    effective_n,
-    for_every_interview,
-    least_se,
-    linearised_se,
-    normal_interval,
-    weight_diagnostics,
-)
+from pollbench_plugins.weighting.respondents import cell_sums, for_every_interview
 from pollbench_plugins.weighting.sample import Sample
 from pollbench_plugins.weighting.source_error import Survey
 
-# Up to this mean leverage the se is the textbook one, which is then short by a twentieth at most.
-_HARMLESS_LEVERAGE = 0.1
 # A margin cannot be of the reserved `area`, so the areas go by this name.
 _AREAS = "the areas"
 
@@ -132,7 +123,7 @@ class Weighting(AreaEstimator):
 
 def _weighted(strata: Sequence[_Stratum], sample: Sample, bounds: Bounds) -> Answer:
     """Weight the whole sample, and take the shares among its votes. Several strata are areas."""
-    base = base_weights(sample)
+    base = sample.base_weights()
     # Areas first, so that each one's cells are together.
     names = sorted((v.name for v in sample.interviews.covariates), key=lambda name: name != _AREAS)
     if bounds != UNBOUNDED:
@@ -156,55 +147,48 @@ def _weighted(strata: Sequence[_Stratum], sample: Sample, bounds: Bounds) -> Ans
     # Rounding can leave a weight a hair past its bound.
     weights = weights.clip(*bounds) * (base > 0)
 
-    votes = weights @ sample.votes
-    shares = votes / votes.sum()
-    # The shares are a ratio of two weighted totals, and a vote times this is its linear part.
-    linear = (np.eye(len(shares)) - shares) * (weights.sum() / votes.sum())
-    sums = cell_sums(place, base, sample.votes) @ linear
-    regressions = (found.raked.regression(totals[rows], sums[rows]) for _, rows, found in parts)
-    fitted, unit_leverage = map(np.concatenate, zip(*regressions, strict=True))
-    # Option by option, so that a large poll's residuals are never held all at once.
-    residuals = (
-        sample.votes @ part - line[place] for part, line in zip(linear.T, fitted.T, strict=True)
-    )
-    se = np.concatenate([linearised_se(weights, column[:, None]) for column in residuals])
-    n, leverage = _among_voters(weights * sample.votes.sum(axis=1), base * unit_leverage[place])
-    spread = shares * (1 - shares).clip(0)
-    # Two cells of 20 respondents sit exactly on the limit, where rounding must not decide.
-    if scarce := leverage > _HARMLESS_LEVERAGE + 1e-9:
-        # Residuals miss this part of the variance, so it gets no credit for the calibration.
-        se = np.sqrt(se**2 + leverage * spread / n)
-    se = np.maximum(se, least_se(n))
-    from_source = np.zeros(len(se))
-    if any(stratum.survey for stratum in strata):
-        # Under the final weights, the fit is how the shares move when the margins do.
-        sums = cell_sums(place, weights, sample.votes) @ linear / len(base)
-        for stratum, rows, found in parts:
-            if survey := stratum.survey:
-                moved = stratum.share * found.raked.predict(raked[rows], sums[rows], survey.cells)
-                from_source += survey.variance_of_mean(moved)
-        se = np.sqrt(se**2 + from_source)
-    lower, upper = normal_interval(shares, se, n)
-    if scarce:
-        # So few respondents are far from normal, and an extreme share understates its own se.
-        low, high = wilson(shares.clip(0, 1), np.maximum(n, spread / se**2))
-        lower, upper = np.minimum(lower, low), np.maximum(upper, high)
-
-    diagnostics: dict[str, float | str] = {**sample.counts, **weight_diagnostics(weights, n)}
+    counts: dict[str, float | str] = dict(sample.counts)
     if any(found.complete_only for *_, found in parts):
-        diagnostics["margins_met_among"] = "complete rows"
+        counts["margins_met_among"] = "complete rows"
     if merged:
-        diagnostics["merged"] = "; ".join(merged)
-    return Answer(
-        shares,
-        lower.clip(0) * sample.standing,
-        upper * sample.standing,
-        se * sample.standing,
-        weights=for_every_interview(weights, sample.kept),
-        diagnostics=diagnostics,
-        turnout=min(votes.sum() / weights.sum(), 1),
-        source_se=np.sqrt(from_source) * sample.standing if from_source.any() else None,
-    )
+        counts["merged"] = "; ".join(merged)
+    made = _Raked(sample, weights, base, place, parts)
+    return made.answer(sample.votes, sample.standing, counts)
+
+
+class _Raked(Weights):
+    """Weights that meet margins. `place` is each interview's cell, and each part has some cells."""
+
+    def __init__(
+        self,
+        sample: Sample,
+        weights: Floats,
+        base: Floats,
+        place: NDArray[np.intp],
+        parts: Sequence[tuple[_Stratum, slice, Fit]],
+    ) -> None:
+        super().__init__(sample.everybody, for_every_interview(weights, sample.kept), sample.voting)
+        self._base, self._place, self._parts = base, place, parts
+        self._totals = np.bincount(place, base).astype(float)
+
+    def fit(self, parts: Floats) -> tuple[Floats, Floats]:
+        sums, totals = cell_sums(self._place, self._base, parts), self._totals
+        fits = (found.raked.regression(totals[rows], sums[rows]) for _, rows, found in self._parts)
+        fitted, leverages = map(np.concatenate, zip(*fits, strict=True))
+        return fitted[self._place], self._base * leverages[self._place]
+
+    def from_source(self, parts: Floats) -> Floats | None:
+        if not any(stratum.survey for stratum, *_ in self._parts):
+            return None
+        # Under the final weights, the fit is how the shares move when the margins do.
+        sums = cell_sums(self._place, self.values[self.kept], parts) / len(parts)
+        covariance = np.zeros((parts.shape[1],) * 2)
+        for stratum, rows, found in self._parts:
+            if survey := stratum.survey:
+                shares = stratum.share * found.raked.shares
+                moved = stratum.share * found.raked.predict(shares, sums[rows], survey.cells)
+                covariance += survey.covariance_of_means(moved)
+        return covariance
 
 
 def _merged(stratum: _Stratum, merger: Merger) -> _Stratum:
@@ -213,23 +197,3 @@ def _merged(stratum: _Stratum, merger: Merger) -> _Stratum:
         stratum.survey, cells=merger.applied_to(stratum.survey.cells)
     )
     return replace(stratum, margins=margins, survey=survey)
-
-
-def _among_voters(weights: Floats, leverages: Floats) -> tuple[float, float]:
-    """The effective n, and the mean leverage by each respondent's part in the variance."""
-    return effective_n(weights), float(leverages * weights @ weights / (weights @ weights))
-
-
-def base_weights(sample: Sample) -> Floats:
-    """Each interview's weight before adjustment."""
-    base = sample.membership
-    if "base_weight" in sample.interviews:
-        base = base * sample.interviews["base_weight"]
-    if np.count_nonzero(base * sample.votes.sum(axis=1)) < 2:
-        raise NotApplicable("needs two or more respondents with a base weight")
-    return base
-
-
-def cell_sums(place: NDArray[np.intp], weights: Floats, values: Floats) -> Floats:
-    """Each cell's weighted total of each column."""
-    return np.column_stack([np.bincount(place, weights * column) for column in values.T])

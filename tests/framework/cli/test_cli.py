@@ -98,7 +98,7 @@ def test_every_option_but_a_list_is_refused_a_second_time():
                 assert (result.exit_code, result.stdout) == (2, "")
                 assert re.fullmatch(f"Error: {first} .*more than once.*\n", result.stderr)
                 refused.add(f"{name} {first}")
-    assert {"adjust --outcome", "adjust --population", "run --in-process"} <= refused
+    assert {"adjust --among", "adjust --previous", "run --in-process"} <= refused
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_every_option_but_a_list_is_refused_a_second_time():
 def test_every_option_is_a_keyword_of_the_commands_function(name):
     function = getattr(pollbench, {"seats": "seat_totals", "swing": "swing_slopes"}.get(name, name))
     options = {option.name for option in typer.main.get_command(app).commands[name].params}
-    withheld = {"folder", "name", "report", "output"}
+    withheld = {"folder", "name", "report", "output", "table"}
     assert options - withheld <= set(inspect.signature(function).parameters)
 
 

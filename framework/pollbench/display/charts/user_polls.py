@@ -23,9 +23,10 @@ from pollbench.display.charts.marks import (
 from pollbench.display.charts.timeline import over_time
 from pollbench.display.wording import count
 from pollbench.results.selection import Names, matching
+from pollbench.user_data.tables import headline
 
 if TYPE_CHECKING:
-    from pollbench.user_data.adjust.adjusting import Adjustment
+    from pollbench.user_data.adjust.adjustment import Adjustment
     from pollbench.user_data.averaging import Averages
 
 _OPTIONS, _LEVELS, _HOUSES, _BINS = 6, 60, 20, 30
@@ -40,7 +41,7 @@ def estimates(
     - `area`: the area's name. By default, the first.
     - `options`: names or globs. By default, the six largest.
     """
-    rows, where = _in_area(found, found.estimates, area, "There are no estimates")
+    rows, where = _in_area(found, headline(found.estimates), area, "There are no estimates")
     rows = _largest(found, rows, options)
     # A wrapper's label is long, and breaks best before its parameters.
     names = rows["estimator"].str.replace(":", ":\n", n=1)
@@ -229,5 +230,6 @@ def _largest(found: "Adjustment | Averages", rows: pd.DataFrame, options: Names)
     if patterns := listed("options", options):
         names = matching("option", patterns, names)
     elif len(names) > _OPTIONS:
-        names = list(found.estimates.groupby("option")["estimate"].mean().nlargest(_OPTIONS).index)
+        means = headline(found.estimates).groupby("option")["estimate"].mean()
+        names = list(means.nlargest(_OPTIONS).index)
     return pd.DataFrame({"option": names}).merge(rows)

@@ -11,7 +11,7 @@ from pollbench.results.results import Results, opened
 from pollbench.results.storage import write_whole
 
 if TYPE_CHECKING:
-    from pollbench.user_data.adjust.adjusting import Adjustment
+    from pollbench.user_data.adjust.adjustment import Adjustment
     from pollbench.user_data.averaging import Averages
 
 NAME = "report.html"

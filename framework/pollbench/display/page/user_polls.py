@@ -1,20 +1,33 @@
 """The page of an adjustment or an average."""
 
 from collections.abc import Iterator
+from datetime import date
 from importlib.metadata import version
 
 import pandas as pd
 
 from pollbench.core.errors import InputError
+from pollbench.display import poll_answer
 from pollbench.display.charts import user_polls as charts
 from pollbench.display.grid import Grid, counts, words
 from pollbench.display.page.parts import Fold, Page, Part, Section, bold, draw_charts
-from pollbench.display.tables.user_polls import lead_shares, other_shares, sensitivities
+from pollbench.display.tables import crosstabs
+from pollbench.display.tables import user_polls as tables
 from pollbench.display.wording import count, in_words
-from pollbench.user_data.adjust.adjusting import Adjustment
+from pollbench.user_data.adjust.adjustment import Adjustment
 from pollbench.user_data.averaging import Averages
+from pollbench.user_data.tables import headline
 
 _AREAS = 12
+_ROLES = {
+    "sample": "Only interviews with",
+    "among": "Reported among",
+    "base_weight": "Design weights",
+    "published_weight": "Published weights",
+    "turnout": "Chance of voting",
+    "stratum": "Strata",
+    "cluster": "Clusters",
+}
 
 
 def poll_page(found: Adjustment | Averages) -> Page:
@@ -23,16 +36,21 @@ def poll_page(found: Adjustment | Averages) -> Page:
         raise InputError(
             f"A report is of what run, adjust or average gave, not of a {type(found).__name__}"
         )
-    areas = list(found.estimates["area"].unique())
+    areas = list(headline(found.estimates)["area"].unique())
+    parts: list[Part] = [*tables.lead_shares(found, areas)]
     if isinstance(found, Adjustment):
         title, answer = "The adjusted poll", _answer(found, areas[:1])
+        parts += crosstabs.seats(found) if tables.has_seats(found) else ()
+        parts += crosstabs.winners(found)
+        parts += crosstabs.crosstabs(found, areas if len(areas) <= _AREAS else areas[:1])
         whole = draw_charts([charts.weights], found)
     else:
         areas.sort(key=lambda area: -(found.polls["area"] == area).sum())
-        title = f"The polls as of {found.as_of.day} {found.as_of:%B %Y}"
+        title = f"The polls as of {_day(found.as_of)}"
         answer = [*_answer(found, areas[:1]), *_move(found, areas[:1])]
-        whole = draw_charts([charts.house_effects], found)
-    parts: list[Part] = [*lead_shares(found)]
+        whole = [*draw_charts([charts.house_effects], found), *tables.house_effects(found)]
+        whole += tables.latest_move(found)
+    parts += [_about(found, areas[:1]), poll_answer.track_record(found)]
     sections = []
     for place, area in enumerate(areas[:_AREAS]):
         drawn = _area_charts(found, area)
@@ -54,14 +72,17 @@ def _area_charts(found: Adjustment | Averages, area: str) -> list[Part]:
     if isinstance(found, Averages):
         return draw_charts([charts.trend, charts.estimates], found, area)
     parts = draw_charts([charts.estimates, charts.margins], found, area)
+    parts += tables.margins(found, [area])
     for table in found.sensitivity:
         parts += draw_charts([charts.sensitivity], found, area, table.estimator)
     return parts
 
 
 def _answer(found: Adjustment | Averages, areas: list[str]) -> list[str]:
-    rows = found.estimates[found.estimates["estimator"] == found.lead]
-    rows = rows[rows["area"].isin(areas)].sort_values("estimate", ascending=False)
+    rows = headline(found.estimates)
+    rows = rows[(rows["estimator"] == found.lead) & rows["area"].isin(areas)].sort_values(
+        "estimate", ascending=False
+    )
     if rows.empty:
         return [f"{found.lead} gave no estimate. The notes below say why."]
     shares = []
@@ -77,7 +98,43 @@ def _answer(found: Adjustment | Averages, areas: list[str]) -> list[str]:
         "sampling only": " The ranges are 95% intervals for sampling error alone.",
     }
     meaning = ranges.get(rows["interval"].iloc[0], "")
-    return [f"{where} {bold(found.lead)}, {in_words(shares)}.{meaning}"]
+    return [
+        f"{where} {bold(found.lead)}, {in_words(shares)}.{meaning}",
+        *poll_answer.lead(found, areas[0]),
+    ]
+
+
+def _about(found: Adjustment | Averages, areas: list[str]) -> Grid:
+    """What a published poll discloses."""
+    sample = " ".join(line for area in areas for line in poll_answer.precision(found, area))
+    if isinstance(found, Averages):
+        houses = list(filter(None, found.polls["pollster"].unique()))
+        options = in_words(list(found.estimates["option"].unique()), 50)
+        facts = {"Polls": sample, "Pollsters": in_words(houses, 20)}
+        facts["Shares"] = f"Of {options} alone. They exclude the undecided and any other answer."
+    else:
+        facts = dict(_disclosed(found, sample))
+    facts = {name: text for name, text in facts.items() if text}
+    columns = [words("", facts), words("", facts.values())]
+    return Grid("About these figures", columns, shown=len(facts))
+
+
+def _disclosed(found: Adjustment, sample: str) -> Iterator[tuple[str, str]]:
+    about = found.about
+    questions = [f"{name}: {text}" if text else name for name, text in about.questions.items()]
+    yield "Questions" if questions[1:] else "Question", "; ".join(questions)
+    days = about.fieldwork and " to ".join(dict.fromkeys(map(_day, about.fieldwork)))
+    yield "Fieldwork", days or "Dates not given"
+    yield "Sample", f"{count(about.interviews, 'interview')}. {sample}"
+    variables = in_words(about.variables, 50) or "The areas' sizes"
+    yield "Targets", f"{variables}, from {in_words(about.targets, 50)}"
+    yield "The shares exclude", crosstabs.excluded(found, next(iter(about.questions))) or "Nobody"
+    for role, given in about.columns.items():
+        yield _ROLES[role], given
+
+
+def _day(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"
 
 
 def _move(found: Averages, areas: list[str]) -> Iterator[str]:
@@ -85,8 +142,12 @@ def _move(found: Averages, areas: list[str]) -> Iterator[str]:
     moves = found.latest_move[found.latest_move["area"].isin(areas)].to_dict("records")
     if moves:
         move = max(moves, key=lambda m: (not m["noise"], round(m["change"] ** 2, 12)))
+        first, last = (
+            f"{move[f'{side}_pollster'] or 'the poll'} on {_day(move[side])}"
+            for side in ("earlier", "later")
+        )
         yield (
-            f"Between the last two days of polls, {move['option']} moved by "
+            f"From {first} to {last}, {move['option']} moved by "
             f"{100 * move['change']:+z.1f} points. That is "
             f"{'within' if move['noise'] else 'beyond'} "
             f"the {100 * move['margin']:.1f} that sampling alone can give."
@@ -95,9 +156,9 @@ def _move(found: Averages, areas: list[str]) -> Iterator[str]:
 
 def _details(found: Adjustment | Averages, areas: list[str]) -> Iterator[Part]:
     """Further estimates, and counts of what was left out. No respondent's row is on the page."""
-    if grids := list(other_shares(found, areas)):
+    if grids := list(tables.other_shares(found, areas)):
         yield Fold("The other estimators", grids)
-    if isinstance(found, Adjustment) and (grids := list(sensitivities(found, areas))):
+    if isinstance(found, Adjustment) and (grids := list(tables.sensitivities(found, areas))):
         yield Fold("Sensitivity", grids)
     if len(found.left_out):
         reasons = found.left_out["reason"].value_counts()

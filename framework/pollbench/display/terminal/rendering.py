@@ -3,17 +3,20 @@
 import shutil
 import textwrap
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rich.cells import cell_len
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from pollbench.display.grid import Grid
+from pollbench.display.grid import Cell, Column, Grid
 
 _WIDTH = 100
 # The most characters of a long name that its stand-in keeps.
 _STUB = 12
+# A column of words may wrap to this width, to leave room for the figures.
+_WRAPPED = 32
 
 
 def _width() -> int:
@@ -25,6 +28,19 @@ def show(*parts: RenderableType) -> None:
     console = Console(width=_width())
     for part in parts:
         console.print(part)
+
+
+def show_wide(grid: Grid) -> None:
+    """Print a table of any size with a line for each row, which a pager or `grep` can follow."""
+    columns = []
+    for column in grid.columns:
+        texts = [printable(text) for text in (column.heading, *(c.text for c in column.cells))]
+        widest = max(map(cell_len, texts))
+        pads = [" " * (widest - cell_len(text)) for text in texts]
+        pairs = zip(pads, texts, strict=True)
+        columns.append([pad + text if column.numeric else text + pad for pad, text in pairs])
+    lines = ("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+    Console().out("\n".join([grid.title, *lines]), highlight=False)
 
 
 def printable(text: str) -> str:
@@ -41,6 +57,23 @@ def paragraph(line: str, style: str = "dim") -> Text:
     """Text, wrapped with a hanging indent."""
     text = textwrap.fill(printable(line), _width(), subsequent_indent="  ", break_on_hyphens=False)
     return Text(text, style)
+
+
+def cut_to_fit(grid: Grid) -> list[Grid]:
+    """The grid as several that each fit, if it has `keys`. The first has its title."""
+
+    def width(column: Column) -> int:
+        widest = max(cell_len(cell.text) for cell in (Cell(column.heading), *column.cells))
+        return 2 + (widest if column.numeric else min(widest, _WRAPPED))
+
+    keys, parts = grid.columns[: grid.keys], [list[Column]()]
+    for column in grid.columns[grid.keys :]:
+        if grid.keys and parts[-1] and sum(map(width, [*keys, *parts[-1], column])) > _width() + 2:
+            parts.append([])
+        parts[-1].append(column)
+    grids = [replace(grid, title="", notes=(), columns=[*keys, *part]) for part in parts]
+    grids[0] = replace(grids[0], title=grid.title)
+    return [*grids[:-1], replace(grids[-1], notes=grid.notes)]
 
 
 def render(grid: Grid, title_style: str = "bold") -> Iterator[RenderableType]:

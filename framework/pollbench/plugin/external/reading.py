@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from pollbench.core.answer import Answer
 from pollbench.core.errors import Unanswered
-from pollbench.core.estimate import Answer, Estimate
+from pollbench.core.estimate import Estimate
 from pollbench.core.table import Floats
 from pollbench.core.task import Task
 

@@ -1,23 +1,22 @@
 """Which estimators adjust a poll, which of them leads, and when a refusal means bad input."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from functools import partial
 
 from pollbench.core.errors import InputError, Unanswered, attempt
 from pollbench.core.population import Margins
 from pollbench.core.table import Table
 from pollbench.core.task import Task
-from pollbench.plugin.base import Estimator
+from pollbench.plugin.base import Estimator, within
 from pollbench.plugin.registry import configured
 from pollbench.user_data.line_up import LineUp
 from pollbench.user_data.readers.matching import require_respondents
 
 
 def run_adjusters(
-    line_up: LineUp, task: Task, poll: str, source: str, bounds: Mapping[str, float | None]
+    line_up: LineUp, task: Task, poll: str, source: str, given: Mapping[str, float]
 ) -> str:
-    """Run the named estimators or else all, and give the label of the one that leads."""
-    given = {name: bound for name, bound in bounds.items() if bound is not None}
+    """Run the named estimators or else all, with the `given` bounds. Gives the lead's label."""
     chosen = line_up.named or line_up.installed
     bounded = {label: _bounded(estimator, given) for label, estimator in chosen.items()}
     if given and all(bounded[label] is chosen[label] for label in chosen):
@@ -57,6 +56,33 @@ def run_adjusters(
     # A wrapper is quoted in place of what it wraps only if its priority is higher.
     labels = [pairs.get(name, name) for name in quotable if name in (best, *pairs)]
     return line_up.lead_with(max(labels, key=lambda label: _merit(line_up, task, label)), task)
+
+
+def run_weighting(line_up: LineUp, task: Task, lead: str, bounds: Mapping[str, float]) -> None:
+    """If the lead is not made from weights that have run, add those that it is, or the usual."""
+    parts = [e for e in within(line_up.estimators[lead], Estimator) if not e.wraps]
+    usual = (line_up.installed[name] for name in line_up.quotable())
+    weighting = [_bounded(e, bounds) for e in usual if "meets-margins" in e.claims]
+    for estimator in [*parts, *line_up.named.values(), *weighting]:
+        run = (label for label, e in line_up.estimators.items() if e.label == estimator.label)
+        line_up.run(label := next(run, estimator.label), estimator, task)
+        if any(a.weighting or a.weights is not None for a in line_up.answered(label).values()):
+            return
+    refusals = (a for a in line_up.answers[label].values() if isinstance(a, Unanswered))
+    reason = next((refusal.reason for refusal in refusals), "it makes none")
+    raise InputError(f"Groups and further questions need weights, and {label} gives none: {reason}")
+
+
+def in_order_of_trust(line_up: LineUp, lead: str, weights: Mapping[str, Sized]) -> list[str]:
+    """These estimators: the lead's own part first, then as named, or else by priority."""
+    parts = [part.label for part in within(line_up.estimators[lead], Estimator)]
+
+    def distrust(label: str) -> tuple[object, ...]:
+        estimator = line_up.estimators[label]
+        usual = (0, 0) if line_up.named else (not estimator.needs_source, -estimator.quote_priority)
+        return estimator.label not in parts, label not in line_up.named, *usual
+
+    return sorted(weights, key=distrust)
 
 
 def _merit(line_up: LineUp, task: Task, label: str) -> tuple[bool, int]:

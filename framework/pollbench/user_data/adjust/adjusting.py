@@ -1,7 +1,7 @@
 """One poll, adjusted to a population by every estimator that applies."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -10,71 +10,37 @@ import pandas as pd
 
 from pollbench.core.arguments import listed
 from pollbench.core.errors import InputError
-from pollbench.core.poll import Poll
-from pollbench.core.task import Task
+from pollbench.plugin.base import Source
 from pollbench.plugin.registry import Files
-from pollbench.user_data.adjust import balance, omissions
-from pollbench.user_data.adjust.adjusters import run_adjusters
+from pollbench.user_data import tables
+from pollbench.user_data.adjust import balance, crosstabs, omissions
+from pollbench.user_data.adjust.adjusters import in_order_of_trust, run_adjusters, run_weighting
+from pollbench.user_data.adjust.adjustment import About, Adjustment
 from pollbench.user_data.adjust.groups import Group
-from pollbench.user_data.adjust.sensitivity import COLUMNS, SensitivityTable, sensitivity_tables
+from pollbench.user_data.adjust.inputs import fieldwork_days, read_inputs
+from pollbench.user_data.adjust.sensitivity import sensitivity_tables
 from pollbench.user_data.line_up import Estimators, LineUp
-from pollbench.user_data.readers.interviews import InterviewLayout, read_interviews
+from pollbench.user_data.readers.interviews import InterviewLayout
+from pollbench.user_data.readers.past_vote import recoded_as
 from pollbench.user_data.readers.populations.margins import POPULATION_HEADER, variables_in
-from pollbench.user_data.readers.populations.targets import (
-    WHOLE_AREA,
-    PopulationLayout,
-    Targets,
-    read_population,
-    reconcile_with_poll,
-)
+from pollbench.user_data.readers.populations.sources import Supplied, source_named, supplied_by
+from pollbench.user_data.readers.populations.targets import PopulationLayout
 from pollbench.user_data.readers.reading import Tabular, read
 from pollbench.user_data.readers.recodes import Recodes
-from pollbench.user_data.readers.sheet import DateOrder, Decimal, Sheet, listing
-from pollbench.user_data.readers.spelling import label
+from pollbench.user_data.readers.results import RESULT_COLUMNS
+from pollbench.user_data.readers.sheet import DateOrder, Decimal
+from pollbench.user_data.readers.spelling import heading, label
 from pollbench.user_data.writing import require_new, write_beside
 
-
-@dataclass(frozen=True, eq=False)
-class Adjustment:
-    """What `adjust` found. Shares are fractions, and `lead` names the estimator to quote.
-
-    `among` is the filter of the group that the shares are of, if they are not everybody's.
-
-    - `estimates`: area, option, estimator, estimate, lower, upper, se, interval (as in `Answer`, or
-      `none`), band_lower, band_upper. In each area `lead` comes first.
-    - `not_applicable`: area, estimator, status (`skipped` or `failed`), reason.
-    - `left_out`: row, reason, and whether it is still `weighted`, as an undecided voter is.
-    - `margins`: area, variable, level, respondents, before, target, after, estimator.
-    - `weights`: a line for each row of the poll, with `row` and a column for each estimator.
-    - `sensitivity`: for each estimator that declares a `Sensitivity`, its `estimator` label,
-      what it `declared`, and `rows` of area, option, value, estimate, lower, upper and diagnostics.
-    - `diagnostics`: area, estimator, and a column for each, such as `effective_n` and `tau`.
-    """
-
-    lead: str
-    estimates: pd.DataFrame
-    not_applicable: pd.DataFrame
-    left_out: pd.DataFrame
-    margins: pd.DataFrame
-    weights: pd.DataFrame
-    sensitivity: tuple[SensitivityTable, ...]
-    diagnostics: pd.DataFrame
-    notes: tuple[str, ...]
-    among: str | None = None
-
-    @property
-    def phi(self) -> pd.DataFrame:
-        """The rows of the sensitivity table across `phi`, with `value` under that name."""
-        tables = (table.rows for table in self.sensitivity if table.declared.parameter == "phi")
-        rows = next(tables, pd.DataFrame(columns=[*COLUMNS, "biserial"]))
-        return rows.rename(columns={"value": "phi"})
+_ROLES = ("sample", "among", "base_weight", "published_weight", "turnout", "stratum", "cluster")
 
 
 def adjust(
     poll: Tabular,
-    outcome: str,
-    population: Tabular,
+    outcome: str | Iterable[str],
+    population: Tabular | Source | Sequence[Tabular | Source],
     *,
+    by: str | Iterable[str] = (),
     estimators: Estimators = (),
     covariates: str | Iterable[str] = (),
     options: object = (),
@@ -84,6 +50,13 @@ def adjust(
     area: str | None = None,
     base_weight: str | None = None,
     published_weight: str | None = None,
+    turnout: str | None = None,
+    stratum: str | None = None,
+    cluster: str | None = None,
+    past_vote: str | None = None,
+    previous: Tabular | None = None,
+    predictors: Tabular | None = None,
+    fieldwork: str | None = None,
     population_weight: str | None = None,
     population_where: str | None = None,
     min_weight: float | None = None,
@@ -95,10 +68,12 @@ def adjust(
     plugins: Files = (),
     seed: int = 0,
 ) -> Adjustment:
-    """Weight a poll to a population, and estimate one question. Bad input raises `InputError`.
+    """Weight a poll to a population, and estimate its questions. Bad input raises `InputError`.
 
-    - `poll`, `population`: a path or a DataFrame of interviews, and one of targets.
-    - `outcome`: the column of the question.
+    - `poll`: a path or a DataFrame of interviews.
+    - `outcome`: the column of a question, or several. Every estimator answers the first.
+    - `population`: a path or a DataFrame of targets, or a source; or several to meet together.
+    - `by`: columns whose groups are reported, under the whole sample's weights.
     - `estimators`: names or objects, of which the first leads. Default: the usual line-up.
     - `covariates`: the variables to adjust by. Default: all the population's.
     - `options`, `leave_out`: answers that are options, or are not. Default: every answer is.
@@ -106,6 +81,11 @@ def adjust(
     - `among`: a filter for who is reported, under the whole sample's weights.
     - `area`: the poll's column of areas, for a population that has areas.
     - `base_weight`, `published_weight`: the poll's columns of design weights and of final ones.
+    - `turnout`: its column of chances of voting, which are applied after the weighting.
+    - `stratum`, `cluster`: its columns of sampling strata and of clusters.
+    - `past_vote`, `previous`: its column of recalled votes, and a table of the last result.
+    - `predictors`: a table with a row for each area, and a column for each number.
+    - `fieldwork`: its column of dates, or the dates themselves. Default: any column `date`.
     - `population_weight`, `population_where`: the population's column of weights (or `equal`),
       and a filter for its rows.
     - `min_weight`, `max_weight`: bounds on weights that average 1.
@@ -118,68 +98,116 @@ def adjust(
     if write_weights is not None:
         require_new(Path(write_weights))
     line_up, changes = LineUp(estimators, plugins, seed), Recodes(recodes)
-    sheet = read(poll, "the poll", header=[outcome], decimal=decimal, date_order=date_order)
-    sheet.column(outcome)
-    source = read(population, "the population", header=POPULATION_HEADER, decimal=decimal)
-    area = area or changes.of("area").column or (source.find("area") and sheet.find("area"))
-    wanted = PopulationLayout(
-        recodes=changes,
-        covariates=listed("covariates", covariates),
-        weight=population_weight,
-        where=population_where,
-        polls=[sheet],
-    )
-    targets = _targets(source, sheet, area, wanted)
-    variables, areas = targets.population.variables, targets.population.areas
+    outcomes, by = _distinct("outcome", outcome, 1), _distinct("by", by, 0)
+    saved = read(poll, "the poll", header=outcomes, decimal=decimal, date_order=date_order)
+    sheet = changes.joined(saved)
+    outcomes, days = list(map(sheet.column, outcomes)), fieldwork_days(sheet, fieldwork)
+    populations = [
+        supplied_by(source, days[1] if days else date.today())
+        if (source := source_named(given, line_up.registry))
+        else Supplied(read(given, name, header=POPULATION_HEADER, decimal=decimal))
+        for name, given in _named_populations(population)
+    ]
+    # A source always has areas, so only a file's own column says that they are wanted.
+    in_areas = all(not given.population and given.sheet.find("area") for given in populations)
+    area = area or changes.of("area").column or (sheet.find("area") if in_areas else None)
     layout = InterviewLayout(
-        outcome=outcome,
+        outcome=outcomes[0],
         options=_answers(options),
         leave_out=_answers(leave_out),
         sample=sample,
         among=among,
-        area=area,
+        area=area and sheet.column(area),
         base_weight=base_weight,
         published_weight=published_weight,
+        turnout=turnout,
+        stratum=stratum,
+        cluster=cluster,
+        past_vote=past_vote and sheet.column(changes.of(past_vote).column or past_vote),
     )
-    interviews = read_interviews(sheet, layout, changes, variables, targets.name, areas)
-    changes.require_used([outcome, "area", *(v.name for v in variables), *variables_in(source)])
+    layouts = crosstabs.layouts(sheet, outcomes, layout, changes)
+    wanted = PopulationLayout(
+        recodes=changes,
+        covariates=listed("covariates", covariates),
+        area=layout.area,
+        weight=population_weight,
+        where=population_where,
+        polls=[sheet],
+    )
+    results, numbers = (
+        None
+        if given is None
+        else read(given, name, header=RESULT_COLUMNS, decimal=decimal, date_order=date_order)
+        for name, given in (("the previous result", previous), ("the predictors", predictors))
+    )
+    inputs = read_inputs(sheet, layouts[0], populations, wanted, results, numbers, line_up.registry)
+    task, interviews = inputs.task, inputs.interviews
+    questions, excluded = crosstabs.read_questions(sheet, layouts, changes, interviews)
+    columns = [crosstabs.read_groups(sheet, name, changes, interviews, layout.area) for name in by]
+    recodable = [*outcomes, "area", *by, *map(changes.variable_in, by), stratum, cluster]
+    recodable += [name for given in populations for name in variables_in(given.sheet)]
+    recodable += [variable.name for variable in task.covariates]
+    recodable += [recoded_as(layout.past_vote, changes)] if results else []
+    changes.require_used(filter(None, recodable))
 
-    survey = interviews.poll(areas[0], date.today())
-    targets = reconcile_with_poll(targets, survey.interviews)
-    task, notes = _task(survey, targets)
     line_up.group = Group.of(task, named=bool(among))
     bounds = {"min_weight": min_weight, "max_weight": max_weight}
-    lead = run_adjusters(line_up, task, sheet.name, targets.name, bounds)
-
+    bounded = {name: bound for name, bound in bounds.items() if bound is not None}
+    lead = run_adjusters(line_up, task, sheet.name, inputs.targets.name, bounded)
+    if columns or questions[1:]:
+        run_weighting(line_up, task, lead, bounded)
     everybody = balance.asked_of_all(task)
     made = balance.weights_made(line_up, everybody)
-    weights = balance.weights(made, task, interviews.frame).reindex(sheet.cells.index)
+    made = {name: made[name] for name in in_order_of_trust(line_up, lead, made)}
+    ours = {name: found for name, found in made.items() if line_up.estimators[name].needs_source}
+    weights = balance.weights(ours, task, interviews.frame).reindex(sheet.cells.index)
+    places = interviews.frame.groupby("area").indices if layout.area else {}
+    findings = [replace(found, question=outcomes[0]) for found in line_up.findings(task)]
+    findings += crosstabs.crosstabs(task, made, questions, columns, places)
+
     left_out = omissions.left_out(interviews, weights, line_up, lead)
+    reasons = left_out[left_out["row"].isin(interviews.frame.index)]["reason"].value_counts()
+    notes = [*inputs.notes, *omissions.on_places(inputs.places), *omissions.on_groups(columns)]
     notes += omissions.on_missing_covariates(interviews, line_up)
-    notes += omissions.on_weight_columns(sheet, layout, line_up)
+    notes += omissions.on_weight_columns(saved, layout, line_up)
     rows = range(1, len(poll) + 1) if isinstance(poll, pd.DataFrame) else weights.index
     by_row = weights.reindex(rows).rename_axis("row").reset_index()
     # Before the refusals are listed, since these fits can add to them.
     sensitivity = sensitivity_tables(line_up, task)
     found = Adjustment(
         lead=lead,
-        estimates=line_up.estimates(task),
+        weighted_by=next(iter(made), None),
+        track_record=line_up.track_record(task),
+        contenders=line_up.contenders(),
+        about=About(
+            questions={name: label(sheet.wording.get(name)) for name in outcomes},
+            interviews=len(interviews.frame),
+            fieldwork=days,
+            targets=tuple(Path(given.sheet.name).name for given in populations),
+            variables=tuple(variable.name for variable in task.covariates),
+            excluded={outcomes[0]: {str(r): int(n) for r, n in reasons.items()}, **excluded},
+            columns={role: name for role in _ROLES if (name := getattr(layout, role))},
+            seats=bool(task.seats),
+        ),
+        estimates=tables.estimates(findings, *tables.CELL, "n", "effective_n", "thin"),
+        contrasts=tables.contrasts(findings),
+        winners=tables.area_winners(task, lead, line_up.answers[lead]),
+        seats=tables.seat_totals(task, {lead: line_up.answers[lead], **line_up.answers}),
         not_applicable=line_up.not_applicable(),
         left_out=left_out,
-        margins=balance.margins(made, everybody),
+        margins=balance.margins(ours, everybody),
         weights=by_row.set_axis(poll.index) if isinstance(poll, pd.DataFrame) else by_row,
         sensitivity=sensitivity,
         diagnostics=line_up.diagnostics(),
-        notes=(*targets.notes, *notes, *line_up.notes()),
+        notes=(*notes, *line_up.notes()),
         among=among,
     )
     # Last, so that no failure leaves a file that would bar the same call from being made again.
     if write_weights is not None:
         if weights.columns.empty:
             raise InputError("There are no weights to write, as no estimator here makes any")
-        reasons = left_out.set_index("row")["reason"]
-        added = weights.add_prefix("weight_").assign(left_out=reasons)
-        write_beside(sheet, added, Path(write_weights))
+        added = weights.add_prefix("weight_").assign(left_out=left_out.set_index("row")["reason"])
+        write_beside(saved, added, Path(write_weights))
     return found
 
 
@@ -190,43 +218,19 @@ def _answers(given: object) -> list[str]:
     return [label(given)]
 
 
-def _targets(source: Sheet, poll: Sheet, area: str | None, wanted: PopulationLayout) -> Targets:
-    """The population, in the poll's areas if it has any."""
-    column = source.find("area", area or "area")
-    if area and not column:
-        raise InputError(
-            f"{source.name} has no column {poll.column(area)!r}, so it has no targets for each "
-            "area. To report one group under the whole sample's weights, use --among"
-        )
-    targets = read_population(source, replace(wanted, area=column))
-    if not area and len(targets.population.areas) > 1:
-        raise InputError(
-            f"{source.name} describes several areas, and {poll.name} has no column 'area'. Name "
-            "the poll's column of areas with --area or, if the poll is all of one area, choose "
-            "that one with --population-where"
-        )
-    return targets
+def _distinct(name: str, given: object, least: int) -> list[str]:
+    columns = listed(name, given)
+    if len(columns) < least:
+        raise InputError(f"{name} needs the name of a column")
+    if twice := [c for c in columns if list(map(heading, columns)).count(heading(c)) > 1]:
+        raise InputError(f"{name} has the column {twice[0]!r} twice")
+    return columns
 
 
-def _task(poll: Poll, targets: Targets) -> tuple[Task, list[str]]:
-    """The task, and notes. The whole is an area too, if the population has its areas' sizes."""
-    areas, notes = list(targets.population.areas), []
-    polled = poll.interviews.by_area()
-    nation = WHOLE_AREA if len(areas) > 1 and targets.sizes and WHOLE_AREA not in areas else None
-    sizes = {area: targets.sizes[area] for area in areas} if nation else {}
-    if unpolled := [area for area in sizes if area not in polled]:
-        part = sum(sizes[area] for area in unpolled) / sum(sizes.values())
-        notes.append(
-            f"There is no interview in {listing('area', unpolled)}, with {part:.1%} of the people. "
-            f"In the weights for {WHOLE_AREA!r}, the other areas stand in"
-        )
-    task = Task(
-        date=date.today(),
-        areas=[nation, *areas] if nation else areas,
-        options=poll.options,
-        polls=[replace(poll, area=areas[0] if len(areas) == 1 else nation or "")],
-        nation=nation,
-        sizes=sizes,
-        stratified=True,
-    )
-    return task.with_population(targets.population), notes
+def _named_populations(given: Any) -> list[tuple[str, Any]]:
+    """Each population, with what to call it if it is a DataFrame."""
+    if not isinstance(given, list | tuple) or len(given) == 1:
+        return [("the population", given[0] if isinstance(given, list | tuple) else given)]
+    if not given:
+        raise InputError("population needs a file, a DataFrame or a source")
+    return [(f"population {number}", one) for number, one in enumerate(given, 1)]

@@ -6,65 +6,77 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from pollbench.core.answer import Answer, Answers, answered_areas
 from pollbench.core.errors import Unanswered, attempt
-from pollbench.core.estimate import Answers, answered_areas
 from pollbench.core.table import COUNT, Floats, Table, Variable
 from pollbench.core.task import AreaTask, Task
-from pollbench.plugin.base import Estimator, within
+from pollbench.core.weights import Weights
 from pollbench.user_data.line_up import LineUp
 
-Weights = Mapping[str, Mapping[str, Floats]]
+ByArea = Mapping[str, Mapping[str, Weights]]
 _MARGINS = ["area", "variable", "level", "respondents", "before", "target", "after", "estimator"]
 
 
 def asked_of_all(task: Task) -> Task:
     """The task with a made-up question that everybody answered, for weights that ignore it."""
     (poll,) = task.polls
-    table = poll.interviews.select(name for name in poll.interviews.variables if name != "turnout")
-    votes = np.arange(len(table)) % len(task.options)
-    everybody = poll.with_interviews(table.assign(Variable("vote", poll.options), votes))
+    votes = np.arange(len(poll.interviews)) % len(task.options)
+    everybody = poll.with_interviews(poll.interviews.assign(Variable("vote", poll.options), votes))
     return replace(task, polls=[everybody])
 
 
-def weights_made(line_up: LineUp, everybody: Task) -> Weights:
-    """Each estimator's weights by area, without the pollster's own or a wrapper's copy."""
-    found = {}
+def weights_made(line_up: LineUp, everybody: Task) -> ByArea:
+    """Each estimator's weights by area, without a wrapper's copy."""
+    found, polls = {}, everybody.polls_by_area
+
+    def weights_in(answers: Answers) -> dict[str, Weights]:
+        given = ((a, answer) for a, answer in answered_areas(answers).items() if a in polls)
+        made = {area: _weighting_of(answer, polls[area][0].interviews) for area, answer in given}
+        return {area: weights for area, weights in made.items() if weights}
+
     for label, estimator in line_up.estimators.items():
-        inner = map(id, list(within(estimator, Estimator))[1:])
-        if not estimator.needs_source or set(inner) & set(map(id, line_up.estimators.values())):
+        inner = getattr(estimator, estimator.wraps or "", None)
+        if any(inner is other for other in line_up.estimators.values()):
             continue
-        if by_area := _weights_in(line_up.answers[label]):
-            if set(everybody.areas).intersection(everybody.polls_by_area) - set(by_area):
+        if by_area := weights_in(line_up.answers[label]):
+            if set(everybody.areas).intersection(polls) - set(by_area):
                 # An area in which the question was not asked has weights too.
-                by_area = _weights_in(line_up.ask(estimator, everybody).answers) | by_area
+                by_area = weights_in(line_up.ask(estimator, everybody).answers) | by_area
             found[label] = by_area
     return found
 
 
-def _weights_in(answers: Answers) -> dict[str, Floats]:
-    return {area: a.weights for area, a in answered_areas(answers).items() if a.weights is not None}
+def _weighting_of(answer: Answer, interviews: Table) -> Weights | None:
+    """What answers other questions under an answer's weights, if it has any for these rows."""
+    made, values = answer.weighting, answer.weights
+    if values is None or np.shape(values) != (len(interviews),):
+        return made
+    # A plugin may have changed the weights of an answer that it was given.
+    if made and (np.isnan(values) | (made.values == values)).all():
+        return made
+    return Weights(interviews, np.asarray(values, float), interviews.weights("turnout"))
 
 
-def weights(found: Weights, task: Task, interviews: pd.DataFrame) -> pd.DataFrame:
+def weights(found: ByArea, task: Task, interviews: pd.DataFrame) -> pd.DataFrame:
     """A column for each estimator, which averages 1 in each area, and one for the whole of many."""
     columns: dict[str, pd.Series] = {}
     places = interviews.groupby("area").indices if "area" in interviews else {}
     for label, by_area in found.items():
-        for area, values in by_area.items():
+        for area, made in by_area.items():
             name = f"{label}_{area}" if area == task.nation else label
             column = columns.setdefault(name, pd.Series(np.nan, interviews.index))
-            column.iloc[places.get(area, slice(None))] = values / np.nanmean(values)
+            column.iloc[places.get(area, slice(None))] = made.values / np.nanmean(made.values)
     return pd.DataFrame(columns, interviews.index)
 
 
-def margins(found: Weights, task: Task) -> pd.DataFrame:
+def margins(found: ByArea, task: Task) -> pd.DataFrame:
     """Each target beside the poll's share under the base weights, and under the first weights."""
     label, by_area = next(iter(found.items()), ("", {}))
     parts = [
         part.assign(area=area, estimator=label if area in by_area else "")
         for area in task.areas
         if area in task.polls_by_area
-        for part in _margins(task, area, by_area.get(area))
+        for part in _margins(task, area, by_area[area].values if area in by_area else None)
     ]
     return (
         pd.concat(parts, ignore_index=True)[_MARGINS] if parts else pd.DataFrame(columns=_MARGINS)

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from pollbench.core.answer import Answer
 from pollbench.core.errors import Unanswered
-from pollbench.core.estimate import Answer
 from pollbench.core.poll import Poll
 from pollbench.core.task import Task
 from pollbench.plugin.base import Estimator, within

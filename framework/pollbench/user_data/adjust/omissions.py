@@ -1,11 +1,13 @@
 """What an adjustment left out or did not use, so that nothing goes in silence."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 import pandas as pd
 
+from pollbench.user_data.adjust.crosstabs import Coded
 from pollbench.user_data.line_up import LineUp
 from pollbench.user_data.readers.interviews import InterviewLayout, Interviews
+from pollbench.user_data.readers.places import Places
 from pollbench.user_data.readers.sheet import Sheet, listing
 from pollbench.user_data.readers.spelling import key
 
@@ -57,3 +59,18 @@ def on_weight_columns(sheet: Sheet, layout: InterviewLayout, line_up: LineUp) ->
             f"{sheet.name}: not used: {listing('column', map(repr, unused))}. Name design weights "
             "with --base-weight, or final ones with --published-weight"
         )
+
+
+def on_groups(columns: Sequence[Coded]) -> Iterator[str]:
+    lacking = {by.name: int((by.codes < 0).sum()) for by in columns}
+    if counts := [f"{count:,} missing {name}" for name, count in lacking.items() if count]:
+        yield f"In the whole sample and in no group: {', '.join(counts)}"
+
+
+def on_places(places: Places) -> Iterator[str]:
+    uses: dict[str, Collection[str]] = {
+        "Area predictors": places.predictors,
+        "Wider places": places.nesting,
+        "Not used, as neither numbers nor wider places": places.names,
+    }
+    yield from (f"{use}: {', '.join(names)}" for use, names in uses.items() if names)

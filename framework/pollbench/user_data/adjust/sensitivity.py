@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from pollbench.core.answer import answered_areas
 from pollbench.core.errors import Unanswered, attempt
-from pollbench.core.estimate import answered_areas
 from pollbench.core.task import Task
 from pollbench.plugin.base import Estimator, Sensitivity, within
 from pollbench.plugin.registry import configured
-from pollbench.user_data.line_up import LineUp, estimate_rows
+from pollbench.user_data.line_up import LineUp
+from pollbench.user_data.tables import Finding
 
 COLUMNS = ["area", "option", "value", "estimate", "lower", "upper"]
 
@@ -57,7 +58,7 @@ def _table(
             line_up.answers[f"{estimator.label} at {declared.symbol} = {value:g}"] = refused
         for area, answer in answered_areas(answers).items():
             extra = {name: answer.diagnostics.get(name) for name in declared.diagnostics}
-            found = estimate_rows(area, estimator.label, answer, task.options)
+            found = Finding(area, estimator.label, answer, task.options).rows()
             rows += [row | extra | {"value": value} for row in found]
     table = pd.DataFrame(rows, columns=[*COLUMNS, *declared.diagnostics])
     return SensitivityTable(estimator.label, _with_figures(declared, table), table)

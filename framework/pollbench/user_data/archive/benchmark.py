@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pollbench.core.case import Case
-from pollbench.core.election import Election
+from pollbench.core.election import PAST_VOTE, Election
 from pollbench.core.errors import InputError
 from pollbench.core.leagues import LEAGUES, jobs_of
 from pollbench.core.log import warn
@@ -19,20 +19,25 @@ from pollbench.core.population import Population
 from pollbench.core.table import Table, Variable
 from pollbench.core.task import Task
 from pollbench.plugin.base import Benchmark
+from pollbench.plugin.registry import Registry
+from pollbench.user_data.archive import recall
 from pollbench.user_data.archive.files import ArchiveFiles
 from pollbench.user_data.archive.settings import ArchiveSettings
+from pollbench.user_data.previous import with_last_result
+from pollbench.user_data.readers.places import Places
 from pollbench.user_data.readers.populations.targets import Targets, reconcile_with_poll
+from pollbench.user_data.readers.populations.untargeted import untargeted_areas
 from pollbench.user_data.readers.settings import read_toml, validated
 from pollbench.user_data.readers.spelling import heading, key
 
 
-def load_archive(path: Path) -> list[Benchmark]:
+def load_archive(path: Path, registry: Registry | None = None) -> list[Benchmark]:
     """Read and check everything now, so that bad input ends a run before it starts.
 
     Toplines beside polls with respondents are a second benchmark, since few entries can use both.
     """
     settings = validated(ArchiveSettings, read_toml(path), str(path))
-    archive = ArchiveFiles(path, settings)
+    archive = ArchiveFiles(path, settings, registry or Registry())
     cases = list(_cases(archive))
     surveys = [case for case in cases if any(poll.has_respondents for poll in case.task.polls)]
     if settings.series or len(surveys) in (0, len(cases)):
@@ -65,22 +70,31 @@ def _cases(archive: ArchiveFiles) -> Iterator[Case]:
     path, settings = archive.path, archive.settings
     sheets = [archive.poll_sheet(i, given) for i, given in enumerate(settings.polls, 1)]
     populations = enumerate(settings.populations, 1)
-    targets = [archive.population(i, given, sheets) for i, given in populations]
+    described = [archive.population(i, given, sheets) for i, given in populations]
+    targets, recalls = [found for found, _ in described], any(p.past_vote for p in settings.polls)
     variables = _shared_variables(targets)
+    if recalls and heading(PAST_VOTE) in variables:
+        raise InputError(f"{path}: polls.past_vote: a population has targets for it already")
+    named = {heading(PAST_VOTE): PAST_VOTE} if recalls else {}
     for name in chain.from_iterable(settings.covariate_sets.values()):
-        if heading(name) not in variables:
+        if heading(name) not in variables | named:
             variables[heading(name)] = archive.poll_variable(name, sheets)
+    named |= {name: variable.name for name, variable in variables.items()}
+    untargeted = {n: a for found in targets for n, a in untargeted_areas(found.population).items()}
     source = " or ".join(dict.fromkeys(found.name for found in targets)) or str(path)
     polls = list(archive.toplines())
-    for described, sheet in zip(settings.polls, sheets, strict=True):
-        polls.append(archive.poll(described, sheet, list(variables.values()), source))
+    for one, sheet in zip(settings.polls, sheets, strict=True):
+        polls.append(archive.poll(one, sheet, list(variables.values()), source, untargeted))
+    history = list(archive.earlier_elections(recall.parties_in(polls) if recalls else ()))
     archive.recodes.require_used(archive.recodable)
     sets = {
-        name: [variables[heading(covariate)].name for covariate in names]
+        name: [named[heading(covariate)] for covariate in names]
         for name, names in settings.covariate_sets.items()
     }
-    if variables and not sets:
-        sets = {"all": [variable.name for variable in variables.values()]}
+    if not sets:
+        usual = [variable.name for variable in variables.values()]
+        sets = {"all": usual} if usual else {}
+        sets |= {"past-vote": [*usual, PAST_VOTE]} if recalls else {}
     for i, found in enumerate(targets):
         interviews = Table.concat([poll.interviews for poll in polls[-len(sheets) :]])
         kept = [*archive.areas, settings.nation or ""]
@@ -89,7 +103,6 @@ def _cases(archive: ArchiveFiles) -> Iterator[Case]:
             warn(line)
 
     by_election = _by_election(archive, polls)
-    history: list[Election] = []
     for day in archive.elections:
         rows = archive.results[archive.results["election"] == day].set_index("area")
         truth = {str(area): np.nan_to_num(row).tolist() for area, row in rows["shares"].items()}
@@ -100,16 +113,25 @@ def _cases(archive: ArchiveFiles) -> Iterator[Case]:
                     f"{path}: results: the election of {day} has no row for {given[0].area!r}, "
                     "which is the area of its polls"
                 )
-            task = _task(settings, day, rows, given, history)
+            own = _populations(archive, targets, day)
+            places = archive.places(day, [area for area in truth if area != settings.nation])
+            for found, (_, more) in zip(targets, described, strict=True):
+                if found.population in own.values() and not found.population.draws_on(day):
+                    places = more | places
+            task = _task(settings, day, rows, recall.alike(given), history, places)
+            if recalls:
+                task, own = recall.with_targets(archive, task, own)
+            known = {variable.name for variable in task.covariates}
             yield Case(
                 name=f"{day}{suffix}",
                 election=day,
                 task=task,
                 truth=truth,
-                covariate_sets=sets if task.covariates else {},
-                populations=_populations(archive, targets, day),
+                covariate_sets={name: names for name, names in sets.items() if known >= {*names}},
+                populations=own,
             )
-        history.append(Election(day, truth, its_polls))
+        electorate = recall.electorate(archive, day) if recalls else {}
+        history.append(Election(day, truth, its_polls, electorate))
 
 
 def _by_case(polls: list[Poll], series: bool) -> Iterator[tuple[str, list[Poll]]]:
@@ -183,13 +205,14 @@ def _task(
     rows: pd.DataFrame,
     polls: Sequence[Poll],
     history: Sequence[Election],
+    places: Places,
 ) -> Task:
     local = rows[rows.index != settings.nation]
     absent = {
         str(area): [o for o, share in zip(settings.options, shares, strict=True) if np.isnan(share)]
         for area, shares in rows["shares"].items()
     }
-    return Task(
+    task = Task(
         date=day - timedelta(settings.days_before),
         areas=list(rows.index),
         options=settings.options,
@@ -197,6 +220,9 @@ def _task(
         nation=settings.nation if settings.nation in rows.index else None,
         absent={area: options for area, options in absent.items() if options},
         sizes={str(area): size for area, size in local.get("size", {}).items()},
-        seats={str(area): seats for area, seats in local.get("seats", {}).items()},
+        seats={str(area): seats for area, seats in local.get("seats", places.seats).items()},
+        predictors=places.predictors,
+        nesting=places.nesting,
         history=list(history),
     )
+    return with_last_result(task) if task.covariates else task

@@ -2,7 +2,7 @@
 
 import hashlib
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from math import inf
@@ -10,30 +10,37 @@ from pathlib import Path
 
 import pandas as pd
 
+from pollbench.core.election import Election
 from pollbench.core.errors import InputError, unknown
 from pollbench.core.log import warn
 from pollbench.core.poll import Poll
 from pollbench.core.table import Variable
 from pollbench.plugin.downloads import DataFile
+from pollbench.plugin.registry import Registry
 from pollbench.user_data.archive.settings import (
     ArchiveSettings,
     PollFile,
     PopulationFile,
     ToplinesFile,
 )
+from pollbench.user_data.previous import read_previous
 from pollbench.user_data.readers.dates import dates
 from pollbench.user_data.readers.filters import rows_meeting
 from pollbench.user_data.readers.interviews import InterviewLayout, read_interviews
 from pollbench.user_data.readers.matching import covariate_column
+from pollbench.user_data.readers.past_vote import party_columns, recoded_as
+from pollbench.user_data.readers.places import Places, read_predictors
 from pollbench.user_data.readers.populations.margins import POPULATION_HEADER, variables_in
+from pollbench.user_data.readers.populations.several import read_targets
+from pollbench.user_data.readers.populations.sources import Supplied, source_named, supplied_by
 from pollbench.user_data.readers.populations.targets import (
     WHOLE_AREA,
     PopulationLayout,
     Targets,
-    read_population,
 )
 from pollbench.user_data.readers.reading import read, split_worksheet
 from pollbench.user_data.readers.recodes import Recodes
+from pollbench.user_data.readers.results import RESULT_COLUMNS, read_results
 from pollbench.user_data.readers.sheet import Sheet, each, listing
 from pollbench.user_data.readers.spelling import BLANKS, heading, key
 from pollbench.user_data.readers.toplines.columns import find_roles
@@ -59,18 +66,25 @@ class UserFile(DataFile):
 class ArchiveFiles:
     """Reads what the settings name, and keeps each file's hash in `hashed`."""
 
-    def __init__(self, path: Path, settings: ArchiveSettings) -> None:
-        self.path, self.settings = path, settings
+    def __init__(self, path: Path, settings: ArchiveSettings, registry: Registry) -> None:
+        self.path, self.settings, self.registry = path, settings, registry
         self.name = settings.name or path.stem
         self.hashed: dict[str, UserFile] = {}
         self._hash(path.name)
         given = {name: recode.model_dump() for name, recode in settings.recodes.items()}
         self.recodes = Recodes(given, f"{path}: recodes")
         self.recodable = ["area"]
-        self.results = self._results()
+        self.results, self.votes = self._results()
         self.areas: list[str] = sorted(set(self.results["area"]))
         self.elections: list[date] = sorted(set(self.results["election"]))
         self._area_by_key = {key(area): area for area in self.areas}
+        self._previous, self._predictors = (
+            self._read(name, setting, RESULT_COLUMNS) if name else None
+            for setting, name in (
+                ("previous", settings.previous),
+                ("predictors", settings.predictors),
+            )
+        )
 
     def _hash(self, name: str) -> None:
         place = self.path.parent / name
@@ -92,33 +106,20 @@ class ArchiveFiles:
         self._hash(split_worksheet(name)[0].as_posix())
         return sheet
 
-    def _results(self) -> pd.DataFrame:
-        """`election`, `area`, `shares` (NaN for an option that did not stand), `size`, `seats`."""
-        sheet = self._read(self.settings.results, "results", self.settings.options)
-        (days,) = dates(sheet, when := sheet.column("election", "date"))
-        areas = pd.Series(self.settings.nation or WHOLE_AREA, days.index, dtype=object)
-        if column := sheet.find("area"):
-            areas = self.recodes.levels("area", sheet, column)
-            sheet.require(column, areas != "", "where an area is needed")
-            if nation := self.settings.nation:
-                areas = areas.mask(each(key, areas) == key(nation), nation)
-        table = pd.DataFrame({"election": days, "area": areas})
-        sheet.require(column or when, ~table.duplicated(), "which already has a result")
-        names = [sheet.column(option) for option in self.settings.options]
-        votes = sheet.shares(names)
-        for name in names:
-            sheet.require(name, ~(votes[name] < 0), "where votes or a share are needed")
-            if len(rows := votes.index[votes[name].isna()]):
+    def _results(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """As `read_results` gives them. An option that did not stand has NaN for its votes."""
+        settings = self.settings
+        sheet = self._read(settings.results, "results", settings.options)
+        sheet.column("election", "date")
+        parties = {option: [sheet.column(option)] for option in settings.options}
+        table, votes = read_results(
+            sheet, parties, self.recodes, sheet.find("area"), settings.nation
+        )
+        for option, (name,) in parties.items():
+            if len(rows := votes.index[votes[option].isna()]):
                 warn(f"{sheet.name}: {name} is taken not to have stood in {listing('row', rows)}")
-        sheet.require(names[0], votes.sum(axis=1) > 0, "and no other option has a vote")
         shares = votes.div(votes.sum(axis=1), axis=0).to_numpy()
-        table["shares"] = pd.Series(list(shares), days.index)
-        for name in ("size", "seats"):
-            if column := sheet.find(name):
-                table[name] = sheet.numbers(column, whole=True)
-                valid = (table[name] > 0) | (areas == self.settings.nation)
-                sheet.require(column, valid, "where a number above 0 is needed")
-        return table
+        return table.assign(shares=pd.Series(list(shares), table.index)), votes
 
     def _area(self, name: str, where: str) -> str:
         """An area as the results spell it. One that they lack is an error."""
@@ -195,32 +196,49 @@ class ArchiveFiles:
             warn(line)
         return sheet.name, found
 
-    def population(self, number: int, given: PopulationFile, polls: Sequence[Sheet]) -> Targets:
-        sheet = self._read(given.file, f"populations[{number}].file", POPULATION_HEADER)
-        self.recodable += variables_in(sheet)
-        if column := sheet.find("area"):
-            sheet = self._with_areas(sheet, column)
+    def population(
+        self, number: int, given: PopulationFile, polls: Sequence[Sheet]
+    ) -> tuple[Targets, Places]:
+        parts = [self._supplied(number, given, name) for name in given.file]
+        held = [name for part in parts for name in variables_in(part.sheet)]
+        self.recodable += held
         used = [name for names in self.settings.covariate_sets.values() for name in names]
-        held = set(map(heading, variables_in(sheet)))
+        # A source always has areas, which are wanted only if the results are in some of them.
+        in_areas = any(
+            part.sheet.find("area")
+            and (not part.population or part.sheet.cells["area"].isin(self.areas).any())
+            for part in parts
+        )
         layout = PopulationLayout(
             recodes=self.recodes,
-            covariates=[name for name in used if heading(name) in held],
-            area=column,
-            areas=() if column else [self._default_area(sheet.name)],
+            covariates=[name for name in used if heading(name) in map(heading, held)],
+            area="area" if in_areas else None,
+            areas=() if in_areas else [self._default_area(parts[0].sheet.name)],
             weight=given.weight,
             where=given.where,
             election=given.draws_on,
             voters=given.voters,
             polls=polls,
         )
-        targets = read_population(sheet, layout)
+        targets, places = read_targets(parts, layout)
         for line in targets.notes:
             warn(line)
-        return targets
+        return targets, places
+
+    def _supplied(self, number: int, given: PopulationFile, name: str) -> Supplied:
+        if source := source_named(name, self.registry, self.path.parent):
+            found = supplied_by(source, max(given.elections or self.elections))
+        else:
+            found = Supplied(self._read(name, f"populations[{number}].file", POPULATION_HEADER))
+        if column := found.sheet.find("area"):
+            return replace(found, sheet=self._with_areas(found.sheet, column))
+        return found
 
     def poll_sheet(self, number: int, given: PollFile) -> Sheet:
         self.recodable.append(given.outcome)
-        return self._read(given.file, f"polls[{number}].file", [given.outcome])
+        self.recodable += filter(None, [given.stratum, given.cluster])
+        self.recodable += [recoded_as(given.past_vote, self.recodes)] if given.past_vote else []
+        return self.recodes.joined(self._read(given.file, f"polls[{number}].file", [given.outcome]))
 
     def poll_variable(self, name: str, sheets: Sequence[Sheet]) -> Variable:
         """A covariate that no population here has, in the polls' levels."""
@@ -234,7 +252,12 @@ class ArchiveFiles:
         return Variable(name, tuple(by_key[level] for level in sorted(by_key.keys() - BLANKS)))
 
     def poll(
-        self, given: PollFile, sheet: Sheet, variables: Sequence[Variable], source: str
+        self,
+        given: PollFile,
+        sheet: Sheet,
+        variables: Sequence[Variable],
+        source: str,
+        untargeted: Mapping[str, Collection[str]],
     ) -> Poll:
         layout = InterviewLayout(
             outcome=given.outcome,
@@ -244,11 +267,20 @@ class ArchiveFiles:
             area=given.area_column,
             base_weight=given.base_weight,
             published_weight=given.published_weight,
+            among=given.among,
+            turnout=given.turnout,
+            stratum=given.stratum,
+            cluster=given.cluster,
+            past_vote=given.past_vote,
+            parties={*self.settings.options, *self._earlier_parties()},
+            untargeted=untargeted,
             in_archive=True,
         )
         found = read_interviews(sheet, layout, self.recodes, variables, source, self.areas)
         for reason, rows in found.left_out.groupby("reason", sort=False):
             _warn_left_out(sheet.name, str(reason), list(rows["row"]))
+        for line in found.notes:
+            warn(f"{sheet.name}: {line}")
         if given.area:
             area = self._area(given.area, sheet.name)
         elif given.area_column:
@@ -256,6 +288,50 @@ class ArchiveFiles:
         else:
             area = self._default_area(sheet.name)
         return found.poll(area, given.end, given.start, given.pollster)
+
+    def _earlier_parties(self) -> dict[str, list[str]]:
+        if self._previous is None:
+            return {}
+        given = next(filter(None, (poll.past_vote for poll in self.settings.polls)), None)
+        self.recodable.append(variable := recoded_as(given, self.recodes))
+        return party_columns(self._previous, variable, self.recodes)
+
+    def earlier_elections(self, recalled: Collection[str]) -> Sequence[Election]:
+        """Those of `previous`, in the areas of the first of the results."""
+        if (sheet := self._previous) is None:
+            return ()
+        sheet.column("election", "date")
+        settings, first = self.settings, self.results.query("election == election.min()")
+        local = first[first["area"] != settings.nation].set_index("area")
+        areas = list(local.index if len(local) else first["area"])
+        sizes = {str(area): size for area, size in local.get("size", {}).items()}
+        found = read_previous(
+            sheet,
+            self._earlier_parties(),
+            self.recodes,
+            None,
+            settings.options,
+            recalled,
+            areas,
+            sizes,
+            settings.nation or WHOLE_AREA,
+        )
+        if (day := found.history[-1].date) >= self.elections[0]:
+            raise InputError(f"{sheet.name}: the election of {day} is not before all the results")
+        for line in found.notes:
+            warn(line)
+        return found.history
+
+    def places(self, day: date, areas: Collection[str]) -> Places:
+        """The predictors of one election. A table with no column `election` serves them all."""
+        if (sheet := self._predictors) is None:
+            return Places()
+        if column := sheet.find("election"):
+            if not (rows := dates(sheet, column)[0] == day).any():
+                return Places()
+            sheet = sheet.take(rows)
+            sheet = replace(sheet, cells=sheet.cells.drop(columns=column))
+        return read_predictors(sheet, sheet.column("area"), self.recodes, areas)
 
     def elections_of(self, poll: Poll) -> list[date]:
         """The dates on which any of a poll's areas voted. A nation with no result has them all."""

@@ -3,7 +3,7 @@
 import datetime as dt
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, field_validator, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, field_validator, model_validator
 
 from pollbench.user_data.readers.recodes import Recode
 from pollbench.user_data.readers.settings import Settings
@@ -11,8 +11,13 @@ from pollbench.user_data.readers.sheet import DateOrder, Decimal
 
 FORMAT_VERSIONS = (1, 2)
 # The keys that format 1 lacks, in whichever table.
-_SINCE_FORMAT_2 = {"not_voting", "columns", "range", "series"}
+_SINCE_FORMAT_2 = {"not_voting", "columns", "range", "series", "previous", "predictors"}
+_SINCE_FORMAT_2 |= {"among", "turnout", "stratum", "cluster", "past_vote"}
 Name = Annotated[str, Field(pattern=r"^[^:,*?]+$")]
+
+
+def _one_or_several(given: object) -> object:
+    return given if isinstance(given, list) else [given]
 
 
 class ToplinesFile(Settings):
@@ -37,6 +42,11 @@ class PollFile(Settings):
     not_voting: tuple[str, ...] = ()
     base_weight: str | None = None
     published_weight: str | None = None
+    among: str | None = None
+    turnout: str | None = None
+    stratum: str | None = None
+    cluster: str | None = None
+    past_vote: str | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -48,10 +58,13 @@ class PollFile(Settings):
 
 
 class PopulationFile(Settings):
-    """A source for some `elections`, or all. It is hindsight up to the election it `draws_on`."""
+    """A source for some `elections`, or all. It is hindsight up to the election it `draws_on`.
+
+    `file` is a file or an installed source, or a list of those to be met together.
+    """
 
     name: Name
-    file: str
+    file: Annotated[tuple[str, ...], BeforeValidator(_one_or_several), Field(min_length=1)]
     weight: str | None = None
     where: str | None = None
     elections: tuple[dt.date, ...] = ()
@@ -68,6 +81,8 @@ class ArchiveSettings(Settings):
     nation: str | None = None
     options: Annotated[tuple[str, ...], Field(min_length=2)]
     results: str
+    previous: str | None = None
+    predictors: str | None = None
     days_before: NonNegativeInt = 0
     window: NonNegativeInt | None = None
     series: bool = False

@@ -1,24 +1,25 @@
 """A user's file of interviews as a poll, with every row that is left out and why."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 
 import pandas as pd
 
+from pollbench.core.election import PAST_VOTE
 from pollbench.core.errors import InputError
-from pollbench.core.poll import NOT_VOTING, UNDECIDED, Poll
+from pollbench.core.poll import ABSTAINING, NOT_VOTING, UNDECIDED, Poll
+from pollbench.core.sampling import CLUSTER, STRATUM
 from pollbench.core.table import Variable
 from pollbench.user_data.readers.filters import level_named, rows_meeting
 from pollbench.user_data.readers.footers import require_no_footer
 from pollbench.user_data.readers.limits import require_within
 from pollbench.user_data.readers.matching import covariate_column, match_levels
+from pollbench.user_data.readers.past_vote import Recalled
+from pollbench.user_data.readers.populations.untargeted import NO_TARGET
 from pollbench.user_data.readers.recodes import Recodes
 from pollbench.user_data.readers.sheet import Sheet, each, listing
 from pollbench.user_data.readers.spelling import BLANKS, heading, key
-
-# Replaces UNDECIDED or NOT_VOTING where an option already has that name.
-_NO_OPTION = "(no option)"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +29,8 @@ class InterviewLayout:
     The rows that meet the filter `sample` stand for the population, and the shares are of those
     of them that meet `among` and name an option. A poll `in_archive` forecasts an election. It has
     the archive's options even if nobody named one, and any other answer is an undecided voter's
-    unless it is one of `not_voting`.
+    unless it is one of `not_voting`. `past_vote` is matched to the `parties`. `untargeted` has the
+    areas in which a variable is not read.
     """
 
     outcome: str
@@ -40,6 +42,12 @@ class InterviewLayout:
     area: str | None = None
     base_weight: str | None = None
     published_weight: str | None = None
+    turnout: str | None = None
+    stratum: str | None = None
+    cluster: str | None = None
+    past_vote: str | None = None
+    parties: Collection[str] = ()
+    untargeted: Mapping[str, Collection[str]] = field(default_factory=dict)
     in_archive: bool = False
 
 
@@ -48,13 +56,16 @@ class Interviews:
     """The sample's rows, by row number, in the columns that `Poll.from_frame` reads.
 
     `left_out` has the `row` and `reason` of every row that is in no share. Those in the sample are
-    `weighted` with the rest, since the population holds such people too.
+    `weighted` with the rest, since the population holds such people too. `reported` marks the
+    rows that meet `among`.
     """
 
     frame: pd.DataFrame
     options: tuple[str, ...]
     variables: Sequence[Variable]
     left_out: pd.DataFrame
+    reported: "pd.Series[bool]"
+    notes: Sequence[str]
 
     def poll(self, area: str, end: date, start: date | None = None, pollster: str = "") -> Poll:
         return Poll.from_frame(
@@ -100,10 +111,14 @@ def read_interviews(
     def read(variable: Variable, column: str) -> pd.Series:
         if sheet.column(column) == outcome:
             raise InputError(f"{sheet.name}: {outcome!r} is the outcome, so it is no covariate")
-        return match_levels(sample, sheet.column(column), variable, recodes, source)
+        if not (places := layout.untargeted.get(variable.name)) or "area" not in columns:
+            return match_levels(sample, sheet.column(column), variable, recodes, source)
+        targeted = sample.take(~columns["area"][sample.cells.index].isin(list(places)))
+        levels = match_levels(targeted, sheet.column(column), variable, recodes, source)
+        return levels.reindex(sample.cells.index, fill_value=NO_TARGET)
 
     # Who is in the sample never depends on the question, so neither do the weights.
-    sample, columns = sheet, {}
+    sample, columns, notes = sheet, dict[str, pd.Series](), list[str]()
     if layout.sample:
         sampled = rows_meeting(sheet, layout.sample, recodes, area)
         sample = leave(~sampled, f"does not meet {layout.sample}")
@@ -116,40 +131,53 @@ def read_interviews(
     for variable in variables:
         column = covariate_column(sheet, variable.name, recodes, source)
         columns[variable.name] = read(variable, column)
+    if layout.past_vote:
+        if (column := sheet.column(layout.past_vote)) == outcome:
+            raise InputError(f"{sheet.name}: {outcome!r} is the outcome, so it is no past vote")
+        recalled = Recalled.read(sample, column, recodes, layout.parties)
+        columns[PAST_VOTE], notes = recalled.party, [*recalled.notes()]
+        variables = [*variables, Variable(PAST_VOTE, tuple(sorted(set(recalled.party))))]
+    for variable, given in ((STRATUM, layout.stratum), (CLUSTER, layout.cluster)):
+        if given:
+            columns[variable.name] = _units(sample, sheet.column(given), recodes)
+    notes += _on_lone_clusters(sample, columns, layout)
     rows = sample.cells.index
     frame = pd.DataFrame({name: values[rows] for name, values in columns.items()}, rows)
 
-    votes, options, abstentions = _votes(sample, layout, recodes)
+    votes, options, abstentions = read_answers(sample, layout, recodes)
     named = votes.isin(options)
     blank = ~named & each(key, votes).isin(BLANKS)
     # To every estimator, one who is not voting is in the population and in no share.
     undecided = ~(named | blank | votes.isin(abstentions)) & layout.in_archive
+    reported = pd.Series(True, rows)
     if layout.among:
-        leave(~rows_meeting(sample, layout.among, recodes, area), f"not among {layout.among}")
+        reported = rows_meeting(sample, layout.among, recodes, area)
+        leave(~reported, f"not among {layout.among}")
     said = ("answered " + votes[~named]).mask(blank, f"missing {outcome}")
     if layout.in_archive:
         taken_as = undecided[~named].map({True: UNDECIDED, False: NOT_VOTING})
         said += ", taken as " + taken_as.astype(object)
     leave(~named, said)
     counted = reasons[frame.index] == ""
-    no_choice = _NO_OPTION if UNDECIDED in options else UNDECIDED
-    no_vote = _NO_OPTION if NOT_VOTING in options else NOT_VOTING
+    no_choice = f"({UNDECIDED})" if UNDECIDED in options else UNDECIDED
+    no_vote = ABSTAINING[NOT_VOTING in options]
     frame["vote"] = votes.mask(~counted, no_vote).mask(undecided, no_choice)
-    if no_vote != NOT_VOTING:
-        frame["turnout"] = (counted | undecided).astype(float)
+    if layout.turnout:
+        frame["turnout"] = _chances(sample, sheet.column(layout.turnout), counted)
     if layout.published_weight:
         # Pollsters often give no weight to those whom they did not ask, or could not weight.
         needed = counted & frame.notna().all(axis=1)
         frame["weight"] = _weights(sample, sheet.column(layout.published_weight), ~needed)
+        frame["weight"] *= frame.get("turnout", 1)
 
     reasons = reasons[reasons != ""]
     left_out = pd.DataFrame(
         {"row": reasons.index, "reason": list(reasons), "weighted": reasons.index.isin(frame.index)}
     )
-    return Interviews(frame, options, variables, left_out)
+    return Interviews(frame, options, variables, left_out, reported, notes)
 
 
-def _votes(
+def read_answers(
     sheet: Sheet, layout: InterviewLayout, recodes: Recodes
 ) -> tuple["pd.Series[str]", tuple[str, ...], list[str]]:
     """The sample's answers, the options, and the answers of those who will not vote."""
@@ -191,3 +219,37 @@ def _weights(sheet: Sheet, column: str, optional: "pd.Series[bool] | bool" = Fal
         rows = listing("row", weights.index)
         raise InputError(f"{sheet.name}: column {column!r} is 0 in every row ({rows})")
     return weights
+
+
+def _chances(sheet: Sheet, column: str, needed: "pd.Series[bool]") -> pd.Series:
+    """Chances from 0 to 1. In the rows where they are not `needed`, a blank is 0."""
+    chances = sheet.face_values(column)
+    chances = chances.mask(chances.isna() & ~needed, 0)
+    problem = "where a chance from 0 to 1 is needed. Write 80 as 0.8 or 80%"
+    sheet.require(column, chances.between(0, 1), problem)
+    if not chances[needed].any():
+        raise InputError(f"{sheet.name}: column {column!r} is 0 for all who named an option")
+    return chances
+
+
+def _units(sheet: Sheet, column: str, recodes: Recodes) -> pd.Series:
+    """A number for each stratum or cluster."""
+    names = recodes.levels(column, sheet, column)
+    sheet.require(column, names != "", "where the name of a stratum or cluster is needed")
+    return pd.Series(pd.factorize(names, sort=True)[0], names.index, dtype=float)
+
+
+def _on_lone_clusters(
+    sheet: Sheet, columns: Mapping[str, pd.Series], layout: InterviewLayout
+) -> list[str]:
+    clusters = columns.get(CLUSTER.name, sheet.cells.index.to_series())
+    sizes = clusters.groupby(columns.get(STRATUM.name, 0 * clusters)).nunique()
+    if layout.cluster and sizes.sum() < 2:
+        raise InputError(f"{sheet.name}: column {layout.cluster!r} has only one cluster")
+    if not (lone := int((sizes == 1).sum())):
+        return []
+    unit = "cluster" if layout.cluster else "interview"
+    return [
+        f"{lone:,} of the {len(sizes):,} strata have one {unit}. Each of those is set against the "
+        "whole sample, which errs toward a larger standard error"
+    ]

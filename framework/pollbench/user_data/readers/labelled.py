@@ -25,7 +25,8 @@ def read_spss(path: Path) -> Sheet:
         name: [(span["lo"], span["hi"]) for span in spans]
         for name, spans in about.missing_ranges.items()
     }
-    return with_labels(Sheet(str(path), cells), about.variable_value_labels, missing)
+    sheet = Sheet(str(path), cells, wording=about.column_names_to_labels)
+    return with_labels(sheet, about.variable_value_labels, missing)
 
 
 def read_stata(path: Path) -> Sheet:
@@ -33,6 +34,7 @@ def read_stata(path: Path) -> Sheet:
 
     cells, about = _load(read_dta, path)
     labels, missing = dict(about.variable_value_labels), {}
+    wording = about.column_names_to_labels
     # With `user_missing`, pyreadstat leaves arbitrary numbers for a plain missing value that
     # follows a tagged one. So only the tags, .a to .z, are taken from that reading.
     if gaps := list(cells.columns[cells.isna().any()]):
@@ -43,7 +45,7 @@ def read_stata(path: Path) -> Sheet:
             missing[name] = [TAGGED_MISSING]
     for name, given in labels.items():
         labels[name] = {f".{c}" if isinstance(c, str) else c: text for c, text in given.items()}
-    return with_labels(Sheet(str(path), cells), labels, missing)
+    return with_labels(Sheet(str(path), cells, wording=wording), labels, missing)
 
 
 def with_labels(

@@ -38,11 +38,7 @@ def match_levels(
     if not variable.levels:
         return recodes.numbers(variable.name, sheet, column)
     labels = recodes.levels(variable.name, sheet, column)
-    spelt = {key(level): level for level in variable.levels}
-    by_code = {
-        key(name): spelt[code] for code, name in sheet.codes(column).items() if code in spelt
-    }
-    levels = each(lambda name: spelt.get(key(name), by_code.get(key(name))), labels)
+    levels = respelt(sheet, column, labels, variable.levels)
     stray = levels.isna() & ~each(key, labels).isin(BLANKS)
     if stray.any():
         level, *others = labels[stray].unique()
@@ -55,6 +51,31 @@ def match_levels(
         problem = f"but {source} has no {variable.name} {level!r}. {fix}"
         raise sheet.error(column, labels == level, problem)
     return levels
+
+
+def respelt(sheet: Sheet, column: str, labels: pd.Series, levels: Iterable[str]) -> pd.Series:
+    """The column's `labels` as these levels, by label or else by code. Any other is None."""
+    spelt = {key(level): level for level in levels}
+    by_code = {
+        key(name): spelt[code] for code, name in sheet.codes(column).items() if code in spelt
+    }
+    return each(lambda name: spelt.get(key(name), by_code.get(key(name))), labels)
+
+
+def require_no_likeness(name: str, variable: str, answer: str, parties: Iterable[str]) -> None:
+    """Refuse an answer that seems to be one of these parties under another spelling."""
+    words = _words(answer)
+    for party in parties:
+        short, long = sorted((words, _words(party)), key=lambda parts: len("".join(parts)))
+        stem = "".join(short)
+        inside = len(stem) > 2 and ("".join(long).startswith(stem) or set(short) <= set(long))
+        if inside or _misspelt(answer, [party]):
+            raise InputError(
+                f"{name} has the past vote {answer!r}, which is no column of the previous result "
+                f"but is like {party!r}. If it is that party, add to the recodes: "
+                f"[{_toml_key(variable)}] merge = {{ {_toml_text(party)} = [{_toml_text(answer)}] "
+                f"}}. If it is none: missing = [{_toml_text(answer)}]"
+            )
 
 
 def _how_to_band(variable: Variable, numbers: pd.Series) -> str:

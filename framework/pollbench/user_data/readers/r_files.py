@@ -62,6 +62,11 @@ class _Node:
         tags = tags[tags > 0].map(lambda letter: f".{chr(letter).lower()}")
         return values.astype(object).mask(values.isna(), tags) if len(tags) else values
 
+    def text(self) -> str | None:
+        """The first of some strings, in which a stray byte is no error."""
+        strings = self.parsed.value if self.parsed and self.kind == "STR" else []
+        return next((s.value.decode(self.encoding, "replace") for s in strings if s.value), None)
+
     def _pairs(self, pair: RObject | None) -> dict[str, Self]:
         found = {}
         while pair and pair.tag and pair.info.type.name == "LIST":
@@ -80,11 +85,13 @@ def read_r(path: Path) -> Sheet:
     columns: list[pd.Series] = []
     labels: dict[str, dict[Any, str]] = {}
     missing: dict[str, list[CodeRange]] = {}
+    wording: dict[str, str | None] = {}
     for name, column in zip(tables[0].attribute("names").values(), tables[0].parts(), strict=True):
         # A list or a matrix has no one value for each row, but `scale` leaves an n × 1 matrix.
         if column.kind == "VEC" or (column.attribute("dim").values()[1:] != 1).any():
             continue
         columns.append(cells := _cells(column).rename(name))
+        wording[name] = column.attribute("label").text()
         if len(names := (codes := column.attribute("labels")).attribute("names").values()):
             labels[name] = dict(zip(codes.values(), names, strict=True))
         spans = [(code, code) for code in column.attribute("na_values").values()]
@@ -95,7 +102,9 @@ def read_r(path: Path) -> Sheet:
         if spans:
             missing[name] = spans
     frame = pd.concat(columns, axis=1) if columns else pd.DataFrame()
-    return with_labels(sheet_from_frame(str(path), frame), labels, missing)
+    return with_labels(
+        replace(sheet_from_frame(str(path), frame), wording=wording), labels, missing
+    )
 
 
 def _cells(column: _Node) -> pd.Series:

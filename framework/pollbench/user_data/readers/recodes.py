@@ -32,12 +32,14 @@ Values = Annotated[tuple[Any, ...], BeforeValidator(_values)]
 class Recode(Settings):
     """One variable's recodes, for the poll and the population alike.
 
-    `column` is the poll's name for it. `bands` are the lowest number of each band. `merge` lists
-    the levels that each new one holds. `numeric` keeps numbers as numbers. `range` is the lowest
-    and highest number, between which a labelled code is read as its number.
+    `column` is the poll's name for it. Of several `columns`, each row takes the first that has an
+    answer. `bands` are the lowest number of each band. `merge` lists the levels that each new one
+    holds. `numeric` keeps numbers as numbers. `range` is the lowest and highest number, between
+    which a labelled code is read as its number.
     """
 
     column: str | None = None
+    columns: tuple[str, ...] = ()
     missing: Values = ()
     bands: tuple[int, ...] = ()
     merge: Mapping[str, Values] = {}
@@ -48,6 +50,8 @@ class Recode(Settings):
     def _consistent(self) -> Self:
         if any(low >= high for low, high in pairwise(self.bands)):
             raise ValueError("bands must rise, as in [18, 30, 45, 65]")
+        if self.column and self.columns:
+            raise ValueError("give column or columns, not both")
         if self.numeric and (self.bands or self.merge):
             raise ValueError("a numeric variable takes neither bands nor merge")
         if self.range and not (self.range[0] < self.range[1] and (self.bands or self.numeric)):
@@ -84,6 +88,20 @@ class Recodes:
     def of(self, variable: str) -> Recode:
         found = (rule for name, rule in self._given.items() if heading(name) == heading(variable))
         return next(found, Recode())
+
+    def joined(self, sheet: Sheet) -> Sheet:
+        """A poll's sheet, with a column for each variable that is spread over several."""
+        for name, recode in self._given.items():
+            if recode.columns:
+                parts = [sheet.column(column) for column in recode.columns]
+                for part in parts:
+                    sheet = self.with_missing(name, sheet, part)
+                sheet = _first_answers(sheet, sheet.find(name) or name, parts)
+        return sheet
+
+    def named(self, variable: str) -> bool:
+        """Whether a variable has recodes."""
+        return self.of(variable) != Recode()
 
     def levels(self, variable: str, sheet: Sheet, column: str) -> "pd.Series[str]":
         """A column's labels after the recodes, which may name a label by its code."""
@@ -178,6 +196,33 @@ class Recodes:
             if met and unmet:
                 error = unknown("level", label(unmet[0]), filter(None, met.values()))
                 raise InputError(f"{self._where}: {name}: {error}")
+
+
+def _first_answers(sheet: Sheet, name: str, parts: list[str]) -> Sheet:
+    """The sheet with a column of each row's first answer, in the codes of the first part."""
+    first = parts[0]
+    cells, blank = sheet.cells[first].astype(object), sheet.blank(first)
+    labels, missing = dict(sheet.value_labels.get(first, {})), sheet.user_missing.get(first, ())
+    for part in parts[1:]:
+        theirs, codes = sheet.value_labels.get(part, {}), {key(n): c for c, n in labels.items()}
+        filled, new = blank & ~sheet.blank(part), {}
+        for code in sheet.cells[part][filled].unique():
+            # The same code may stand for another answer here, so the label decides.
+            text = theirs.get(code)
+            if text and key(text) not in codes:
+                codes[key(text)] = text if code in labels or code in missing else code
+                labels[codes[key(text)]] = text
+            new[code] = codes[key(text)] if text else code
+        cells, blank = cells.mask(filled, sheet.cells[part].map(new)), blank & ~filled
+    return replace(
+        sheet,
+        cells=pd.concat(
+            [sheet.cells.drop(columns=name, errors="ignore"), cells.rename(name)], axis=1
+        ),
+        value_labels={**sheet.value_labels, name: labels},
+        user_missing={**sheet.user_missing, name: missing},
+        wording={**sheet.wording, name: sheet.wording.get(first)},
+    )
 
 
 def _band_names(starts: tuple[int, ...]) -> list[str]:

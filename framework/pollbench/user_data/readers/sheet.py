@@ -35,7 +35,7 @@ class Sheet:
 
     `value_labels` and the `user_missing` codes come from SPSS, Stata and R files. `decimal` and
     `date_order` are the user's settings, for cells that could be read in two ways. `unfiltered`
-    has the cells from before any `take`.
+    has the cells from before any `take`, and `wording` any variable labels.
     """
 
     name: str
@@ -46,6 +46,7 @@ class Sheet:
     decimal: Decimal | None = None
     date_order: DateOrder | None = None
     unfiltered: pd.DataFrame | None = None
+    wording: Mapping[str, str | None] = field(default_factory=dict)
 
     @property
     def columns(self) -> list[str]:

@@ -39,7 +39,7 @@ def amount_column(
         return None if key(named) == EQUAL and not sheet.find(named) else sheet.column(named)
     others = [column for column in sheet.columns if column not in variables]
     if count := sheet.find(*AMOUNT_NAMES):
-        if weights := [c for c in others if _like_weight(c) and _holds_amounts(sheet, c)]:
+        if weights := [c for c in others if like_weight(c) and _holds_amounts(sheet, c)]:
             raise InputError(
                 f"{sheet.name} has the columns {count!r} and {weights[0]!r}. "
                 f"Name the one that holds the amounts with {_OPTION}"
@@ -56,16 +56,16 @@ def amount_column(
         column
         for column in others
         if _holds_amounts(sheet, column)
-        if _like_weight(column)
+        if like_weight(column)
         or not _is_polled(sheet, column, polls)
         or _has_fractions(sheet, column)
     ]
-    if not any(map(_like_weight, numeric)):
+    if not any(map(like_weight, numeric)):
         _require_no_table(sheet, numeric, used)
     # A column that will be a covariate needs no error here: the poll will be found to lack it.
-    doubtful = [c for c in numeric if _like_weight(c) or not (c in used or _is_serial(sheet, c))]
+    doubtful = [c for c in numeric if like_weight(c) or not (c in used or _is_serial(sheet, c))]
     if doubtful := [column for column in doubtful if sheet.cells[column].nunique() > 1]:
-        columns = listing("column", map(repr, sorted(doubtful, key=_like_weight, reverse=True)))
+        columns = listing("column", map(repr, sorted(doubtful, key=like_weight, reverse=True)))
         wide = "If it is a wide table, write a row for each cell. " if len(doubtful) > 1 else ""
         raise InputError(
             f"{sheet.name} has numbers in {columns}, and no column 'weight' or 'count'. {wide}"
@@ -132,7 +132,7 @@ def _is_serial(sheet: Sheet, column: str) -> bool:
     return bool((steps == 1).mean() > 0.5 and (steps > 0).all())
 
 
-def _like_weight(column: str) -> bool:
+def like_weight(column: str) -> bool:
     return bool(_LIKE_WEIGHT.search(heading(column)))
 
 

@@ -50,8 +50,6 @@ def margin_tables(
     for margin in sorted(set(margins[~grand]), key=lambda m: (len(CROSS.split(m)), key(m))):
         rows = sheet.take((margins == margin) & ~grand)
         area, count = areas[rows.cells.index], counts[rows.cells.index]
-        if lacking := sorted(set(areas) - set(area)):
-            raise InputError(f"{sheet.name} has no margin of {margin} for {lacking[0]}")
         names = [spelt.setdefault(heading(name), label(name)) for name in CROSS.split(margin)]
         parts = _parts(rows, level, margin, names)
         frame = pd.DataFrame({name: recodes.levels(name, parts, name) for name in names})

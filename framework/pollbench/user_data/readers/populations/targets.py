@@ -1,7 +1,7 @@
 """A user's population file: margins, cells, records or moments, told apart by its columns."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
@@ -12,8 +12,7 @@ from pollbench.core.banding import Banding
 from pollbench.core.errors import InputError, unknown
 from pollbench.core.moments import Moments
 from pollbench.core.population import Cells, Margins, Population, Records
-from pollbench.core.table import RESERVED, Floats, Table, Variable
-from pollbench.user_data.readers.filters import rows_meeting
+from pollbench.core.table import RESERVED, Table, Variable
 from pollbench.user_data.readers.limits import require_within
 from pollbench.user_data.readers.populations.amounts import amount_column, has_row_per_cell
 from pollbench.user_data.readers.populations.margins import (
@@ -25,6 +24,7 @@ from pollbench.user_data.readers.populations.margins import (
     read_amounts,
     require_joint,
 )
+from pollbench.user_data.readers.populations.moments import read_moments, terms_in
 from pollbench.user_data.readers.populations.overlaps import align_overlaps
 from pollbench.user_data.readers.populations.totals import (
     CENSUS_NOISE,
@@ -33,7 +33,8 @@ from pollbench.user_data.readers.populations.totals import (
     like_total,
     unpolled_totals,
 )
-from pollbench.user_data.readers.recodes import Recode, Recodes
+from pollbench.user_data.readers.populations.untargeted import for_every_area
+from pollbench.user_data.readers.recodes import Recodes
 from pollbench.user_data.readers.sheet import Sheet, each, list_rows
 from pollbench.user_data.readers.spelling import NA_MARKS, heading, key
 
@@ -76,11 +77,6 @@ class PopulationLayout:
 
 def read_population(sheet: Sheet, layout: PopulationLayout) -> Targets:
     """The population that a sheet describes."""
-    if layout.where:
-        kept = rows_meeting(sheet, layout.where, layout.recodes, layout.area)
-        found = read_population(sheet.take(kept), replace(layout, where=None))
-        note = f"{sheet.name}: {kept.sum():,} of {len(kept):,} rows meet {layout.where}"
-        return replace(found, notes=[note, *found.notes])
     areas = pd.Series(WHOLE_AREA, sheet.cells.index, dtype=object)
     if layout.area:
         areas = layout.recodes.levels("area", sheet, layout.area)
@@ -93,9 +89,12 @@ def read_population(sheet: Sheet, layout: PopulationLayout) -> Targets:
     frames, sizes, notes = margin_tables(sheet, areas, layout.recodes, layout.weight)
     names = _covariates(sheet, [name for frame in frames for name in frame.columns[1:-1]], layout)
     frames = [frame[["area", *(n for n in frame if n in names), "count"]] for frame in frames]
-    tables = _tables(sheet, [frame for frame in frames if frame.shape[1] > 2], names, layout)
+    if lacking := sorted(set(areas).difference(*(f["area"] for f in frames if f.shape[1] > 2))):
+        raise InputError(f"{sheet.name} has no margin of {' or '.join(names)} for {lacking[0]}")
+    frames, gaps = for_every_area(sheet.name, [frame for frame in frames if frame.shape[1] > 2])
+    tables = coded_tables(sheet.name, _in_each_area(frames, layout))
     margins = Margins(tables, election=layout.election, voters=layout.voters)
-    return Targets(sheet.name, margins, _sizes(sizes), notes, tables)
+    return Targets(sheet.name, margins, _sizes(sizes), [*notes, *gaps], tables)
 
 
 def reconcile_with_poll(
@@ -152,7 +151,7 @@ def _covariates(sheet: Sheet, names: Sequence[str], layout: PopulationLayout) ->
     for name in layout.covariates:
         if heading(name) not in known:
             raise InputError(f"{sheet.name}: {unknown('variable', name, known.values())}")
-    if not known:
+    if not (known or layout.area):
         raise InputError(f"{sheet.name} has no variable to adjust by")
     chosen = sorted({known[name] for name in map(heading, layout.covariates or known)}, key=key)
     if reserved := [name for name in chosen if name in RESERVED]:
@@ -209,7 +208,7 @@ def _cells_or_records(sheet: Sheet, areas: pd.Series, layout: PopulationLayout) 
     if lacking.any():
         notes.append(f"{sheet.name}: left out for a missing covariate: {list_rows(lacking)}")
     frame["count"] = counts
-    (table,) = _tables(sheet, [frame[~lacking]], names, layout)
+    (table,) = coded_tables(sheet.name, _in_each_area([frame[~lacking]], layout))
     if are_cells:
         population = Cells(table, election=layout.election, voters=layout.voters)
     else:
@@ -226,7 +225,7 @@ def _are_shares_of_all(counts: pd.Series, areas: pd.Series) -> bool:
 def _amount_column(sheet: Sheet, layout: PopulationLayout) -> str | None:
     named = set(map(heading, [*layout.covariates, *filter(None, [layout.area])]))
     used = [c for c in sheet.columns if heading(c) in named or not layout.covariates]
-    recoded = [c for c in sheet.columns if layout.recodes.of(c) != Recode()]
+    recoded = [c for c in sheet.columns if layout.recodes.named(c)]
     variables = [c for c in sheet.columns if heading(c) in named or c in recoded]
     return amount_column(sheet, layout.weight, variables, used, layout.polls)
 
@@ -243,53 +242,35 @@ def _values(sheet: Sheet, name: str, recodes: Recodes) -> pd.Series:
     return levels.where(levels != "")
 
 
-def _tables(
-    sheet: Sheet, frames: Sequence[pd.DataFrame], names: Sequence[str], layout: PopulationLayout
-) -> list[Table]:
+def _in_each_area(frames: list[pd.DataFrame], layout: PopulationLayout) -> list[pd.DataFrame]:
+    if layout.area:
+        return frames
+    return [pd.concat([frame.assign(area=area) for area in layout.areas]) for frame in frames]
+
+
+def coded_tables(file: str, frames: Sequence[pd.DataFrame]) -> list[Table]:
     """Tables whose levels are in one order and one spelling, whatever the file's."""
     variables, frames = {}, list(frames)
-    for name in names:
+    for name in {str(name) for frame in frames for name in frame} - {"area", "count"}:
         values = pd.concat([frame[name] for frame in frames if name in frame])
         if values.dtype.kind == "f":
             variables[name] = Variable(name)
             continue
         spelt = {key(level): level for level in sorted(values.unique(), reverse=True)}
-        require_within("levels", len(spelt), f"{sheet.name}: {name}")
+        require_within("levels", len(spelt), f"{file}: {name}")
         variables[name] = Variable(name, tuple(spelt[level] for level in sorted(spelt)))
         for i, frame in enumerate(frames):
             if name in frame:
                 frames[i] = frame.assign(**{name: each(key, frame[name]).map(spelt)})
-    if not layout.area:
-        frames = [pd.concat([frame.assign(area=area) for area in layout.areas]) for frame in frames]
     return [Table.from_frame(f, [v for name, v in variables.items() if name in f]) for f in frames]
 
 
 def _moments(sheet: Sheet, areas: pd.Series, layout: PopulationLayout) -> Targets:
-    """A row for each number or `variable=level`, with its mean and its row of the covariances."""
-    terms = sheet.labels(column := sheet.column("variable"))
-    sheet.require(column, terms != "", "where a variable is needed")
-    sheet.require(column, ~pd.concat([areas, terms], axis=1).duplicated(), "which is listed twice")
-    terms_of: dict[str, list[str]] = {}
-    for term in sorted(set(terms)):
-        terms_of.setdefault(term.partition("=")[0].strip(), []).append(term)
-    names = _covariates(sheet, list(terms_of), layout)
-    used = [term for name in names for term in terms_of[name]]
-    variables = [
-        Variable(name, tuple(t.partition("=")[2].strip() for t in terms_of[name] if "=" in t))
-        for name in names
-    ]
-    numbers = pd.DataFrame({name: sheet.numbers(sheet.column(name)) for name in ["mean", *used]})
-    moments: dict[str, tuple[Floats, Floats]] = {}
-    for area, rows in numbers.set_axis(terms).groupby(areas.to_numpy()):
-        values = rows.reindex(used)
-        if (lacking := values.isna().any(axis=1)).any():
-            raise InputError(f"{sheet.name} lacks a figure for {lacking.idxmax()!r} in {area}")
-        for v in variables:
-            total = values.loc[terms_of[v.name], "mean"].sum()
-            if v.levels and abs(total - 1) > 0.01:
-                raise InputError(f"{sheet.name}: the means of {v.name} sum to {total:g}, not 1")
-        described = [str(area)] if layout.area else layout.areas
-        moments |= dict.fromkeys(described, (values["mean"].to_numpy(), values[used].to_numpy()))
+    terms = terms_in(sheet, areas)
+    names = _covariates(sheet, list(terms), layout)
+    variables, moments = read_moments(sheet, areas, {name: terms[name] for name in names})
+    if not layout.area:
+        moments = dict.fromkeys(layout.areas, moments[WHOLE_AREA])
     try:
         population = Moments(variables, moments, election=layout.election, voters=layout.voters)
     except InputError as error:

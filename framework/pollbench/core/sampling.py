@@ -1,0 +1,83 @@
+"""How interviews were sampled, and the variance that follows from it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pollbench.core.table import Floats, Table, Variable
+
+STRATUM, CLUSTER = DESIGN = Variable("design_stratum"), Variable("design_cluster")
+
+
+class Sampling:
+    """Clusters drawn with replacement within strata. By default each interview is its own cluster.
+
+    A cluster's name need differ only from the others' in its stratum.
+    """
+
+    def __init__(self, interviews: Table) -> None:
+        names = [variable.name for variable in DESIGN if variable.name in interviews]
+        self.simple, self.clustered = not names, CLUSTER.name in names
+        if self.simple:
+            return
+        self._clusters = np.arange(len(interviews))
+        if self.clustered:
+            interviews, self._clusters = interviews.distinct(names)
+        self._strata = np.zeros(len(interviews), np.intp)
+        if STRATUM.name in names:
+            self._strata = interviews.distinct([STRATUM.name])[1]
+        self._sizes = np.bincount(self._strata)
+
+    def covariance(self, parts: Floats) -> Floats:
+        """The covariance of the columns' totals, given each interview's part of them."""
+        if self.simple:
+            return _independent(parts)
+        totals = np.array([np.bincount(self._clusters, column) for column in parts.T])
+        means = np.array([np.bincount(self._strata, row) for row in totals]) / self._sizes
+        # A stratum's only cluster is set against the mean of them all, which errs wide.
+        means[:, self._sizes == 1] = totals.mean(axis=1, keepdims=True)
+        gaps = totals - means[:, self._strata]
+        scale = self._sizes / np.maximum(self._sizes - 1, 1)
+        return np.asarray((gaps * scale[self._strata]) @ gaps.T)
+
+    def effect(self, parts: Floats, rows: NDArray[np.bool_]) -> float:
+        """What the design multiplies the variance of these totals by, where only `rows` count.
+
+        Rows that are all of one cluster show nothing of how clusters differ, so are worth one.
+        """
+        if self.simple:
+            return 1
+        if self.clustered and self._spanned(rows) < 2:
+            return max(float(rows.sum()), 1)
+        designed, plain = self.covariance(parts).trace(), _independent(parts).trace()
+        return float(designed / plain) if min(designed, plain) > 1e-20 else 1
+
+    def degrees_of_freedom(self, rows: NDArray[np.bool_]) -> float:
+        """Those of a variance among these `rows`. Without clusters they are taken to be many."""
+        if not self.clustered:
+            return np.inf
+        return max(min(np.maximum(self._sizes - 1, 1).sum(), self._spanned(rows) - 1), 1)
+
+    def _spanned(self, rows: NDArray[np.bool_]) -> int:
+        return int(np.count_nonzero(np.bincount(self._clusters[rows])))
+
+
+def _independent(parts: Floats) -> Floats:
+    gaps = parts - parts.mean(axis=0)
+    return np.asarray(gaps.T @ gaps * (len(parts) / max(len(parts) - 1, 1)))
+
+
+def kept_apart(tables: Sequence[Table]) -> list[Table]:
+    """Polls' interviews, ready to be pooled: if any has a design, no two share a stratum."""
+    if not any(variable.name in table for table in tables for variable in DESIGN):
+        return list(tables)
+    found, start = [], 0
+    for table in tables:
+        rows = np.arange(len(table))
+        for variable, otherwise in ((STRATUM, 0 * rows), (CLUSTER, rows)):
+            codes = table.distinct([variable.name])[1] if variable.name in table else otherwise
+            table = table.assign(variable, (start + codes).astype(float))
+        found.append(table)
+        start += len(table)
+    return found

@@ -1,0 +1,60 @@
+"""What `adjust` and `average` found, in sentences."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from pollbench.display.wording import count
+from pollbench.user_data.adjust.adjustment import Adjustment
+from pollbench.user_data.averaging import Averages
+from pollbench.user_data.tables import headline
+
+
+def chance(probability: float) -> str:
+    """A probability, which is never rounded to a certainty."""
+    if not 0.005 < probability < 0.995:
+        return "over 99%" if probability > 0.5 else "under 1%"
+    return f"{probability:.0%}"
+
+
+def lead(found: Adjustment | Averages, area: str) -> Iterator[str]:
+    """Who is ahead in an area by the quoted estimator, by how much, and how surely."""
+    rows = headline(found.contrasts)
+    for row in rows[(rows["area"] == area) & (rows["estimator"] == found.lead)].to_dict("records"):
+        where = f"In {area}, " if rows["area"].nunique() > 1 else ""
+        words = f"{where}{row['first']} leads {row['second']} by {100 * row['estimate']:.1f} points"
+        if pd.notna(row["lower"]):
+            words += f" ({100 * row['lower']:z.1f} to {100 * row['upper']:z.1f})."
+            words += f" The chance that the lead is real is {chance(row['probability'])}"
+        yield words + "."
+
+
+def precision(found: Adjustment | Averages, area: str) -> Iterator[str]:
+    """The base in an area, and the margin of error that a pollster would print."""
+    if isinstance(found, Averages):
+        polls = found.polls[found.polls["area"] == area].drop_duplicates("row")
+        if len(polls):
+            n = polls[polls["end"] == polls["end"].max()]["n"].sum()
+            yield (
+                f"From {count(len(polls), 'poll')}, {polls['start'].min():%Y-%m-%d} to "
+                f"{polls['end'].max():%Y-%m-%d}. The last day's alone, with an n of {n:,.0f}, has "
+                f"a conventional margin of error of ±{98 / n**0.5:.1f} points."
+            )
+        return
+    rows = headline(found.estimates)
+    bases = found.bases[(found.bases["question"] == next(iter(found.about.questions)))]
+    for row in bases[(bases["area"] == area) & (bases["by"] == "")].to_dict("records"):
+        yield (
+            f"n is {row['n']:,}. Under {found.weighted_by}'s weights the effective n is "
+            f"{row['effective_n']:,.0f}, the design effect {row['design_effect']:.2f}, and the "
+            f"conventional margin of error ±{100 * row['margin_of_error']:.1f} points."
+        )
+        return
+    if len(rows := rows[rows["area"] == area]):
+        yield f"n is {rows['n'].iloc[0]:,}."
+
+
+def track_record(found: Adjustment | Averages) -> str:
+    """The quoted estimator's record, and what it is a record of."""
+    caution = "Total error is learnt on votes, so it is only a guide for another question."
+    return f"{found.track_record} {caution}"

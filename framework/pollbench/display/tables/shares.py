@@ -1,0 +1,37 @@
+"""Shares by option, as columns of a grid."""
+
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from pollbench.display.grid import MISSING, Cell, Column, Grid, figure, words
+
+
+def area_key(areas: Iterable[str]) -> list[str]:
+    """The column that names the area, unless there is only one."""
+    return ["area"] if len(set(areas)) > 1 else []
+
+
+def by_option(
+    title: str, rows: pd.DataFrame, keys: Sequence[str | Column], cells: list[Cell], *notes: str
+) -> Grid:
+    """Each row's cell, under its option and beside its `keys`. Rows hold every option in turn."""
+    if not keys:
+        return Grid(title, [words("option", rows["option"]), Column("estimate", cells)], notes)
+    options = rows["option"].unique()
+    names = [k if isinstance(k, Column) else words(k, rows[k].iloc[:: len(options)]) for k in keys]
+    columns = [Column(option, cells[i :: len(options)]) for i, option in enumerate(options)]
+    return Grid(title, [*names, *columns], list(filter(None, notes)), shown=25, keys=len(keys))
+
+
+def with_intervals(rows: pd.DataFrame, value: str = "estimate", to: str = "-") -> list[Cell]:
+    """Each row's value in points, with any interval."""
+    return [
+        figure(share, 1, 100, "" if pd.isna(low) else f" ({100 * low:z.1f}{to}{100 * high:z.1f})")
+        for share, low, high in rows[[value, "lower", "upper"]].to_numpy(float)
+    ]
+
+
+def signed(change: float) -> Cell:
+    """A change in points, with its sign."""
+    return MISSING if pd.isna(change) else Cell(f"{100 * change:+z.1f}", change)
