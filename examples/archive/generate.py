@@ -60,6 +60,43 @@ def toplines(truth: float, day: date, rng: np.random.Generator) -> list[dict[str
     return polls
 
 
+def seat_poll(rng: np.random.Generator) -> dict[str, pd.DataFrame]:
+    """A three-party country of 40 seats: its census, its last result, and a poll of it now."""
+    parties, seats = np.array(["Red", "Blue", "Green"]), [f"Seat {i:02}" for i in range(1, 41)]
+    cells = pd.DataFrame(product(seats, AGES, EDUCATION), columns=["area", "age", "education"])
+    figures = np.array(
+        [cells["age"].map(AGES).tolist(), cells["education"].map(EDUCATION).tolist()]
+    )
+    cells["count"] = (5e4 * figures[..., 0].prod(0) * rng.uniform(0.7, 1.3, len(cells))).astype(int)
+    pulls = rng.normal([0, 0, -1.2], 0.5, (len(seats), 3)).repeat(len(AGES) * len(EDUCATION), 0)
+    odds = np.exp(pulls + np.outer(figures[..., 1].sum(0), [0.5, -0.5, 0.5]))
+    then = odds / odds.sum(axis=1, keepdims=True)
+    votes = pd.DataFrame(0.7 * then * cells[["count"]].to_numpy(), columns=parties)
+
+    chances = cells["count"] * figures[..., 2].prod(0)
+    rows = rng.choice(len(cells), 1500, p=chances / chances.sum())
+    past = rng.multinomial(1, then[rows])
+    now = then[rows] * np.exp(3 * past + [0.3, -0.2, 0.2])
+    vote = parties[rng.multinomial(1, now / now.sum(axis=1, keepdims=True)).argmax(axis=1)]
+    voted, people = rng.random(len(rows)) < 0.75, cells.iloc[rows]
+    poll = {
+        "seat": people["area"],
+        "age": [rng.integers(*YEARS[band]) for band in people["age"]],
+        "education": people["education"],
+        "vote": np.where(rng.random(len(rows)) < 0.08, "Don't know", vote),
+        "approve": np.where(
+            rng.random(len(rows)) < np.where(vote == "Blue", 0.8, 0.2), "Yes", "No"
+        ),
+        "past": np.where(voted, parties[past.argmax(axis=1)], "Did not vote"),
+        "likely": rng.beta(np.where(voted, 8, 2), 2).round(1),
+    }
+    return {
+        "seat-poll": pd.DataFrame(poll),
+        "seat-census": cells,
+        "seat-results": votes.groupby(cells["area"]).sum().round().astype(int).reset_index(),
+    }
+
+
 def main(folder: Path) -> None:
     rng, cells = np.random.default_rng(1), census()
     results, polls, tables = [], [], {}
@@ -85,7 +122,7 @@ def main(folder: Path) -> None:
     tables["results"] = pd.concat(results)[["election", "area", "Red", "Blue", "size"]]
     tables["national-results"] = tables["results"].query("area == 'Nation'").drop(columns="size")
     tables["toplines"] = pd.DataFrame(polls)
-    for name, table in tables.items():
+    for name, table in (tables | seat_poll(rng)).items():
         table.to_csv(folder / f"{name}.csv", index=False, lineterminator="\n")
 
 

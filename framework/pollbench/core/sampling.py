@@ -30,13 +30,13 @@ class Sampling:
         self._sizes = np.bincount(self._strata)
 
     def covariance(self, parts: Floats) -> Floats:
-        """The covariance of the columns' totals, given each interview's part of them."""
+        """The covariance of the columns' totals, given each interview's residual part of them."""
         if self.simple:
             return _independent(parts)
         totals = np.array([np.bincount(self._clusters, column) for column in parts.T])
         means = np.array([np.bincount(self._strata, row) for row in totals]) / self._sizes
-        # A stratum's only cluster is set against the mean of them all, which errs wide.
-        means[:, self._sizes == 1] = totals.mean(axis=1, keepdims=True)
+        # A stratum's only cluster is set against the whole sample, which errs wide.
+        means[:, self._sizes == 1] = 0
         gaps = totals - means[:, self._strata]
         scale = self._sizes / np.maximum(self._sizes - 1, 1)
         return np.asarray((gaps * scale[self._strata]) @ gaps.T)

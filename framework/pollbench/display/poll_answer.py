@@ -51,7 +51,7 @@ def precision(found: Adjustment | Averages, area: str) -> Iterator[str]:
         )
         return
     if len(rows := rows[rows["area"] == area]):
-        yield f"n is {rows['n'].iloc[0]:,}."
+        yield f"n is {rows['n'].iloc[0]:,}. With no weights made here, there is no effective n."
 
 
 def track_record(found: Adjustment | Averages) -> str:

@@ -17,7 +17,8 @@ def track_record(estimator: Estimator, task: Task, registry: Registry) -> str:
     """A sentence or two on its typical miss and its coverage, in each league that is this job."""
     leagues = ["toplines"]
     if any(poll.has_respondents for poll in task.polls):
-        leagues = ["surveys", "small-areas"] if task.nation else ["surveys"]
+        pooled = task.local_areas[1:] and (task.nation or task.history or task.predictors)
+        leagues = ["surveys", "small-areas"] if pooled else ["surveys"]
     recalled = any(variable.name == PAST_VOTE for variable in task.covariates)
     scores = shipped_scores(registry)
 

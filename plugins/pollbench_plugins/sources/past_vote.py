@@ -52,7 +52,7 @@ class PastVote(Source):
         task = matched_task(request, polls, frame)
 
         election = max(previous.date, frame.election or previous.date)
-        if _has_cells(task.population):
+        if isinstance(task.population, Cells):
             return Cells(_split(task, previous, past), election=election, voters=frame.voters)
         margins = [*task.population.margins(), _margin(task, previous, past)]
         return Margins(margins, election=election, voters=frame.voters)
@@ -67,14 +67,6 @@ def _recalled(poll: Poll, past: Variable, others: list[Variable], voters: bool) 
     kept = [name for name in ("area", "base_weight", *(v.name for v in others)) if name in table]
     table = table.select(kept).assign(answers, table[PAST_VOTE])
     return Poll.from_table(table, area=poll.area, end=poll.end)
-
-
-def _has_cells(population: Population) -> bool:
-    try:
-        population.cells()
-    except NotApplicable:
-        return False
-    return True
 
 
 def _split(task: Task, previous: Election, past: Variable) -> Table:

@@ -58,6 +58,8 @@ class Design:
     def of(cls, sample: Sample, frame: Table) -> Self:
         """The fitted propensity, or a refusal."""
         variables, base = frame.covariates, sample.base_weights()
+        if not variables:
+            raise NotApplicable("needs a covariate")
         _require_respondents(frame, int(np.count_nonzero(base * sample.votes.sum(axis=1))))
         base, counts = base / base.sum(), frame["count"] / frame["count"].sum()
         cells, place = sample.interviews.distinct([v.name for v in variables])

@@ -40,7 +40,7 @@ def poll_page(found: Adjustment | Averages) -> Page:
     parts: list[Part] = [*tables.lead_shares(found, areas)]
     if isinstance(found, Adjustment):
         title, answer = "The adjusted poll", _answer(found, areas[:1])
-        parts += crosstabs.seats(found) if tables.has_seats(found) else ()
+        parts[:0] = crosstabs.seats(found) if tables.has_seats(found) else ()
         parts += crosstabs.winners(found)
         parts += crosstabs.crosstabs(found, areas if len(areas) <= _AREAS else areas[:1])
         whole = draw_charts([charts.weights], found)
@@ -115,7 +115,7 @@ def _about(found: Adjustment | Averages, areas: list[str]) -> Grid:
     else:
         facts = dict(_disclosed(found, sample))
     facts = {name: text for name, text in facts.items() if text}
-    columns = [words("", facts), words("", facts.values())]
+    columns = [words("item", facts), words("detail", facts.values())]
     return Grid("About these figures", columns, shown=len(facts))
 
 

@@ -29,6 +29,8 @@ def crosstabs(found: Adjustment, areas: Sequence[str]) -> Iterator[Grid]:
         among = f" among {found.among}" if found.among else ""
         title = f"{question}{among}, under {found.weighted_by}'s weights: %, with 95% intervals"
         notes = [_left_out(found, str(question))]
+        if question == rows["question"].iloc[0] and found.lead != found.weighted_by:
+            notes.insert(0, f"{found.lead} is quoted for the whole, and these weights for groups.")
         if cells["thin"].any():
             notes.append(f"* A thin base, with an effective n under {THIN}.")
         yield replace(by_option(title, part, keys, with_intervals(part), *notes), shown=len(cells))

@@ -1,7 +1,6 @@
 """The tables of an adjustment or an average."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import pandas as pd
 
@@ -17,7 +16,7 @@ from pollbench.user_data.tables import headline
 _AREAS_IN_FULL = 4
 # With more than this, the areas are likely to be seats, and only the closest are listed.
 _FEW_AREAS = 12
-_MOST_ROWS, _TREND_ROWS = 60, 8
+_MOST_CELLS, _MARGIN_ROWS, _TREND_ROWS = 240, 30, 8
 # The columns of fractions, which a terminal shows in points.
 _IN_POINTS = [
     *["estimate", "lower", "upper", "se", "band_lower", "band_upper", "lead", "share", "effect"],
@@ -30,12 +29,8 @@ def summary_tables(found: Adjustment | Averages) -> Iterator[Grid | str]:
     """The answer, then the details of every area or, of many, only of the whole."""
     every = list(headline(found.estimates)["area"].unique())
     areas = every if len(every) <= _AREAS_IN_FULL else [area for area in every[:1] if area == "all"]
-    for grid in lead_shares(found, every):
-        if len(grid) * len(grid.columns) <= 4 * _MOST_ROWS or len(every) <= _FEW_AREAS:
-            yield grid
-        else:
-            note = f"--table estimates and --report have all {len(every):,} areas."
-            yield from (replace(first, notes=[note]) for first in lead_shares(found, every[:1]))
+    many, in_full = len(every) > _FEW_AREAS, list(lead_shares(found, every))
+    yield from lead_shares(found, every[:1]) if many else in_full
     for area in every[:1]:
         yield from poll_answer.lead(found, area)
         yield from poll_answer.precision(found, area)
@@ -43,10 +38,14 @@ def summary_tables(found: Adjustment | Averages) -> Iterator[Grid | str]:
     if isinstance(found, Adjustment):
         yield from crosstabs.seats(found) if has_seats(found) else ()
         yield from crosstabs.winners(found, _FEW_AREAS)
+    for grid in in_full if many else ():
+        short = len(grid) * len(grid.columns) <= _MOST_CELLS
+        yield grid if short else f"--table estimates and --report have all {len(every):,} areas."
+    if isinstance(found, Adjustment):
         yield from crosstabs.crosstabs(found, areas or every[:_AREAS_IN_FULL])
     yield from other_shares(found, areas)
     if isinstance(found, Adjustment):
-        yield from margins(found, areas, _MOST_ROWS // 2)
+        yield from margins(found, areas, _MARGIN_ROWS)
         yield from _weights(found, areas)
         yield from sensitivities(found, areas)
     else:

@@ -157,7 +157,7 @@ def adjust(
     if columns or questions[1:]:
         run_weighting(line_up, task, lead, bounded)
     everybody = balance.asked_of_all(task)
-    made = balance.weights_made(line_up, everybody)
+    made = balance.weights_made(line_up, task, everybody)
     made = {name: made[name] for name in in_order_of_trust(line_up, lead, made)}
     ours = {name: found for name, found in made.items() if line_up.estimators[name].needs_source}
     weights = balance.weights(ours, task, interviews.frame).reindex(sheet.cells.index)
@@ -172,6 +172,7 @@ def adjust(
     notes += omissions.on_weight_columns(saved, layout, line_up)
     rows = range(1, len(poll) + 1) if isinstance(poll, pd.DataFrame) else weights.index
     by_row = weights.reindex(rows).rename_axis("row").reset_index()
+    files = [given.sheet for given in populations] + ([results] if results and past_vote else [])
     # Before the refusals are listed, since these fits can add to them.
     sensitivity = sensitivity_tables(line_up, task)
     found = Adjustment(
@@ -183,7 +184,7 @@ def adjust(
             questions={name: label(sheet.wording.get(name)) for name in outcomes},
             interviews=len(interviews.frame),
             fieldwork=days,
-            targets=tuple(Path(given.sheet.name).name for given in populations),
+            targets=tuple(Path(file.name).name for file in files),
             variables=tuple(variable.name for variable in task.covariates),
             excluded={outcomes[0]: {str(r): int(n) for r, n in reasons.items()}, **excluded},
             columns={role: name for role in _ROLES if (name := getattr(layout, role))},

@@ -25,9 +25,10 @@ def asked_of_all(task: Task) -> Task:
     return replace(task, polls=[everybody])
 
 
-def weights_made(line_up: LineUp, everybody: Task) -> ByArea:
+def weights_made(line_up: LineUp, task: Task, everybody: Task) -> ByArea:
     """Each estimator's weights by area, without a wrapper's copy."""
     found, polls = {}, everybody.polls_by_area
+    asked = {area for area, (poll,) in task.polls_by_area.items() if poll.n > 1}
 
     def weights_in(answers: Answers) -> dict[str, Weights]:
         given = ((a, answer) for a, answer in answered_areas(answers).items() if a in polls)
@@ -39,7 +40,7 @@ def weights_made(line_up: LineUp, everybody: Task) -> ByArea:
         if any(inner is other for other in line_up.estimators.values()):
             continue
         if by_area := weights_in(line_up.answers[label]):
-            if set(everybody.areas).intersection(polls) - set(by_area):
+            if set(task.areas).intersection(polls) - asked:
                 # An area in which the question was not asked has weights too.
                 by_area = weights_in(line_up.ask(estimator, everybody).answers) | by_area
             found[label] = by_area

@@ -95,6 +95,8 @@ class Recodes:
             if recode.columns:
                 parts = [sheet.column(column) for column in recode.columns]
                 for part in parts:
+                    # For the levels that it meets, which the joined column may lack.
+                    self.levels(name, sheet, part)
                     sheet = self.with_missing(name, sheet, part)
                 sheet = _first_answers(sheet, sheet.find(name) or name, parts)
         return sheet
