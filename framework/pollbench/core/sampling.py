@@ -30,7 +30,7 @@ class Sampling:
         self._sizes = np.bincount(self._strata)
 
     def covariance(self, parts: Floats) -> Floats:
-        """The covariance of the columns' totals, given each interview's residual part of them."""
+        """The covariance of the columns' totals, given the interviews' residual `parts` of them."""
         if self.simple:
             return _independent(parts)
         totals = np.array([np.bincount(self._clusters, column) for column in parts.T])
@@ -42,7 +42,7 @@ class Sampling:
         return np.asarray((gaps * scale[self._strata]) @ gaps.T)
 
     def effect(self, parts: Floats, rows: NDArray[np.bool_]) -> float:
-        """What the design multiplies the variance of these totals by, where only `rows` count.
+        """What the design multiplies the variance of the `parts`' totals by. Only `rows` count.
 
         Rows that are all of one cluster show nothing of how clusters differ, so are worth one.
         """
