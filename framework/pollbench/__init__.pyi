@@ -18,6 +18,7 @@ from .core.table import Floats, Table, Variable
 from .core.task import AreaTask, Task
 from .core.weights import Weights
 from .display.page.report import report
+from .display.paper import export
 from .harness.run import run
 from .plugin.base import (
     AreaEstimator,
@@ -34,6 +35,10 @@ from .plugin.downloads import DataFile
 from .plugin.external import ExternalEstimator
 from .plugin.scaffold import new
 from .results.election_scores import election_scores
+from .results.experiments.comparison import Comparison, compare, win_rates
+from .results.experiments.dates import by_date
+from .results.experiments.gains import gains
+from .results.experiments.sweeps import sweeps
 from .results.overview import leaderboard, overall
 from .results.results import Results
 from .results.validation import Validation, validate
@@ -57,6 +62,7 @@ __all__ = [
     "Calibration",
     "Case",
     "Cells",
+    "Comparison",
     "Contrast",
     "DataFile",
     "Election",
@@ -87,14 +93,18 @@ __all__ = [
     "adjust",
     "average",
     "band_limits",
+    "by_date",
     "calibrate",
     "charts",
     "check",
+    "compare",
     "contrast",
     "count_once",
     "election_scores",
     "even_joint",
+    "export",
     "fetch",
+    "gains",
     "hookimpl",
     "leaderboard",
     "least_se",
@@ -106,7 +116,9 @@ __all__ = [
     "run",
     "seat_totals",
     "shift_to_result",
+    "sweeps",
     "swing_slopes",
     "validate",
     "wilson",
+    "win_rates",
 ]

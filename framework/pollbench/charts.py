@@ -7,6 +7,7 @@ of `estimators`, `sources`, `covariates`, `cases`, `areas` and `options` as name
 from pollbench.display.charts.areas import against_truth, errors_by_size, errors_by_trait, misses
 from pollbench.display.charts.chart import Chart
 from pollbench.display.charts.entries import coverage, forest, zip_plot
+from pollbench.display.charts.experiments import calibration, dates, sweep
 from pollbench.display.charts.seat_counts import seat_distribution, seats, swing
 from pollbench.display.charts.timeline import series
 from pollbench.display.charts.user_polls import (
@@ -23,7 +24,9 @@ __all__ = [
     "Chart",
     "across_phi",
     "against_truth",
+    "calibration",
     "coverage",
+    "dates",
     "errors_by_size",
     "errors_by_trait",
     "estimates",
@@ -35,6 +38,7 @@ __all__ = [
     "seats",
     "sensitivity",
     "series",
+    "sweep",
     "swing",
     "trend",
     "weights",

@@ -45,6 +45,30 @@ def interval_score(
     return np.where(np.isnan(lower), error, (error / 2 + 0.025 * interval) / 1.5)
 
 
+def crps(draws: ArrayLike, truth: ArrayLike) -> Scores:
+    """The continuous ranked probability score of `draws`, on their first axis, against `truth`.
+
+    It is the absolute error if the draws all agree. It does not depend on how many there are.
+    """
+    ordered = np.sort(np.transpose(draws) - np.expand_dims(np.transpose(truth), -1))
+    count = ordered.shape[-1]
+    spread = ordered @ (2 * np.arange(count) - count + 1) / (count * (count - 1))
+    return np.asarray(np.abs(ordered).mean(axis=-1) - spread).T
+
+
+def truth_quantile(draws: ArrayLike, truth: ArrayLike) -> Scores:
+    """The share of the `draws` that are below `truth`, with ties counting half."""
+    return np.asarray((np.sign(np.subtract(truth, draws)).mean(axis=0) + 1) / 2)
+
+
+def brier(chances: ArrayLike, truth: ArrayLike) -> float:
+    """Half the squared error of each option's `chances` of winning, given its share in `truth`.
+
+    It runs from 0 to 1, and with two options is the usual squared error of either's chance.
+    """
+    return float(np.sum(np.square(chances - winners(truth))) / 2)
+
+
 def winners(values: ArrayLike) -> Scores:
     """1 for the largest of `values` along the last axis, and 0 for the rest. Ties split the 1."""
     # Options are few and draws are many, and NumPy is quick only along a long last axis.

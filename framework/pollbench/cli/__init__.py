@@ -44,6 +44,7 @@ app = typer.Typer(
 )
 app.command("run")(running.run_command)
 app.command("leaderboard")(reading.leaderboard_command)
+app.command("compare")(reading.compare_command)
 app.command("seats")(reading.seats_command)
 app.command("swing")(reading.swing_command)
 app.command("validate")(reading.validate_command)

@@ -57,7 +57,7 @@ def check_command(
 ) -> None:
     """Test a plugin against the laws, and print the smallest example of each failure."""
     from pollbench.display.terminal.printing import print_laws
-    from pollbench.display.terminal.rendering import printable
+    from pollbench.display.wording import printable
 
     table = pollbench.check(name, **keywords(ctx, "name"), progress=True)
     print_laws(table)

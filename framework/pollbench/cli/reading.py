@@ -8,6 +8,7 @@ import typer
 
 import pollbench
 from pollbench.cli.shared import Folder, keywords, note, print_data
+from pollbench.core.errors import InputError, require_known
 
 Benchmarks = Annotated[
     list[str] | None, typer.Option("--benchmark", "-b", help="Default: every one.")
@@ -25,6 +26,12 @@ Options = Annotated[list[str] | None, typer.Option("--option", help="Default: ev
 class Format(StrEnum):
     TABLE = "table"
     CSV = "csv"
+    MARKDOWN = "markdown"
+    LATEX = "latex"
+
+
+Output = Annotated[Format, typer.Option("--format", help="csv holds fractions.")]
+_TABLES = {"sweeps": "sweeps", "gains": "gains", "dates": "by_date", "wins": "win_rates"}
 
 
 def leaderboard_command(
@@ -38,24 +45,46 @@ def leaderboard_command(
         str, typer.Option(metavar="COLUMN", help="Such as mae, pbr, coverage or called.")
     ] = "score",
     options: Options = None,
-    output: Annotated[Format, typer.Option("--format", help="csv holds fractions.")] = Format.TABLE,
+    table: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"Print instead: {', '.join(_TABLES)}.")
+    ] = None,
+    output: Output = Format.TABLE,
 ) -> None:
     """Print the standings across elections, or the leaderboards of an earlier run."""
-    from pollbench.display.tables.leagues import worth_showing
-    from pollbench.display.terminal.printing import print_leagues, print_run
-    from pollbench.results.leagues import RANKED_BY
-    from pollbench.results.storage import csv_chunks
+    from pollbench.display.paper import grids_of
+    from pollbench.display.terminal.printing import print_grids, print_results
 
     results = pollbench.Results.load(folder) if folder else None
-    table = pollbench.leaderboard(results, rank_by=rank_by, league=league, options=options or ())
-    if output is Format.CSV:
-        print_data("".join(csv_chunks(table)))
-    elif league or not results:
-        print_leagues(table, rank_by)
+    if table is None:
+        rows = pollbench.leaderboard(results, rank_by=rank_by, league=league, options=options or ())
     else:
-        print_run(table, rank_by)
-        if not options and rank_by in RANKED_BY:
-            print_leagues(worth_showing(pollbench.overall(results, rank_by=rank_by)), rank_by)
+        require_known("table", _TABLES, table)
+        if results is None or league or options or rank_by != "score":
+            raise InputError("--table takes a results folder, and no other choice but --format")
+        if (rows := getattr(pollbench, _TABLES[table])(results)).empty:
+            raise InputError(f"The run in {folder} has nothing for the table {table}")
+    if output is not Format.TABLE:
+        print_data(pollbench.export(rows, output))
+    elif table:
+        print_grids(grids_of(rows), first=True)
+    else:
+        print_results(rows, rank_by, None if options else results)
+
+
+def compare_command(
+    folder: Folder,
+    first: Annotated[str, typer.Argument(help="An entry, such as raking or raking/acs/all.")],
+    second: Annotated[str, typer.Argument(help="Another.")],
+    output: Output = Format.TABLE,
+) -> None:
+    """Set two entries head to head, on the areas that both answered."""
+    from pollbench.display.terminal.printing import print_comparison
+
+    found = pollbench.compare(folder, first, second)
+    if output is Format.TABLE:
+        print_comparison(found)
+    else:
+        print_data(pollbench.export(found, output))
 
 
 def _note_default_entry(ctx: typer.Context) -> None:
@@ -118,6 +147,9 @@ def report_command(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Default: the folder's report.html.")
     ] = None,
+    pdf: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="A new folder for each chart as a PDF.")
+    ] = None,
 ) -> None:
     """Write the report of an earlier run: one page that works offline."""
-    note(f"The report is {pollbench.report(folder, out)}")
+    note(f"The report is {pollbench.report(folder, out, pdf=pdf)}")

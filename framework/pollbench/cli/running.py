@@ -11,6 +11,7 @@ import typer
 
 import pollbench
 from pollbench.cli.shared import Leagues, Plugins, keywords, note
+from pollbench.core.errors import InputError
 
 
 def run_command(
@@ -21,12 +22,19 @@ def run_command(
     ] = None,
     estimators: Annotated[
         list[str] | None,
-        typer.Option("--estimator", "-e", help="Such as mubp:phi=0.5. Default: the line-up."),
+        typer.Option("--estimator", "-e", help="Such as mubp:phi=[0,0.5]. Default: the line-up."),
     ] = None,
     sources: Annotated[
         list[str] | None, typer.Option("--source", "-s", help="Default: every one.")
     ] = None,
     league: Leagues = None,
+    covariates: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SET", help="A set's name, a list such as age+sex, or drop-one."),
+    ] = None,
+    days_before: Annotated[
+        list[str] | None, typer.Option(metavar="DAYS", help="Score as of these, such as 1,7,30.")
+    ] = None,
     plugins: Plugins = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same results.")] = 0,
     replicates: Annotated[
@@ -55,17 +63,18 @@ def run_command(
 ) -> None:
     """Score estimators and sources on benchmarks, and print the leaderboard."""
     from pollbench.display.remarks import run_problems
-    from pollbench.display.tables.leagues import worth_showing
-    from pollbench.display.terminal.printing import print_leagues, print_run
+    from pollbench.display.terminal.printing import print_results
 
+    days = [word.strip() for given in days_before or () for word in given.split(",")]
+    if odd := [word for word in days if not word.isdecimal()]:
+        raise InputError(f"--days-before takes whole numbers, such as 1,7,30, and not {odd[0]!r}")
     asked = benchmarks, estimators, sources, league, plugins, seed, replicates, twins
-    with _resumable(out, asked) as out:
+    given = keywords(ctx, "out")
+    given["days_before"] = list(map(int, days))
+    with _resumable(out, (asked, covariates, days)) as out:
         # The report is written below, so that its failure cannot lose the leaderboard.
-        results = pollbench.run(**keywords(ctx, "out"), out=out, report=False)
-    leagues = pollbench.overall(results)
-    if not league:
-        print_run(results.leaderboard, "score")
-    print_leagues(leagues if league else worth_showing(leagues), "score")
+        results = pollbench.run(**given, out=out, report=False)
+    print_results(pollbench.overall(results) if league else results.leaderboard, "score", results)
     for problem in run_problems(results):
         note(problem)
     note(f"Results are in {out}")

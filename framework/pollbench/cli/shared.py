@@ -29,7 +29,7 @@ def keywords(ctx: typer.Context, *withheld: str) -> dict[str, Any]:
 
 def note(message: str) -> None:
     """Print a line to standard error."""
-    from pollbench.display.terminal.rendering import printable
+    from pollbench.display.wording import printable
 
     typer.echo(printable(message), err=True)
 

@@ -49,7 +49,7 @@ class Case:
             raise InputError(f"Case {self.name} has no result for {', '.join(absent)}")
         known = {variable.name for variable in task.covariates}
         for name, covariates in self.covariate_sets.items():
-            if known and not (covariates and known.issuperset(covariates)):
+            if known and not known.issuperset(covariates):
                 raise InputError(f"Covariate set {name!r} must be drawn from {sorted(known)}")
         require_known("covariate set", self.covariate_sets, *self.league_sources)
         # A poll taken after the vote dates its task after the election, too.

@@ -22,6 +22,11 @@ def with_hindsight(name: str, entry: EntryRow) -> str:
     return f"{name} (hindsight)" if entry["hindsight"] else name
 
 
+def printable(text: str) -> str:
+    """Users' text on one line, with no control codes."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def count(number: float, noun: str, plural: str = "") -> str:
     """Such as "1 area" or "1,200 areas"."""
     return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"

@@ -16,6 +16,8 @@ from pollbench.core.errors import InputError, Unanswered, attempt
 from pollbench.core.leagues import LEAGUES
 from pollbench.core.log import warn
 from pollbench.harness.cache.fingerprint import named_files
+from pollbench.harness.covariates import require_meaning, sets_for, with_sets
+from pollbench.harness.dates import cases_before
 from pollbench.harness.leagues import as_declared, entered, league_rows
 from pollbench.plugin.base import Benchmark, Estimator, Plugin, Source, Urn, typed, within
 from pollbench.plugin.downloads import DataFile
@@ -33,6 +35,7 @@ class Plan:
     `failed` has the error of each benchmark that did not load, and `inputs` the files that the run
     reads. `case_sources` names the cases' populations that were asked for, or is None for all.
     With `leagues`, it runs only what they rank, and `shipped` has the standings' scores.
+    `sets` has each benchmark's covariate sets, if `covariates` replace its own.
     """
 
     def __init__(
@@ -45,12 +48,14 @@ class Plan:
         seed: int,
         replicates: int | None,
         leagues: Sequence[str] = (),
+        covariates: Sequence[str] = (),
+        days_before: Sequence[int] = (),
     ) -> None:
         self._registry, self.seed, self.replicates = registry, seed, replicates
         self.files = registry.files
         self.inputs = [Path(file.path) for file in self.files]
         self._objects = {id(p): p for p in within([*benchmarks, *estimators, *sources], Plugin)}
-        self.leagues = leagues
+        self.leagues, self._days = leagues, days_before
         self.benchmarks = self._choose(benchmarks)
         named = registry.choose(Estimator, estimators)
         self.shipped = shipped_scores(registry) if leagues else None
@@ -59,11 +64,21 @@ class Plan:
         self.estimators: dict[str, dict[str, Estimator]] = {}
         for label, benchmark in self.benchmarks.items():
             self.inputs += [self._local(file) for file in benchmark.files]
-            if isinstance(cases := attempt(_load, benchmark), Unanswered):
+            if isinstance(cases := attempt(_load, benchmark, days_before), Unanswered):
                 self.failed[label] = cases.reason
             elif cases := self._entering(label, cases):
                 self.cases[label] = cases
                 self.estimators[label] = self._entries(label, named)
+        self._require_dates_met()
+        # The leagues go by what a benchmark declares, whichever sets are run.
+        self._as_declared = dict(self.cases)
+        self.sets = {
+            b: sets_for(cases, covariates) for b, cases in self.cases.items() if covariates
+        }
+        if self.cases:
+            require_meaning(covariates, list(self.cases.values()))
+        for label, sets in self.sets.items():
+            self.cases[label] = [with_sets(case, sets) for case in self.cases[label]]
         in_cases = [n for cases in self.cases.values() for c in cases for n in c.populations]
         restricted = bool(sources) and "all" not in sources
         self.case_sources = {n for n in in_cases if n in sources} if restricted else None
@@ -71,7 +86,7 @@ class Plan:
         if not restricted:
             self.sources |= registry.available(Source, sorted(self._declared() - set(in_cases)))
         asked = [*self.sources, *sorted(self.case_sources or ())] if restricted else []
-        self._named = {"estimators": list(named), "sources": asked}
+        self._named = {"estimators": list(named), "sources": asked, "covariates": [*covariates]}
         every_case = [(label, case) for label, found in self.cases.items() for case in found]
         self._used_sources = {n: s for pair in every_case for n, s in self.covering(*pair).items()}
         # A source that was asked for must be usable; any other is merely skipped.
@@ -103,7 +118,10 @@ class Plan:
             )
         ]
         if not self.leagues:
-            return registry.choose(Benchmark, loaded or starters)
+            chosen = registry.choose(Benchmark, loaded or starters)
+            if self._days and (urns := [n for n, b in chosen.items() if isinstance(b, Urn)]):
+                raise InputError(f"{urns[0]} is an urn, and only real elections take days_before")
+            return chosen
         chosen = registry.choose(Benchmark, loaded or registry.in_leagues(self.leagues))
         kept = {n: b for n, b in chosen.items() if set(b.leagues).intersection(self.leagues)}
         if not kept:
@@ -121,6 +139,8 @@ class Plan:
     def _entering(self, label: str, cases: list[Case]) -> list[Case]:
         """The cases to run. A benchmark is told of a league that none of its cases can enter."""
         benchmark = self.benchmarks[label]
+        if self._days:
+            return cases
         possible = {league for case in cases for league in entered(benchmark, case)}
         for league in sorted(set(benchmark.leagues) - possible):
             warn("No case of %s enters %s: %s, before the vote", label, league, LEAGUES[league])
@@ -128,10 +148,18 @@ class Plan:
             return cases
         return [as_declared(case) for case in cases if entered(benchmark, case, self.leagues)]
 
+    def _require_dates_met(self) -> None:
+        """Say which benchmarks have no poll by a date. If none has any, there is no run."""
+        for days in self._days:
+            for label in (label for label in self.benchmarks if label not in self.failed):
+                if all((c.election - c.task.date).days != days for c in self.cases.get(label, ())):
+                    warn("%s has no poll from %d or more days before the vote", label, days)
+        if self._days and not (self.cases or self.failed):
+            raise InputError("No benchmark here has a poll by any of those days before the vote")
+
     def _declared(self) -> set[str]:
-        return {
-            s for cases in self.cases.values() for c in cases for s in c.league_sources.values()
-        }
+        every = (case for cases in self._as_declared.values() for case in cases)
+        return {source for case in every for source in case.league_sources.values()}
 
     def _entries(self, label: str, named: dict[str, Estimator]) -> dict[str, Estimator]:
         """A benchmark's estimators. In a league, the line-up runs unless its scores are shipped."""
@@ -149,9 +177,9 @@ class Plan:
         variants = [f"{name}:{variant}" for name, e in usual.items() for variant in e.variants]
         return usual | self._registry.available(Estimator, [*variants, *more])
 
-    def cases_to_pair(self) -> Iterator[tuple[str, Case]]:
+    def cases_to_pair(self, declared: bool = False) -> Iterator[tuple[str, Case]]:
         """Each benchmark's label with each of its cases. One example stands for all of an urn's."""
-        for label, cases in self.cases.items():
+        for label, cases in (self._as_declared if declared else self.cases).items():
             for case in cases[:1] if isinstance(self.benchmarks[label], Urn) else cases:
                 yield label, case
 
@@ -169,8 +197,8 @@ class Plan:
         """The tables `leagues` and `standings`, for the benchmarks that have not `failed`."""
         rows = [
             row
-            for label, case in self.cases_to_pair()
-            if label not in failed
+            for label, case in self.cases_to_pair(declared=True)
+            if label not in failed and not self._days
             for row in league_rows(label, self.benchmarks[label], case, self.leagues)
         ]
         declared = pd.DataFrame(rows, columns=list(TABLES["leagues"])).astype(TABLES["leagues"])
@@ -189,6 +217,13 @@ class Plan:
             "seed": self.seed,
             "replicates": self.replicates,
             "leagues": list(self.leagues),
+            "days_before": list(self._days),
+            "covariate_sets": {
+                label: {
+                    n: list(names) for case in cases for n, names in case.covariate_sets.items()
+                }
+                for label, cases in self.cases.items()
+            },
             "benchmarks": {label: _parameters(p) for label, p in self.benchmarks.items()},
             "estimators": {label: _parameters(p) for label, p in estimators.items()},
             "sources": {label: _parameters(p) for label, p in self._used_sources.items()},
@@ -205,7 +240,12 @@ class Plan:
         }
 
 
-def _load(benchmark: Benchmark) -> list[Case]:
+def _load(benchmark: Benchmark, days_before: Sequence[int] = ()) -> list[Case]:
+    if days_before:
+        earlier = {days: benchmark.reaching_back(days) for days in days_before}
+        loaded = {key: _load(one) for key, one in {id(b): b for b in earlier.values()}.items()}
+        waves = [c for days, b in earlier.items() for c in cases_before(loaded[id(b)], days)]
+        return sorted(waves, key=lambda case: (case.election, case.task.date))
     cases = list(benchmark.cases())
     if not cases or not all(isinstance(case, Case) for case in cases):
         raise TypeError("the benchmark must supply one or more Case objects")

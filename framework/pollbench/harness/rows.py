@@ -21,7 +21,7 @@ from pollbench.harness.workers.jobs import UnitResult
 from pollbench.results.seats import seat_rows
 from pollbench.results.series import poll_rows
 from pollbench.results.swing import swing_rows
-from pollbench.scores import called, covered, winners
+from pollbench.scores import brier, called, covered, crps, truth_quantile, winners
 
 Row = dict[str, Any]
 _KEY = ["benchmark", "case", "estimator", "source", "covariates", "election", "date"]
@@ -29,7 +29,7 @@ ESTIMATE_ROW = [
     *[*_KEY, "hindsight", "notes"],
     *["area", "level", "n", "option", "stands", "truth"],
     *["unweighted", "unweighted_se", "published"],
-    *[*FIGURES, "win_probability", "called", "diagnostics"],
+    *[*FIGURES, "win_probability", "crps", "truth_quantile", "called", "brier", "diagnostics"],
 ]
 _FACTS: WeakKeyDictionary[Case, dict[str, list[tuple[Any, ...]]]] = WeakKeyDictionary()
 
@@ -121,16 +121,18 @@ def _published(poll: Poll) -> Floats:
 
 def _answer_columns(case: Case, area: str, answer: Answer | Unanswered) -> list[tuple[Any, ...]]:
     """For each option, what an entry said of one area."""
-    task = case.task
-    chances, call, diagnostics = [np.nan] * len(task.options), np.nan, ""
+    task, truth = case.task, case.truth[area]
+    drawn, call, loss, diagnostics = [[np.nan] * 3] * len(task.options), np.nan, np.nan, ""
     if isinstance(answer, Answer):
-        if answer.draws is not None:
-            chances = winners(answer.draws).mean(axis=0).tolist()
+        if (draws := answer.draws) is not None:
+            chances = winners(draws).mean(axis=0)
+            scores = chances, crps(draws, truth), truth_quantile(draws, truth)
+            drawn, loss = np.transpose(scores).tolist(), brier(chances, truth)
         if area in task.seats and area != task.nation:
-            call = called(answer.shares, case.truth[area])
+            call = called(answer.shares, truth)
         if answer.diagnostics:
             diagnostics = json.dumps(answer.diagnostics)
-    return [(*figures(answer, k), chance, call, diagnostics) for k, chance in enumerate(chances)]
+    return [(*figures(answer, k), *own, call, loss, diagnostics) for k, own in enumerate(drawn)]
 
 
 def _areas(case: Case) -> Iterator[Row]:

@@ -27,6 +27,8 @@ from pollbench.results.overview import overall
 from pollbench.results.results import Results
 from pollbench.results.storage import write_table
 
+_MOST_DAYS = 3650
+
 
 def run(
     benchmarks: str | Path | Benchmark | Iterable[str | Path | Benchmark] = (),
@@ -34,6 +36,8 @@ def run(
     estimators: str | Estimator | Iterable[str | Estimator] = (),
     sources: str | Source | Iterable[str | Source] = (),
     league: str | Iterable[str] = (),
+    covariates: str | Iterable[str] = (),
+    days_before: int | Iterable[int] = (),
     plugins: Files = (),
     seed: int = 0,
     replicates: int | None = None,
@@ -51,10 +55,14 @@ def run(
 
     - `benchmarks`: names with any parameters, globs, paths of archives or objects. By default, the
       starter suite.
-    - `estimators`: names, globs or objects. By default, each benchmark's line-up.
+    - `estimators`: names, globs or objects. By default, each benchmark's line-up. Here and in the
+      other two, a list such as `mubp:phi=[0,0.5,1]` is a sweep.
     - `sources`: the same. By default every source, and one that is not downloaded is skipped.
     - `league`: one or more, or `all`. Only what they rank is run, by default on all their
       benchmarks, and `overall` sets the `estimators` among the standings.
+    - `covariates`: sets by name, lists such as `age+sex`, or `drop-one` for the largest set and
+      each way of leaving one variable out of it. By default, each benchmark's own sets.
+    - `days_before`: score each election as of so many days before it. Several make waves.
     - `plugins`: files of more plugins.
     - `seed`: the same one gives the same results.
     - `replicates`: how many times each urn and twin is drawn. By default, each has its own number.
@@ -83,6 +91,13 @@ def run(
     )
     if (leagues := named_leagues(league)) and chosen[2]:
         raise InputError("In a league each benchmark declares its source, so none can be chosen")
+    sets = listed("covariates", covariates)
+    given = days_before if isinstance(days_before, Iterable) else [days_before]
+    days = sorted({whole_number("days_before", number, least=0) for number in given})
+    if leagues and (sets or days):
+        raise InputError("A league's covariates and dates are declared: name benchmarks instead")
+    if days and days[-1] > _MOST_DAYS:
+        raise InputError(f"days_before must be {_MOST_DAYS:,} or less, not {days[-1]:,}")
     if not isinstance(out, str | Path | None):
         raise InputError(f"out must be the path of a folder, not {out!r}")
     if scheduler is not None and not (isinstance(scheduler, str) and scheduler):
@@ -98,7 +113,15 @@ def run(
     with ExitStack() as stack:
         folder = stack.enter_context(claimed(Path(out))) if out else None
         stack.enter_context(redirect_stdout(sys.stderr))
-        plan = Plan(Registry(plugins), *chosen, seed=seed, replicates=replicates, leagues=leagues)
+        plan = Plan(
+            Registry(plugins),
+            *chosen,
+            seed=seed,
+            replicates=replicates,
+            leagues=leagues,
+            covariates=sets,
+            days_before=days,
+        )
         if folder:
             folder.require_spared(plan.inputs)
         cache, token, code = None, None, CodeHashes()

@@ -121,7 +121,8 @@ class Stages:
         keys = {_FACTS: urn_key}
         for supplier, pairings in self._pairings[paired].items():
             keys |= self._grid_keys(paired, supplier, urn_key, *(p.cache_key for p in pairings))
-        workload = UrnWorkload(label, self._runners[label], Payload(urn), paired.pairer)
+        sets = self._plan.sets.get(label)
+        workload = UrnWorkload(label, self._runners[label], Payload(urn), paired.pairer, sets)
         replicates = range(1, (self._plan.replicates or urn.replicates) + 1)
         return UnitGrid(workload, ("estimates", label), replicates, keys)
 

@@ -9,6 +9,7 @@ from pollbench.core.case import Case
 from pollbench.core.errors import Unanswered
 from pollbench.core.seeds import stream
 from pollbench.harness.cache.fingerprint import fingerprint
+from pollbench.harness.covariates import Sets, with_sets
 from pollbench.harness.entry import EntryRunner
 from pollbench.harness.pairing import NO_SOURCE, Pairer, Pairing
 from pollbench.harness.rows import Rows
@@ -65,6 +66,7 @@ class UrnWorkload(Workload):
     runner: EntryRunner
     urn: Payload[Urn]
     pairer: Pairer
+    sets: Sets | None
 
     def results(self, units: Sequence[Unit], caller: PluginCaller) -> Iterator[UnitResult]:
         urn = required(caller.load("benchmark", self.benchmark, self.urn))
@@ -72,7 +74,8 @@ class UrnWorkload(Workload):
             rng = stream(self.runner.seed, "urn", urn.label, replicate)
             waves = required(caller.call(Call(("benchmark", self.benchmark)), urn.waves, rng))
             names = [f"{replicate} {c.name}" if len(waves) > 1 else str(replicate) for c in waves]
-            cases = [replace(case, name=name) for case, name in zip(waves, names, strict=True)]
+            named = (replace(case, name=name) for case, name in zip(waves, names, strict=True))
+            cases = [with_sets(case, self.sets) for case in named]
             for supplier, same_supplier in groupby(same_replicate, lambda unit: unit.supplier):
                 paired = {c: self.pairer.pair(caller, c, supplier) for c in cases if supplier}
                 for unit in same_supplier:

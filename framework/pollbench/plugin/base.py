@@ -286,6 +286,10 @@ class Benchmark(Plugin):
     def cases(self) -> Iterable[Case]:
         """Each election, with its truth."""
 
+    def reaching_back(self, days: int) -> "Benchmark":
+        """The benchmark to score so many `days` before the vote, which may need earlier polls."""
+        return self
+
     @property
     def all_files(self) -> tuple[DataFile, ...]:
         """Its own files."""

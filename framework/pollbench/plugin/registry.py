@@ -22,7 +22,7 @@ from pollbench.core.errors import InputError, Unanswered, attempt, require_known
 from pollbench.core.leagues import LEAGUES
 from pollbench.plugin.base import Benchmark, Estimator, K, Plugin, Source, Urn, within
 from pollbench.plugin.downloads import DataFile
-from pollbench.plugin.spec import parse
+from pollbench.plugin.spec import expand, parse
 
 hookspec = pluggy.HookspecMarker("pollbench")
 KINDS: dict[type[Plugin], str] = {Estimator: "estimator", Source: "source", Benchmark: "benchmark"}
@@ -176,9 +176,9 @@ class Registry:
         return {spec: p for spec, p in found.items() if not isinstance(p, Unanswered)}
 
     def choose(self, kind: type[K], wanted: Iterable[str | K]) -> dict[str, K]:
-        """Plugins by the label typed: names with parameters, globs, `all`, or the objects."""
+        """Plugins by the label typed: names with parameters or sweeps, globs, `all`, or objects."""
         chosen: dict[str, K] = {}
-        for item in wanted:
+        for item in (one for i in wanted for one in (expand(i) if isinstance(i, str) else [i])):
             if not isinstance(item, str):
                 found = {check(item, kind).label: item}
             elif matches := self._matching(kind, item):

@@ -28,7 +28,7 @@ def election_scores(results: Results | str | Path) -> pd.DataFrame:
     rows = rows[rows["unweighted"].notna() & rows["stands"]]
     parts = [
         _scores(part, results.twins, declared)
-        for (benchmark, level), declared in _declared(results).groupby(["benchmark", "level"])
+        for (benchmark, level), declared in declared_in(results).groupby(["benchmark", "level"])
         if len(part := rows[(rows["benchmark"] == benchmark) & (rows["level"] == level)])
     ]
     schema = TABLES["standings"]
@@ -36,7 +36,7 @@ def election_scores(results: Results | str | Path) -> pd.DataFrame:
     return typed(table, schema).sort_values([*LEAGUE_CASE, *ROW], ignore_index=True)
 
 
-def _declared(results: Results) -> pd.DataFrame:
+def declared_in(results: Results) -> pd.DataFrame:
     """The leagues' pairings, less those of past vote in a league where no case has it."""
     declared = results.leagues
     stand_in = declared.duplicated([*LEAGUE_CASE, "source", "covariates"], keep=False)

@@ -41,6 +41,7 @@ MIGRATIONS: list[Migration] = [
     new_column(1, "estimates.csv", "published"),
     new_table(1, "leagues.csv"),
     new_table(1, "standings.csv"),
+    *(new_column(1, "estimates.csv", name) for name in ("crps", "truth_quantile", "brier")),
 ]
 
 

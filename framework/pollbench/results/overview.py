@@ -38,7 +38,8 @@ def overall(
         require_known("league", LEAGUES | URN_LEAGUES, league)
         if (scores := scores[scores["league"] == league]).empty:
             raise InputError(f"No benchmark here is in the league {league}")
-    return league_table(scores, rank_by, named)
+    table = league_table(scores, rank_by, named)
+    return table if results is None else results.with_parameters(table)
 
 
 def leaderboard(
@@ -60,9 +61,9 @@ def leaderboard(
             raise InputError("A league scores every option: choose options in a run's leaderboard")
         return overall(results, league=league, rank_by=rank_by)
     results = opened(results)
-    if not options:
-        return rank(results.estimates, results.twins, rank_by)
-    rows = results.estimates
-    chosen = matching("option", listed("options", options), rows["option"].unique())
-    # Twins keep their counts by area alone, so they say nothing of one option.
-    return rank(rows[rows["option"].isin(chosen)], results.twins[:0], rank_by)
+    rows, twins = results.estimates, results.twins
+    if options:
+        chosen = matching("option", listed("options", options), rows["option"].unique())
+        # Twins keep their counts by area alone, so they say nothing of one option.
+        rows, twins = rows[rows["option"].isin(chosen)], twins[:0]
+    return results.with_parameters(rank(rows, twins, rank_by))

@@ -1,7 +1,6 @@
 """The leaderboard's ranks and their uncertainty. An entry that skips an area has no rank."""
 
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,8 @@ from pollbench.core.errors import require_known
 from pollbench.core.intervals import Z95
 from pollbench.core.table import Floats
 from pollbench.results import summary
-from pollbench.results.summary import BEST, ENTRY, MEANS, URN_FIGURES, URN_MEANS
-from pollbench.results.uncertainty import Loss, gaps, share_interval, without_shared_miss
+from pollbench.results.summary import BEST, ENTRY, MEANS, OF_DRAWS, URN_FIGURES, URN_MEANS
+from pollbench.results.uncertainty import Loss, Versions, share_interval
 
 
 def _off_nominal(coverage: Any) -> Any:
@@ -22,7 +21,7 @@ def _off_nominal(coverage: Any) -> Any:
 
 # How far each column's value is from the best possible.
 LOSSES: dict[str, Loss] = {
-    **dict.fromkeys(["score", "mae", "pseudo_rmse", "width", "failed"], np.positive),
+    **dict.fromkeys(["score", "mae", "pseudo_rmse", "width", "failed", *OF_DRAWS], np.positive),
     **dict.fromkeys(["pbr", "called", "answered"], np.negative),
     **dict.fromkeys(["coverage", "urn_coverage", "debiased_coverage"], _off_nominal),
     **dict.fromkeys(["bias", "empirical_sd", "mean_se"], np.abs),
@@ -44,7 +43,7 @@ COLUMNS = [
     *["urn_coverage_mcse", "urn_intervals", "urn_asked"],
     *[column for name in URN_FIGURES for column in (name, f"{name}_mcse")],
     *[f"{name}_mcse" for name in URN_MEANS],
-    *[*BEST, "urn", "reason"],
+    *[*BEST, "urn", "reason", *OF_DRAWS],
 ]
 
 
@@ -66,26 +65,8 @@ def places(losses: ArrayLike) -> Floats:
     return np.asarray(pd.Series(np.asarray(losses, float)).round(10).rank(method="min"))
 
 
-class _Versions:
-    """A leaderboard's scored areas as they were and, in one election, without its shared miss.
-
-    The unit is the election (in an urn, the replicate) where there are several, or else the area.
-    """
-
-    def __init__(self, areas: pd.DataFrame, estimates: pd.DataFrame) -> None:
-        self._unit = "election" if areas["election"].nunique() > 1 else "area"
-        self._areas = [areas]
-        if self._unit == "area" and areas["area"].nunique() > 1:
-            self._areas += map(summary.by_area, without_shared_miss(estimates))
-
-    def parts(self, name: str, entries: list[dict[str, Any]]) -> Iterator[tuple[Floats, Floats]]:
-        """For each version, the top and bottom of a figure, shaped (entry, unit)."""
-        keys = [tuple(entry[column] for column in ENTRY) for entry in entries]
-        for areas in self._areas:
-            top, bottom = summary.ratio_parts(name, areas)
-            sums = areas.assign(top=top, bottom=bottom).groupby([*ENTRY, self._unit])
-            wide = sums[["top", "bottom"]].sum().unstack(fill_value=0).reindex(keys)
-            yield wide["top"].to_numpy(float), wide["bottom"].to_numpy(float)
+def _keys(entries: list[dict[str, Any]]) -> list[tuple[str, ...]]:
+    return [tuple(entry[column] for column in ENTRY) for entry in entries]
 
 
 def _table(estimates: pd.DataFrame, twins: pd.DataFrame, rank_by: str) -> list[dict[str, Any]]:
@@ -113,7 +94,7 @@ def _table(estimates: pd.DataFrame, twins: pd.DataFrame, rank_by: str) -> list[d
             entry |= summary.coverage_in_urn(twins_of[key])
         entry["reason"] = _unranked(entry, rows, rank_by)
         entries.append(entry)
-    versions = _Versions(polled, estimates[estimates["unweighted"].notna()])
+    versions = Versions(polled, estimates[estimates["unweighted"].notna()])
     _add_coverage_intervals([entry for entry in entries if entry["intervals"]], versions)
     whole = [entry for entry in entries if entry["answered"] == entry["areas"] > 0]
     summary.count_best(whole)
@@ -141,6 +122,8 @@ def _unranked(entry: dict[str, Any], rows: pd.DataFrame, rank_by: str) -> str:
         return "it gives no interval, so it is ranked by error only"
     if rank_by in _NEED_INTERVALS and entry["intervals"] < entry["areas"]:
         return f"{rank_by} needs an interval in every area"
+    if rank_by in OF_DRAWS and entry["by_area"][rank_by].hasnans:
+        return f"{rank_by} needs draws in every area"
     given, asked = entry.get("urn_intervals", 0), entry.get("urn_asked", 0)
     if rank_by == "urn_coverage" and given < asked:
         return f"it gave {given:,.0f} of the {asked:,.0f} intervals that its twin asked for"
@@ -163,18 +146,18 @@ def _commonest_reason(rows: pd.DataFrame, unanswered: int) -> str:
     return f"{reason} (in {count:,} of the {unanswered:,} unanswered areas)"
 
 
-def _add_coverage_intervals(entries: list[dict[str, Any]], versions: _Versions) -> None:
+def _add_coverage_intervals(entries: list[dict[str, Any]], versions: Versions) -> None:
     if not entries:
         return
     trials = [entry["intervals"] for entry in entries]
-    parts = versions.parts("coverage", entries)
+    parts = versions.parts("coverage", _keys(entries))
     ends = np.array([list(map(share_interval, top, bottom, trials)) for top, bottom in parts])
     for entry, found in zip(entries, ends.swapaxes(0, 1), strict=True):
         entry |= {"coverage_lower": found.min(), "coverage_upper": found.max()}
 
 
 def _ranked(
-    entries: list[dict[str, Any]], rank_by: str, versions: _Versions
+    entries: list[dict[str, Any]], rank_by: str, versions: Versions
 ) -> list[dict[str, Any]]:
     """The entries in order, each with its gap to the leader. Any version's doubt makes a tie."""
     if not entries:
@@ -183,11 +166,11 @@ def _ranked(
     entries = sorted(entries, key=lambda entry: round(float(loss(entry[rank_by])), 10))
     losses = loss(np.array([entry[rank_by] for entry in entries], float))
     if rank_by in (*MEANS, "pbr"):
-        found = np.array([gaps(*parts, loss, 0) for parts in versions.parts(rank_by, entries)])
+        lower, upper = versions.gap_intervals(rank_by, _keys(entries), loss)
     else:
         errors = np.array([entry.get(f"{rank_by}_mcse", 0.0) for entry in entries])
-        found = np.array([[losses - losses[0], Z95 * np.hypot(errors, errors[0])]])
-    lower, upper = (found[:, 0] - found[:, 1]).min(axis=0), found.sum(axis=1).max(axis=0)
+        half = Z95 * np.hypot(errors, errors[0])
+        lower, upper = losses - losses[0] - half, losses - losses[0] + half
     for i, (entry, place) in enumerate(zip(entries, places(losses), strict=True)):
         entry |= {"rank": place, "gap": round(losses[i] - losses[0], 10)}
         entry |= {"gap_lower": lower[i] if i else 0.0, "gap_upper": upper[i] if i else 0.0}

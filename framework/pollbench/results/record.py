@@ -18,6 +18,7 @@ _Rows: Any = create_model("Rows", **dict.fromkeys((f"{name}.csv" for name in TAB
 class _Named(BaseModel):
     estimators: list[str]
     sources: list[str]
+    covariates: list[str] = []
 
 
 class _Record(BaseModel):
@@ -39,6 +40,8 @@ class _Record(BaseModel):
     no_twin: dict[str, str]
     rows: _Rows
     credits: list[str] = []
+    days_before: list[int] = []
+    covariate_sets: dict[str, dict[str, list[str]]] = {}
     descriptions: dict[str, str] = {}
     named: _Named = _Named(estimators=[], sources=[])
 

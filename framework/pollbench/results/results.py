@@ -10,11 +10,15 @@ import pandas as pd
 
 from pollbench.core.errors import InputError
 from pollbench.results.folder import claimed
-from pollbench.results.ranking import rank
+from pollbench.results.parameters import with_parameters
+from pollbench.results.ranking import COLUMNS, rank
 from pollbench.results.record import read_record, write_record
 from pollbench.results.schemas import TABLES
 from pollbench.results.storage import read_table, write_table
 from pollbench.results.summary import ENTRY
+
+# A parameter's column has one name in every table, so it avoids the names of them all.
+_TAKEN = frozenset([*TABLES["estimates"], *COLUMNS, "league", "elections", "gaps"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +44,17 @@ class Results:
     standings: pd.DataFrame
     info: Mapping[str, Any]
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "estimates", self.with_parameters(self.estimates))
+
+    def with_parameters(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A `table` of these results' entries, with a column for each parameter that was swept."""
+        return with_parameters(table, self.info, _TAKEN)
+
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
         """The leaderboard, ranked by interval score."""
-        return rank(self.estimates, self.twins, "score")
+        return self.with_parameters(rank(self.estimates, self.twins, "score"))
 
     @property
     def failures(self) -> list[str]:

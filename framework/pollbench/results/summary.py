@@ -8,9 +8,10 @@ import pandas as pd
 from pollbench.scores import covered
 
 ENTRY = ["estimator", "source", "covariates"]
-MEANS = ["mae", "pseudo_rmse", "coverage", "width", "score", "called"]
+OF_DRAWS = ["crps", "brier"]
+MEANS = ["mae", "pseudo_rmse", "coverage", "width", "score", "called", *OF_DRAWS]
 URN_FIGURES = ["bias", "empirical_sd", "mean_se", "debiased_coverage"]
-URN_MEANS = ["mae", "pbr", "pseudo_rmse", "width", "score", "called"]
+URN_MEANS = ["mae", "pbr", "pseudo_rmse", "width", "score", "called", *OF_DRAWS]
 BEST = ["best_pbr", "best_stable_pbr", "best_pseudo_rmse"]
 
 

@@ -3,19 +3,20 @@
 A figure is a ratio of sums. Its `top` and `bottom` hold each unit's part, along their last axis.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import ndtr, stdtrit
 
 from pollbench.core.intervals import Z95, wilson
 from pollbench.core.table import Floats
-from pollbench.results.summary import ENTRY
+from pollbench.results.summary import ENTRY, by_area, ratio_parts
 from pollbench.scores import scored
 
 Loss = Callable[[Any], Any]
+Entry = tuple[str, ...]
 # At a share of 50%: the most by which all of an election's polls are expected to miss together,
 # which is about two SDs of that miss in US races, and how well the raw polls reveal it.
 _LARGEST_MISS, _DOUBT = 0.03, 0.015
@@ -63,6 +64,35 @@ def share_interval(top: Floats, bottom: Floats, trials: float) -> tuple[float, f
     return max(float(lower), 0), min(float(upper), 1)
 
 
+class Versions:
+    """Scored areas as they were and, in one election, without its shared miss.
+
+    The `unit` is the election (in an urn, the replicate) where there are several, or else the area.
+    `estimates` are the rows behind the `areas`, which only one election of several areas needs.
+    """
+
+    def __init__(self, areas: pd.DataFrame, estimates: pd.DataFrame) -> None:
+        self.unit = "election" if areas["election"].nunique() > 1 else "area"
+        self._areas = [areas]
+        if self.unit == "area" and areas["area"].nunique() > 1:
+            self._areas += map(by_area, without_shared_miss(estimates))
+
+    def parts(self, name: str, entries: Sequence[Entry]) -> Iterator[tuple[Floats, Floats]]:
+        """For each version, the top and bottom of a figure, shaped (entry, unit)."""
+        for areas in self._areas:
+            top, bottom = ratio_parts(name, areas)
+            sums = areas.assign(top=top, bottom=bottom).groupby([*ENTRY, self.unit])
+            wide = sums[["top", "bottom"]].sum().unstack(fill_value=0).reindex(list(entries))
+            yield wide["top"].to_numpy(float), wide["bottom"].to_numpy(float)
+
+    def gap_intervals(
+        self, name: str, entries: Sequence[Entry], loss: Loss
+    ) -> tuple[Floats, Floats]:
+        """The ends of each entry's gap to the first, which span those of every version."""
+        found = np.array([gaps(*parts, loss, 0) for parts in self.parts(name, entries)])
+        return (found[:, 0] - found[:, 1]).min(axis=0), found.sum(axis=1).max(axis=0)
+
+
 def without_shared_miss(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """One election's estimates, scored again with the miss that its polls share taken out.
 
@@ -71,7 +101,7 @@ def without_shared_miss(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """
     facts = rows.drop_duplicates(["case", "area", "option"])
     by_option = facts.assign(miss=facts["unweighted"] - facts["truth"]).groupby("option")
-    shares, seen = by_option["truth"].mean().clip(0.001, 0.999), by_option["miss"].mean()
+    shares, seen = by_option["truth"].mean().clip(0.001, 0.999), by_option["miss"].mean().fillna(0)
     scale = 2 * np.sqrt(shares * (1 - shares))
     # With two options, the second's range is the first's.
     for option in shares.index[: 1 if len(shares) == 2 else None]:
@@ -80,14 +110,33 @@ def without_shared_miss(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
         for doubt in (-_DOUBT, _DOUBT):
             miss = (seen + doubt * toward).clip(-_LARGEST_MISS * scale, _LARGEST_MISS * scale)
             moved = scored(rows.assign(truth=rows["truth"] + rows["option"].map(miss)))
-            yield moved.assign(called=_called(moved)) if rows["called"].notna().any() else moved
+            moved["crps"] += _normal_crps(moved) - _normal_crps(rows)
+            yield (
+                _with_winners(moved) if rows[["called", "brier"]].notna().any(axis=None) else moved
+            )
 
 
-def _called(rows: pd.DataFrame) -> "pd.Series[float]":
-    """Whether each answer has its area's winner ahead, where winners are called."""
+def _normal_crps(rows: pd.DataFrame) -> "pd.Series[float]":
+    """Draws are not kept, so a normal stands in for how their score moves with the truth."""
+    se = rows["se"].clip(lower=1e-12)
+    z = (rows["truth"] - rows["estimate"]) / se
+    density = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
+    return pd.Series(se * (z * (2 * ndtr(z) - 1) + 2 * density - 1 / np.sqrt(np.pi)))
+
+
+def _with_winners(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows with `called` and `brier` worked out again, wherever they have them."""
     answer = rows.groupby([*ENTRY, "case", "area"], sort=False).ngroup()
+
+    def total(values: pd.Series) -> pd.Series:
+        return values.groupby(answer).transform("sum")
+
     ahead, won = (
         rows[n] == rows[n].groupby(answer).transform("max") for n in ("estimate", "truth")
     )
-    right, picked = (flags.groupby(answer).transform("sum") for flags in (ahead & won, ahead))
-    return (right / picked).where(rows["called"].notna())
+    return rows.assign(
+        called=(total(ahead & won) / total(ahead)).where(rows["called"].notna()),
+        brier=(total((rows["win_probability"] - won / total(won)) ** 2) / 2).where(
+            rows["brier"].notna()
+        ),
+    )

@@ -73,6 +73,9 @@ class Toplines(Benchmark):
                 labels={area: self.labels[area]},
             )
 
+    def reaching_back(self, days: int) -> Benchmark:
+        return self.model_copy(update={"window": min(self.window + days, _MOST_DAYS)})
+
     def campaigns(self) -> list[tuple[str, Campaign | None, Campaign]]:
         """Each case's name, the area's election before it, and its own, oldest first."""
         polls = self._tidy_polls()

@@ -1,6 +1,7 @@
 """A chart, which is a Vega-Lite specification with its words."""
 
 import textwrap
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -42,15 +43,20 @@ class Chart:
         return f"Chart({self.title!r})"
 
     def save(self, path: str | Path) -> None:
-        """Write the chart to `path`, which must end in `.svg` or `.png`."""
+        """Write the chart to `path`, which must end in `.svg`, `.png` or `.pdf`."""
         import vl_convert
 
+        writers: dict[str, Callable[[str], bytes]] = {
+            ".svg": str.encode,
+            ".png": lambda svg: vl_convert.svg_to_png(svg, 2),
+            ".pdf": vl_convert.svg_to_pdf,
+        }
         path = Path(path)
-        if (kind := path.suffix.lower()) not in (".svg", ".png"):
-            raise InputError(f"A chart is saved as .svg or .png, not as {path.name}")
-        svg = self._repr_svg_()
+        if (kind := path.suffix.lower()) not in writers:
+            raise InputError(f"A chart is saved as .svg, .png or .pdf, not as {path.name}")
+        content = writers[kind](self._repr_svg_())
         try:
-            path.write_bytes(svg.encode() if kind == ".svg" else vl_convert.svg_to_png(svg, 2))
+            path.write_bytes(content)
         except OSError as error:
             raise InputError(f"Cannot write the chart to {path}: {error}") from error
 

@@ -20,6 +20,8 @@ def command(info: Mapping[str, Any]) -> str:
         ("-e", named["estimators"]),
         ("-s", named["sources"]),
         ("--league", info.get("leagues", [])),
+        ("--covariates", named.get("covariates", [])),
+        ("--days-before", map(str, info.get("days_before", []))),
         ("--plugin", plugins),
     ):
         line += [word for name in names for word in (flag, name)]

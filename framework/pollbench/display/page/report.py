@@ -1,9 +1,11 @@
 """Writing a report."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pollbench.core.errors import InputError
+from pollbench.display.charts.chart import Chart
 from pollbench.display.page.parts import Page
 from pollbench.display.page.rendering import SIGNATURE, render
 from pollbench.display.page.runs import run_page
@@ -18,13 +20,17 @@ NAME = "report.html"
 
 
 def report(
-    results: "Results | Adjustment | Averages | str | Path", out: str | Path | None = None
+    results: "Results | Adjustment | Averages | str | Path",
+    out: str | Path | None = None,
+    *,
+    pdf: str | Path | None = None,
 ) -> Path:
     """Write one self-contained page for a run, a results folder, an adjustment or an average.
 
     - `results`: what `run`, `adjust` or `average` returned, or the path of a results folder.
     - `out`: the `.html` file to write. By default it is `report.html`, in the results folder if one
       is given. It may replace an earlier report, and never any other file.
+    - `pdf`: a new or empty folder, which gets each of the page's charts as a PDF.
 
     Returns the path of the file.
     """
@@ -33,8 +39,10 @@ def report(
     path = Path(out or Path(results if isinstance(results, str | Path) else "", NAME))
     if out is not None:
         check_report_path(path)
+    if pdf is not None and Path(pdf).exists() and (Path(pdf).is_file() or any(Path(pdf).iterdir())):
+        raise InputError(f"{pdf} is not an empty folder: name a new one for the charts")
     try:
-        text = render(_page(results))
+        text = render(page := _page(results))
     except InputError:
         raise
     except Exception as error:
@@ -42,7 +50,22 @@ def report(
     check_report_path(path)
     # As bytes: the page lists its scripts' hashes, so their line endings must not change.
     write_whole(path, text.encode(errors="backslashreplace"))
+    if pdf is not None:
+        _save_charts(page, Path(pdf))
     return path
+
+
+def _save_charts(page: Page, folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}") from None
+    parts = [("", part) for part in page.parts]
+    parts += [(section.title, part) for section in page.sections for part in section.parts]
+    charts = [(where, part) for where, part in parts if isinstance(part, Chart)]
+    for number, (where, chart) in enumerate(charts, 1):
+        name = "-".join(re.findall(r"[a-z0-9]+", f"{where} {chart.title}".lower()))
+        chart.save(folder / f"{number:02}-{name[:80]}.pdf")
 
 
 def check_report_path(path: Path) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from pollbench.display.charts import areas, entries, seat_counts, timeline
+from pollbench.display.charts import areas, entries, experiments, seat_counts, timeline
 from pollbench.display.charts.colours import Colours
 from pollbench.display.charts.view import LEADING, View, views
 from pollbench.display.grid import Grid, words
@@ -14,10 +14,12 @@ from pollbench.display.page.parts import Fold, Page, Part, Section, draw_charts
 from pollbench.display.page.provenance import provenance
 from pollbench.display.remarks import run_problems
 from pollbench.display.tables.comparisons import by_area, by_benchmark, by_source
+from pollbench.display.tables.experiments import experiment_tables, win_tables
 from pollbench.display.tables.glossary import KEY, SOUND, glossary
 from pollbench.display.tables.leaderboards import leaderboard
 from pollbench.display.tables.leagues import LEGEND, league_tables, worth_showing
 from pollbench.display.wording import count
+from pollbench.results.experiments.comparison import win_rates
 from pollbench.results.leagues import league_table
 from pollbench.results.overview import overall
 from pollbench.results.results import Results
@@ -46,6 +48,10 @@ def run_page(results: Results) -> Page:
         parts += [*grids[:-1], replace(grids[-1], notes=[LEGEND])]
     if len(benchmarks) > 1:
         parts.append(by_benchmark(benchmarks, anchors))
+    parts += experiment_tables(results)
+    parts += [chart for *_, chart in experiments.sweep_charts(results)]
+    if grids := list(win_tables(win_rates(results))):
+        parts.append(Fold("Head to head", grids))
     sections = []
     for view, anchor in zip(benchmarks, anchors, strict=True):
         # The only urn, or the only real benchmark, already has its verdict at the top.
@@ -88,7 +94,13 @@ def _benchmark(view: View) -> list[Part]:
     charts = [entries.forest, entries.coverage]
     if view.urn:
         charts = [entries.coverage, entries.zip_plot]
-    charts += [timeline.series, seat_counts.seats, seat_counts.seat_distribution]
+    charts += [
+        experiments.calibration,
+        experiments.dates,
+        timeline.series,
+        seat_counts.seats,
+        seat_counts.seat_distribution,
+    ]
     if view.results.estimates["area"].nunique() > _FEW_AREAS:
         charts += [areas.against_truth, areas.misses, areas.errors_by_size]
         charts += [areas.errors_by_trait, seat_counts.swing]

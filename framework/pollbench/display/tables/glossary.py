@@ -38,6 +38,8 @@ MEASURES = {
     "width": Measure("Width", "width", 2),
     "pbr": Measure("PBR %", "PBR%", 0),
     "pseudo_rmse": Measure("Pseudo-RMSE", "pRMSE", 2),
+    "crps": Measure("CRPS", "CRPS", 2),
+    "brier": Measure("Brier × 100", "Brier", 1),
     "called": Measure("Winners called %", "call%", 0),
     "bias": Measure("Bias", "bias", 2),
     "empirical_sd": Measure("SD", "SD", 2),
@@ -55,6 +57,9 @@ _MEANINGS = {
     "respects a twin copies the real election",
     "PBR %": "the share of the unweighted poll's bias that was removed. 100% is perfect",
     "Pseudo-RMSE": "the error and the reported se, added in quadrature",
+    "CRPS": "the error of the whole distribution, in points. It is only for entries with draws",
+    "Brier × 100": "the squared error of the chances of winning, from 0 to 100. An even call "
+    "between two options scores 25",
     "Winners called %": "areas whose winner was called",
     "±": "a Monte Carlo error",
     "Urn": "a simulated election, where the truth and the way that people respond are known",

@@ -1,6 +1,7 @@
 """The leaderboard of one benchmark at one level: its areas, or the nation."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -24,6 +25,13 @@ _NARROW_URN = [
     *["coverage", "coverage_mcse", "score", "score_mcse"],
 ]
 _PARTIAL = "if an entry left areas unanswered, its figures are of the rest and do not compare"
+
+
+def leaderboards(board: pd.DataFrame, rank_by: str = "score") -> Iterator[Grid]:
+    """The leaderboard of each benchmark and level, under its name."""
+    for (benchmark, level), rows in board.groupby(["benchmark", "level"], sort=False):
+        grid = leaderboard(rows, Colours([]), rank_by)
+        yield replace(grid, title=f"{benchmark}: {'nation' if level == 'nation' else grid.title}")
 
 
 def leaderboard(board: pd.DataFrame, colours: Colours, rank_by: str = "score") -> Grid:

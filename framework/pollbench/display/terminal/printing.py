@@ -11,36 +11,66 @@ from pollbench.display.charts.colours import Colours
 from pollbench.display.grid import Grid, counts, words
 from pollbench.display.league_answer import league_answers
 from pollbench.display.tables import areas, glossary, leagues
-from pollbench.display.tables.leaderboards import leaderboard, unranked_reasons
-from pollbench.display.terminal.rendering import paragraph, plain, render, show
+from pollbench.display.tables.experiments import comparison_tables, experiment_tables, scope_name
+from pollbench.display.tables.leaderboards import leaderboards, unranked_reasons
+from pollbench.display.terminal.rendering import cut_to_fit, paragraph, plain, render, show
 from pollbench.display.wording import entry_name
+from pollbench.results.experiments.comparison import Comparison
+from pollbench.results.leagues import RANKED_BY
+from pollbench.results.overview import overall
+from pollbench.results.results import Results
 from pollbench.results.selection import KEY
 from pollbench.results.validation import Validation
 
 _NO_COLOURS = Colours([])
 
 
-def print_run(board: pd.DataFrame, rank_by: str) -> None:
+def print_results(table: pd.DataFrame, rank_by: str, results: Results | None) -> None:
+    """Print leagues or leaderboards, and then what else these `results` have to show."""
+    if "league" in table:
+        _print_leagues(table, rank_by)
+    else:
+        _print_boards(table, rank_by)
+        if results and rank_by in RANKED_BY:
+            _print_leagues(leagues.worth_showing(overall(results, rank_by=rank_by)), rank_by)
+    print_grids(experiment_tables(results) if results else ())
+
+
+def _print_boards(board: pd.DataFrame, rank_by: str) -> None:
     """Print the leaderboard of each benchmark and level."""
-    grids = []
-    for (benchmark, level), rows in board.groupby(["benchmark", "level"], sort=False):
-        grid = leaderboard(rows, _NO_COLOURS, rank_by)
-        title = f"{benchmark}: {'nation' if level == 'nation' else grid.title}"
-        show(*render(replace(grid, title=title)), *map(paragraph, unranked_reasons(rows)), "")
-        grids.append(grid)
+    grids = list(leaderboards(board, rank_by))
+    for grid, (_, rows) in zip(
+        grids, board.groupby(["benchmark", "level"], sort=False), strict=True
+    ):
+        show(*render(grid), *map(paragraph, unranked_reasons(rows)), "")
     show(paragraph(glossary.legend(grids, rank_by)))
 
 
-def print_leagues(overall: pd.DataFrame, rank_by: str) -> None:
+def _print_leagues(standings: pd.DataFrame, rank_by: str) -> None:
     """Print each league's table. A ranking by score has its answer in words too."""
-    for _, table in overall.groupby("league", sort=False):
+    for _, table in standings.groupby("league", sort=False):
         (grid,) = leagues.league_tables(table, _NO_COLOURS)
         show("", *render(grid))
         if rank_by == "score":
             for answer in league_answers(table):
                 show("", paragraph(answer, ""))
-    if len(overall):
+    if len(standings):
         show("", paragraph(f"Ranked by {rank_by}. {leagues.LEGEND}"))
+
+
+def print_grids(grids: Iterable[Grid], first: bool = False) -> None:
+    """Print tables with a blank line before each, unless it is the `first` thing printed."""
+    for place, grid in enumerate(part for whole in grids for part in cut_to_fit(whole)):
+        show(*[""] * bool(place or not first), *render(grid))
+
+
+def print_comparison(found: Comparison) -> None:
+    """Print the verdicts, and then the tables."""
+    pairs = found.gaps.drop_duplicates(["scope", "level", "first", "second"])
+    for row in pairs.to_dict("records"):
+        where = scope_name(row["scope"], row["level"])
+        show(paragraph(f"{where}: {row['verdict']} {row['caveat']}", ""))
+    print_grids(replace(grid, notes=grid.notes[-1:]) for grid in comparison_tables(found))
 
 
 def print_seats(seats: pd.DataFrame) -> None:

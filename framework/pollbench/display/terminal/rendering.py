@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from pollbench.display.grid import Cell, Column, Grid
+from pollbench.display.wording import printable
 
 _WIDTH = 100
 # The most characters of a long name that its stand-in keeps.
@@ -41,11 +42,6 @@ def show_wide(grid: Grid) -> None:
         columns.append([pad + text if column.numeric else text + pad for pad, text in pairs])
     lines = ("  ".join(row).rstrip() for row in zip(*columns, strict=True))
     Console().out("\n".join([grid.title, *lines]), highlight=False)
-
-
-def printable(text: str) -> str:
-    """Users' text on one line, with no control codes."""
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def plain(text: str, style: str = "") -> Text:

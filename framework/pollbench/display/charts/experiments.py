@@ -1,0 +1,150 @@
+"""Charts of sweeps, of the election nearing, and of calibration."""
+
+from collections.abc import Iterator
+from itertools import cycle
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from pollbench.core.errors import require_known
+from pollbench.display.charts.chart import Chart, NoChart, Spec, require_rows
+from pollbench.display.charts.colours import GREY, PALETTE
+from pollbench.display.charts.marks import guide, layer, number, panels, tips
+from pollbench.display.charts.view import LEADING, Filters, Run, view_of
+from pollbench.display.wording import entry_name
+from pollbench.results.experiments.dates import by_date
+from pollbench.results.overview import overall
+from pollbench.results.parameters import Sweep, sweeps_in
+from pollbench.results.results import Results, opened
+
+_TITLES = {"score": "Interval score", "mae": "Mean error, points", "coverage": "Coverage, %"}
+_LEVELS = np.linspace(0, 1, 21)
+
+
+def sweep(
+    results: Results | str | Path, scope: str | None = None, parameter: str | None = None
+) -> Chart:
+    """Score, error and coverage against a parameter that a run swept.
+
+    - `results`: a run's `Results`, or its folder.
+    - `scope`: a league or a benchmark; for an urn's parameter, its name. By default, the first.
+    - `parameter`: its name. By default, the first.
+    """
+    found = list(sweep_charts(opened(results)))
+    for place, (kind, name) in enumerate((("scope", scope), ("parameter", parameter))):
+        if name is not None and found:
+            require_known(f"{kind} of a sweep:", {str(chart[place]) for chart in found}, name)
+            found = [chart for chart in found if chart[place] == name]
+    if not found:
+        raise NoChart("The run has no sweep, such as -e 'mubp:phi=[0,0.5,1]', that was scored")
+    return found[0][2]
+
+
+def sweep_charts(results: Results) -> Iterator[tuple[str, str, Chart]]:
+    """Each scope and swept parameter, with its chart."""
+    swept, board = list(sweeps_in(results.info)), results.leaderboard
+    if swept and results.info.get("leagues"):
+        board = overall(results).rename(columns={"league": "benchmark"})
+        board = board.assign(source="none", level="", areas=1, answered=board["answered"].round(9))
+    # Figures from different areas would not compare.
+    board = board[(board["answered"] == board["areas"]) & (board["areas"] > 0)]
+    board = board[board["level"] == board.groupby("benchmark")["level"].transform("min")]
+    for one in swept:
+        rows = board[board[one.kind].isin(one.settings.index)]
+        scopes = (rows.assign(benchmark=one.name) if one.kind == "benchmark" else rows)["benchmark"]
+        for scope, part in rows.groupby(scopes, sort=False):
+            for parameter in one.settings if part[one.kind].nunique() > 1 else ():
+                yield str(scope), str(parameter), _sweep(str(scope), part, one, str(parameter))
+
+
+def _sweep(scope: str, rows: pd.DataFrame, swept: Sweep, parameter: str) -> Chart:
+    labels, values = rows[swept.kind], swept.settings[parameter]
+    if values.dtype.kind in "if":
+        values = values.sort_values()
+    steps = {label: swept.describe(label, [parameter]).partition("=")[2] for label in values.index}
+    others = [str(name) for name in swept.settings if name != parameter]
+    names = [entry_name(row) for row in rows.assign(**{swept.kind: swept.name}).to_dict("records")]
+    settings = (swept.describe(label, others) for label in labels)
+    lines = [", ".join(filter(None, pair)) for pair in zip(names, settings, strict=True)]
+    table = rows.assign(line=lines, step=labels.map(steps))
+    caption = "Lower scores and errors are better, and coverage should be 95% (dashed)."
+    spec, words = _figures(table, list(dict.fromkeys(steps.values())), parameter)
+    return Chart(f"{scope}: {swept.name} across {parameter}", caption + words, spec)
+
+
+def dates(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
+    """Score, error and coverage against the days left until the election.
+
+    - `results`: a run's `Results`, or its folder.
+    - `benchmark`: the benchmark's name, unless the run has only one.
+    - `filters`: any of `estimators`, `sources` and `covariates`, each as names or globs.
+    """
+    view = view_of(results, benchmark, filters)
+    rows = by_date(view.results)
+    require_rows(rows, "No election was scored on several dates: run it with days_before")
+    rows = view.of_entries(rows[rows["level"] == rows["level"].min()])
+    require_rows(rows, "No entry that was chosen answered an area on every date")
+    rows = rows.assign(line=rows["row"].str.replace("\n", " "), step=rows["days_before"].map(str))
+    steps = list(map(str, sorted(set(rows["days_before"]), reverse=True)))
+    spec, words = _figures(rows, steps, "Days before the election")
+    caption = "Each entry is scored on the areas that it answered on every date."
+    return Chart("As the election nears", caption + words + view.hindsight_note, spec)
+
+
+def calibration(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
+    """How often the central intervals of each entry's draws held the truth, at every level.
+
+    - `results`: a run's `Results`, or its folder.
+    - `benchmark`: the benchmark's name, unless the run has only one.
+    - `filters`: any of `estimators`, `sources`, `covariates`, `cases`, `areas` and `options`, each
+      as names or globs. By default the chart has the leading entries and every option.
+    """
+    view = view_of(results, benchmark, filters)
+    rows = view.estimates[view.estimates["level"] == view.board["level"].min()]
+    rows = rows.dropna(subset="truth_quantile")
+    require_rows(rows, "No entry that was chosen gives draws")
+    parts = []
+    for name, part in rows.groupby("row", sort=False):
+        reach = 2 * np.abs(part["truth_quantile"].to_numpy() - 0.5)
+        # A truth beyond every draw is in no interval at all.
+        held = ((reach[:, None] <= _LEVELS) & (reach[:, None] < 1)).mean(axis=0)
+        curve = {"step": 100 * _LEVELS, "value": 100 * held, "guide": 100 * _LEVELS}
+        parts.append(pd.DataFrame(curve).assign(line=str(name).replace("\n", " "), panel=""))
+    table = pd.concat(parts)
+    x, y = number("step", "Level of the interval, %"), number("value", "Coverage, %", zero=True)
+    diagonal = {"color": GREY, "strokeDash": [4, 3]}
+    layers = [layer("line", diagonal, x=x, y=y | {"field": "guide"}), _lines(table, x, y)]
+    caption = "A curve below the dashed diagonal is overconfident, and one above it too cautious."
+    spec = panels(table, layers, width=240, height=300)
+    return Chart("Coverage at every level", caption + view.hindsight_note, spec)
+
+
+def _figures(rows: pd.DataFrame, steps: list[str], title: str) -> tuple[Spec, str]:
+    """A panel for each figure, with each `line` across the `steps`; and words if some are cut."""
+    lines, words = list(rows["line"].unique()), ""
+    if len(lines) > LEADING:
+        words = f" These are the first {LEADING} of {len(lines)} lines."
+    rows = rows.loc[rows["line"].isin(lines[:LEADING]), ["line", "step", *_TITLES]]
+    table = rows.melt(["line", "step"], var_name="panel").dropna(subset="value")
+    table["guide"] = table["panel"].map({"coverage": 95})
+    table = table.assign(panel=table["panel"].map(_TITLES), value=100 * table["value"])
+    axis = {"labelAngle": 0 if sum(map(len, steps)) < 30 else -40}
+    x = {
+        "field": "step",
+        "type": "ordinal",
+        "title": title,
+        "scale": {"domain": steps},
+        "axis": axis,
+    }
+    layers = [guide(y=number("guide")), _lines(table, x, number("value"))]
+    return panels(table, layers, width=230, height=200, free="y"), words
+
+
+def _lines(table: pd.DataFrame, x: Spec, y: Spec) -> Spec:
+    names = list(table["line"].unique())
+    scale = {"domain": names, "range": [c for c, _ in zip(cycle(PALETTE), names, strict=False)]}
+    colour = {"field": "line", "type": "nominal", "scale": scale, "legend": {"columns": 2}}
+    tooltip = tips(line="Entry", step=x["title"], value="Value")
+    return layer("line", {"point": {"size": 30}}, x=x, y=y, color=colour, tooltip=tooltip)

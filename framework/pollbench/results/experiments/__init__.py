@@ -1,0 +1,1 @@
+"""Head-to-heads, sweeps, gains from covariates, and scores by date."""

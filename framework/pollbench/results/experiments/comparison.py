@@ -1,0 +1,170 @@
+"""Two entries head to head, and the leading ones each against each."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import permutations, product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pollbench.core.errors import InputError, unknown
+from pollbench.core.leagues import INFORMATION, NONE
+from pollbench.results.experiments.scopes import GAP, PLACE, Scope, scopes
+from pollbench.results.results import Results, opened
+from pollbench.results.summary import ENTRY
+from pollbench.results.uncertainty import Entry
+
+_PAIR = ["scope", "level", "first", "second"]
+_LARGEST, _LEADING = 5, 8
+_NAMES = {"score": "interval score", "mae": "mean error", "crps": "CRPS", "brier": "Brier score"}
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """What `compare` found. Figures are fractions, and lower is better.
+
+    - `gaps`: a row for each `scope` (a league or a benchmark), `level`, pair of entries (`first`,
+      `second`) and `figure`, with the one that decides first. It has first_value, second_value,
+      their `gap` with its lower and upper ends, elections, areas, the first's wins, losses and ties
+      by `unit`, a `verdict`, and a `caveat` if they did not have the same information.
+    - `largest`: where their errors differ most: benchmark, case, area, first_error, second_error.
+    """
+
+    gaps: pd.DataFrame
+    largest: pd.DataFrame
+
+
+def compare(results: Results | str | Path, first: str, second: str) -> Comparison:
+    """Two entries on the areas that both answered.
+
+    - `results`: a run's `Results`, or the path of its folder.
+    - `first`, `second`: estimators as in the run, or in the standings of a league's run. Each may
+      go on to name a source or covariate set, as in `raking/acs/demographics`. Where that leaves
+      several entries, those with the same source and covariates are compared.
+    """
+    results = opened(results)
+    found = list(scopes(results, [name.partition("/")[0] for name in (first, second)]))
+    for name in (first, second):
+        _require_entry(name, found, results)
+    rows, largest = [], []
+    for scope in found:
+        for pair in _pairs(scope, first, second):
+            key = dict(zip(_PAIR, (scope.name, scope.level, *map(spelt, pair)), strict=True))
+            caveat = _caveat(
+                scope, pair, results.info.get("covariate_sets", {}).get(scope.name, {})
+            )
+            gaps = [key | gap for gap in scope.gaps(*pair)]
+            rows += [gap | {"verdict": _verdict(gap, scope), "caveat": caveat} for gap in gaps]
+            largest += [key | row for row in _largest(scope, pair)]
+    if not rows:
+        raise InputError(
+            f"There is no area that {first} and {second} both answered, as two entries"
+        )
+    return Comparison(
+        pd.DataFrame(rows, columns=[*_PAIR, *GAP, "verdict", "caveat"]), pd.DataFrame(largest)
+    )
+
+
+def spelt(entry: Entry) -> str:
+    """An entry as `compare` takes it."""
+    return "/".join(part for part in entry if part not in ("", NONE))
+
+
+def _spellings(entry: Entry) -> set[str]:
+    estimator, source, covariates = entry
+    short = {estimator, f"{estimator}/{source}", f"{estimator}/{covariates}"}
+    return {*short, spelt(entry), "/".join(entry), f"{estimator} with {source}/{covariates}"}
+
+
+def _require_entry(name: str, found: Sequence[Scope], results: Results) -> None:
+    entries = [entry for scope in found for entry in scope.entries]
+    if any(name in _spellings(entry) for entry in entries):
+        return
+    if len(reasons := results.estimates["reason"][results.estimates["estimator"] == name]):
+        raise InputError(f"{name} answered no area that can be compared: {reasons.iloc[0]}")
+    known = {spelt(entry) if "/" in name else entry[0] for entry in entries}
+    raise unknown("entry in this run:", name, known | set(results.standings["estimator"]))
+
+
+def _pairs(scope: Scope, first: str, second: str) -> list[tuple[Entry, Entry]]:
+    """The entries that these names mean: those with equal information, if any have."""
+    sides = ([e for e in scope.entries if name in _spellings(e)] for name in (first, second))
+    pairs = [(a, b) for a, b in product(*sides) if a != b]
+    if first == second:
+        pairs = [(a, b) for a, b in pairs if a < b]
+    return [(a, b) for a, b in pairs if a[1:] == b[1:]] or pairs
+
+
+def _verdict(gap: Mapping[str, Any], scope: Scope) -> str:
+    first, second, figure = gap["first"], gap["second"], _NAMES[gap["figure"]]
+    unit = "replicate" if scope.urn and gap["unit"] == "election" else gap["unit"]
+    if not (gap["wins"] or gap["losses"]):
+        return f"{first} and {second} have the same {figure} in every {unit}."
+    better, worse = (first, second) if gap["gap"] < 0 else (second, first)
+    if np.isnan(gap["lower"]):
+        return f"{better} has the lower {figure}, but one {unit} cannot show that it would again."
+    if gap["lower"] <= 0 <= gap["upper"]:
+        return f"{first} and {second} cannot be told apart by {figure}."
+    where = ", in this one election" if gap["elections"] == 1 and not scope.urn else ""
+    return f"{better} is better than {worse} by {figure}{where}."
+
+
+def _caveat(scope: Scope, pair: tuple[Entry, Entry], sets: Mapping[str, Sequence[str]]) -> str:
+    """How what the two were given differs."""
+    said = [
+        f"{spelt(entry)} has hindsight: its source draws on the election itself."
+        for entry in pair
+        if scope.has_hindsight(entry)
+    ]
+    if not scope.level:
+        sets = {name: INFORMATION[1 : i + 1] for i, name in enumerate(INFORMATION)}
+    given = [set(sets.get(name, [] if name == NONE else [name])) for *_, name in pair]
+    for entry, ours, theirs in zip(pair, given, reversed(given), strict=True):
+        if more := sorted(ours - theirs):
+            what = "more information" if ours > theirs else "information that the other lacks"
+            said.append(f"{spelt(entry)} has {what}: {', '.join(more)}.")
+    if len({source for _, source, _ in pair} - {NONE}) > 1:
+        said.append("They have different sources.")
+    return " ".join(said)
+
+
+def _largest(scope: Scope, pair: tuple[Entry, Entry]) -> Iterator[dict[Any, Any]]:
+    if (rows := scope.common(pair)).empty:
+        return
+    errors = rows.pivot(index=PLACE, columns=ENTRY, values="mae")[list(pair)]
+    errors = errors.set_axis(["first_error", "second_error"], axis=1)
+    places = errors.diff(axis=1)["second_error"].abs().nlargest(_LARGEST).index
+    yield from errors.loc[places].reset_index().to_dict("records")
+
+
+def win_rates(results: Results | str | Path) -> pd.DataFrame:
+    """How often each of the leading entries beats each other, in every league and benchmark.
+
+    - `results`: a run's `Results`, or the path of its folder.
+
+    A row has scope, level, first, second, figure, unit, how many `units` both answered in, and
+    the share of them that the first won, where a tie is half. Hindsight is left out.
+    """
+    results, rows = opened(results), []
+    for scope in scopes(results, set(results.standings["estimator"])):
+        areas = scope.areas[~scope.areas["hindsight"]]
+        with_intervals = areas.dropna(subset="score")
+        figure = "score" if len(with_intervals[ENTRY].drop_duplicates()) > 1 else "mae"
+        unit = "election" if areas["election"].nunique() > 1 else "area"
+        wide = areas.dropna(subset=figure).pivot(
+            index=["election", *PLACE], columns=ENTRY, values=figure
+        )
+        # An entry that skips the hard areas must not lead for that.
+        order = wide.apply(pd.Series.fillna, args=(wide.max(axis=1),)).mean()
+        leading = order.sort_values(kind="stable").index[:_LEADING]
+        values, units = wide[leading].to_numpy(), wide.groupby(level=unit).ngroup().to_numpy()
+        for i, j in permutations(range(len(leading)), 2):
+            both = ~np.isnan(gaps := values[:, i] - values[:, j])
+            sums = np.bincount(units[both], gaps[both])[np.unique(units[both])]
+            if len(sums):
+                rate = (1 - np.sign(sums.round(6)).mean()) / 2
+                names = scope.name, scope.level, spelt(leading[i]), spelt(leading[j])
+                rows.append((*names, figure, unit, len(sums), rate))
+    return pd.DataFrame(rows, columns=[*_PAIR, "figure", "unit", "units", "win_rate"])
