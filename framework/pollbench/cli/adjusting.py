@@ -10,7 +10,7 @@ from pollbench.cli import user_polls
 from pollbench.cli.shared import Plugins, keywords
 from pollbench.cli.user_polls import option
 
-_TABLES = (*user_polls.SHARED_TABLES, "bases", "winners", "seats", "margins")
+_TABLES = (*user_polls.SHARED_TABLES, "bases", "seats", "margins")
 
 
 def adjust_command(

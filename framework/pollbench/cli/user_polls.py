@@ -42,7 +42,7 @@ Decimal = Annotated[
 ]
 DateOrder = Annotated[str | None, option("ORDER", "day-first or month-first, for 03/04/2020.")]
 Report = Annotated[Path | None, option("FILE.html", "Also write a page with charts.")]
-SHARED_TABLES = ("estimates", "contrasts", "left-out", "not-applicable", "diagnostics")
+SHARED_TABLES = ("estimates", "contrasts", "winners", "left-out", "not-applicable", "diagnostics")
 Seed = Annotated[int, typer.Option(help="The same seed gives the same results.")]
 
 

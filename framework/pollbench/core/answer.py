@@ -35,9 +35,9 @@ class Answer:
     `turnout` is the part of the area's population that names an option, if it was estimated.
     `source_se` is the part of `se` that comes from the source, in quadrature. Every poll adjusted
     to that source shares it, so an average of polls does not shrink it. None means no such part.
-    `covariance` is that of the shares, which a lead's interval needs. Alone it gives the `se`;
-    beside an se or an interval it gives only the correlations. `weighting` answers other questions,
-    and groups, under the same weights.
+    `covariance` is that of the shares, whose correlations a lead's interval needs; `se` still sets
+    their size. `stretch` is Student's interval over the normal one, where few clusters give the se.
+    `weighting` answers other questions, and groups, under the same weights.
     """
 
     shares: Floats
@@ -52,6 +52,7 @@ class Answer:
     turnout: float | None = None
     source_se: Floats | None = None
     covariance: Floats | None = None
+    stretch: float = 1
     weighting: "Weights | None" = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
@@ -115,8 +116,6 @@ class Answer:
 
     def _interval(self, shares: Floats) -> dict[str, Floats]:
         se = None if self.se is None else _numbers("se", self.se, shares.shape)
-        if self.covariance is not None and se is None and self.lower is None:
-            se = np.sqrt(self.covariance.diagonal())
         if se is not None and se.min() < 0:
             raise ValueError(f"se must not be negative, not {se.tolist()}")
         if self.lower is not None or self.upper is not None:

@@ -262,7 +262,8 @@ class Poll:
     def design_effect(self, within_areas: bool = False) -> float | None:
         """What any strata and clusters multiply the variance of the unweighted shares by.
 
-        `within_areas` leaves out the part that is a difference between areas.
+        With few clusters it allows for the doubt about that too. `within_areas` leaves out the part
+        that is a difference between areas.
         """
         if self._interviews is None or (sampling := Sampling(self._interviews)).simple:
             return None
@@ -271,7 +272,8 @@ class Poll:
         place = self.interviews["area"] * within_areas
         sums = np.column_stack([np.bincount(place, column) for column in votes.T])
         means = sums / sums.sum(axis=1, keepdims=True).clip(1)
-        return sampling.effect((votes - means[place]) * named[:, None], named)
+        effect = sampling.effect((votes - means[place]) * named[:, None], named)
+        return min(effect * sampling.stretch(named) ** 2, max(self.n, 1))
 
     def with_interviews(self, table: Table) -> Self:
         """The same survey with the interviews in `table`, whose `vote` lists the options first."""

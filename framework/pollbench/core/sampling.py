@@ -5,9 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from pollbench.core.intervals import Z95
 from pollbench.core.table import Floats, Table, Variable
 
 STRATUM, CLUSTER = DESIGN = Variable("design_stratum"), Variable("design_cluster")
+# With fewer degrees of freedom than this, an interval is Student's.
+_FEW_CLUSTERS = 30
 
 
 class Sampling:
@@ -53,11 +56,24 @@ class Sampling:
         designed, plain = self.covariance(parts).trace(), _independent(parts).trace()
         return float(designed / plain) if min(designed, plain) > 1e-20 else 1
 
-    def degrees_of_freedom(self, rows: NDArray[np.bool_]) -> float:
-        """Those of a variance among these `rows`. Without clusters they are taken to be many."""
+    def effective_n(self, weights: Floats, parts: Floats) -> float:
+        """Kish's n of these `weights`, over the design's effect on the totals of the `parts`."""
+        n = float(weights.sum() ** 2 / (weights @ weights))
+        if self.simple:
+            return n
+        # A thin group's design effect is mostly noise, so it is never worth more than its n.
+        return float(np.clip(n / self.effect(parts, weights > 0), 1, np.count_nonzero(weights)))
+
+    def stretch(self, rows: NDArray[np.bool_]) -> float:
+        """Student's interval over the normal one, if these `rows` are in few clusters. Else 1."""
         if not self.clustered:
-            return np.inf
-        return max(min(np.maximum(self._sizes - 1, 1).sum(), self._spanned(rows) - 1), 1)
+            return 1
+        degrees = min(np.maximum(self._sizes - 1, 1).sum(), self._spanned(rows) - 1)
+        if degrees >= _FEW_CLUSTERS:
+            return 1
+        from scipy.special import stdtrit
+
+        return float(stdtrit(max(degrees, 1), 0.975) / Z95)
 
     def _spanned(self, rows: NDArray[np.bool_]) -> int:
         return int(np.count_nonzero(np.bincount(self._clusters[rows])))

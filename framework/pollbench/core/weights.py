@@ -6,14 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pollbench.core.answer import Answer, Diagnostics
-from pollbench.core.intervals import Z95, count_covariance, least_se, normal_interval, wilson
+from pollbench.core.intervals import count_covariance, least_se, normal_interval, wilson
 from pollbench.core.sampling import Sampling
 from pollbench.core.table import Floats, Ints, Table
 
 # Up to this mean leverage the se is the textbook one, which is then short by a twentieth at most.
 _HARMLESS_LEVERAGE = 0.1
-# With fewer degrees of freedom than this, an interval is Student's.
-_FEW_CLUSTERS = 30
 
 
 class Weights:
@@ -70,11 +68,7 @@ class Weights:
         residuals = (parts - fitted) * (weights / weights.sum())[:, None]
         covariance = self.sampling.covariance(residuals)
         squares = counted @ counted
-        n = counted.sum() ** 2 / squares
-        if not self.sampling.simple:
-            # A thin group's design effect is mostly noise, so it is never worth more than its n.
-            rows = counted > 0
-            n = float(np.clip(n / self.sampling.effect(residuals, rows), 1, rows.sum()))
+        n = self.sampling.effective_n(counted, residuals)
         leverage = float(leverages * counted @ counted / squares)
         # Two cells of 20 respondents sit exactly on the limit, where rounding must not decide.
         if scarce := leverage > _HARMLESS_LEVERAGE + 1e-9:
@@ -84,7 +78,8 @@ class Weights:
         if (from_source := self.from_source(parts)) is not None and from_source.any():
             source_se = np.sqrt(from_source.diagonal()) * standing
             covariance, se = covariance + from_source, np.hypot(se, source_se)
-        lower, upper = normal_interval(shares, se * self._stretch(counted > 0), n)
+        stretch = self.sampling.stretch(counted > 0)
+        lower, upper = normal_interval(shares, se * stretch, n)
         if scarce:
             # So few respondents are far from normal, and an extreme share understates its own se.
             spread = shares * (1 - shares).clip(0)
@@ -102,13 +97,6 @@ class Weights:
             turnout=min(totals.sum() / weights.sum(), 1),
             source_se=source_se,
             covariance=covariance,
+            stretch=stretch,
             weighting=self,
         )
-
-    def _stretch(self, rows: NDArray[np.bool_]) -> float:
-        """Student's interval over the normal one."""
-        if (degrees := self.sampling.degrees_of_freedom(rows)) >= _FEW_CLUSTERS:
-            return 1
-        from scipy.special import stdtrit
-
-        return float(stdtrit(degrees, 0.975) / Z95)

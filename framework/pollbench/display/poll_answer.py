@@ -7,7 +7,7 @@ import pandas as pd
 from pollbench.display.wording import count
 from pollbench.user_data.adjust.adjustment import Adjustment
 from pollbench.user_data.averaging import Averages
-from pollbench.user_data.tables import headline
+from pollbench.user_data.tables import headline, margin_of_error
 
 
 def chance(probability: float) -> str:
@@ -29,16 +29,36 @@ def lead(found: Adjustment | Averages, area: str) -> Iterator[str]:
         yield words + "."
 
 
+def shift(found: Adjustment | Averages, area: str) -> Iterator[str]:
+    """How far the quoted figure is from the weights' own, if a reader would notice."""
+    if not isinstance(found, Adjustment) or not found.lead.endswith(f"={found.weighted_by}"):
+        return
+    rows = headline(found.estimates)
+    shares = rows[rows["area"] == area].pivot(
+        index="option", columns="estimator", values="estimate"
+    )
+    if found.weighted_by in shares and found.lead in shares:
+        moves = shares[found.lead] - shares[found.weighted_by]
+        if abs(moves[option := str(moves.round(9).idxmax())]) >= 0.001:
+            yield (
+                f"Under {found.weighted_by}'s weights alone, {option} has "
+                f"{shares[found.weighted_by][option]:.1%}. The quoted figure is "
+                f"{100 * moves[option]:.1f} points higher, since it trusts the previous result, "
+                "past vote and any published weights as far as each has helped at other elections."
+            )
+
+
 def precision(found: Adjustment | Averages, area: str) -> Iterator[str]:
     """The base in an area, and the margin of error that a pollster would print."""
     if isinstance(found, Averages):
         polls = found.polls[found.polls["area"] == area].drop_duplicates("row")
         if len(polls):
+            where = f" of {area}" if found.polls["area"].nunique() > 1 else ""
             n = polls[polls["end"] == polls["end"].max()]["n"].sum()
             yield (
-                f"From {count(len(polls), 'poll')}, {polls['start'].min():%Y-%m-%d} to "
+                f"From {count(len(polls), 'poll')}{where}, {polls['start'].min():%Y-%m-%d} to "
                 f"{polls['end'].max():%Y-%m-%d}. The last day's alone, with an n of {n:,.0f}, has "
-                f"a conventional margin of error of ±{98 / n**0.5:.1f} points."
+                f"a conventional margin of error of ±{100 * margin_of_error(n):.1f} points."
             )
         return
     rows = headline(found.estimates)

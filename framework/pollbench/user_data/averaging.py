@@ -34,8 +34,8 @@ LONGEST_GAP = 60
 class Averages:
     """What `average` found on `as_of`. Shares are fractions; `lead` names the estimator to quote.
 
-    - `estimates`, `contrasts`, `not_applicable`, `diagnostics`, `track_record` and `contenders`:
-      as in `Adjustment`, with no columns for questions, groups and bases.
+    - `estimates`, `contrasts`, `winners`, `not_applicable`, `diagnostics`, `track_record` and
+      `contenders`: as in `Adjustment`, with no columns for questions, groups and bases.
     - `trend`: date, area, option, estimator, estimate, lower, upper, se, interval.
     - `house_effects`: pollster, option, effect, polls, estimator.
     - `latest_move`: area, option, earlier, later (dates), earlier_pollster, later_pollster, change,
@@ -56,6 +56,7 @@ class Averages:
     diagnostics: pd.DataFrame
     notes: tuple[str, ...]
     contrasts: pd.DataFrame
+    winners: pd.DataFrame
     track_record: str
     contenders: tuple[str, ...]
 
@@ -118,6 +119,7 @@ def average(
         as_of=day,
         estimates=tables.estimates(findings),
         contrasts=tables.contrasts(findings),
+        winners=tables.area_winners(task, lead, line_up.answers[lead]),
         track_record=line_up.track_record(task),
         contenders=line_up.contenders(),
         not_applicable=line_up.not_applicable(),

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from pollbench.core.answer import Answer, Answers, answered_areas
@@ -102,10 +103,18 @@ class LineUp:
     def findings(self, task: Task) -> list[Finding]:
         """Every answer, area by area, with the leading estimator's first."""
         found = []
+        # Those with no chance of voting are in no share.
+        unlikely = {
+            area: np.sum(polls[0].respondents.weights("turnout") == 0)
+            for area, polls in task.polls_by_area.items()
+            if polls[0].has_respondents
+        }
         for area, label, answer in self._in_order():
             if isinstance(answer, Answer):
                 polled = sum(poll.n for poll in task.polls_by_area.get(area, ()))
-                n = min(polled, float(answer.diagnostics.get("respondents", polled)))
+                if self.estimators[label].needs_source or answer.weights is not None:
+                    polled -= unlikely.get(area, 0)
+                n = min(polled, float(answer.diagnostics.get("respondents", np.inf)))
                 found.append(Finding(area, label, answer, task.options, n=n))
         return found
 

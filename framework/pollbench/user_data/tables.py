@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from pollbench.core.answer import Answer, Answers, answered_areas
 from pollbench.core.contrast import Contrast, contrast
 from pollbench.core.estimate import FIGURES, figures
+from pollbench.core.intervals import Z95
 from pollbench.core.task import Task
 from pollbench.results.seats import seat_rows
 from pollbench.scores import winners
@@ -49,7 +51,17 @@ def estimates(findings: Iterable[Finding], *more: str) -> pd.DataFrame:
     """The usual columns, and `more`."""
     rows = [row for finding in findings for row in finding.rows()]
     table = pd.DataFrame(rows, columns=[*ESTIMATES, "band_lower", "band_upper", *more])
-    return table.astype({"n": int}) if "n" in more else table
+    if "n" not in more:
+        return table
+    # An estimator that makes no weights has the same respondents as those that do.
+    thin = table.groupby(["area", *CELL])["thin"].transform("any")
+    table["thin"] = table["thin"].where(table["effective_n"].notna(), thin).astype(bool)
+    return table.astype({"n": int})
+
+
+def margin_of_error(effective_n: Any) -> Any:
+    """The conventional one: of a share of 50%, in a simple random sample of this size."""
+    return Z95 * (0.25 / effective_n) ** 0.5
 
 
 def headline(rows: pd.DataFrame) -> pd.DataFrame:

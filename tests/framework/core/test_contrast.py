@@ -16,7 +16,10 @@ def test_a_lead_follows_the_covariance_the_draws_or_else_the_counts():
     noise = rng().normal(0, [0.01, 0.002, 0.02, 0.004], (50_000, 4))
     draws = SHARES + noise - noise.mean(axis=1, keepdims=True)
     gaps = draws[:, 0] - draws[:, 1]
-    for answer in (pb.Answer.from_draws(draws), pb.Answer(SHARES, covariance=np.cov(draws.T))):
+    for answer in (
+        pb.Answer.from_draws(draws),
+        pb.Answer(SHARES, se=draws.std(0, ddof=1), covariance=np.cov(draws.T)),
+    ):
         lead = pb.contrast(answer, 0, 1)
         assert lead.se == pytest.approx(gaps.std(ddof=1))
         assert lead[1:3] == pytest.approx(np.quantile(gaps, [0.025, 0.975]), abs=5e-4)
@@ -26,7 +29,9 @@ def test_a_lead_follows_the_covariance_the_draws_or_else_the_counts():
 
 
 def test_a_widened_se_widens_the_lead():
-    answer = pb.Answer(SHARES, covariance=(np.diag(SHARES) - np.outer(SHARES, SHARES)) / 500)
+    covariance = (np.diag(SHARES) - np.outer(SHARES, SHARES)) / 500
+    answer = pb.Answer(SHARES, se=np.sqrt(covariance.diagonal()), covariance=covariance)
+    assert replace(answer, se=None, lower=None, upper=None).lower is None
     wider = replace(answer, se=3 * answer.se, lower=None, upper=None)
     assert pb.contrast(wider, 0, 1).se == pytest.approx(3 * pb.contrast(answer, 0, 1).se)
 
@@ -48,9 +53,9 @@ def test_nonsense_is_no_covariance(matrix):
 
 
 def test_pooled_polls_share_no_cluster():
-    frames = [people(200, seed).assign(design_cluster=np.arange(200) % 10) for seed in (1, 2)]
+    frames = [people(200, seed).assign(design_cluster=np.arange(200) % 20) for seed in (1, 2)]
     frames[1] = frames[1].assign(design_stratum="only")
     pooled = pb.Poll.pool([poll_of(frame) for frame in frames])
     means = [(frame["vote"] == "a").groupby(frame["design_cluster"]).mean() for frame in frames]
-    variance = sum(part.var() / 10 for part in means) / 4
+    variance = sum(part.var() / 20 for part in means) / 4
     assert pooled.se() == pytest.approx(np.sqrt(variance))

@@ -50,7 +50,7 @@ def test_every_cell_is_a_mean_under_the_same_weights(poll, turnout):
         base &= (poll["town"] == row.group) | (row.group == "")
         chosen = poll[row.question][base] == row.option
         assert row.estimate == pytest.approx(np.average(chosen, weights=weights[base]))
-        assert row.n == base.sum()
+        assert row.n == (weights[base] > 0).sum()
         kish = weights[base].sum() ** 2 / (weights[base] ** 2).sum()
         assert (row.effective_n, row.thin) == (pytest.approx(kish), kish < 100)
     assert list(rows["group"].unique()) == ["", "9", "10", "tiny"]
@@ -80,7 +80,7 @@ def test_blend_is_quoted_for_the_first_question_alone(poll):
 
 
 def test_a_model_borrows_weights_for_groups(poll):
-    found = tabs(poll, CELLS, estimators="mrp:draws=100", max_weight=None)
+    found = tabs(poll, CELLS, estimators=["mrp:draws=100", "unweighted"])
     assert (found.lead, found.weighted_by) == ("total-error:of=mrp:draws=100", "raking")
 
 
@@ -105,6 +105,38 @@ def test_a_plugin_that_changes_the_weights_is_tabulated_by_its_own(poll):
     base = poll["issue"].isin(["yes", "no"])
     expected = np.average(poll["issue"][base] == "yes", weights=found.weights["trimmed"][base])
     assert cell(found, "issue", "", "yes", "trimmed")["estimate"] == pytest.approx(expected)
+
+
+def test_a_plugin_that_moves_the_shares_and_drops_the_weights_has_no_crosstabs(poll):
+    class Shifted(pb.AreaEstimator):
+        name = "shifted"
+        uses_population = True
+
+        def estimate_area(self, task, rng):
+            answer = Raking().answers(task, rng)[task.area]
+            moved = replace(
+                answer, shares=answer.shares[::-1], lower=None, upper=None, weights=None
+            )
+            return pb.Estimate.from_answer(moved, task)
+
+    assert tabs(poll, estimators=Shifted()).weighted_by == "raking"
+
+
+def test_turnout_may_be_a_scale_or_labels_and_must_serve_every_question(poll):
+    expected = share(raked(poll, turnout="likely"))
+    scale = {"ten": {"numeric": True, "range": [0, 10]}}
+    found = raked(poll.assign(ten=(10 * poll["likely"]).round()), turnout="ten", recodes=scale)
+    assert share(found) == pytest.approx(expected)
+    words = {"said": {"merge": {str(p): [f"level {p}"] for p in poll["likely"].unique()}}}
+    said = poll.assign(said="level " + poll["likely"].astype(str))
+    assert share(raked(said, turnout="said", recodes=words)) == pytest.approx(expected)
+    with pytest.raises(pb.InputError, match=r"'likely' has nothing in row.*issue is answered"):
+        tabs(poll.assign(likely=poll["likely"].mask(poll["vote"] == "dk")), turnout="likely")
+
+
+def test_a_scale_keeps_its_order(poll):
+    rows = tabs(poll.assign(issue=rng().choice(11, len(poll)))).estimates
+    assert list(rows.query("question == 'issue'")["option"].unique()) == list(map(str, range(11)))
 
 
 def test_named_answers_apply_to_the_questions_that_have_them(poll):

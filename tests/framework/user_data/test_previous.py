@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import pollbench as pb
+from pollbench.plugin.registry import Registry
 from pollbench.user_data.archive.benchmark import load_archive
 from pollbench_benchmarks.elections.common import anes_files, ca_surveys
 from pollbench_plugins.sources import Acs, CaCensus
@@ -22,6 +23,9 @@ ANYBODY, LAST = margins(sex={"f": 1}), pd.DataFrame({"a": [500], "b": [500]})
 PAIRS = {"aa": 54, "ab": 6, "ba": 4, "bb": 16, ("Too young", "a"): 15, (None, "b"): 5}
 POLL = pd.DataFrame(
     [(*pair, "f") for pair, n in PAIRS.items() for _ in range(n)], columns=["then", "vote", "sex"]
+)
+SUBTOTAL = pd.DataFrame(
+    {"area": ["X", "Y", "XY", "Z"], "a": [410, 170, 580, 90], "b": [9, 8, 17, 70]}
 )
 RECALL = {"past_vote": "then", "previous": LAST}
 SEATS = {
@@ -82,15 +86,70 @@ def test_a_result_of_other_candidates_serves_past_vote_alone():
         ({"previous": None}, "--past-vote needs --previous"),
         ({"previous": LAST.set_axis(["x", "y"], axis=1)}, "two or more of the previous result's"),
         ({"previous": LAST.assign(young=3)}, "'Too young'.*is like 'young'"),
-        ({"previous": LAST.assign(election="2999-01-01")}, "not in the past"),
+        ({"previous": LAST.assign(election="2999-01-01")}, "has no election before"),
         ({"previous": LAST.assign(b=-1)}, "column 'b' has '-1'"),
         ({"previous": pd.DataFrame({"area": [*"XY"], "a": 0.5, "b": 0.5})}, "cannot be added up"),
+        ({"previous": pd.DataFrame({"party": [*"ab"], "votes": 5})}, "for each party, not a row"),
+        ({"previous": pd.concat([LAST, LAST])}, "several rows, and no column 'area'"),
+        ({"previous": SUBTOTAL}, "'XY' is the sum of the areas X, Y"),
+        (
+            {"previous": LAST.assign(election="2024-07-04"), "fieldwork": "2024-05-01"},
+            "no election",
+        ),
         ({"past_vote": "vote"}, "is the outcome"),
         ({"predictors": LAST}, "needs several areas"),
     ],
 )
 def test_what_is_refused(options, message):
     refused(message, POLL, ANYBODY, **RECALL | options)
+
+
+def test_a_party_is_never_lost_among_the_non_voters_or_beside_other():
+    poll = pd.concat(
+        [POLL, pd.DataFrame([("Tory", "c", "f"), ("Other", "a", "f")] * 5, columns=[*POLL])]
+    )
+    refused("'c' won 23% of the vote", poll, ANYBODY, past_vote="then", previous=LAST.assign(c=300))
+    last = LAST.assign(Other=10, Green=40, total_votes=1050)
+    refused("nobody recalls the column 'Green',", poll, ANYBODY, past_vote="then", previous=last)
+    recodes = {"then": {"merge": {"Other": ["Green"]}}}
+    found = raked(poll, ANYBODY, past_vote="then", previous=last, recodes=recodes)
+    targets = found.margins.set_index("level")["target"]
+    assert targets["Other"] / targets["a"] == pytest.approx(0.1)
+
+
+def test_non_voters_are_weighted_to_a_count_if_the_result_has_one():
+    last = LAST.assign(**{"Did not vote": 1000})
+    found = raked(
+        POLL, ANYBODY, past_vote="then", previous=last, estimators=["raking", "last-result"]
+    )
+    assert share(found) == pytest.approx(0.25 * 0.9 + 0.25 * 0.2 + 0.5 * 0.75)
+    assert share(found, "last-result") == 0.5
+
+
+def test_a_poll_of_one_area_takes_that_areas_row():
+    last = pd.DataFrame({"area": ["North", "South"], "a": [500, 900], "b": [500, "-"]})
+    options = {"past_vote": "then", "population_where": "area == North"}
+    targets = pd.concat([ANYBODY.assign(area=area) for area in last["area"]])
+    assert share(raked(POLL, targets, previous=last, **options)) == pytest.approx(0.59)
+    misspelt = last.replace("North", "Northern")
+    refused("no row for the area 'North'", POLL, targets, previous=misspelt, **options)
+
+
+def test_a_group_does_not_lean_on_everybodys_result():
+    poll = POLL.assign(keen=np.arange(100) < 70)
+    options = {"estimators": ["blend:of=raking", "raking"], **RECALL}
+    found = raked(poll, ANYBODY, among="keen == True", **options)
+    group = raked(poll, ANYBODY, by="keen", **RECALL).estimates.query("group == 'True'")
+    assert share(found, "blend:of=raking") == pytest.approx(group["estimate"].iloc[0])
+
+
+def test_among_some_areas_gives_the_others_no_result():
+    files = EXAMPLE / "seat-poll.csv", "vote", EXAMPLE / "seat-census.csv"
+    poll = pd.read_csv(files[0]).groupby("seat").head(25)
+    among = "seat in ('Seat 01', 'Seat 02')"
+    found = pb.adjust(poll, *files[1:], estimators="mrp:draws=100", among=among, **SEATS)
+    assert found.winners["area"].tolist() == ["Seat 01", "Seat 02"]
+    assert found.seats.empty
 
 
 def test_a_predictor_may_be_in_the_frame_or_in_a_file():
@@ -201,6 +260,38 @@ def test_an_archive_gives_what_adjust_does(archive):
     ours = found.estimates.query("estimator == 'raking' and area == 'all'").set_index("option")
     assert ours["estimate"].to_dict() == pytest.approx(theirs["estimate"].to_dict(), abs=0.002)
     assert "design_cluster" in case.task.polls[0].interviews
+
+
+def test_a_source_gives_each_election_of_an_archive_its_own_year(tmp_path):
+    (tmp_path / "mine.py").write_text(YEARLY)
+    POLL.assign(sex=["f", "m"] * 50).to_csv(tmp_path / "poll.csv", index=False)
+    pd.concat([LAST, LAST]).assign(election=["2010-06-01", "2020-06-01"]).to_csv(
+        tmp_path / "r.csv", index=False
+    )
+    polls = "".join(
+        f'[[polls]]\nfile="poll.csv"\noutcome="vote"\nend={y}-05-01\n' for y in (2010, 2020)
+    )
+    top = 'format_version=2\noptions=["a","b"]\nresults="r.csv"\n'
+    (tmp_path / "a.toml").write_text(f'{top}{polls}[[populations]]\nname="p"\nfile="yearly"\n')
+    cases = load_archive(tmp_path / "a.toml", Registry([tmp_path / "mine.py"]))[0].cases()
+    assert [case.populations["p"].cells()["count"][0] for case in cases] == [2010, 2020]
+
+
+YEARLY = """
+import pandas as pd
+import pollbench as pb
+
+class Yearly(pb.Source):
+    name = "yearly"
+
+    def population(self, request):
+        rows = {"area": "X", "sex": ["f", "m"], "count": [request.date.year, 1000]}
+        return pb.Cells(pd.DataFrame(rows), election=None)
+
+@pb.hookimpl
+def pollbench_sources():
+    return [Yearly()]
+"""
 
 
 def test_the_newer_keys_need_format_2(archive):

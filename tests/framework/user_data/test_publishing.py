@@ -62,6 +62,8 @@ def test_hundreds_of_areas_and_many_reasons_print_briefly(tmp_path, monkeypatch)
     assert result.exit_code == 0
     assert result.stdout.count("\n") < 50
     assert result.stderr.count("\n") < 8
+    seats = cli(*command, "--table", "seats").stdout.splitlines()[2].split()
+    assert int(seats[4]) <= float(seats[3]) <= int(seats[5]) <= 300
     assert cli(*command, "--table", "winners").stdout.count("\n") == 2 + 300
     assert (
         cli(*command, "--table", "left-out").stdout.count("\n") == 2 + np.isin(votes, others).sum()

@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 import pandas as pd
 
+from pollbench.core.election import PAST_VOTE
 from pollbench.core.errors import InputError
 from pollbench.display import poll_answer
 from pollbench.display.charts import user_polls as charts
@@ -48,6 +49,7 @@ def poll_page(found: Adjustment | Averages) -> Page:
         areas.sort(key=lambda area: -(found.polls["area"] == area).sum())
         title = f"The polls as of {_day(found.as_of)}"
         answer = [*_answer(found, areas[:1]), *_move(found, areas[:1])]
+        parts += crosstabs.winners(found)
         whole = [*draw_charts([charts.house_effects], found), *tables.house_effects(found)]
         whole += tables.latest_move(found)
     parts += [_about(found, areas[:1]), poll_answer.track_record(found)]
@@ -100,7 +102,7 @@ def _answer(found: Adjustment | Averages, areas: list[str]) -> list[str]:
     meaning = ranges.get(rows["interval"].iloc[0], "")
     return [
         f"{where} {bold(found.lead)}, {in_words(shares)}.{meaning}",
-        *poll_answer.lead(found, areas[0]),
+        " ".join([*poll_answer.lead(found, areas[0]), *poll_answer.shift(found, areas[0])]),
     ]
 
 
@@ -127,7 +129,10 @@ def _disclosed(found: Adjustment, sample: str) -> Iterator[tuple[str, str]]:
     yield "Fieldwork", days or "Dates not given"
     yield "Sample", f"{count(about.interviews, 'interview')}. {sample}"
     variables = in_words(about.variables, 50) or "The areas' sizes"
-    yield "Targets", f"{variables}, from {in_words(about.targets, 50)}"
+    recalled = about.previous and PAST_VOTE in about.variables
+    sources = [*about.targets, "the previous result"] if recalled else about.targets
+    yield "Targets", f"{variables}, from {in_words(sources, 50)}"
+    yield "Previous result", about.previous or ""
     yield "The shares exclude", crosstabs.excluded(found, next(iter(about.questions))) or "Nobody"
     for role, given in about.columns.items():
         yield _ROLES[role], given

@@ -9,6 +9,7 @@ from pollbench.display.grid import MISSING, Cell, Column, Grid, counts, words
 from pollbench.display.poll_answer import chance
 from pollbench.display.tables.shares import area_key, by_option, with_intervals
 from pollbench.user_data.adjust.adjustment import Adjustment
+from pollbench.user_data.averaging import Averages
 from pollbench.user_data.tables import THIN
 
 
@@ -50,7 +51,7 @@ def excluded(found: Adjustment, question: str, most: int = 5) -> str:
     return ", ".join(part.replace(" answered ", " who answered ", 1) for part in parts)
 
 
-def winners(found: Adjustment, most: int | None = None) -> Iterator[Grid]:
+def winners(found: Adjustment | Averages, most: int | None = None) -> Iterator[Grid]:
     """Who is ahead in each area or, if there are over `most`, in the closest."""
     rows, title = found.winners, f"Ahead in each area, by {found.lead}"
     notes = []

@@ -33,11 +33,12 @@ def summary_tables(found: Adjustment | Averages) -> Iterator[Grid | str]:
     yield from lead_shares(found, every[:1]) if many else in_full
     for area in every[:1]:
         yield from poll_answer.lead(found, area)
+        yield from poll_answer.shift(found, area)
         yield from poll_answer.precision(found, area)
         yield poll_answer.track_record(found)
     if isinstance(found, Adjustment):
         yield from crosstabs.seats(found) if has_seats(found) else ()
-        yield from crosstabs.winners(found, _FEW_AREAS)
+    yield from crosstabs.winners(found, _FEW_AREAS)
     for grid in in_full if many else ():
         short = len(grid) * len(grid.columns) <= _MOST_CELLS
         yield grid if short else f"--table estimates and --report have all {len(every):,} areas."
@@ -61,11 +62,11 @@ def has_seats(found: Adjustment) -> bool:
 
 def whole_table(name: str, rows: pd.DataFrame) -> Grid:
     """Every row of one of the results' tables, less the columns that are empty."""
-    columns = []
+    columns, in_points = [], set(_IN_POINTS) - ({"lower", "upper"} if name == "seats" else set())
     for heading, values in rows.items():
-        if heading in _IN_POINTS or values.dtype.kind == "f":
-            digits, scale = (1, 100) if heading in _IN_POINTS else (3, 1)
-            whole = heading not in _IN_POINTS and values.dropna().mod(1).eq(0).all()
+        if heading in in_points or values.dtype.kind == "f":
+            digits, scale = (1, 100) if heading in in_points else (3, 1)
+            whole = heading not in in_points and values.dropna().mod(1).eq(0).all()
             column = figures(str(heading), values, 0 if whole else digits, scale)
         else:
             column = words(str(heading), values.astype(str).fillna(""))

@@ -9,6 +9,7 @@ from pollbench.core.table import Table
 from pollbench.core.task import Task
 from pollbench.plugin.base import Estimator, within
 from pollbench.plugin.registry import configured
+from pollbench.user_data.adjust.weighting import weights_in
 from pollbench.user_data.line_up import LineUp
 from pollbench.user_data.readers.matching import require_respondents
 
@@ -64,9 +65,13 @@ def run_weighting(line_up: LineUp, task: Task, lead: str, bounds: Mapping[str, f
     usual = (line_up.installed[name] for name in line_up.quotable())
     weighting = [_bounded(e, bounds) for e in usual if "meets-margins" in e.claims]
     for estimator in [*parts, *line_up.named.values(), *weighting]:
+        # Equal weights will do only if they are the lead's.
+        own = any(estimator is part for part in parts)
         run = (label for label, e in line_up.estimators.items() if e.label == estimator.label)
         line_up.run(label := next(run, estimator.label), estimator, task)
-        if any(a.weighting or a.weights is not None for a in line_up.answered(label).values()):
+        answers = line_up.answered(label).values()
+        unequal = any(answer.weights is not None for answer in answers)
+        if (own or unequal) and weights_in(line_up.answers[label], task):
             return
     refusals = (a for a in line_up.answers[label].values() if isinstance(a, Unanswered))
     reason = next((refusal.reason for refusal in refusals), "it makes none")
@@ -80,7 +85,8 @@ def in_order_of_trust(line_up: LineUp, lead: str, weights: Mapping[str, Sized]) 
     def distrust(label: str) -> tuple[object, ...]:
         estimator = line_up.estimators[label]
         usual = (0, 0) if line_up.named else (not estimator.needs_source, -estimator.quote_priority)
-        return estimator.label not in parts, label not in line_up.named, *usual
+        equal = all(answer.weights is None for answer in line_up.answered(label).values())
+        return estimator.label not in parts, equal, label not in line_up.named, *usual
 
     return sorted(weights, key=distrust)
 

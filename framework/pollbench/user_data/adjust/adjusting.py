@@ -13,18 +13,21 @@ from pollbench.core.errors import InputError
 from pollbench.plugin.base import Source
 from pollbench.plugin.registry import Files
 from pollbench.user_data import tables
-from pollbench.user_data.adjust import balance, crosstabs, omissions
+from pollbench.user_data.adjust import omissions, weighting
 from pollbench.user_data.adjust.adjusters import in_order_of_trust, run_adjusters, run_weighting
 from pollbench.user_data.adjust.adjustment import About, Adjustment
-from pollbench.user_data.adjust.groups import Group
-from pollbench.user_data.adjust.inputs import fieldwork_days, read_inputs
+from pollbench.user_data.adjust.crosstabs import crosstabs
+from pollbench.user_data.adjust.inputs import read_inputs
+from pollbench.user_data.adjust.margins import margins
 from pollbench.user_data.adjust.sensitivity import sensitivity_tables
 from pollbench.user_data.line_up import Estimators, LineUp
+from pollbench.user_data.readers.dates import fieldwork_days
 from pollbench.user_data.readers.interviews import InterviewLayout
 from pollbench.user_data.readers.past_vote import recoded_as
 from pollbench.user_data.readers.populations.margins import POPULATION_HEADER, variables_in
 from pollbench.user_data.readers.populations.sources import Supplied, source_named, supplied_by
 from pollbench.user_data.readers.populations.targets import PopulationLayout
+from pollbench.user_data.readers.questions import question_layouts, read_groups, read_questions
 from pollbench.user_data.readers.reading import Tabular, read
 from pollbench.user_data.readers.recodes import Recodes
 from pollbench.user_data.readers.results import RESULT_COLUMNS
@@ -102,8 +105,9 @@ def adjust(
     saved = read(poll, "the poll", header=outcomes, decimal=decimal, date_order=date_order)
     sheet = changes.joined(saved)
     outcomes, days = list(map(sheet.column, outcomes)), fieldwork_days(sheet, fieldwork)
+    day = days[1] if days else date.today()
     populations = [
-        supplied_by(source, days[1] if days else date.today())
+        supplied_by(source, day)
         if (source := source_named(given, line_up.registry))
         else Supplied(read(given, name, header=POPULATION_HEADER, decimal=decimal))
         for name, given in _named_populations(population)
@@ -125,7 +129,7 @@ def adjust(
         cluster=cluster,
         past_vote=past_vote and sheet.column(changes.of(past_vote).column or past_vote),
     )
-    layouts = crosstabs.layouts(sheet, outcomes, layout, changes)
+    layouts = question_layouts(sheet, outcomes, layout, changes)
     wanted = PopulationLayout(
         recodes=changes,
         covariates=listed("covariates", covariates),
@@ -140,39 +144,43 @@ def adjust(
         else read(given, name, header=RESULT_COLUMNS, decimal=decimal, date_order=date_order)
         for name, given in (("the previous result", previous), ("the predictors", predictors))
     )
-    inputs = read_inputs(sheet, layouts[0], populations, wanted, results, numbers, line_up.registry)
+    inputs = read_inputs(
+        sheet, layouts[0], populations, wanted, results, numbers, line_up.registry, day
+    )
     task, interviews = inputs.task, inputs.interviews
-    questions, excluded = crosstabs.read_questions(sheet, layouts, changes, interviews)
-    columns = [crosstabs.read_groups(sheet, name, changes, interviews, layout.area) for name in by]
-    recodable = [*outcomes, "area", *by, *map(changes.variable_in, by), stratum, cluster]
+    questions, excluded = read_questions(sheet, layouts, changes, interviews)
+    columns = [
+        read_groups(sheet, name, changes, interviews, layout.area, task.nesting) for name in by
+    ]
+    recodable = [*outcomes, "area", *by, *map(changes.variable_in, by), stratum, cluster, turnout]
     recodable += [name for given in populations for name in variables_in(given.sheet)]
     recodable += [variable.name for variable in task.covariates]
     recodable += [recoded_as(layout.past_vote, changes)] if results else []
     changes.require_used(filter(None, recodable))
 
-    line_up.group = Group.of(task, named=bool(among))
+    line_up.group = inputs.group
     bounds = {"min_weight": min_weight, "max_weight": max_weight}
     bounded = {name: bound for name, bound in bounds.items() if bound is not None}
     lead = run_adjusters(line_up, task, sheet.name, inputs.targets.name, bounded)
     if columns or questions[1:]:
         run_weighting(line_up, task, lead, bounded)
-    everybody = balance.asked_of_all(task)
-    made = balance.weights_made(line_up, task, everybody)
+    everybody = weighting.asked_of_all(task)
+    made = weighting.weights_made(line_up, task, everybody)
     made = {name: made[name] for name in in_order_of_trust(line_up, lead, made)}
     ours = {name: found for name, found in made.items() if line_up.estimators[name].needs_source}
-    weights = balance.weights(ours, task, interviews.frame).reindex(sheet.cells.index)
+    weights = weighting.weights(ours, task, interviews.frame).reindex(sheet.cells.index)
     places = interviews.frame.groupby("area").indices if layout.area else {}
     findings = [replace(found, question=outcomes[0]) for found in line_up.findings(task)]
-    findings += crosstabs.crosstabs(task, made, questions, columns, places)
+    findings += crosstabs(task, made, questions, columns, places)
 
     left_out = omissions.left_out(interviews, weights, line_up, lead)
     reasons = left_out[left_out["row"].isin(interviews.frame.index)]["reason"].value_counts()
     notes = [*inputs.notes, *omissions.on_places(inputs.places), *omissions.on_groups(columns)]
     notes += omissions.on_missing_covariates(interviews, line_up)
+    notes += omissions.on_unadjusted(layout, line_up, lead)
     notes += omissions.on_weight_columns(saved, layout, line_up)
     rows = range(1, len(poll) + 1) if isinstance(poll, pd.DataFrame) else weights.index
     by_row = weights.reindex(rows).rename_axis("row").reset_index()
-    files = [given.sheet for given in populations] + ([results] if results and past_vote else [])
     # Before the refusals are listed, since these fits can add to them.
     sensitivity = sensitivity_tables(line_up, task)
     found = Adjustment(
@@ -184,10 +192,11 @@ def adjust(
             questions={name: label(sheet.wording.get(name)) for name in outcomes},
             interviews=len(interviews.frame),
             fieldwork=days,
-            targets=tuple(Path(file.name).name for file in files),
+            targets=tuple(Path(given.sheet.name).name for given in populations),
             variables=tuple(variable.name for variable in task.covariates),
             excluded={outcomes[0]: {str(r): int(n) for r, n in reasons.items()}, **excluded},
             columns={role: name for role in _ROLES if (name := getattr(layout, role))},
+            previous=Path(results.name).name if results else None,
             seats=bool(task.seats),
         ),
         estimates=tables.estimates(findings, *tables.CELL, "n", "effective_n", "thin"),
@@ -196,7 +205,7 @@ def adjust(
         seats=tables.seat_totals(task, {lead: line_up.answers[lead], **line_up.answers}),
         not_applicable=line_up.not_applicable(),
         left_out=left_out,
-        margins=balance.margins(ours, everybody),
+        margins=margins(ours, everybody),
         weights=by_row.set_axis(poll.index) if isinstance(poll, pd.DataFrame) else by_row,
         sensitivity=sensitivity,
         diagnostics=line_up.diagnostics(),

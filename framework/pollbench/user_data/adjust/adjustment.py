@@ -6,9 +6,8 @@ from datetime import date
 
 import pandas as pd
 
-from pollbench.core.intervals import Z95
 from pollbench.user_data.adjust.sensitivity import COLUMNS, SensitivityTable
-from pollbench.user_data.tables import CELL
+from pollbench.user_data.tables import CELL, margin_of_error
 
 
 @dataclass(frozen=True)
@@ -20,6 +19,7 @@ class About:
     - `targets`: the names of the files and sources. `variables`: what they have targets for.
     - `excluded`: for each question, how many of the sample are in no share, by reason.
     - `columns`: any that were named as `turnout`, `stratum`, `cluster` and so on, by role.
+    - `previous`: the name of any table of earlier results.
     - `seats`: whether the areas were said to have seats.
     """
 
@@ -30,6 +30,7 @@ class About:
     variables: tuple[str, ...]
     excluded: Mapping[str, Mapping[str, int]]
     columns: Mapping[str, str]
+    previous: str | None
     seats: bool
 
 
@@ -85,7 +86,7 @@ class Adjustment:
         return rows.assign(
             effective_n=effective,
             design_effect=rows["n"] / effective,
-            margin_of_error=Z95 * (0.25 / effective) ** 0.5,
+            margin_of_error=margin_of_error(effective),
         ).reset_index(drop=True)
 
     @property

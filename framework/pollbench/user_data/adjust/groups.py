@@ -24,11 +24,15 @@ class Group:
     empty: frozenset[str]
 
     @classmethod
-    def of(cls, task: Task, named: bool) -> Self | None:
-        """The group that the user `named`, or that alone was asked. None if it is everybody."""
+    def of(cls, task: Task, named: bool, by_area: bool = False) -> Self | None:
+        """The group that the user `named`, or that alone was asked. None if it is everybody.
+
+        If it was named `by_area`, it is in no area where it has no respondent.
+        """
         (poll,) = task.polls
         unasked = any(_unasked(poll, v.name) for v in task.covariates if v.levels)
         empty = _unasked(poll, "area")
+        empty |= set(task.local_areas).difference(task.polls_by_area) if by_area else set()
         return cls(named or unasked, empty) if named or unasked or empty else None
 
     def safe_answers(

@@ -5,20 +5,14 @@ from copy import copy
 from dataclasses import dataclass, replace
 from datetime import date
 
-import pandas as pd
-
 from pollbench.core.election import PAST_VOTE
 from pollbench.core.errors import InputError, Unanswered
+from pollbench.core.population import Records
 from pollbench.core.task import Task
 from pollbench.plugin.registry import Registry
-from pollbench.user_data.previous import (
-    Previous,
-    read_previous,
-    with_last_result,
-    with_past_vote,
-)
-from pollbench.user_data.readers.dates import periods
-from pollbench.user_data.readers.header import sheet_from_frame
+from pollbench.user_data.adjust.groups import Group
+from pollbench.user_data.last_result import with_last_result, with_past_vote
+from pollbench.user_data.readers.filters import may_name
 from pollbench.user_data.readers.interviews import InterviewLayout, Interviews, read_interviews
 from pollbench.user_data.readers.past_vote import party_columns, recoded_as
 from pollbench.user_data.readers.places import Places, read_predictors
@@ -31,14 +25,16 @@ from pollbench.user_data.readers.populations.targets import (
     reconcile_with_poll,
 )
 from pollbench.user_data.readers.populations.untargeted import untargeted_areas
+from pollbench.user_data.readers.previous import Previous, PreviousLayout, read_previous
 from pollbench.user_data.readers.sheet import Sheet, listing
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """The task, with the `interviews` and `targets` that it was made from."""
+    """The task, any `group` that its shares are of, and what it was made from."""
 
     task: Task
+    group: Group | None
     interviews: Interviews
     targets: Targets
     places: Places
@@ -53,8 +49,9 @@ def read_inputs(
     previous: Sheet | None,
     predictors: Sheet | None,
     registry: Registry,
+    day: date,
 ) -> Inputs:
-    """Read and check everything, before any estimator runs."""
+    """Read and check everything, before any estimator runs. `day` is the fieldwork's last."""
     recodes, area = wanted.recodes, layout.area
     targets, places = read_targets(populations, wanted)
     variables, areas = targets.population.variables, targets.population.areas
@@ -70,9 +67,17 @@ def read_inputs(
     areas, past = targets.population.areas, Previous((), targets.sizes, {}, ())
     if previous is not None:
         recalled = set(interviews.frame[PAST_VOTE]) if layout.past_vote else set()
-        past = read_previous(
-            previous, parties, recodes, area, poll.options, recalled, areas, targets.sizes
+        asked = PreviousLayout(
+            columns=parties,
+            options=poll.options,
+            recalled=recalled,
+            areas=areas,
+            sizes=targets.sizes,
+            before=day,
+            area=area,
+            summed=places.summed,
         )
+        past = read_previous(previous, asked, recodes)
     nation = WHOLE_AREA if len(areas) > 1 and past.sizes and WHOLE_AREA not in areas else None
     task = Task(
         date=date.today(),
@@ -87,15 +92,22 @@ def read_inputs(
         history=past.history,
         stratified=True,
     )
+    notes = [*targets.notes, *interviews.notes, *past.notes, *_on_unpolled(task)]
     # The whole sample is weighted, whoever is in the shares.
-    population, task = copy(targets.population), with_last_result(task)
+    population = copy(targets.population)
     population.voters = False
     if layout.past_vote:
         if isinstance(found := with_past_vote(population, task, registry), Unanswered):
             raise InputError(f"Past vote cannot be added to {targets.name}: {found.reason}")
+        if isinstance(population, Records):
+            notes.append(f"{targets.name} is split by past vote, and so is taken to be exact")
         population = found
-    notes = [*targets.notes, *interviews.notes, *past.notes, *_on_unpolled(task)]
-    return Inputs(task.with_population(population), interviews, targets, places, notes)
+    task = with_last_result(task).with_population(population)
+    group = Group.of(task, bool(layout.among), may_name(layout.among, [area] if area else []))
+    if group and group.selected and task.history:
+        task = replace(task, history=())
+        notes.append("The previous result is everybody's, so the group's shares do not lean on it")
+    return Inputs(task, group, interviews, targets, places, notes)
 
 
 def _require_fit(
@@ -136,20 +148,3 @@ def _on_unpolled(task: Task) -> list[str]:
         f"There is no interview in {listing('area', unpolled)}, with {part:.1%} of the people. "
         f"In the weights for {WHOLE_AREA!r}, the other areas stand in"
     ]
-
-
-def fieldwork_days(sheet: Sheet, given: str | None) -> tuple[date, date] | None:
-    """The first and last day: of a column of dates, or as written. By default, of any `date`."""
-    if not (column := sheet.find(given or "date")):
-        if not given:
-            return None
-        rows = sheet_from_frame("--fieldwork", pd.DataFrame({"dates": [given]}))
-        sheet, column = replace(rows, date_order=sheet.date_order), "dates"
-    try:
-        (days,) = periods(sheet.take(~sheet.blank(column)), column)
-    except InputError:
-        # A column that nobody named must not stop the work.
-        if given:
-            raise
-        return None
-    return (min(days["start"]), max(days["end"])) if len(days) else None

@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterator, Sequence
 
 import pandas as pd
 
-from pollbench.user_data.adjust.crosstabs import Coded
+from pollbench.core.errors import InputError
 from pollbench.user_data.line_up import LineUp
 from pollbench.user_data.readers.interviews import InterviewLayout, Interviews
 from pollbench.user_data.readers.places import Places
+from pollbench.user_data.readers.questions import Coded
 from pollbench.user_data.readers.sheet import Sheet, listing
 from pollbench.user_data.readers.spelling import key
 
@@ -74,3 +75,21 @@ def on_places(places: Places) -> Iterator[str]:
         "Not used, as neither numbers nor wider places": places.names,
     }
     yield from (f"{use}: {', '.join(names)}" for use, names in uses.items() if names)
+
+
+def on_unadjusted(layout: InterviewLayout, line_up: LineUp, lead: str) -> Iterator[str]:
+    """Say if the lead is partly the poll as it stands. With turnout or base weights, refuse it."""
+    answers = line_up.answered(lead).items()
+    areas = [area for area, answer in answers if answer.diagnostics.get("adjustments") == 0]
+    problem = f"{lead} starts from the unweighted poll in {listing('area', areas)}"
+    if areas and (column := layout.turnout or layout.base_weight):
+        raise InputError(f"{problem}, which ignores {column!r}. Use -e mrp, or merge thin levels")
+    if areas:
+        yield problem
+    estimator = line_up.estimators[lead]
+    if not estimator.needs_source and all(
+        answer.weights is None and "adjustments" not in answer.diagnostics for _, answer in answers
+    ):
+        name = getattr(estimator, estimator.wraps or "", estimator) or estimator
+        hint = f". {name.name}:of=raking uses them" if "of" in type(name).model_fields else ""
+        yield f"{lead} takes the poll as it stands, with no targets, weights or turnout{hint}"

@@ -23,7 +23,7 @@ from pollbench.plugin.registry import Registry
 from pollbench.user_data.archive import recall
 from pollbench.user_data.archive.files import ArchiveFiles
 from pollbench.user_data.archive.settings import ArchiveSettings
-from pollbench.user_data.previous import with_last_result
+from pollbench.user_data.last_result import with_last_result
 from pollbench.user_data.readers.places import Places
 from pollbench.user_data.readers.populations.targets import Targets, reconcile_with_poll
 from pollbench.user_data.readers.populations.untargeted import untargeted_areas
@@ -69,7 +69,7 @@ def _cases(archive: ArchiveFiles) -> Iterator[Case]:
     """The cases of each election with a poll. Every earlier election is their history."""
     path, settings = archive.path, archive.settings
     sheets = [archive.poll_sheet(i, given) for i, given in enumerate(settings.polls, 1)]
-    populations = enumerate(settings.populations, 1)
+    populations = list(archive.population_files())
     described = [archive.population(i, given, sheets) for i, given in populations]
     targets, recalls = [found for found, _ in described], any(p.past_vote for p in settings.polls)
     variables = _shared_variables(targets)
@@ -121,6 +121,7 @@ def _cases(archive: ArchiveFiles) -> Iterator[Case]:
             task = _task(settings, day, rows, recall.alike(given), history, places)
             if recalls:
                 task, own = recall.with_targets(archive, task, own)
+            task = with_last_result(task) if task.covariates else task
             known = {variable.name for variable in task.covariates}
             yield Case(
                 name=f"{day}{suffix}",
@@ -188,14 +189,12 @@ def _by_election(archive: ArchiveFiles, polls: Sequence[Poll]) -> dict[date, lis
 def _populations(archive: ArchiveFiles, targets: list[Targets], day: date) -> dict[str, Population]:
     """The populations that apply to one election, by name."""
     found = {}
-    for i, given in enumerate(archive.settings.populations):
-        where = f"{archive.path}: populations[{i + 1}]"
-        if odd := sorted(set(given.elections) - set(archive.elections)):
-            raise InputError(f"{where}.elections: the results have no election on {odd[0]}")
+    for (number, given), read in zip(archive.population_files(), targets, strict=True):
+        where = f"{archive.path}: populations[{number}]"
         if not given.elections or day in given.elections:
             if given.name in found:
                 raise InputError(f"{where}.name: {given.name!r} is taken for the election of {day}")
-            found[given.name] = targets[i].population
+            found[given.name] = read.population
     return found
 
 
@@ -212,7 +211,7 @@ def _task(
         str(area): [o for o, share in zip(settings.options, shares, strict=True) if np.isnan(share)]
         for area, shares in rows["shares"].items()
     }
-    task = Task(
+    return Task(
         date=day - timedelta(settings.days_before),
         areas=list(rows.index),
         options=settings.options,
@@ -225,4 +224,3 @@ def _task(
         nesting=places.nesting,
         history=list(history),
     )
-    return with_last_result(task) if task.covariates else task

@@ -23,13 +23,12 @@ from pollbench.user_data.archive.settings import (
     PopulationFile,
     ToplinesFile,
 )
-from pollbench.user_data.previous import read_previous
 from pollbench.user_data.readers.dates import dates
 from pollbench.user_data.readers.filters import rows_meeting
 from pollbench.user_data.readers.interviews import InterviewLayout, read_interviews
 from pollbench.user_data.readers.matching import covariate_column
 from pollbench.user_data.readers.past_vote import party_columns, recoded_as
-from pollbench.user_data.readers.places import Places, read_predictors
+from pollbench.user_data.readers.places import Places, read_predictors, spelt_as
 from pollbench.user_data.readers.populations.margins import POPULATION_HEADER, variables_in
 from pollbench.user_data.readers.populations.several import read_targets
 from pollbench.user_data.readers.populations.sources import Supplied, source_named, supplied_by
@@ -38,10 +37,11 @@ from pollbench.user_data.readers.populations.targets import (
     PopulationLayout,
     Targets,
 )
+from pollbench.user_data.readers.previous import PreviousLayout, read_previous
 from pollbench.user_data.readers.reading import read, split_worksheet
 from pollbench.user_data.readers.recodes import Recodes
 from pollbench.user_data.readers.results import RESULT_COLUMNS, read_results
-from pollbench.user_data.readers.sheet import Sheet, each, listing
+from pollbench.user_data.readers.sheet import Sheet, listing
 from pollbench.user_data.readers.spelling import BLANKS, heading, key
 from pollbench.user_data.readers.toplines.columns import find_roles
 from pollbench.user_data.readers.toplines.fieldwork import ElectionOf
@@ -136,8 +136,7 @@ class ArchiveFiles:
 
     def _with_areas(self, sheet: Sheet, column: str) -> Sheet:
         """The sheet with its areas recoded, and spelt as the results spell them."""
-        recoded = self.recodes.levels("area", sheet, column)
-        areas = each(lambda area: self._area_by_key.get(key(area), area), recoded)
+        areas = spelt_as(self.recodes.levels("area", sheet, column), self.areas)
         return replace(sheet, cells=sheet.cells.assign(**{column: areas}))
 
     def toplines(self) -> Iterator[Poll]:
@@ -196,6 +195,18 @@ class ArchiveFiles:
             warn(line)
         return sheet.name, found
 
+    def population_files(self) -> Iterator[tuple[int, PopulationFile]]:
+        """Each with its number. One with a source is split by election, so each has its year's."""
+        for number, given in enumerate(self.settings.populations, 1):
+            if odd := sorted(set(given.elections) - set(self.elections)):
+                where = f"{self.path}: populations[{number}].elections"
+                raise InputError(f"{where}: the results have no election on {odd[0]}")
+            if any(source_named(name, self.registry, self.path.parent) for name in given.file):
+                days = given.elections or self.elections
+                yield from ((number, given.model_copy(update={"elections": (d,)})) for d in days)
+            else:
+                yield number, given
+
     def population(
         self, number: int, given: PopulationFile, polls: Sequence[Sheet]
     ) -> tuple[Targets, Places]:
@@ -227,7 +238,7 @@ class ArchiveFiles:
 
     def _supplied(self, number: int, given: PopulationFile, name: str) -> Supplied:
         if source := source_named(name, self.registry, self.path.parent):
-            found = supplied_by(source, max(given.elections or self.elections))
+            found = supplied_by(source, given.elections[0])
         else:
             found = Supplied(self._read(name, f"populations[{number}].file", POPULATION_HEADER))
         if column := found.sheet.find("area"):
@@ -236,7 +247,7 @@ class ArchiveFiles:
 
     def poll_sheet(self, number: int, given: PollFile) -> Sheet:
         self.recodable.append(given.outcome)
-        self.recodable += filter(None, [given.stratum, given.cluster])
+        self.recodable += filter(None, [given.stratum, given.cluster, given.turnout])
         self.recodable += [recoded_as(given.past_vote, self.recodes)] if given.past_vote else []
         return self.recodes.joined(self._read(given.file, f"polls[{number}].file", [given.outcome]))
 
@@ -305,19 +316,16 @@ class ArchiveFiles:
         local = first[first["area"] != settings.nation].set_index("area")
         areas = list(local.index if len(local) else first["area"])
         sizes = {str(area): size for area, size in local.get("size", {}).items()}
-        found = read_previous(
-            sheet,
-            self._earlier_parties(),
-            self.recodes,
-            None,
-            settings.options,
-            recalled,
-            areas,
-            sizes,
-            settings.nation or WHOLE_AREA,
+        layout = PreviousLayout(
+            columns=self._earlier_parties(),
+            options=settings.options,
+            recalled=recalled,
+            areas=areas,
+            sizes=sizes,
+            before=self.elections[0],
+            nation=settings.nation or WHOLE_AREA,
         )
-        if (day := found.history[-1].date) >= self.elections[0]:
-            raise InputError(f"{sheet.name}: the election of {day} is not before all the results")
+        found = read_previous(sheet, layout, self.recodes)
         for line in found.notes:
             warn(line)
         return found.history

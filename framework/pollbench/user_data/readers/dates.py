@@ -2,11 +2,14 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from functools import partial
 
 import pandas as pd
 
+from pollbench.core.errors import InputError
+from pollbench.user_data.readers.header import sheet_from_frame
 from pollbench.user_data.readers.sheet import Sheet, each
 from pollbench.user_data.readers.spelling import TO_ASCII, label
 
@@ -80,6 +83,23 @@ def periods(sheet: Sheet, *columns: str) -> list[pd.DataFrame]:
                 "or write dates as 2020-11-03",
             )
     return [pd.DataFrame(list(days), days.index, ["start", "end"]) for days in readings[best]]
+
+
+def fieldwork_days(sheet: Sheet, given: str | None) -> tuple[date, date] | None:
+    """The first and last day: of a column of dates, or as written. By default, of any `date`."""
+    if not (column := sheet.find(given or "date")):
+        if not given:
+            return None
+        rows = sheet_from_frame("--fieldwork", pd.DataFrame({"dates": [given]}))
+        sheet, column = replace(rows, date_order=sheet.date_order), "dates"
+    try:
+        (days,) = periods(sheet.take(~sheet.blank(column)), column)
+    except InputError:
+        # A column that nobody named must not stop the work.
+        if given:
+            raise
+        return None
+    return (min(days["start"]), max(days["end"])) if len(days) else None
 
 
 def day(value: object, day_first: bool) -> date | None:

@@ -3,7 +3,7 @@
 import ast
 import operator
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 
 import pandas as pd
@@ -12,7 +12,7 @@ from pollbench.core.errors import InputError, unknown
 from pollbench.user_data.readers.dates import dates, day
 from pollbench.user_data.readers.recodes import Recodes
 from pollbench.user_data.readers.sheet import Sheet, each
-from pollbench.user_data.readers.spelling import key, label
+from pollbench.user_data.readers.spelling import heading, key, label
 
 _ORDERS = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
 _HOW_TO_WRITE = (
@@ -48,6 +48,12 @@ def rows_meeting(
     if not rows.any():
         raise InputError(f"{sheet.name}: no row meets the filter {where!r}")
     return rows
+
+
+def may_name(where: str | None, columns: Iterable[str]) -> bool:
+    """Whether a filter has any of these columns among its words outside quotes."""
+    words = re.findall(r"""`([^`]*)`|'[^']*'|"[^"]*"|(\w+)""", where or "")
+    return not {heading("".join(word)) for word in words}.isdisjoint(map(heading, columns))
 
 
 def _evaluate(

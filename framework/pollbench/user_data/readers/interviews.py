@@ -161,9 +161,9 @@ def read_interviews(
     counted = reasons[frame.index] == ""
     no_choice = f"({UNDECIDED})" if UNDECIDED in options else UNDECIDED
     no_vote = ABSTAINING[NOT_VOTING in options]
-    frame["vote"] = votes.mask(~counted, no_vote).mask(undecided, no_choice)
+    frame["vote"] = votes.mask(~counted, no_vote).mask(undecided & reported, no_choice)
     if layout.turnout:
-        frame["turnout"] = _chances(sample, sheet.column(layout.turnout), counted)
+        frame["turnout"] = _chances(sample, sheet.column(layout.turnout), recodes, counted)
     if layout.published_weight:
         # Pollsters often give no weight to those whom they did not ask, or could not weight.
         needed = counted & frame.notna().all(axis=1)
@@ -221,11 +221,20 @@ def _weights(sheet: Sheet, column: str, optional: "pd.Series[bool] | bool" = Fal
     return weights
 
 
-def _chances(sheet: Sheet, column: str, needed: "pd.Series[bool]") -> pd.Series:
-    """Chances from 0 to 1. In the rows where they are not `needed`, a blank is 0."""
-    chances = sheet.face_values(column)
+def _chances(sheet: Sheet, column: str, recodes: Recodes, needed: "pd.Series[bool]") -> pd.Series:
+    """Chances from 0 to 1, after any recodes. In the rows that are not `needed`, a blank is 0."""
+    if span := recodes.of(column).range:
+        chances = (recodes.numbers(column, sheet, column) - span[0]) / (span[1] - span[0])
+    elif recodes.named(column):
+        recoded = recodes.levels(column, sheet, column).to_frame(column)
+        chances = Sheet(sheet.name, recoded).numbers(column)
+    else:
+        chances = sheet.numbers(column)
     chances = chances.mask(chances.isna() & ~needed, 0)
-    problem = "where a chance from 0 to 1 is needed. Write 80 as 0.8 or 80%"
+    problem = (
+        "where a chance from 0 to 1 is needed. For a scale, add to the recodes: "
+        f"[{column}] numeric = true, and range = [LOWEST, HIGHEST]"
+    )
     sheet.require(column, chances.between(0, 1), problem)
     if not chances[needed].any():
         raise InputError(f"{sheet.name}: column {column!r} is 0 for all who named an option")

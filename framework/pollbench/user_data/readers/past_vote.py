@@ -1,5 +1,6 @@
 """Respondents' recalled vote, matched to the parties of the previous result."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
@@ -14,8 +15,15 @@ from pollbench.user_data.readers.results import RESULT_COLUMNS
 from pollbench.user_data.readers.sheet import Sheet, listing
 from pollbench.user_data.readers.spelling import BLANKS, heading, key
 
-# Totals and the like, which an answer such as "Did not vote" must not be taken to misspell.
-_NO_PARTY = frozenset({"vote", "votes", "total", "turnout", "electorate", "year", "name"})
+_NO_PARTY = re.compile(r".*(vote|total|turnout|elector|major|size|popul|code|name).*|year|id|fips")
+_NON_VOTERS = re.compile(
+    r"(didnot|didn't|not)vot(e|ed|ing)|non-?vot(er|ers|ing)|dnv|absten\w+|abstain\w*"
+)
+
+
+def could_be_party(column: str) -> bool:
+    """Whether a column of a result is not named like a total, a count or a label."""
+    return not _NO_PARTY.fullmatch(heading(column))
 
 
 def recoded_as(column: str | None, recodes: Recodes) -> str:
@@ -34,7 +42,10 @@ def party_columns(
     found: dict[str, list[str]] = {}
     for column, party in zip(columns, recodes.levels(variable, names, "party"), strict=True):
         if party:
+            party = NOT_VOTING if _NON_VOTERS.fullmatch(heading(party)) else party
             found.setdefault(party, []).append(column)
+    if len(found) < 3 and sum(bool(results.numbers(c, strict=False).count()) for c in columns) < 2:
+        raise InputError(f"{results.name} needs a column of numbers for each party, not a row")
     return found
 
 
@@ -52,10 +63,10 @@ class Recalled:
         variable = recoded_as(column, recodes)
         sheet = sheet.as_answers(column, parties)
         answers = recodes.levels(variable, sheet, column)
+        parties = [party for party in parties if key(party) != NOT_VOTING]
         party = respelt(sheet, column, answers, parties)
-        party = party.mask(party.isin([p for p in parties if key(p) == NOT_VOTING]))
         recalled = set(party.dropna())
-        unrecalled = [p for p in parties if p not in recalled and heading(p) not in _NO_PARTY]
+        unrecalled = [p for p in parties if p not in recalled and could_be_party(p)]
         others = [answer for answer in answers[party.isna()].unique() if key(answer) not in BLANKS]
         if len(recalled) < 2:
             raise InputError(

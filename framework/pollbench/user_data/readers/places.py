@@ -14,12 +14,16 @@ from pollbench.user_data.readers.spelling import heading, key
 
 @dataclass(frozen=True)
 class Places:
-    """As in a `Task`, with the `names` of the columns that were passed over."""
+    """As in a `Task`, with the `names` of the columns that were passed over.
+
+    `summed` has any areas that were chosen and then added up to make the only one.
+    """
 
     predictors: dict[str, dict[str, float]] = field(default_factory=dict)
     nesting: dict[str, dict[str, str]] = field(default_factory=dict)
     seats: dict[str, float] = field(default_factory=dict)
     names: tuple[str, ...] = ()
+    summed: tuple[str, ...] = ()
 
     def __or__(self, other: "Places") -> "Places":
         ours, theirs = ({**places.predictors, **places.nesting} for places in (self, other))
@@ -30,15 +34,14 @@ class Places:
             self.nesting | other.nesting,
             self.seats or other.seats,
             self.names + other.names,
+            self.summed or other.summed,
         )
 
 
-def spelt_as(sheet: Sheet, column: str, recodes: Recodes, areas: Collection[str]) -> pd.Series:
-    """A column of areas after the recodes, with any of these `areas` in their own spelling."""
+def spelt_as(names: pd.Series, areas: Collection[str]) -> pd.Series:
+    """The names, with any of these `areas` in their own spelling."""
     spelt = {key(area): area for area in areas}
-    found = each(lambda area: spelt.get(key(area), area), recodes.levels("area", sheet, column))
-    sheet.require(column, found != "", "where an area is needed")
-    return found
+    return each(lambda name: spelt.get(key(name), name), names)
 
 
 def require_areas(name: str, found: Collection[str], areas: Collection[str]) -> None:
@@ -76,7 +79,8 @@ def read_places(sheet: Sheet, areas: pd.Series, columns: Sequence[str]) -> Place
 
 def read_predictors(sheet: Sheet, column: str, recodes: Recodes, areas: Collection[str]) -> Places:
     """A table with a row for each area in `column`. Rows for other areas are passed over."""
-    places = spelt_as(sheet, column, recodes, areas)
+    places = spelt_as(recodes.levels("area", sheet, column), areas)
+    sheet.require(column, places != "", "where an area is needed")
     sheet.require(column, ~places.duplicated(), "which already has a row")
     require_areas(sheet.name, set(places), areas)
     kept = places.isin(list(areas))

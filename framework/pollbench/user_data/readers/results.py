@@ -1,12 +1,15 @@
 """A table of official results: a row for each election and area, and a column for each party."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pandas as pd
 
+from pollbench.core.errors import InputError
 from pollbench.user_data.readers.dates import dates
 from pollbench.user_data.readers.populations.targets import WHOLE_AREA
+from pollbench.user_data.readers.populations.totals import like_total
 from pollbench.user_data.readers.recodes import Recodes
 from pollbench.user_data.readers.sheet import Sheet, each
 from pollbench.user_data.readers.spelling import key
@@ -38,15 +41,23 @@ def read_results(
             areas = areas.mask(each(key, areas) == key(nation), nation)
     table = pd.DataFrame({"election": days, "area": areas})
     names = [name for columns in parties.values() for name in columns]
+    if not (area or when) and len(table) > 1:
+        raise InputError(f"{sheet.name} has several rows, and no column 'area' or 'election'")
     sheet.require(area or when or names[0], ~table.duplicated(), "which already has a result")
-    votes = sheet.shares(names)
+    # A dash, like an empty cell, is for a party that did not stand.
+    cells = {n: sheet.cells[n].mask(each(key, sheet.cells[n]) == "-") for n in names}
+    votes = replace(sheet, cells=sheet.cells.assign(**cells)).shares(names)
     for name in names:
         sheet.require(name, ~(votes[name] < 0), "where votes or a share are needed")
-    sheet.require(names[0], votes.sum(axis=1) > 0, "and no other option has a vote")
+    sheet.require(
+        names[0],
+        votes.sum(axis=1) > 0,
+        "and no other option has a vote. Count its winner under one, such as Other",
+    )
     for name in ("size", "seats"):
         if column := sheet.find(name):
             table[name] = sheet.numbers(column, whole=True)
-            valid = (table[name] > 0) | (areas == nation)
+            valid = (table[name] > 0) | (areas == nation) | each(like_total, areas).astype(bool)
             sheet.require(column, valid, "where a number above 0 is needed")
     sums = {party: votes[list(c)].sum(axis=1, min_count=1) for party, c in parties.items()}
     return table, pd.DataFrame(sums)

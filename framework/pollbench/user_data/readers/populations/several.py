@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pollbench.core.errors import InputError, unknown
-from pollbench.user_data.readers.filters import rows_meeting
+from pollbench.user_data.readers.filters import may_name, rows_meeting
 from pollbench.user_data.readers.places import Places, read_places
 from pollbench.user_data.readers.populations.amounts import like_weight
 from pollbench.user_data.readers.populations.joining import joined
@@ -59,8 +59,7 @@ def _weighted_by(one: Supplied, given: Sequence[Supplied], weight: str | None) -
 
 def _filters(given: Sequence[Supplied], layout: PopulationLayout) -> list[str | None]:
     """The filter, for each file that has a column which it names, or for all if none has."""
-    where = layout.where or ""
-    named = [any(heading(c) in heading(where) for c in g.sheet.columns) for g in given]
+    named = [may_name(layout.where, supplied.sheet.columns) for supplied in given]
     return [layout.where if found or not any(named) else None for found in named]
 
 
@@ -69,8 +68,9 @@ def _read(given: Supplied, layout: PopulationLayout, where: str | None) -> tuple
     column = sheet.find("area", layout.area or "area")
     if layout.area and not column:
         raise InputError(
-            f"{sheet.name} has no column {layout.area!r}, so it has no targets for each area. To "
-            "report groups under the whole sample's weights, use --by or --among"
+            f"{sheet.name} has no column {layout.area!r}, so it has no targets for each area. "
+            "Give them by area or, to report groups under one set of weights for the whole "
+            "sample, use --by or --among in place of --area"
         )
     if where:
         kept = rows_meeting(sheet, where, layout.recodes, column)
@@ -82,6 +82,7 @@ def _read(given: Supplied, layout: PopulationLayout, where: str | None) -> tuple
         if not layout.area:
             if (count := sheet.cells["area"].nunique()) > 1:
                 notes.append(f"{sheet.name}: its {count:,} areas are added up")
+                places = Places(summed=tuple(sheet.cells["area"].unique()) if where else ())
             elif where and layout.areas == (WHOLE_AREA,):
                 layout = replace(layout, areas=list(sheet.cells["area"][:1]))
             sheet, column = as_one_area(sheet), None

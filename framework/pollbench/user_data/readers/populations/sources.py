@@ -51,11 +51,13 @@ def supplied_by(source: Source, day: date) -> Supplied:
     year = next((year for year in years if source.covers(country, [year])), day.year)
     day = day if year == day.year else date(year, 12, 31)
     request = Request(country=country, date=day, areas=(), variables=(), polls=(), history=())
-    found = attempt(checked_population, source, request)
-    rows = found if isinstance(found, Unanswered) else attempt(_rows, found)
-    if isinstance(rows, Unanswered) or isinstance(found, Unanswered):
-        assert isinstance(rows, Unanswered)
-        raise InputError(f"The source {source.label} gives no targets: {rows.reason}")
+
+    def ask() -> tuple[Population, pd.DataFrame]:
+        return (population := checked_population(source, request)), _rows(population)
+
+    if isinstance(answer := attempt(ask), Unanswered):
+        raise InputError(f"The source {source.label} gives no targets: {answer.reason}")
+    found, rows = answer
     notes = [f"{source.label}, for {year}: {source.summary}".removesuffix(".")]
     notes += [f"{source.label}: {caveat}" for part in parts for caveat in part.caveats]
     return Supplied(sheet_from_frame(source.label, rows), found, tuple(notes))
