@@ -23,10 +23,13 @@ import pytest
 import typer
 from scipy.stats import ttest_1samp
 
+import pollbench
 from pollbench import Results
 from pollbench.cli import app
+from pollbench_benchmarks.elections.ca_ces import CaCes
 from pollbench_benchmarks.elections.us_2020_abc import Us2020Abc
-from pollbench_plugins.sources import Acs, VoteCast
+from pollbench_benchmarks.elections.us_anes import UsAnes
+from pollbench_plugins.sources import Acs, CaCensus, UsCensus, VoteCast
 from support import cli
 
 ROOT = Path(__file__).parents[1]
@@ -185,6 +188,18 @@ def test_the_reproduction_of_west_and_andridge_is_what_its_commands_print():
     gaps = errors["pollster"] - errors["mubp:interval=paper"]
     found = [gaps.mean(), *ttest_1samp(gaps, 0).confidence_interval()]
     assert found == pytest.approx([1.1, -1.5, 3.7], abs=0.1)
+
+
+@pytest.mark.real_data(*UsAnes.files, *CaCes.files, *UsCensus.files, *CaCensus.files)
+def test_a_new_estimator_reaches_a_latex_table_in_six_commands():
+    page = ROOT / "docs" / "experiments.md"
+    script(blocks(page, "python")[0])
+    commands = blocks(page, "console")[0]
+    assert len(lines(commands)) <= 6
+    printed = shell(commands)
+    assert shows(blocks(page, "text")[0], printed), printed
+    errors = pollbench.overall(league="surveys").set_index(["estimator", "covariates"])["mae"]
+    assert f" & {100 * errors['raking', 'demographics']:.2f} & " in printed
 
 
 @pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.name)

@@ -61,6 +61,8 @@ class Moments(Population):
         return self._like(self.variables, {name: (shares @ means, covariance)})
 
     def banded(self, bandings: Sequence[Banding], areas: Iterable[str]) -> Self:
+        if not bandings:
+            raise NotApplicable("moments need a covariate")
         merged = {banding.variable.name: banding.merged for banding in bandings}
         renamed = [
             f"{v.name}={merged.get(v.name, {}).get(level, level)}" if v.levels else v.name

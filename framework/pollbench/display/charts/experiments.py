@@ -47,7 +47,7 @@ def sweep_charts(results: Results) -> Iterator[tuple[str, str, Chart]]:
     swept, board = list(sweeps_in(results.info)), results.leaderboard
     if swept and results.info.get("leagues"):
         board = overall(results).rename(columns={"league": "benchmark"})
-        board = board.assign(source="none", level="", areas=1, answered=board["answered"].round(9))
+        board = board.assign(source="none", level="", areas=1, answered=board["error_rank"].notna())
     # Figures from different areas would not compare.
     board = board[(board["answered"] == board["areas"]) & (board["areas"] > 0)]
     board = board[board["level"] == board.groupby("benchmark")["level"].transform("min")]

@@ -1,6 +1,7 @@
 """The tables of head-to-heads, sweeps, gains from covariates, and scores by date."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import pandas as pd
 
@@ -105,7 +106,9 @@ def gain_tables(table: pd.DataFrame) -> Iterator[Grid]:
         errors = rows[rows["figure"] == "mae"]
         scores = errors[key].merge(rows[rows["figure"] == "score"], how="left")
         names = [with_hindsight(entry_name(row), row) for row in errors.to_dict("records")]
-        columns = [words("Entry", names), words("Variable", errors["variable"])]
+        # A terminal names an entry once. A page names every row, since rows can sort.
+        cells = [Cell(n, short="" if n == above else None) for above, n in pairwise(["", *names])]
+        columns = [words("Entry", cells), words("Variable", errors["variable"])]
         for heading, part in (("Error", errors), ("Score", scores)):
             columns.append(Column(heading, list(map(_gap, part["gain"]))))
             columns.append(spans(part["lower"], part["upper"], signed))
