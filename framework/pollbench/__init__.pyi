@@ -11,8 +11,16 @@ from .core.fieldwork import count_once
 from .core.intervals import Z95, least_se, normal_interval, wilson
 from .core.moments import Moments
 from .core.nation import add_up_areas
+from .core.parts.chain import Stage
+from .core.parts.design_matrix import DesignMatrix
+from .core.parts.frame import Frame
+from .core.parts.poststratification import poststratify
+from .core.parts.reference import Reference
+from .core.parts.sample import Sample
+from .core.parts.votes import Votes
 from .core.poll import NOT_VOTING, UNDECIDED, Poll
 from .core.population import Cells, Margins, Population, Records
+from .core.reasons import briefly
 from .core.sampling import Sampling
 from .core.table import Floats, Table, Variable
 from .core.task import AreaTask, Task
@@ -59,11 +67,13 @@ __all__ = [
     "Cells",
     "Contrast",
     "DataFile",
+    "DesignMatrix",
     "Election",
     "Estimate",
     "Estimator",
     "ExternalEstimator",
     "Floats",
+    "Frame",
     "InputError",
     "Margins",
     "Moments",
@@ -71,22 +81,27 @@ __all__ = [
     "Poll",
     "Population",
     "Records",
+    "Reference",
     "Request",
     "Results",
+    "Sample",
     "Sampling",
     "Sensitivity",
     "Source",
+    "Stage",
     "Table",
     "Task",
     "Unanswered",
     "Urn",
     "Validation",
     "Variable",
+    "Votes",
     "Weights",
     "add_up_areas",
     "adjust",
     "average",
     "band_limits",
+    "briefly",
     "calibrate",
     "charts",
     "check",
@@ -102,6 +117,7 @@ __all__ = [
     "new",
     "normal_interval",
     "overall",
+    "poststratify",
     "report",
     "run",
     "seat_totals",

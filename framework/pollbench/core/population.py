@@ -69,6 +69,10 @@ class Population(ABC):
     def cells(self) -> Table:
         """One table of `area`, all the variables and `count`."""
 
+    def means(self) -> Floats:
+        """The mean of the variables' `terms`, in one area. Margins alone are enough."""
+        return self.moments()[0]
+
     def moments(self) -> tuple[Floats, Floats]:
         """The mean and covariance of the variables' `terms`, in one area."""
         cells = self.cells()
@@ -160,6 +164,14 @@ class Margins(_Tabulated):
     def margins(self) -> tuple[Table, ...]:
         tables = (table for table in self._tables if table.covariates)
         return tuple(t.collapse(["area", *(v.name for v in t.covariates)]) for t in tables)
+
+    def means(self) -> Floats:
+        means: list[Floats] = [np.empty(0)]
+        for variable in self.variables:
+            table = next(table for table in self._tables if variable.name in table)
+            counts = np.bincount(table[variable.name], table["count"], len(variable.levels))
+            means.append(counts / counts.sum())
+        return np.concatenate(means)
 
 
 class Cells(_Tabulated):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from pollbench.core.table import Floats, Table, Variable
+from pollbench.core.table import Floats, Ints, Table, Variable
 
 STRATUM, CLUSTER = DESIGN = Variable("design_stratum"), Variable("design_cluster")
 
@@ -28,6 +28,10 @@ class Sampling:
         if STRATUM.name in names:
             self._strata = interviews.distinct([STRATUM.name])[1]
         self._sizes = np.bincount(self._strata)
+
+    def units(self) -> tuple[Ints, Ints]:
+        """Each interview's cluster, and each cluster's stratum. A `simple` design has neither."""
+        return self._clusters, self._strata
 
     def covariance(self, parts: Floats) -> Floats:
         """The covariance of the columns' totals, given the interviews' residual `parts` of them."""

@@ -16,6 +16,7 @@ from pollbench import (
     Estimate,
     Estimator,
     Floats,
+    Frame,
     NotApplicable,
     Poll,
     Task,
@@ -27,7 +28,6 @@ from pollbench_plugins.swing.previous import (
     NO_RESULT,
     latest_polls,
     previous_shares,
-    unpredictable_areas,
 )
 
 # Prior SDs. Where a share p carries over, its log odds have a slope near 1/p, so 3 to 20.
@@ -67,7 +67,7 @@ class AreaRegression(Estimator):
         diagnostics = {"polled areas": int(polled.sum()), "scatter": scatter}
         answers: dict[str, Answer | Unanswered] = dict.fromkeys(task.areas, NO_RESULT)
         answers |= {a: Answer.from_draws(results[:, i], diagnostics) for i, a in enumerate(areas)}
-        answers |= unpredictable_areas(task)
+        answers |= Frame.unpredictable_areas(task)
         if task.nation is not None:
             answers[task.nation] = add_up_areas(task, answers, joint=True, diagnostics=diagnostics)
         return Estimate(tuple(task.options), answers)

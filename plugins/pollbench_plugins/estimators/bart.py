@@ -9,10 +9,8 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from pollbench import Answer, Estimate, Estimator, NotApplicable, Task
-from pollbench_plugins.models.cells import PERIOD, ModelCells, model_cells
-from pollbench_plugins.models.chain import Chain, Model, Stage
-from pollbench_plugins.models.frame import Votes, area_draws, estimate_from
+from pollbench import Answer, Estimate, Estimator, Frame, NotApplicable, Stage, Task, Votes
+from pollbench_plugins.models import Model
 from pollbench_plugins.models.trees import fit_trees
 
 # Fewer would often agree by luck.
@@ -46,27 +44,27 @@ class Bart(Estimator):
             raise NotApplicable(
                 "needs the extra pollbench[bart]: pip install stochtree, or uv sync --extra bart"
             )
-        data = model_cells(task, self.period_days, self.population_error)
-        chains = [self._markov_chain(task, data, rng) for _ in range(_MIN_CHAINS)]
+        frame = Frame(task, self.period_days, self.population_error)
+        chains = [self._markov_chain(frame, rng) for _ in range(_MIN_CHAINS)]
         while True:
             pooled = {area: Votes.pooled([chain[area] for chain in chains]) for area in chains[0]}
-            error = seed_error(estimate_from(task, pooled, {}), len(chains), task.nation)
+            error = seed_error(frame.estimate(pooled), len(chains), task.nation)
             if error < self.tolerance or len(chains) == self.max_chains:
                 reached = {"chains": len(chains), "seed_error": error}
-                return estimate_from(task, pooled, data.diagnostics | reached)
-            chains.append(self._markov_chain(task, data, rng))
+                return frame.estimate(pooled, reached)
+            chains.append(self._markov_chain(frame, rng))
 
-    def _markov_chain(self, task: Task, data: ModelCells, rng: Generator) -> dict[str, Votes]:
+    def _markov_chain(self, frame: Frame, rng: Generator) -> dict[str, Votes]:
         """Each area's draws, from a fresh start of every stage."""
-        names = [*(v.name for v in task.covariates), *task.predictors, *task.nesting, PERIOD.name]
-        names = [name for name in names if name in data.frame]
+        task = frame.task
+        names = [*(v.name for v in task.covariates), *task.predictors, *task.nesting, Frame.PERIOD]
+        names = [name for name in names if name in frame.cells]
         sizes = self.model_dump(include={"trees", "burn_in", "draws", "thin"})
 
         def fit(stage: Stage) -> Model:
-            return fit_trees(names, stage, data.frame, rng, **sizes)
+            return fit_trees(names, stage, frame.cells, rng, **sizes)
 
-        chain = Chain(data.tally, fit, rng)
-        return area_draws(chain, data.frame, len(task.options), self.draws, rng)
+        return frame.votes(fit, self.draws, rng)
 
 
 def seed_error(estimate: Estimate, chains: int, nation: str | None) -> float:

@@ -4,35 +4,20 @@ chances are right for every cell. The interval is a bootstrap, which cannot see 
 
 import ast
 import pkgutil
-from dataclasses import replace
 from importlib.util import find_spec
 from typing import Annotated, Any
 
-import numpy as np
 from numpy.random import Generator
 from pydantic import Field, field_validator
 
 from pollbench import (
-    Answer,
-    Cells,
     Estimate,
     Estimator,
+    Floats,
     NotApplicable,
-    Poll,
-    Table,
     Task,
-    Unanswered,
-    Variable,
+    poststratify,
 )
-from pollbench_plugins.models.bootstrap import BASE, fit_classifier
-from pollbench_plugins.models.cells import model_cells
-from pollbench_plugins.models.chain import Chain, Model, Stage
-from pollbench_plugins.models.frame import area_draws, estimate_from
-from pollbench_plugins.weighting.sample import KEPT
-
-# Longer than any campaign, so that the polls are pooled.
-_ONE_PERIOD = 100_000
-_BLANK = "(no answer)"
 
 
 class Classifier(Estimator):
@@ -65,29 +50,22 @@ class Classifier(Estimator):
                 "needs the extra pollbench[sklearn]: pip install scikit-learn, "
                 "or uv sync --extra sklearn"
             )
+        from sklearn import clone, config_context
+        from sklearn.utils import get_tags
+        from sklearn.utils.validation import has_fit_parameter
+
         model = _built(self.model)
-        everybody, lacking = _with_everybody(task)
-        data = model_cells(everybody, _ONE_PERIOD)
-        names = ["area", *(v.name for v in task.covariates), *task.predictors, *task.nesting]
-        names = [name for name in names if name in data.frame]
+        copies = not has_fit_parameter(model, "sample_weight")
+        seeds = [name for name in model.get_params() if name.endswith("random_state")]
 
-        def fit(stage: Stage) -> Model:
-            return fit_classifier(model, names, stage, self.draws, rng)
+        def fit(x: Any, y: Any, weights: Floats) -> Any:
+            fitted = clone(model).set_params(**dict.fromkeys(seeds, int(rng.integers(2**31))))
+            fitted.fit(x, y, **({} if copies else {"sample_weight": weights}))
+            return fitted.predict_proba
 
-        chain = Chain(data.tally, fit, rng)
-        draws = area_draws(chain, data.frame, len(task.options), self.draws, rng)
-        found = estimate_from(task, draws, data.diagnostics | ({KEPT: lacking} if lacking else {}))
-        return replace(found, answers={area: _widened(a) for area, a in found.answers.items()})
-
-
-def _widened(answer: Answer | Unanswered) -> Answer | Unanswered:
-    """The usual quantiles of few draws hold too little: 88% with 25. These allow for that."""
-    if isinstance(answer, Unanswered) or answer.draws is None:
-        return answer
-    low, high = np.quantile(answer.draws, [0.025, 0.975], axis=0, method="weibull")
-    return replace(
-        answer, lower=np.minimum(low, answer.shares), upper=np.maximum(high, answer.shares)
-    )
+        sparse = get_tags(model).input_tags.sparse
+        with config_context(assume_finite=True):
+            return poststratify(task, fit, rng, draws=self.draws, copies=copies, sparse=sparse)
 
 
 def _built(model: object) -> Any:
@@ -116,41 +94,3 @@ def _built(model: object) -> Any:
     ):
         raise ValueError(f"{model} is not a scikit-learn classifier with predict_proba")
     return model
-
-
-def _with_everybody(task: Task) -> tuple[Task, int]:
-    """The task with no blanks, and base weights among the covariates so that cells keep them.
-
-    A missing category is a level of its own, and a missing number is the mean. With the task comes
-    the number of interviews that had a blank.
-    """
-    population, frame = task.population, task.population.cells()
-    if not (task.polls and len(frame)):
-        return task, 0
-    poll = Poll.pool(task.polls)
-    table = poll.interviews
-    base = table.weights("base_weight")
-    if np.count_nonzero(base * poll.turnout() * (table["vote"] < len(task.options))) < 2:
-        raise NotApplicable(
-            "needs two or more respondents with a base weight and a chance of voting"
-        )
-    # The bootstrap applies the base weights, so the tally must not.
-    people = _filled(table.select(name for name in table.variables if name != "base_weight"))
-    polls = [poll.with_interviews(people.assign(BASE, base / base[base > 0].mean()))]
-    frame = _filled(frame).assign(BASE, np.ones(len(frame)))
-    cells = Cells(frame, election=population.election, voters=population.voters)
-    filled = replace(task.with_covariates([]), polls=polls).with_population(cells)
-    return filled, int(np.sum(~table.complete()))
-
-
-def _filled(table: Table) -> Table:
-    for variable in table.covariates:
-        values, known = table[variable.name], table.known(variable.name)
-        if not known.any():
-            raise NotApplicable(f"every respondent lacks {variable.name}")
-        if variable.levels:
-            wider = Variable(variable.name, (*variable.levels, _BLANK))
-            table = table.assign(wider, np.where(known, values, len(variable.levels)))
-        else:
-            table = table.assign(variable, np.where(known, values, values[known].mean()))
-    return table

@@ -10,11 +10,18 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import AfterValidator, Field, PositiveInt
 
-from pollbench import Estimate, Estimator, NotApplicable, Table, Task, Unanswered
-from pollbench_plugins.models.cells import ModelCells, model_cells
-from pollbench_plugins.models.chain import Chain, Model, Stage, Tally
+from pollbench import (
+    Estimate,
+    Estimator,
+    Frame,
+    NotApplicable,
+    Stage,
+    Task,
+    Unanswered,
+    Votes,
+)
+from pollbench_plugins.models import Model
 from pollbench_plugins.models.formula import parse
-from pollbench_plugins.models.frame import Votes, area_draws, estimate_from
 from pollbench_plugins.models.multilevel import as_formula, default_effects, fit_logit
 
 Formula = Annotated[str, AfterValidator(lambda text: parse(text) and text)]
@@ -47,48 +54,41 @@ class Mrp(Estimator):
     population_error: bool = True
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
-        data = model_cells(task, self.period_days, self.population_error)
-        diagnostics: dict[str, float | str] = dict(data.diagnostics)
+        frame = Frame(task, self.period_days, self.population_error)
+        diagnostics: dict[str, float | str] = {}
         if not self.formula:
-            diagnostics["formula"] = as_formula(default_effects(task, data.tally.cells, data.frame))
+            diagnostics["formula"] = as_formula(default_effects(frame))
         if self.apart is None:
-            return estimate_from(task, self._fit(task, data.tally, data.frame, rng), diagnostics)
-        found = self._fit_apart(task, data, self.apart, rng)
-        if unplaced := data.tally.votes[~data.tally.cells.known(self.apart)].sum():
+            return frame.estimate(self._fit(frame, rng), diagnostics)
+        found = self._fit_apart(frame, self.apart, rng)
+        if unplaced := frame.within(self.apart, -1).n:
             diagnostics[f"votes_in_no_{self.apart}"] = unplaced
-        return estimate_from(task, found, diagnostics)
+        return frame.estimate(found, diagnostics)
 
-    def chain(self, task: Task, tally: Tally, frame: Table, rng: Generator) -> Chain:
-        """Every stage's posterior."""
-        usual = parse(self.formula) if self.formula else default_effects(task, tally.cells, frame)
+    def _fit(self, frame: Frame, rng: Generator) -> dict[str, Votes]:
+        usual = parse(self.formula) if self.formula else default_effects(frame)
 
         def fit(stage: Stage) -> Model:
             special = {"turnout": self.turnout, "third_party": self.third_party}.get(stage.kind)
-            return fit_logit(parse(special) if special else usual, stage, frame, self.draws, rng)
+            effects = parse(special) if special else usual
+            return fit_logit(effects, stage, frame.cells, self.draws, rng)
 
-        return Chain(tally, fit, rng)
+        return frame.votes(fit, self.draws, rng)
 
-    def _fit(self, task: Task, tally: Tally, frame: Table, rng: Generator) -> dict[str, Votes]:
-        chain = self.chain(task, tally, frame, rng)
-        return area_draws(chain, frame, len(task.options), self.draws, rng)
-
-    def _fit_apart(
-        self, task: Task, data: ModelCells, level: str, rng: Generator
-    ) -> dict[str, Votes | Unanswered]:
-        if level not in task.nesting or data.national:
-            known = "" if data.national else ", ".join(task.nesting)
+    def _fit_apart(self, frame: Frame, level: str, rng: Generator) -> dict[str, Votes | Unanswered]:
+        task = frame.task
+        if level not in task.nesting or frame.national:
+            known = "" if frame.national else ", ".join(task.nesting)
             raise NotApplicable(f"the areas are not nested in {level}, but in {known or 'nothing'}")
 
         def fit(code: int, stream: Generator) -> dict[str, Votes | Unanswered]:
-            tally = data.tally.take(data.tally.cells[level] == code)
-            if tally.votes.sum() >= 2:
-                frame = data.frame.take(data.frame[level] == code)
-                return dict(self._fit(task, tally, frame, stream))
-            place = data.frame.variables[level].levels[code]
+            if (part := frame.within(level, code)).n >= 2:
+                return dict(self._fit(part, stream))
+            place = frame.cells.variables[level].levels[code]
             reason = Unanswered("skipped", f"{place} has too few respondents to be fitted apart")
             return {area: reason for area, wider in task.nesting[level].items() if wider == place}
 
-        codes = np.unique(data.frame[level])
+        codes = np.unique(frame.cells[level])
         # A run's workers are given one thread each.
         cores = 1 if os.environ.get("OMP_NUM_THREADS") == "1" else os.cpu_count()
         with ThreadPoolExecutor(cores) as threads:

@@ -21,6 +21,7 @@ from pollbench import (
     Estimate,
     Floats,
     NotApplicable,
+    Sample,
     Sensitivity,
     wilson,
 )
@@ -28,7 +29,6 @@ from pollbench_plugins.selection.pattern_mixture import PatternMixture, bayesian
 from pollbench_plugins.selection.probit import Probit
 from pollbench_plugins.selection.proxy import ProxyTerms
 from pollbench_plugins.selection.regression import Regression
-from pollbench_plugins.weighting.sample import Sample
 
 # Draws are coupled in blocks of this many with nearly the same φ.
 _BLOCK = 200

@@ -41,4 +41,4 @@ class Raking(Weighting):
     def margins(self, population: Population) -> Sequence[Table]:
         if all(variable.levels for variable in population.variables):
             return population.margins()
-        return one_way(population.variables, population.moments()[0])
+        return one_way(population.variables, population.means())

@@ -1,7 +1,15 @@
-"""The models behind `mrp`, `bart` and `classifier`.
+"""The models behind `mrp` and `bart`.
 
-`cells` tallies the polls under their `base_weights`, and `chain` splits the vote into binary
-stages. Each is fitted by `multilevel` (with `formula`, `design`, `posterior` and `laplace`), by
-`trees` or by `bootstrap`. `frame` adds the predictions up over the population, and `imputation`
-lends the same model to sources.
+Each stage of a `Frame` is fitted by `multilevel` (with `formula`, `design`, `posterior` and
+`laplace`) or by `trees`. `imputation` lends the same model to sources.
 """
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pollbench import Table
+
+Chances = NDArray[np.float32]
+Model = Callable[[Table], Chances]

@@ -1,14 +1,10 @@
 """For sources that build on another: matching it to polls, and modelling an answer by cell."""
 
 from collections.abc import Sequence
-from datetime import date
 
 import numpy as np
 
-from pollbench import Floats, NotApplicable, Poll, Population, Request, Table, Task
-from pollbench_plugins.models.cells import model_cells
-from pollbench_plugins.models.chain import Chain
-from pollbench_plugins.models.frame import cell_means
+from pollbench import Floats, Frame, NotApplicable, Poll, Population, Request, Table, Task
 from pollbench_plugins.models.multilevel import default_effects, fit_logit
 
 _DRAWS = 500
@@ -33,8 +29,9 @@ def matched_task(request: Request, polls: Sequence[Poll], population: Population
 def impute(task: Task) -> tuple[Table, Floats]:
     """The population's cells, and by the default MRP the chance that each votes for each option."""
     # One period, since what is modelled is in the past. A fixed seed, since sources get no rng.
-    data, rng = model_cells(task, date.max.toordinal()), np.random.default_rng(0)
-    effects = default_effects(task, data.tally.cells, data.frame)
-    chain = Chain(data.tally, lambda stage: fit_logit(effects, stage, data.frame, _DRAWS, rng))
-    cells = data.frame.select(["area", *(v.name for v in task.covariates), "count"])
-    return cells, cell_means(chain, data.frame, len(task.options), _DRAWS)
+    frame, rng = Frame(task), np.random.default_rng(0)
+    effects = default_effects(frame)
+    chances = frame.chances(
+        lambda stage: fit_logit(effects, stage, frame.cells, _DRAWS, rng), _DRAWS
+    )
+    return frame.cells.select(["area", *(v.name for v in task.covariates), "count"]), chances

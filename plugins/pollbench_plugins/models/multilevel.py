@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from pollbench import NotApplicable, Table, Task
-from pollbench_plugins.models.cells import PERIOD
-from pollbench_plugins.models.chain import Chances, Model, Stage
+from pollbench import Frame, NotApplicable, Stage, Table
+from pollbench_plugins.models import Chances, Model
 from pollbench_plugins.models.design import Design
 from pollbench_plugins.models.formula import Effect, Factor, quoted
 from pollbench_plugins.models.laplace import matrix
@@ -14,11 +13,12 @@ from pollbench_plugins.models.posterior import sample_posterior
 _MAX_NUMBERS = 200_000_000
 
 
-def default_effects(task: Task, cells: Table, frame: Table) -> tuple[Effect, ...]:
+def default_effects(frame: Frame) -> tuple[Effect, ...]:
     """Numbers and two-level covariates are fixed. Other covariates, places and time vary."""
+    task, cells = frame.task, frame.polled
 
     def differs(name: str) -> bool:
-        values = np.concatenate([table[name][table.known(name)] for table in (cells, frame)])
+        values = np.concatenate([table[name][table.known(name)] for table in (cells, frame.cells)])
         return bool(values.min() < values.max())
 
     numbers = [v.name for v in task.covariates if not v.levels]
@@ -27,7 +27,7 @@ def default_effects(task: Task, cells: Table, frame: Table) -> tuple[Effect, ...
     groups += [name for name in (*task.nesting, "area") if name in cells and differs(name)]
     factors = [Factor(v.name) for v in task.covariates if len(v.levels) == 2]
     factors += [Factor(name, "scale") for name in numbers]
-    factors += [Factor(PERIOD.name, "walk")] if np.ptp(cells[PERIOD.name]) else []
+    factors += [Factor(Frame.PERIOD, "walk")] if np.ptp(cells[Frame.PERIOD]) else []
     return (
         Effect(frozenset()),
         *(Effect(frozenset({factor})) for factor in factors),

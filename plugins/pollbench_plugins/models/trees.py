@@ -7,8 +7,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 
-from pollbench import Floats, Table
-from pollbench_plugins.models.chain import Chances, Model, Stage
+from pollbench import Floats, Stage, Table
+from pollbench_plugins.models import Chances, Model
 
 # The trials given to an empty cell: too few to matter, but its variance stays finite.
 _EMPTY_CELL = 1e-9

@@ -7,18 +7,15 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from pollbench import Floats, NotApplicable, Population, Table
+from pollbench import DesignMatrix, Floats, Population, Records, Reference, Table
 from pollbench_plugins.selection.probit import Probit
-from pollbench_plugins.weighting.respondents import briefly
-from pollbench_plugins.weighting.source_error import Survey
 
 
 @dataclass(frozen=True)
 class ProxyTerms:
-    """The poll's cells and the population's moments, centred on the poll and of full rank.
+    """The poll's cells and the population's moments, in the columns of a `DesignMatrix`.
 
-    They are a rotation of the indicators of every level, so a prior on their slopes favours no
-    level as the baseline. The moments have a row for each replicate of the source, or one row.
+    The moments have a row for each replicate of the source, or one row.
     """
 
     cells: Floats
@@ -31,29 +28,12 @@ class ProxyTerms:
         cls, cells: Table, sizes: Floats, population: Population, rng: Generator | None = None
     ) -> Self:
         """Given `rng`, the moments of a source that is a survey are redrawn."""
-        mean, covariance = population.moments()
-        terms, shares = cells.indicators(), sizes / sizes.sum()
-        names = np.array([term for variable in cells.covariates for term in variable.terms])
-        numeric = np.array([not v.levels for v in cells.covariates for _ in v.terms])
-        if (empty := ~numeric & ~terms.any(axis=0) & (mean > 1e-12)).any():
-            raise NotApplicable(f"no respondent has {briefly(names[empty], int(empty.sum()))}")
-        centre = shares @ terms
-        spread = np.sqrt(shares @ (terms - centre) ** 2)
-        scale = np.where(numeric & (np.ptp(terms, axis=0) > 0), spread, 1)
-        terms, mean = (terms - centre) / scale, (mean - centre) / scale
-        covariance = covariance / np.outer(scale, scale)
-
-        variances, axes = np.linalg.eigh((terms.T * shares) @ terms)
-        seen, unseen = axes[:, variances > 1e-10], axes[:, variances <= 1e-10]
-        if not seen.size:
-            raise NotApplicable("the covariates do not vary in the poll")
-        # Published moments are rounded, so their levels need not add up exactly.
-        if np.trace(unseen.T @ (covariance + np.outer(mean, mean)) @ unseen) > 1e-4:
-            raise NotApplicable("the poll cannot separate covariates that differ in the population")
-        if rng is not None and (survey := Survey.of(population)):
-            theirs = (survey.cells.indicators() - centre) / scale @ seen
-            return cls(terms @ seen, sizes, *survey.redrawn_moments(theirs, rng))
-        return cls(terms @ seen, sizes, (mean @ seen)[None], (seen.T @ covariance @ seen)[None])
+        design = DesignMatrix(cells, sizes)
+        mean, covariance = design.moments(population)
+        if rng is not None and isinstance(population, Records):
+            survey = Reference.of(population)
+            return cls(design.x, sizes, *survey.redrawn_moments(design.of(survey.cells), rng))
+        return cls(design.x, sizes, mean[None], covariance[None])
 
     @property
     def redrawn(self) -> bool:

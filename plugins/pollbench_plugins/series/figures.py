@@ -9,10 +9,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from pydantic import NonNegativeInt
 
-from pollbench import Answer, Estimator, Floats, Poll, Task, Unanswered, least_se
+from pollbench import Answer, Estimator, Floats, Poll, Sample, Task, Unanswered, least_se
 from pollbench_plugins.swing.previous import renormalised
-from pollbench_plugins.weighting.respondents import LEFT_OUT
-from pollbench_plugins.weighting.sample import ABSENT, NON_VOTERS
 
 
 @dataclass(frozen=True)
@@ -114,7 +112,7 @@ def _series(
     known = [answer.se for answer in answers if answer.se is not None]
     # A model may know more than the area's own respondents, so only a zero is replaced.
     errors = np.where(known, known, least) if len(known) == len(answers) else None
-    for name in (LEFT_OUT, NON_VOTERS, ABSENT):
+    for name in Sample.LOST:
         if lost := sum(float(a.diagnostics.get(name, 0)) for a in answers):
             diagnostics[name] = int(lost)
     shares = np.array([answer.shares for answer in answers])

@@ -46,16 +46,3 @@ def contested(task: Task, areas: list[str]) -> Floats:
     """1 where an option stands against another, and 0 where its share is certain."""
     standing = task.standing(areas)
     return np.asarray(standing & (standing.sum(axis=1, keepdims=True) > 1), dtype=float)
-
-
-def unpredictable_areas(task: Task) -> dict[str, Unanswered]:
-    """The areas contested by an option that stands in no polled area, so that no model knows it."""
-    polled = [area for area in task.local_areas if area in task.polls_by_area]
-    if not (task.absent and polled):
-        return {}
-    unknown = contested(task, list(task.local_areas)) * ~task.standing(polled).any(axis=0)
-    return {
-        area: Unanswered("skipped", f"{task.options[row.argmax()]} stands in no area with a poll")
-        for area, row in zip(task.local_areas, unknown, strict=True)
-        if row.any()
-    }

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pollbench import Calibration, Floats, NotApplicable, Table, Variable, calibrate
-from pollbench_plugins.weighting.respondents import briefly
+from pollbench import Calibration, Floats, NotApplicable, Table, Variable, briefly, calibrate
 
 Bounds = tuple[float, float]
 UNBOUNDED = (0.0, math.inf)

@@ -16,21 +16,20 @@ from pollbench import (
     Answer,
     AreaEstimator,
     AreaTask,
+    DesignMatrix,
     Estimate,
     Floats,
     NotApplicable,
-    Population,
+    Reference,
+    Sample,
     Sampling,
     Table,
-    Variable,
     calibrate,
     least_se,
     normal_interval,
 )
 from pollbench_plugins.weighting.fit import one_way, require_overlap
-from pollbench_plugins.weighting.respondents import cell_sums, for_every_interview
-from pollbench_plugins.weighting.sample import Sample
-from pollbench_plugins.weighting.source_error import Survey
+from pollbench_plugins.weighting.respondents import cell_sums
 
 # The usual rule for a regression. With fewer, the residuals understate the se.
 _PER_PARAMETER = 10
@@ -64,7 +63,8 @@ class Design:
         base, counts = base / base.sum(), frame["count"] / frame["count"].sum()
         cells, place = sample.interviews.distinct([v.name for v in variables])
         totals = np.bincount(place, base).astype(float)
-        terms, known = _terms(cells, totals)
+        matrix = DesignMatrix(cells, totals)
+        terms, known = matrix.terms, matrix.known
         propensity = _propensity(frame, totals @ terms) / counts
 
         everybody = frame.indicators()
@@ -115,16 +115,11 @@ class PropensityWeighting(AreaEstimator):
         return None
 
     def estimate_area(self, task: AreaTask, rng: Generator) -> Estimate:
-        frame, survey = self._reference(task.population)
+        source = Reference.of(task.population, self.population_error)
         sample = Sample.of(task, complete=self.missing == "drop")
-        design = Design.of(sample, frame)
-        answer = _answer(sample, design, self.outcome(design, sample.votes), survey)
+        design = Design.of(sample, source.cells)
+        answer = _answer(sample, design, self.outcome(design, sample.votes), source)
         return Estimate.from_answer(answer, task)
-
-    def _reference(self, population: Population) -> tuple[Table, Survey | None]:
-        if self.population_error and (survey := Survey.of(population)):
-            return survey.cells.assign(Variable("count"), survey.shares), survey
-        return population.cells(), None
 
 
 def _require_respondents(frame: Table, respondents: int) -> None:
@@ -134,17 +129,6 @@ def _require_respondents(frame: Table, respondents: int) -> None:
         raise NotApplicable(
             f"needs {_PER_PARAMETER} respondents for each of its {parameters} parameters"
         )
-
-
-def _terms(cells: Table, totals: Floats) -> tuple[Floats, NDArray[np.bool_]]:
-    """The cells' terms, and which are known. A blank gets the mean of those who answered."""
-    known = np.column_stack([cells.known(v.name) for v in cells.covariates for _ in v.terms])
-    answered = totals @ known
-    if not answered.all():
-        names = [v.name for v in cells.covariates for _ in v.terms]
-        raise NotApplicable(f"every respondent lacks {names[answered.argmin()]}")
-    terms = np.where(known, cells.indicators(), 0)
-    return np.where(known, terms, totals @ terms / answered), known
 
 
 def _propensity(frame: Table, means: Floats) -> Floats:
@@ -178,7 +162,7 @@ def _factors(cells: Table, effects: Floats, known: NDArray[np.bool_], totals: Fl
     return np.asarray(np.where(known, factors, means).prod(axis=1))
 
 
-def _answer(sample: Sample, design: Design, model: Outcome | None, survey: Survey | None) -> Answer:
+def _answer(sample: Sample, design: Design, model: Outcome | None, source: Reference) -> Answer:
     """The shares, with the sandwich variance of both fits, which holds if either is wrong."""
     place, weights = design.place, design.weights
     outcome = model or Outcome.none(design, sample.votes.shape[1])
@@ -200,9 +184,9 @@ def _answer(sample: Sample, design: Design, model: Outcome | None, survey: Surve
     covariance = sampling.covariance(influence @ linear)
     n = counted.sum() ** 2 / (counted @ counted) / sampling.effect(influence @ linear, counted > 0)
     se, source_se = np.maximum(np.sqrt(covariance.diagonal()), least_se(n)), None
-    if survey:
+    if not source.exact:
         moved = outcome.predicted + design.propensity[:, None] * (design.reference @ slopes)
-        from_source = survey.covariance_of_means(moved @ linear)
+        from_source = source.covariance_of_means(moved @ linear)
         source_se = np.sqrt(from_source.diagonal()) * sample.standing
         covariance, se = covariance + from_source, np.hypot(se, source_se)
 
@@ -215,7 +199,7 @@ def _answer(sample: Sample, design: Design, model: Outcome | None, survey: Surve
         upper * sample.standing,
         se * sample.standing,
         # With a model, no weights give the shares.
-        weights=None if model else for_every_interview(weights, sample.kept),
+        weights=None if model else sample.for_everybody(weights),
         diagnostics={**sample.counts, "effective_n": n, **extremes},
         turnout=min(votes.sum(), 1),
         source_se=source_se,

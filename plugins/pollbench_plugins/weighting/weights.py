@@ -21,6 +21,9 @@ from pollbench import (
     Floats,
     NotApplicable,
     Population,
+    Records,
+    Reference,
+    Sample,
     Table,
     Task,
     Unanswered,
@@ -29,9 +32,7 @@ from pollbench import (
 )
 from pollbench_plugins.weighting.fit import UNBOUNDED, Bounds, Fit, fit
 from pollbench_plugins.weighting.merging import Merger
-from pollbench_plugins.weighting.respondents import cell_sums, for_every_interview
-from pollbench_plugins.weighting.sample import Sample
-from pollbench_plugins.weighting.source_error import Survey
+from pollbench_plugins.weighting.respondents import cell_sums
 
 # A margin cannot be of the reserved `area`, so the areas go by this name.
 _AREAS = "the areas"
@@ -46,7 +47,7 @@ class _Stratum:
     """
 
     margins: Sequence[Table]
-    survey: Survey | None
+    survey: Reference | None
     share: float = 1
     fewest: int = 0
 
@@ -117,7 +118,8 @@ class Weighting(AreaEstimator):
 
     def _stratum(self, population: Population) -> _Stratum:
         margins = self.margins(population)
-        survey = Survey.of(population) if self.population_error else None
+        sampled = self.population_error and isinstance(population, Records)
+        survey = Reference.of(population) if sampled else None
         return _Stratum(margins, survey, fewest=self.fewest_in_a_level)
 
 
@@ -147,13 +149,12 @@ def _weighted(strata: Sequence[_Stratum], sample: Sample, bounds: Bounds) -> Ans
     # Rounding can leave a weight a hair past its bound.
     weights = weights.clip(*bounds) * (base > 0)
 
-    counts: dict[str, float | str] = dict(sample.counts)
+    notes = {}
     if any(found.complete_only for *_, found in parts):
-        counts["margins_met_among"] = "complete rows"
+        notes["margins_met_among"] = "complete rows"
     if merged:
-        counts["merged"] = "; ".join(merged)
-    made = _Raked(sample, weights, base, place, parts)
-    return made.answer(sample.votes, sample.standing, counts)
+        notes["merged"] = "; ".join(merged)
+    return sample.answer(_Raked(sample, weights, base, place, parts), diagnostics=notes)
 
 
 class _Raked(Weights):
@@ -167,7 +168,7 @@ class _Raked(Weights):
         place: NDArray[np.intp],
         parts: Sequence[tuple[_Stratum, slice, Fit]],
     ) -> None:
-        super().__init__(sample.everybody, for_every_interview(weights, sample.kept), sample.voting)
+        super().__init__(sample.everybody, sample.for_everybody(weights), sample.voting)
         self._base, self._place, self._parts = base, place, parts
         self._totals = np.bincount(place, base).astype(float)
 

@@ -10,7 +10,6 @@ import pollbench as pb
 from pollbench_plugins.estimators.bart import Bart, seed_error
 from pollbench_plugins.estimators.mrp import Mrp
 from pollbench_plugins.models import trees
-from pollbench_plugins.models.chain import Stage
 from support import (
     AGE,
     DAY,
@@ -75,7 +74,9 @@ def test_it_agrees_with_stochtrees_own_probit_on_the_rows(stochtree):
     cells, place = pb.Table.from_frame(frame, [area, SEX, AGE]).distinct(["area", "sex", "age"])
     counts = np.bincount(place, frame["vote"] == "a"), np.bincount(place).astype(float)
     sizes = {"trees": 20, "burn_in": 200, "draws": 3000, "thin": 1}
-    ours = trees.fit_trees(["sex", "age"], Stage("leaders", cells, *counts), cells, rng(), **sizes)
+    ours = trees.fit_trees(
+        ["sex", "age"], pb.Stage("leaders", cells, *counts), cells, rng(), **sizes
+    )
     assert ours(cells).mean(axis=1) == pytest.approx(theirs.mean(axis=1), abs=0.012)
     assert ours(cells).std(axis=1) == pytest.approx(theirs.std(axis=1), rel=0.1)
 

@@ -13,7 +13,6 @@ from pollbench_plugins.estimators import (
     Poststratification,
     Raking,
 )
-from pollbench_plugins.weighting.source_error import Survey
 from support import AGE, SEX, answer, census, estimator_of, people, poll_of, rng, task_of, topline
 
 SIZES = {"X": 1, "Y": 3}
@@ -43,7 +42,7 @@ def reweighted(frame, replicates):
 
 def test_the_moments_are_redrawn_as_by_a_bootstrap_of_each_record():
     frame = survey_of_two_areas()
-    survey = Survey.of(nation(pb.Records(frame, election=None)).population_of("N"))
+    survey = pb.Reference.of(nation(pb.Records(frame, election=None)).population_of("N"))
     slopes, draw = np.array([0, 0.7, 0, -0.6, -1.2]), rng()
     runs = [survey.redrawn_moments(survey.cells.indicators(), draw) for _ in range(8)]
     means, covariances = (np.concatenate(part) for part in zip(*runs, strict=True))

@@ -4,12 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pollbench import NOT_VOTING, UNDECIDED, Floats, NotApplicable, Poll, Table, Task, Variable
-from pollbench_plugins.models.base_weights import effective_weights
-from pollbench_plugins.models.chain import Tally
-from pollbench_plugins.weighting.respondents import LEFT_OUT
-from pollbench_plugins.weighting.sample import ABSENT, OUTSIDE
-from pollbench_plugins.weighting.source_error import cell_squares
+from pollbench.core.errors import NotApplicable
+from pollbench.core.parts.base_weights import effective_weights
+from pollbench.core.parts.chain import Tally
+from pollbench.core.parts.reference import cell_squares
+from pollbench.core.parts.sample import ABSENT, LEFT_OUT, OUTSIDE
+from pollbench.core.poll import NOT_VOTING, UNDECIDED, Poll
+from pollbench.core.table import Floats, Table, Variable
+from pollbench.core.task import Task
 
 PERIOD = Variable("period")
 SQUARES = Variable("squared record weights")
@@ -19,19 +21,18 @@ SQUARES = Variable("squared record weights")
 class ModelCells:
     """Cells of `area`, the covariates, the nesting, the predictors and `period`.
 
-    `period` counts back from the task's date, so it is 0 throughout the frame. `answers` names the
-    tally's columns: the options, then any other vote. A `national` frame is the nation's alone, and
+    `period` counts back from the task's date, so it is 0 throughout the frame. The tally's
+    columns are the options, then any other vote. A `national` frame is the nation's alone, and
     its cells know nothing of areas. A frame whose sampling error is to be carried has `SQUARES`.
     """
 
     tally: Tally
     frame: Table
-    answers: tuple[str, ...]
     national: bool
     diagnostics: dict[str, float]
 
 
-def model_cells(task: Task, period_days: int, population_error: bool = False) -> ModelCells:
+def model_cells(task: Task, period_days: int, population_error: bool) -> ModelCells:
     """Pool the polls, and describe their cells and the frame's in the same terms."""
     frame = task.population.cells()
     if population_error and (squares := cell_squares(task.population)) is not None:
@@ -87,7 +88,7 @@ def model_cells(task: Task, period_days: int, population_error: bool = False) ->
     diagnostics = {"respondents": int(np.sum(named & counted)), LEFT_OUT: int(np.sum(~kept))}
     diagnostics |= {name: int(rows.sum()) for name, rows in others.items() if rows.any()}
     frame = places.recode(frame).assign(PERIOD, np.zeros(len(frame)))
-    return ModelCells(tally, places.describe(frame), answers, national, dict(diagnostics))
+    return ModelCells(tally, places.describe(frame), national, dict(diagnostics))
 
 
 class _Places:

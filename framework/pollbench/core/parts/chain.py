@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from pollbench import Floats, Table
-from pollbench_plugins.models.base_weights import worth
+from pollbench.core.parts.base_weights import worth
+from pollbench.core.table import Floats, Table
 
 StageKind = Literal["turnout", "third_party", "leaders"]
 Chances = NDArray[np.float32]
@@ -20,7 +20,10 @@ Model = Callable[[Table], Chances]
 
 @dataclass(frozen=True)
 class Stage:
-    """A binary choice, and how those who faced it chose, cell by cell."""
+    """A binary choice, and how those who faced it chose: `successes` of `trials` in each cell.
+
+    The counts allow for turnout, base weights and clusters, so they need not be whole.
+    """
 
     kind: StageKind
     cells: Table

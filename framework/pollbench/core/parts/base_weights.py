@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from pollbench import Floats, Poll
+from pollbench.core.poll import Poll
+from pollbench.core.table import Floats
 
 # A few light votes for a rare answer must not pass for precision, so the worth of a count is
 # pulled toward 1 by as much as this many such votes would pull it.

@@ -1,4 +1,4 @@
-"""A stage of the chain, fitted by a scikit-learn classifier to bootstrap samples of its cells."""
+"""A stage of the chain, fitted by any model to bootstrap samples of its cells."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,55 +7,55 @@ import numpy as np
 from numpy.random import Generator
 from scipy import sparse
 
-from pollbench import Floats, Table, Variable
-from pollbench_plugins.models.chain import Chances, Model, Stage
+from pollbench.core.parts.chain import Chances, Model, Stage
+from pollbench.core.table import Floats, Ints, Table, Variable
 
 # The cells' base weights, which average 1.
 BASE = Variable("the base weight")
 # Up to this many numbers, a dense matrix is quicker than a sparse one.
 _SMALL = 100_000
+Predict = Callable[[Any], Any]
+Fit = Callable[[Any, Ints, Floats], Predict]
 
 
-def fit_classifier(
-    model: Any, names: Sequence[str], stage: Stage, draws: int, rng: Generator
+def refitted(
+    fit: Fit,
+    names: Sequence[str],
+    stage: Stage,
+    draws: int,
+    rng: Generator,
+    *,
+    copies: bool,
+    may_be_sparse: bool,
 ) -> Model:
-    """A copy of the `model` for each draw, with the variables in `names` as its features."""
-    from sklearn import clone, config_context
-    from sklearn.utils import get_tags
-    from sklearn.utils.validation import has_fit_parameter
-
-    features = _features(names, stage, get_tags(model).input_tags.sparse)
+    """A fit for each draw, with the variables in `names` as its features."""
+    features = _features(names, stage, may_be_sparse)
     x, base = features(stage.cells), stage.cells[BASE.name]
     counts = np.array([(stage.trials - stage.successes).clip(0), stage.successes])
     # Half a respondent each way, as in Jeffreys's prior, so that a unanimous stage leaves doubt.
     counts += 0.5 * (stage.trials + 1e-9) / (stage.trials + 1e-9).sum()
-    takes_weights = has_fit_parameter(model, "sample_weight")
-    seeds = [name for name in model.get_params() if name.endswith("random_state")]
 
-    def draw() -> Callable[[Any], Floats]:
+    def draw() -> Predict:
         # A cell's gamma is the sum of its respondents' weights in a Bayesian bootstrap.
         weights = rng.gamma(counts) * base
-        if not takes_weights:
+        if copies:
             weights = rng.poisson(counts * base).astype(float)
         chose, rows = np.nonzero(weights > 1e-6)
         if len(set(chose)) < 2:
             return lambda x: np.full(x.shape[0], chose.mean() if len(chose) else 0.5)
-        fitted, weights = clone(model), weights[chose, rows]
-        fitted.set_params(**dict.fromkeys(seeds, int(rng.integers(2**31))))
-        if takes_weights:
-            fitted.fit(x[rows], chose, sample_weight=weights)
-        else:
-            copies = weights.astype(np.intp)
-            fitted.fit(x[rows.repeat(copies)], chose.repeat(copies))
-        return lambda x: fitted.predict_proba(x)[:, 1]
+        weights = weights[chose, rows]
+        if copies:
+            rows, chose = (column.repeat(weights.astype(np.intp)) for column in (rows, chose))
+            weights = np.ones(len(rows))
+        return fit(x[rows], chose, weights)
 
-    with config_context(assume_finite=True):
-        fits = [draw() for _ in range(draws)]
+    fits = [draw() for _ in range(draws)]
 
     def chances(cells: Table) -> Chances:
         x = features(cells)
-        with config_context(assume_finite=True):
-            return np.column_stack([fit(x) for fit in fits]).astype(np.float32)
+        # The last column, since `predict_proba` gives the chance of failure too.
+        columns = [np.reshape(predict(x), (len(cells), -1))[:, -1] for predict in fits]
+        return np.column_stack(columns).astype(np.float32).clip(0, 1)
 
     return chances
 

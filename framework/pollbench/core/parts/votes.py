@@ -1,4 +1,4 @@
-"""Post-stratification: a chain's chances, added up over the cells of a frame."""
+"""A chain's chances, added up over the cells of a frame."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,11 +7,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy import sparse
 
-from pollbench import Answer, Estimate, Floats, Table, Task, Unanswered, add_up_areas
-from pollbench_plugins.models.cells import SQUARES
-from pollbench_plugins.models.chain import Chain, chunks
-from pollbench_plugins.swing.previous import unpredictable_areas
-from pollbench_plugins.weighting.source_error import redrawn, replicates_for
+from pollbench.core.answer import Answer
+from pollbench.core.parts.bootstrap import redrawn, replicates_for
+from pollbench.core.parts.cells import SQUARES
+from pollbench.core.parts.chain import Chain, chunks
+from pollbench.core.table import Floats, Table
 
 
 @dataclass(frozen=True)
@@ -26,14 +26,17 @@ class Votes:
 
     @classmethod
     def pooled(cls, parts: Sequence["Votes"]) -> "Votes":
+        """The draws of all the `parts`, such as those of several Markov chains."""
         factors = [part.factors for part in parts if part.factors is not None]
         return cls(np.vstack([p.draws for p in parts]), np.vstack(factors) if factors else None)
 
     @property
     def redrawn(self) -> Floats:
+        """The draws, with the sampling error of the frame."""
         return self.draws if self.factors is None else self.draws * self.factors
 
     def answer(self, diagnostics: Mapping[str, float | str]) -> Answer:
+        """The shares of these votes, with the given `diagnostics`."""
         shares = _shares(self.redrawn)
         answer = Answer.from_draws(shares, diagnostics)
         if self.factors is None or answer.se is None:
@@ -84,35 +87,3 @@ def _factors(cells: Table, chances: Floats, replicates: int, rng: Generator) -> 
     votes = _shares(counts) @ chances
     mean = votes.mean(axis=0)
     return np.asarray(np.divide(votes, mean, out=np.ones_like(votes), where=mean > 0))
-
-
-def cell_means(chain: Chain, frame: Table, answers: int, draws: int) -> Floats:
-    """The mean chance that a member of each cell votes and gives each answer."""
-    means = np.zeros((len(frame), answers))
-    for rows in chunks(frame, draws):
-        for answer, chances in chain.chances(frame.take(rows)):
-            means[rows, answer] = chances.mean(axis=1)
-    return means
-
-
-def estimate_from(
-    task: Task, found: Mapping[str, Votes | Unanswered], diagnostics: Mapping[str, float | str]
-) -> Estimate:
-    """The estimate from the areas' draws. Unless it has its own, the nation's are their sum."""
-    draws = {
-        area: found.get(area, Unanswered("skipped", f"the source has no population for {area}"))
-        for area in task.areas
-    } | unpredictable_areas(task)
-    answers: dict[str, Answer | Unanswered] = {}
-    turnout = {}
-    for area, votes in draws.items():
-        if isinstance(votes, Unanswered):
-            answers[area] = votes
-        else:
-            turnout[area] = votes.redrawn.sum(axis=1)
-            answers[area] = votes.answer(diagnostics)
-    if task.nation and task.nation in task.areas and task.nation not in found:
-        answers[task.nation] = add_up_areas(
-            task, answers, joint=True, turnout=turnout, diagnostics=diagnostics
-        )
-    return Estimate(tuple(task.options), answers)
