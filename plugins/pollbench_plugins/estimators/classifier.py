@@ -65,7 +65,14 @@ class Classifier(Estimator):
 
         sparse = get_tags(model).input_tags.sparse
         with config_context(assume_finite=True):
-            return poststratify(task, fit, rng, draws=self.draws, copies=copies, sparse=sparse)
+            return poststratify(
+                task,
+                fit,
+                rng,
+                draws=self.draws,
+                copies=copies,
+                matrix="sparse" if sparse else "dense",
+            )
 
 
 def _built(model: object) -> Any:

@@ -1,6 +1,7 @@
 """Any model of a binary choice, bootstrapped and added up over the population."""
 
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 from numpy.random import Generator
@@ -10,7 +11,7 @@ from pollbench.core.errors import NotApplicable, Unanswered
 from pollbench.core.estimate import Estimate
 from pollbench.core.parts.chain import Model, Stage
 from pollbench.core.parts.frame import Frame
-from pollbench.core.parts.refits import BASE, Fit, refitted
+from pollbench.core.parts.refits import BASE, Fit, Matrix, refitted
 from pollbench.core.parts.sample import KEPT
 from pollbench.core.poll import Poll
 from pollbench.core.population import Cells
@@ -27,7 +28,7 @@ def poststratify(
     *,
     draws: int = 150,
     copies: bool = False,
-    sparse: bool = False,
+    matrix: Matrix = "dense",
 ) -> Estimate:
     """A model's predictions, added up over each area's population, with a bootstrap interval.
 
@@ -38,15 +39,18 @@ def poststratify(
     - `rng`: the source of the bootstrap.
     - `draws`: how many times each choice is fitted.
     - `copies`: repeat the rows, and give every one a weight of 1, for a model that takes none.
-    - `sparse`: whether a large `x` may be a SciPy sparse array.
+    - `matrix`: `dense`; `sparse`, to get a large `x` as a SciPy sparse array; or `full-rank`, to
+      get it rotated, with an intercept among its combinations, for a model with no penalty.
     """
+    if matrix not in get_args(Matrix):
+        raise ValueError(f"matrix must be one of {get_args(Matrix)}, not {matrix!r}")
     everybody, lacking = _with_everybody(task)
     frame = Frame(everybody)
     names = ["area", *(v.name for v in task.covariates), *task.predictors, *task.nesting]
     names = [name for name in names if name in frame.cells]
 
     def model(stage: Stage) -> Model:
-        return refitted(fit, names, stage, draws, rng, copies=copies, may_be_sparse=sparse)
+        return refitted(fit, names, stage, draws, rng, copies=copies, matrix=matrix)
 
     found = frame.estimate(frame.votes(model, draws, rng), {KEPT: lacking} if lacking else {})
     return replace(found, answers={area: _widened(a) for area, a in found.answers.items()})

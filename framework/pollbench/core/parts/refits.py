@@ -1,11 +1,11 @@
 """A stage of the chain, fitted by any model to bootstrap samples of its cells."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.random import Generator
-from scipy import sparse
+from scipy import linalg, sparse
 
 from pollbench.core.parts.chain import Chances, Model, Stage
 from pollbench.core.table import Floats, Ints, Table, Variable
@@ -14,6 +14,7 @@ from pollbench.core.table import Floats, Ints, Table, Variable
 BASE = Variable("the base weight")
 # Up to this many numbers, a dense matrix is quicker than a sparse one.
 _SMALL = 100_000
+Matrix = Literal["dense", "sparse", "full-rank"]
 Predict = Callable[[Any], Any]
 Fit = Callable[[Any, Ints, Floats], Predict]
 
@@ -26,10 +27,10 @@ def refitted(
     rng: Generator,
     *,
     copies: bool,
-    may_be_sparse: bool,
+    matrix: Matrix,
 ) -> Model:
     """A fit for each draw, with the variables in `names` as its features."""
-    features = _features(names, stage, may_be_sparse)
+    features = _features(names, stage, matrix)
     x, base = features(stage.cells), stage.cells[BASE.name]
     counts = np.array([(stage.trials - stage.successes).clip(0), stage.successes])
     # Half a respondent each way, as in Jeffreys's prior, so that a unanimous stage leaves doubt.
@@ -60,7 +61,7 @@ def refitted(
     return chances
 
 
-def _features(names: Sequence[str], stage: Stage, may_be_sparse: bool) -> Callable[[Table], Any]:
+def _features(names: Sequence[str], stage: Stage, matrix: Matrix) -> Callable[[Table], Any]:
     """What turns cells into an indicator for each level, and numbers that the poll standardises."""
     weights = stage.trials + 1e-9
     scales = {}
@@ -71,7 +72,7 @@ def _features(names: Sequence[str], stage: Stage, may_be_sparse: bool) -> Callab
         scales[name] = mean, spread if np.ptp(values) else np.inf
     sizes = [len(stage.cells.variables[name].terms) for name in names]
     starts = np.cumsum([0, *sizes])
-    dense = not may_be_sparse or len(stage.cells) * starts[-1] <= _SMALL
+    dense = matrix != "sparse" or len(stage.cells) * starts[-1] <= _SMALL
 
     def features(cells: Table) -> Any:
         values = np.ones((len(cells), len(names)))
@@ -86,4 +87,8 @@ def _features(names: Sequence[str], stage: Stage, may_be_sparse: bool) -> Callab
         x = sparse.csr_array((values.ravel(), columns.ravel(), rows), (len(cells), starts[-1]))
         return x.toarray() if dense else x
 
-    return features
+    if matrix != "full-rank":
+        return features
+    # A rotation, since dropping a level of each variable would make the order of levels matter.
+    axes = linalg.orth(features(stage.cells).T, 1e-9)
+    return lambda cells: features(cells) @ axes
