@@ -24,11 +24,7 @@ from pollbench import (
     add_up_areas,
 )
 from pollbench_plugins.swing.multinomial import Logit, dirichlet_multinomial
-from pollbench_plugins.swing.previous import (
-    NO_RESULT,
-    latest_polls,
-    previous_shares,
-)
+from pollbench_plugins.swing.previous import NO_RESULT, latest_polls, previous_shares
 
 # Prior SDs. Where a share p carries over, its log odds have a slope near 1/p, so 3 to 20.
 _INTERCEPT_SD, _SLOPE_SD = 5.0, 10.0

@@ -10,14 +10,7 @@ from typing import Annotated, Any
 from numpy.random import Generator
 from pydantic import Field, field_validator
 
-from pollbench import (
-    Estimate,
-    Estimator,
-    Floats,
-    NotApplicable,
-    Task,
-    poststratify,
-)
+from pollbench import Estimate, Estimator, Floats, NotApplicable, Task, poststratify
 
 
 class Classifier(Estimator):

@@ -10,16 +10,7 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import AfterValidator, Field, PositiveInt
 
-from pollbench import (
-    Estimate,
-    Estimator,
-    Frame,
-    NotApplicable,
-    Stage,
-    Task,
-    Unanswered,
-    Votes,
-)
+from pollbench import Estimate, Estimator, Frame, NotApplicable, Stage, Task, Unanswered, Votes
 from pollbench_plugins.models import Model
 from pollbench_plugins.models.formula import parse
 from pollbench_plugins.models.multilevel import as_formula, default_effects, fit_logit
