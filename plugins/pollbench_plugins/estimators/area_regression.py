@@ -16,6 +16,7 @@ from pollbench import (
     Estimate,
     Estimator,
     Floats,
+    Frame,
     NotApplicable,
     Poll,
     Task,
@@ -23,12 +24,7 @@ from pollbench import (
     add_up_areas,
 )
 from pollbench_plugins.swing.multinomial import Logit, dirichlet_multinomial
-from pollbench_plugins.swing.previous import (
-    NO_RESULT,
-    latest_polls,
-    previous_shares,
-    unpredictable_areas,
-)
+from pollbench_plugins.swing.previous import NO_RESULT, latest_polls, previous_shares
 
 # Prior SDs. Where a share p carries over, its log odds have a slope near 1/p, so 3 to 20.
 _INTERCEPT_SD, _SLOPE_SD = 5.0, 10.0
@@ -67,7 +63,7 @@ class AreaRegression(Estimator):
         diagnostics = {"polled areas": int(polled.sum()), "scatter": scatter}
         answers: dict[str, Answer | Unanswered] = dict.fromkeys(task.areas, NO_RESULT)
         answers |= {a: Answer.from_draws(results[:, i], diagnostics) for i, a in enumerate(areas)}
-        answers |= unpredictable_areas(task)
+        answers |= Frame.unpredictable_areas(task)
         if task.nation is not None:
             answers[task.nation] = add_up_areas(task, answers, joint=True, diagnostics=diagnostics)
         return Estimate(tuple(task.options), answers)
