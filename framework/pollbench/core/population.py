@@ -4,6 +4,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
+from types import MappingProxyType
 from typing import Self
 
 import numpy as np
@@ -19,7 +20,10 @@ class Population(ABC):
 
     `election` is the date of the latest election it draws on (who voted, or how), or None.
     `voters` says that it leaves out those who do not vote, so that no estimator does so again.
+    `from_poll` maps a variable to a level whose share is only the poll's own, so is not known.
     """
+
+    from_poll: Mapping[str, str] = MappingProxyType({})
 
     def __init__(self, variables: Iterable[Variable], election: date | None, voters: bool) -> None:
         if election is not None:

@@ -39,12 +39,14 @@ def shift(found: Adjustment | Averages, area: str) -> Iterator[str]:
     )
     if found.weighted_by in shares and found.lead in shares:
         moves = shares[found.lead] - shares[found.weighted_by]
-        if abs(moves[option := str(moves.round(9).idxmax())]) >= 0.001:
+        if abs(moves[option := str(moves.abs().round(9).idxmax())]) >= 0.001:
+            way = "higher" if moves[option] > 0 else "lower"
             yield (
                 f"Under {found.weighted_by}'s weights alone, {option} has "
                 f"{shares[found.weighted_by][option]:.1%}. The quoted figure is "
-                f"{100 * moves[option]:.1f} points higher, since it trusts the previous result, "
-                "past vote and any published weights as far as each has helped at other elections."
+                f"{100 * abs(moves[option]):.1f} points {way}, since it trusts the previous "
+                "result, past vote and any published weights as far as each has helped at other "
+                "elections."
             )
 
 

@@ -78,7 +78,8 @@ class PastVoteWeighting(Estimator):
         if answer.source_se is None or found.se is None:
             return found
         se = np.hypot(found.se, answer.source_se)
-        lower, upper = normal_interval(found.shares, se, float(found.diagnostics["effective_n"]))
+        n = float(found.diagnostics["effective_n"])
+        lower, upper = normal_interval(found.shares, se * found.stretch, n)
         return replace(found, lower=lower, upper=upper, se=se, source_se=answer.source_se)
 
 

@@ -85,7 +85,9 @@ def _widened(answer: Answer, variance: Floats) -> Answer:
         lower=shares - np.hypot(shares - lower, margin),
         upper=shares + np.hypot(upper - shares, margin),
         se=np.sqrt(_se(answer) ** 2 + variance),
-        covariance=answer.full_covariance() + Answer(shares, se=variance**0.5).full_covariance(),
+        covariance=answer.stretch**2 * answer.full_covariance()
+        + Answer(shares, se=variance**0.5).full_covariance(),
+        stretch=1,
     )
 
 
@@ -103,4 +105,4 @@ def _draws(answers: list[Answer], separate: Floats, shared: Floats, rng: Generat
 
 
 def _se(answer: Answer) -> Floats:
-    return np.zeros(len(answer.shares)) if answer.se is None else answer.se
+    return np.zeros(len(answer.shares)) if answer.se is None else answer.se * answer.stretch

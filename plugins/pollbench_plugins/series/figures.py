@@ -109,7 +109,7 @@ def _series(
     if refusals := [answer for answer in adjusted if isinstance(answer, Unanswered)]:
         return min(refusals, key=lambda refusal: refusal.status != "failed")
     answers = [answer for answer in adjusted if isinstance(answer, Answer)]
-    known = [answer.se for answer in answers if answer.se is not None]
+    known = [answer.se * answer.stretch for answer in answers if answer.se is not None]
     # A model may know more than the area's own respondents, so only a zero is replaced.
     errors = np.where(known, known, least) if len(known) == len(answers) else None
     for name in Sample.LOST:

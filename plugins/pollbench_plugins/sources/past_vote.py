@@ -52,10 +52,15 @@ class PastVote(Source):
         task = matched_task(request, polls, frame)
 
         election = max(previous.date, frame.election or previous.date)
+        found: Population
         if isinstance(task.population, Cells):
-            return Cells(_split(task, previous, past), election=election, voters=frame.voters)
-        margins = [*task.population.margins(), _margin(task, previous, past)]
-        return Margins(margins, election=election, voters=frame.voters)
+            found = Cells(_split(task, previous, past), election=election, voters=frame.voters)
+        else:
+            margins = [*task.population.margins(), _margin(task, previous, past)]
+            found = Margins(margins, election=election, voters=frame.voters)
+        if any(_uncounted(result, past, frame.voters) for result in previous.electorate.values()):
+            found.from_poll = {PAST_VOTE: NOT_VOTING}
+        return found
 
 
 def _recalled(poll: Poll, past: Variable, others: list[Variable], voters: bool) -> Poll:
@@ -110,13 +115,17 @@ def _electorate(previous: Election, area: str) -> Mapping[str, float]:
     return previous.electorate[area]
 
 
+def _uncounted(result: Mapping[str, float], past: Variable, voters: bool) -> bool:
+    """Whether the past non-voters have no count. None says how many of today's voters sat out."""
+    return NOT_VOTING in past.levels and (voters or NOT_VOTING not in result)
+
+
 def _target(result: Mapping[str, float], recalled: Floats, past: Variable, voters: bool) -> Floats:
     """One area's share of each past vote, given its official result and the poll's shares."""
     if unknown := sorted(set(result) - set(past.levels)):
         raise NotApplicable(f"the poll's {PAST_VOTE} has no level {unknown[0]!r}")
     target = np.array([result.get(level, 0.0) for level in past.levels])
-    if NOT_VOTING in past.levels and (voters or NOT_VOTING not in result):
-        # No official count says how many of today's voters sat out, so the poll's figure stands.
+    if _uncounted(result, past, voters):
         column = past.levels.index(NOT_VOTING)
         target[column] = 0
         target *= (1 - recalled[column]) / target.sum()

@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.random import Generator
 
-from pollbench import Answer, Estimate, Estimator, Floats, NotApplicable, Task
+from pollbench import Answer, Estimate, Estimator, Floats, NotApplicable, Task, Unanswered
 from pollbench_plugins.swing.previous import (
     NO_RESULT,
     among_standing,
@@ -17,7 +17,12 @@ from pollbench_plugins.swing.previous import (
 
 
 class Swing(Estimator):
-    """Every area's previous result, moved as the nation has moved. It gives no interval."""
+    """Every area's previous result, moved as the nation has moved. It gives no interval.
+
+    With `of`, the polls' figures are that estimator's, and not the polls as they stand.
+    """
+
+    of: Estimator | None = None
 
     @abstractmethod
     def move(self, previous: Floats, then: Floats, now: Floats) -> Floats:
@@ -26,13 +31,34 @@ class Swing(Estimator):
     def estimate(self, task: Task, rng: Generator) -> Estimate:
         previous = previous_shares(task)
         previous = _added_up_nation(task, previous) | previous
-        then, now, n = _national_change(task, previous)
+        then, now, n = self._national_change(task, previous, rng)
         moved = self.move(np.array(list(previous.values())), then, now)
         answers = {
             area: Answer(shares, diagnostics={"respondents": n})
             for area, shares in zip(previous, among_standing(moved, task, [*previous]), strict=True)
         }
         return Estimate(tuple(task.options), {a: answers.get(a, NO_RESULT) for a in task.areas})
+
+    def _national_change(
+        self, task: Task, previous: Mapping[str, Floats], rng: Generator
+    ) -> tuple[Floats, Floats, float]:
+        """The shares then and now, and the number of respondents behind them.
+
+        Polled areas are seldom typical, so both sides cover the same areas with the same weights.
+        """
+        polls = {area: poll for area, poll in latest_polls(task).items() if area in previous}
+        if task.nation is not None and task.nation in polls:
+            polls = {task.nation: polls[task.nation]}
+        if not polls:
+            raise NotApplicable("no area with a previous result has a poll")
+        adjusted, shares = self.of.answers(task, rng) if self.of else {}, []
+        for area, poll in polls.items():
+            if isinstance(answer := adjusted.get(area), Unanswered):
+                raise NotApplicable(f"needs an adjusted poll of {area}: {answer.reason}")
+            shares.append(answer.shares if answer else poll.shares())
+        sizes = np.array([poll.n for poll in polls.values()])
+        then = np.average([previous[area] for area in polls], axis=0, weights=sizes)
+        return then, np.average(shares, axis=0, weights=sizes), float(sizes.sum())
 
 
 def _added_up_nation(task: Task, previous: Mapping[str, Floats]) -> dict[str, Floats]:
@@ -41,19 +67,3 @@ def _added_up_nation(task: Task, previous: Mapping[str, Floats]) -> dict[str, Fl
         with suppress(NotApplicable):
             return {task.nation: task.add_up(np.array([previous[a] for a in task.local_areas]))}
     return {}
-
-
-def _national_change(task: Task, previous: Mapping[str, Floats]) -> tuple[Floats, Floats, float]:
-    """The shares then and now, and the number of respondents behind them.
-
-    Polled areas are seldom typical, so both sides cover the same areas with the same weights.
-    """
-    polls = {area: poll for area, poll in latest_polls(task).items() if area in previous}
-    if task.nation is not None and task.nation in polls:
-        polls = {task.nation: polls[task.nation]}
-    if not polls:
-        raise NotApplicable("no area with a previous result has a poll")
-    sizes = np.array([poll.n for poll in polls.values()])
-    then = np.average([previous[area] for area in polls], axis=0, weights=sizes)
-    now = np.average([poll.shares() for poll in polls.values()], axis=0, weights=sizes)
-    return then, now, float(sizes.sum())

@@ -1,7 +1,7 @@
 """Cells raked to their margins, or the reason that they cannot be."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,13 +16,23 @@ _STARVED = 1e-9
 
 @dataclass(frozen=True)
 class Fit:
-    """The raked cells. Where it is `complete_only`, the others met no margin and keep a weight."""
+    """The raked cells. Where it is `complete_only`, the others met no margin and keep a weight.
+
+    `known` has only the targets that do not come from the poll, since only those narrow an se.
+    """
 
     raked: Calibration
+    known: Calibration
     complete_only: bool = False
 
 
-def fit(cells: Table, margins: Sequence[Table], even: Floats, bounds: Bounds) -> Fit:
+def fit(
+    cells: Table,
+    margins: Sequence[Table],
+    even: Floats,
+    bounds: Bounds,
+    from_poll: Mapping[str, str],
+) -> Fit:
     """The cells raked to every margin, or a refusal. `even` is their shares at weights of 1."""
     raked = _within(cells, margins, even, bounds)
     require_overlap(raked.empty(), raked.stray())
@@ -42,7 +52,21 @@ def fit(cells: Table, margins: Sequence[Table], even: Floats, bounds: Bounds) ->
             cells, raked = blanked, _within(blanked, margins, even, bounds)
     if raked.missed():
         raise NotApplicable(_conflict(cells, margins, even, bounds))
-    return Fit(raked, complete_only)
+    known = _without(from_poll, cells, margins) if from_poll else raked
+    return Fit(raked, known, complete_only)
+
+
+def _without(levels: Mapping[str, str], cells: Table, margins: Sequence[Table]) -> Calibration:
+    """The cells raked as if each variable's level were a blank, which has no target."""
+    for variable in cells.covariates:
+        if (level := levels.get(name := variable.name)) in variable.levels:
+            code = variable.levels.index(level)
+            cells = cells.assign(variable, np.where(cells[name] == code, -1, cells[name]))
+            margins = [
+                m.take(m[name] != m.variables[name].levels.index(level)) if name in m else m
+                for m in margins
+            ]
+    return calibrate(cells, margins)
 
 
 def require_overlap(unpolled: Sequence[Table], stray: Sequence[Table]) -> None:

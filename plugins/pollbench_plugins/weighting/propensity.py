@@ -182,7 +182,7 @@ def _answer(sample: Sample, design: Design, model: Outcome | None, source: Refer
     influence = weights[:, None] * (residuals - correction) + design.base[:, None] * through_fits
     sampling, counted = Sampling(sample.interviews), weights * sample.votes.sum(axis=1)
     covariance = sampling.covariance(influence @ linear)
-    n = counted.sum() ** 2 / (counted @ counted) / sampling.effect(influence @ linear, counted > 0)
+    n, stretch = sampling.effective_n(counted, influence @ linear), sampling.stretch(counted > 0)
     se, source_se = np.maximum(np.sqrt(covariance.diagonal()), least_se(n)), None
     if not source.exact:
         moved = outcome.predicted + design.propensity[:, None] * (design.reference @ slopes)
@@ -192,7 +192,7 @@ def _answer(sample: Sample, design: Design, model: Outcome | None, source: Refer
 
     weights = weights * len(weights)
     extremes = {"min_weight": weights.min(), "max_weight": weights.max()}
-    lower, upper = normal_interval(shares, se, n)
+    lower, upper = normal_interval(shares, se * stretch, n)
     return Answer(
         shares,
         lower.clip(0) * sample.standing,
@@ -204,4 +204,5 @@ def _answer(sample: Sample, design: Design, model: Outcome | None, source: Refer
         turnout=min(votes.sum(), 1),
         source_se=source_se,
         covariance=covariance,
+        stretch=stretch,
     )

@@ -48,6 +48,7 @@ class _Stratum:
 
     margins: Sequence[Table]
     survey: Reference | None
+    from_poll: Mapping[str, str]
     share: float = 1
     fewest: int = 0
 
@@ -120,7 +121,7 @@ class Weighting(AreaEstimator):
         margins = self.margins(population)
         sampled = self.population_error and isinstance(population, Records)
         survey = Reference.of(population) if sampled else None
-        return _Stratum(margins, survey, fewest=self.fewest_in_a_level)
+        return _Stratum(margins, survey, population.from_poll, fewest=self.fewest_in_a_level)
 
 
 def _weighted(strata: Sequence[_Stratum], sample: Sample, bounds: Bounds) -> Answer:
@@ -143,7 +144,8 @@ def _weighted(strata: Sequence[_Stratum], sample: Sample, bounds: Bounds) -> Ans
             where = f" in {', '.join(own.present(_AREAS))}" if len(strata) > 1 else ""
             merged += [change + where for change in merger.changes]
             own, stratum = merger.applied_to(own), _merged(stratum, merger)
-        parts.append((stratum, rows, fit(own, stratum.margins, even[rows] / stratum.share, bounds)))
+        found = fit(own, stratum.margins, even[rows] / stratum.share, bounds, stratum.from_poll)
+        parts.append((stratum, rows, found))
     raked = np.concatenate([stratum.share * found.raked.shares for stratum, _, found in parts])
     weights = base * (len(base) * raked / np.where(totals > 0, totals, np.inf))[place]
     # Rounding can leave a weight a hair past its bound.
@@ -174,7 +176,7 @@ class _Raked(Weights):
 
     def fit(self, parts: Floats) -> tuple[Floats, Floats]:
         sums, totals = cell_sums(self._place, self._base, parts), self._totals
-        fits = (found.raked.regression(totals[rows], sums[rows]) for _, rows, found in self._parts)
+        fits = (found.known.regression(totals[rows], sums[rows]) for _, rows, found in self._parts)
         fitted, leverages = map(np.concatenate, zip(*fits, strict=True))
         return fitted[self._place], self._base * leverages[self._place]
 

@@ -98,7 +98,7 @@ def test_a_chart_saves_and_shows_itself(results, tmp_path):
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
     assert chart._repr_svg_().startswith("<svg")
     assert chart.to_altair().to_dict()["title"]["text"] == chart.title
-    with pytest.raises(pb.InputError, match=r"\.svg or \.png"):
+    with pytest.raises(pb.InputError, match=r"\.svg, \.png or \.pdf"):
         chart.save(tmp_path / "a.gif")
 
 

@@ -95,7 +95,7 @@ def test_each_benchmark_has_only_the_charts_that_suit_it(page):
         [part.title for part in section.parts if hasattr(part, "spec")]
         for section in page.sections[:3]
     )
-    assert len(seats) == 10
+    assert len(seats) == 11
     assert survey == ["Estimates against the result", "Can the intervals be trusted?"]
     assert urn[:2] == ["Can the intervals be trusted?", "Zip plots"]
 

@@ -190,7 +190,7 @@ def test_repeating_a_replicates_wave_adds_no_certainty():
         for draw in (noisy, twice)
     )
     columns = ["gap_lower", "gap_upper", "empirical_sd", *one.filter(like="_mcse")]
-    columns.remove("called_mcse")
+    columns = [c for c in columns if c not in ("called_mcse", "crps_mcse", "brier_mcse")]
     assert one[columns].notna().all(axis=None)
     pd.testing.assert_frame_equal(one[columns], two[columns])
 

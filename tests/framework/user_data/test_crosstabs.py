@@ -203,6 +203,16 @@ def test_a_group_in_few_clusters_has_a_wide_interval(poll):
     assert reach == pytest.approx(stats.t.ppf(0.975, 2) * three["se"])
 
 
+@pytest.mark.parametrize("estimator", ["raking", "ipw", "mean:of=raking"])
+def test_few_clusters_widen_the_interval_through_any_estimator(poll, estimator):
+    poll = poll.assign(point=np.arange(len(poll)) % 4)
+    found = raked(poll, CELLS, cluster="point", leave_out="dk", estimators=["raking", estimator])
+    rows = found.estimates.query("option == 'a'").set_index("estimator")
+    reach = (rows["upper"] - rows["lower"])[estimator] / 2
+    se = rows["se"][estimator.removeprefix("mean:of=")]
+    assert reach == pytest.approx(stats.t.ppf(0.975, 3) * se)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

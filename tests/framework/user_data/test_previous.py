@@ -43,6 +43,17 @@ def test_past_voters_meet_the_result_and_the_rest_keep_their_share():
     assert any("'Too young' (15), no answer (5)" in note for note in found.notes)
 
 
+@pytest.mark.parametrize(
+    ("counted", "se"), [({}, (0.2 * 0.8 / 99) ** 0.5), ({"Did not vote": 250}, pb.least_se(100))]
+)
+def test_the_share_of_past_non_voters_is_known_only_where_the_result_counts_it(counted, se):
+    then = ["a"] * 40 + ["b"] * 40 + ["Did not vote"] * 20
+    poll = POLL.assign(then=then, vote=["a"] * 80 + ["b"] * 20)
+    found = raked(poll, ANYBODY, past_vote="then", previous=LAST.assign(**counted))
+    first = found.estimates.query("estimator == 'raking'").iloc[0]
+    assert first["se"] == pytest.approx(se)
+
+
 def test_past_vote_weighting_counts_likely_voters():
     poll = POLL.assign(p=np.where(POLL["then"].isin(["a", "b"]), 1, 0.5))
     found = raked(poll, ANYBODY, estimators="past-vote-weighting", turnout="p", **RECALL)

@@ -14,6 +14,7 @@ import pollbench as pb
 from pollbench_benchmarks.elections.gb_2015_seats import Gb2015Seats
 from pollbench_plugins.estimators.area_regression import AreaRegression
 from pollbench_plugins.estimators.last_result import LastResult
+from pollbench_plugins.estimators.mean import Mean
 from pollbench_plugins.estimators.proportional_swing import ProportionalSwing
 from pollbench_plugins.estimators.uniform_swing import UniformSwing
 from pollbench_plugins.swing.multinomial import Logit
@@ -218,3 +219,14 @@ def test_the_check_figures_of_2015():
         for shares in (direct, *swings)
     ]
     assert 100 * np.array(errors) == pytest.approx([3.66, 3.20, 2.99], abs=0.01)
+
+
+@each(SWINGS)
+def test_a_swing_can_take_the_change_from_an_adjusted_poll(estimator):
+    previous = PREVIOUS | {"N": (0.4, 0.35, 0.25)}
+    polls = [poll("N", [60, 20, 20], 9), poll("N", [40, 40, 20])]
+    averaged = task_of([poll("N", [100, 60, 40])], previous, nation="N")
+    adjusted = type(estimator)(of=Mean())
+    assert found(adjusted, task_of(polls, previous, nation="N")) == pytest.approx(
+        found(estimator, averaged)
+    )

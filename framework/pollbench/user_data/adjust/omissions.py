@@ -5,15 +5,13 @@ from collections.abc import Collection, Iterator, Sequence
 import pandas as pd
 
 from pollbench.core.errors import InputError
+from pollbench.core.parts.sample import KEPT, LEFT_OUT
 from pollbench.user_data.line_up import LineUp
 from pollbench.user_data.readers.interviews import InterviewLayout, Interviews
 from pollbench.user_data.readers.places import Places
 from pollbench.user_data.readers.questions import Coded
 from pollbench.user_data.readers.sheet import Sheet, listing
 from pollbench.user_data.readers.spelling import key
-
-# The diagnostics by which an estimator says what it did with those who lack a covariate.
-_LOST, _KEPT = "left_out_for_missing_covariate", "kept_with_missing_covariate"
 
 
 def _having(line_up: LineUp, diagnostic: str) -> list[str]:
@@ -28,7 +26,7 @@ def left_out(
     interviews: Interviews, weights: pd.DataFrame, line_up: LineUp, lead: str
 ) -> pd.DataFrame:
     """The rows in no share of the lead's, which may leave out any that lack a covariate."""
-    if lead not in _having(line_up, _LOST):
+    if lead not in _having(line_up, LEFT_OUT):
         return interviews.left_out
     lacking = interviews.lacking()
     reasons = ("missing " + lacking).rename_axis("row").reset_index(name="reason")
@@ -42,7 +40,7 @@ def on_missing_covariates(interviews: Interviews, line_up: LineUp) -> Iterator[s
         return
     names = [v.name for v in interviews.variables if interviews.frame[v.name].isna().any()]
     note = f"Missing {' or '.join(names)}: {len(lacking):,}: {listing('row', lacking.index)}"
-    for verb, diagnostic in (("Weighted", _KEPT), (f"All {len(lacking):,} left out", _LOST)):
+    for verb, diagnostic in (("Weighted", KEPT), (f"All {len(lacking):,} left out", LEFT_OUT)):
         if labels := _having(line_up, diagnostic):
             note += f". {verb} by {', '.join(labels)}"
     if labels := _having(line_up, "margins_met_among"):
