@@ -113,6 +113,8 @@ class Estimator(Plugin):
     - `variants`: parameter settings that join the default line-up.
     - `by_default`: if cleared, it runs only where a user or a benchmark names it.
     - `claims`: the optional laws of `pollbench.testing` that it keeps.
+    - `ignorable_at`: the parameters, if any, that make it assume selection on the covariates alone.
+      The laws of selection try it with them. None means that it never assumes that.
 
     Others, and `sensitivity_to`, say what it is to `adjust` and `average`:
 
@@ -132,6 +134,7 @@ class Estimator(Plugin):
     variants: ClassVar[tuple[str, ...]] = ()
     by_default: ClassVar[bool] = True
     claims: ClassVar[tuple[str, ...]] = ()
+    ignorable_at: ClassVar[Mapping[str, object] | None] = {}
 
     quote_priority: ClassVar[float] = 0
     wraps: ClassVar[str | None] = None

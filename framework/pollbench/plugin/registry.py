@@ -235,6 +235,9 @@ def check(plugin: Any, kind: type[K]) -> K:
         wrapper = isinstance(part, Estimator) and (part.wraps or part.adds_total_error)
         if wrapper and getattr(part, "wraps", None) not in type(part).model_fields:
             raise InputError(f"{name}'s `wraps` must name its parameter that takes an estimator")
+        if isinstance(part, Estimator) and part.ignorable_at:
+            word = f"parameter in {name}'s `ignorable_at`:"
+            require_known(word, type(part).model_fields, *part.ignorable_at)
     return plugin
 
 
@@ -245,6 +248,10 @@ def _all(kind: type) -> Callable[[object], bool]:
     )
 
 
+def _are_settings(value: object) -> bool:
+    return value is None or (isinstance(value, Mapping) and _all(str)(list(value)))
+
+
 def _are_leagues(names: Any) -> bool:
     return _all(str)(names) and set(names) <= set(LEAGUES)
 
@@ -253,6 +260,7 @@ _YEARS = "years, such as (2016,) or range(2012, 2021)"
 _ATTRIBUTES: list[tuple[type | tuple[type, ...], str, Callable[[Any], bool], str]] = [
     ((Estimator, Source), "variants", _all(str), "a tuple of settings, such as ('of=raking',)"),
     (Estimator, "quote_priority", lambda value: isinstance(value, Real), "a number"),
+    (Estimator, "ignorable_at", _are_settings, "None or parameters, such as {'phi': 0}"),
     ((Source, Benchmark), "files", _all(DataFile), "a tuple of DataFiles"),
     (Source, "country", lambda value: isinstance(value, str | None), "text or None"),
     (Source, "years", lambda value: value is None or _all(Integral)(value), _YEARS),

@@ -15,9 +15,8 @@ from pollbench.plugin import registry
 from pollbench.plugin.base import Benchmark, Estimator, Plugin, Source, as_in_a_worker, within
 from pollbench.plugin.registry import Files
 from pollbench.plugin.spec import parse
-from pollbench.testing import benchmark_laws, estimator_laws, source_laws
+from pollbench.testing import benchmark_laws, bias, coverage, estimator_laws, source_laws
 from pollbench.testing.claims import CLAIMS
-from pollbench.testing.coverage import COVERAGE
 from pollbench.testing.estimator_under_test import EstimatorUnderTest
 from pollbench.testing.law import CheckSettings, Law, Verdict, Violation
 
@@ -42,7 +41,7 @@ def check(
     - `plugins`: files of more plugins.
     - `laws`: the laws to check, claimed or not. By default, all that the plugin must keep.
     - `examples`: each law goes on until the plugin has answered this many.
-    - `replicates`: draws of the urn, for the law urn-coverage.
+    - `replicates`: draws of the urn, for the laws of coverage and removes-bias.
     - `seed`: the same one gives the same examples. `progress`: whether to show a bar.
 
     The columns are `law`, `ok`, `status`, how many `examples` kept it and how many were `refused`,
@@ -85,7 +84,7 @@ def laws(
     - `expected_failures`: the reason that a law is broken, by its name. Such a test fails if the
       law holds after all.
     - `examples`: each law goes on until the plugin has answered this many.
-    - `replicates`: draws of the urn, for the law urn-coverage.
+    - `replicates`: draws of the urn, for the laws of coverage and removes-bias.
     - `seed`: the same one gives the same examples.
     """
     import pytest
@@ -112,7 +111,7 @@ class Checker:
         every: list[Law[Any, Any]]
         if isinstance(plugin, Estimator):
             self.subject = EstimatorUnderTest(plugin)
-            every = [*estimator_laws.LAWS, *CLAIMS, COVERAGE]
+            every = [*estimator_laws.LAWS, *CLAIMS, *bias.LAWS, *coverage.LAWS]
         elif isinstance(plugin, Source):
             self.subject = source_laws.SourceUnderTest(plugin, installed)
             every = [*source_laws.LAWS]
@@ -122,7 +121,8 @@ class Checker:
         self._laws = {law.name: law for law in every}
         claims = listed("claims", plugin.claims) if isinstance(plugin, Estimator) else []
         claimed = [self.law(name) for name in claims]
-        self.names = [law.name for law in every if law not in CLAIMS or law in claimed]
+        usual = [law for law in every if law not in CLAIMS and law.applies(self.subject)]
+        self.names = [law.name for law in every if law in usual or law in claimed]
 
     def law(self, name: str) -> Law[Any, Any]:
         """A law by name, whether or not the plugin claims it."""

@@ -21,7 +21,7 @@ def meets_margins(subject: EstimatorUnderTest, sketch: Sketch) -> None:
         weighted = interviews.assign(COUNT, np.nan_to_num(answer.weights))
         for margin in area_task.population.margins():
             for variable in margin.covariates:
-                found, wanted = (_shares(table, variable.name) for table in (weighted, margin))
+                found, wanted = (level_shares(table, variable.name) for table in (weighted, margin))
                 if not np.allclose(found, wanted, rtol=0, atol=ROUNDING):
                     raise Violation(
                         f"in {area} the weights put {variable.name} at {found.round(6).tolist()}, "
@@ -29,7 +29,8 @@ def meets_margins(subject: EstimatorUnderTest, sketch: Sketch) -> None:
                     )
 
 
-def _shares(table: Table, name: str) -> Floats:
+def level_shares(table: Table, name: str) -> Floats:
+    """The part of the table's `count` in each level of a variable."""
     table = table.take(table.known(name))
     totals = np.bincount(table[name], table["count"], len(table.variables[name].levels))
     return np.asarray(totals / (totals.sum() or 1))

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from pollbench.core.answer import Answer, Answers, answered_areas
 from pollbench.core.errors import NotApplicable, Unanswered
 from pollbench.core.seeds import stream
 from pollbench.core.task import Task
-from pollbench.plugin.base import Estimator
+from pollbench.plugin.base import Estimator, within
+from pollbench.plugin.registry import configured
 from pollbench.testing.changes import UNCHANGED, Change
 from pollbench.testing.examples import candidates
 from pollbench.testing.law import Law
@@ -22,6 +24,12 @@ class EstimatorUnderTest:
     def __init__(self, estimator: Estimator) -> None:
         self.estimator = estimator
         self._answers: dict[tuple[Sketch, int], Answers] = {}
+
+    @cached_property
+    def ignorable(self) -> "EstimatorUnderTest":
+        """Itself, with every estimator in it set as that one's `ignorable_at` says."""
+        estimator = _ignorable(self.estimator)
+        return self if estimator is self.estimator else EstimatorUnderTest(estimator)
 
     def task(self, sketch: Sketch, change: Change = UNCHANGED) -> Task:
         """A new copy of the task. An estimator that needs no source sees no covariate."""
@@ -39,10 +47,22 @@ class EstimatorUnderTest:
         """Each area's answer without its draws, from one call that all the laws share."""
         if (sketch, seed) not in self._answers:
             self._answers[sketch, seed] = {
-                area: replace(answer, draws=None) if isinstance(answer, Answer) else answer
-                for area, answer in self.run(self.task(sketch), seed).items()
+                area: replace(a, draws=None, weighting=None) if isinstance(a, Answer) else a
+                for area, a in self.run(self.task(sketch), seed).items()
             }
         return self._answers[sketch, seed]
+
+
+def _ignorable(value: Any) -> Any:
+    if not any(part.ignorable_at for part in within(value, Estimator)):
+        return value
+    if isinstance(value, dict):
+        return {key: _ignorable(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(_ignorable, value))
+    own = value.ignorable_at if isinstance(value, Estimator) else None
+    changed = {name: new for name, old in value if (new := _ignorable(old)) is not old}
+    return configured(value, {**changed, **(own or {})})
 
 
 def answered(answers: Answers) -> dict[str, Answer]:

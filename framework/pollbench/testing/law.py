@@ -45,13 +45,15 @@ class Law(Generic[S, E]):
     """A rule that a plugin under test, the subject, must keep on every example.
 
     `test` returns if it does, or else raises `Violation`, `NotApplicable` or `NothingToCheck`.
-    `simpler` gives the examples that are one step plainer than another.
+    `simpler` gives the examples that are one step plainer than another. `applies` says whether a
+    subject is held to the law without claiming it.
     """
 
     name: str
     test: Callable[[S, E], None]
     examples: Callable[[S, CheckSettings], Iterable[E]]
     simpler: Callable[[E], Iterable[E]] = lambda _: ()
+    applies: Callable[[S], bool] = lambda _: True
 
     def verdict(self, subject: S, settings: CheckSettings) -> Verdict:
         """Try examples until one breaks the law, or enough have been answered."""

@@ -27,8 +27,9 @@ class Sketch(SketchFields, frozen=True):
     - `non_voters`: some are undecided or not voting, and all have a chance of voting.
     - `absent_option`: the last option does not stand in the first area.
     - `unpolled_area`, `empty_area`: the last of several areas has no respondents, or no people.
-    - `sample`: skewed, random, or representative, where the population is the poll's own.
-    - `seed`: fills in the rest.
+    - `sample`: skewed; random; representative, where the population is the poll's own; selected,
+      strongly and on the covariates alone; or designed, with a bias that only base weights undo.
+    - `seed`: fills in the rest. `replicate`: draws other polls and records of the same people.
     """
 
     def task(self) -> Task:
@@ -53,7 +54,7 @@ class Sketch(SketchFields, frozen=True):
             if len(items := getattr(self, name)) > 1:
                 for i in range(len(items)):
                     yield self.but(**{name: items[:i] + items[i + 1 :]})
-        if self.weights == "extreme":
+        if self.weights in ("wide", "extreme"):
             yield self.but(weights="mild")
         for most in (1, 2, 5, 20, 200):
             if most < max(self.sizes, default=0):

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, PositiveInt
 
 Kind = Literal["cells", "margins", "records", "moments"]
 Covariate = Literal["sex", "age", "income", "past_vote"]
-Weights = Literal["none", "mild", "extreme"]
+Weights = Literal["none", "mild", "wide", "extreme"]
 
 
 class SketchFields(BaseModel, frozen=True, extra="forbid"):
@@ -30,5 +30,6 @@ class SketchFields(BaseModel, frozen=True, extra="forbid"):
     absent_option: bool = False
     unpolled_area: bool = False
     empty_area: bool = False
-    sample: Literal["skewed", "random", "representative"] = "skewed"
+    sample: Literal["skewed", "random", "representative", "selected", "designed"] = "skewed"
     seed: int = 0
+    replicate: int = 0

@@ -26,8 +26,13 @@ AGE = Variable("age", ("18-34", "35-59", "60+"))
 INCOME = Variable("income")
 PAST = Variable(PAST_VOTE, (*OPTIONS[:2], NOT_VOTING))
 
-_WEIGHT_SD = {"mild": 0.3, "extreme": 4.0}
+_BASE_WEIGHT = Variable("base_weight")
+_WEIGHT_SD = {"mild": 0.3, "wide": 0.8, "extreme": 4.0}
 _DAYS_APART, _PAST_SIZE, _RECORDS = 5, 500, 400
+# In a selected sample, the log odds of living in an area and of responding, per SD of lean.
+_SORTING, _SELECTION = 0.8, 1.0
+# A designed sample takes the first option's voters at this many times the others' rate.
+_OVERSAMPLING = 3.0
 
 
 class SketchWorld:
@@ -43,7 +48,9 @@ class SketchWorld:
         )
         self._kinds = Table({SEX: sex, AGE: age, INCOME: 20.0 + 15 * income, PAST: past})
         loyalty = np.array([1.5, -1.5, 0])[past] * (PAST_VOTE in names)
-        self._lean = 0.9 * (0.5 - sex) + 0.6 * (1 - age) + 0.25 * (2 - income) + loyalty
+        effects = {"sex": 0.9 * (0.5 - sex), "age": 0.6 * (1 - age), "income": 0.25 * (2 - income)}
+        effects[PAST_VOTE] = loyalty
+        self._lean = np.sum(list(effects.values()), axis=0)
         self._response = np.exp(-0.5 * sex + 0.4 * age + 0.1 * income + 0.2 * loyalty)
         rng, shape = self._rng("world"), (sketch.areas, sketch.options)
         self.sizes = rng.integers(20, 80, sketch.areas) * 1000.0
@@ -53,10 +60,32 @@ class SketchWorld:
         self.leans[0, :2] /= 3
         self.standing = np.ones(shape, dtype=bool)
         self.standing[0, -1] = not sketch.absent_option
+        if sketch.sample == "selected":
+            self._select(np.sum([effects[name] for name in self.covariates], axis=0))
         self.votes = self._votes(self.leans)
+        self._rates = np.ones(sketch.options)
+        if sketch.sample == "designed":
+            self._rates[0] = _OVERSAMPLING
+            self._response = self.votes @ self._rates
+
+    def _select(self, lean: Floats) -> None:
+        """Make each area lopsided in this lean, and its polls more so, by turns left and right.
+
+        A margin that is even, reversed or another area's then does more harm than none.
+        """
+        tilt = np.outer((-1.0) ** np.arange(len(self.areas)), lean / lean.std())
+        self.cells *= np.exp(_SORTING * tilt)
+        self.cells /= self.cells.sum(axis=1, keepdims=True)
+        self._response = np.exp(_SELECTION * tilt)
+        # Areas differ only in who lives there, so that a model which pools them is right too.
+        self.leans[1:] = self.leans[0]
 
     def _rng(self, *names: str | int) -> Generator:
         return stream("sketch", self.sketch.seed, *names)
+
+    def _sampling_rng(self, *names: str | int) -> Generator:
+        replicate = self.sketch.replicate
+        return self._rng(*names, "replicate", replicate) if replicate else self._rng(*names)
 
     def _area_indices(self, but_last: bool) -> Ints:
         count = len(self.areas)
@@ -95,7 +124,7 @@ class SketchWorld:
         )
 
     def _wave(self, wave: int, n: int) -> list[Poll]:
-        sketch, rng = self.sketch, self._rng("wave", wave)
+        sketch, rng = self.sketch, self._sampling_rng("wave", wave)
         later = 0 if sketch.same_day else len(sketch.sizes) - 1 - wave
         end = DAY - timedelta(1 + _DAYS_APART * later)
         polled = self._area_indices(but_last=sketch.unpolled_area)
@@ -126,9 +155,11 @@ class SketchWorld:
             chances = chances * (first < first.max())
         cell = _choose(chances[area], rng)
         # As in real polls, a few name an option that does not stand.
-        vote = _choose((self.votes + 0.05 * ~self.standing[:, None])[area, cell], rng)
+        named = self.votes * self._rates + 0.05 * ~self.standing[:, None]
+        vote = _choose(named[area, cell], rng)
         if sketch.unanimous:
             vote[:] = 0
+        design_weights = 1 / self._rates[vote]
         # The first interview is left complete, since a poll needs a respondent.
         rates = np.where(np.arange(n) > 0, [[0.15], [0.1], [0.1]], 0)
         not_voting, undecided, incomplete = rng.random((3, n)) < rates
@@ -143,6 +174,8 @@ class SketchWorld:
             table = table.assign(last, np.where(incomplete, blank, table[last.name]))
         for weight in WEIGHTS if sketch.weights != "none" else ():
             table = table.assign(weight, rng.lognormal(0, _WEIGHT_SD[sketch.weights], n))
+        if sketch.sample == "designed":
+            table = table.assign(_BASE_WEIGHT, table.weights(_BASE_WEIGHT.name) * design_weights)
         return table.assign(Variable("vote", self.options + outside), vote)
 
     def _table(self, area: Ints, cell: Ints) -> Table:
@@ -169,7 +202,7 @@ class SketchWorld:
 
     def people(self) -> Table:
         """The population as rows of `area`, the covariates and `count`."""
-        sketch, rng = self.sketch, self._rng("people")
+        sketch, rng = self.sketch, self._sampling_rng("people")
         peopled = self._area_indices(but_last=sketch.empty_area)
         surveys = [poll.interviews for poll in self.task.polls if poll.has_respondents]
         if sketch.sample == "representative" and surveys:

@@ -209,6 +209,112 @@ class ForgetsToMultiplyByZ(Sound):
         return pb.Estimate.from_shares(shares, task, lower=shares - se, upper=shares + se)
 
 
+class Raked(pb.AreaEstimator):
+    """Raking as a newcomer would write it, with no claims. Every bug overrides one step."""
+
+    name = "raked"
+    uses_population = True
+    uses_base_weights = True
+
+    def start(self, people):
+        return people.weights("base_weight")
+
+    def target(self, task, name):
+        (margin,) = (table for table in task.population.margins() if name in table)
+        return np.bincount(margin[name], margin["count"]) / margin["count"].sum()
+
+    def weights(self, task):
+        people = task.poll.interviews
+        levels = all(v.levels and people.present(v.name) == set(v.levels) for v in task.covariates)
+        if not levels or not people.complete().all() or task.poll.n < 100:
+            raise pb.NotApplicable("needs 100 respondents, and some in every category")
+        targets = {v.name: self.target(task, v.name) for v in task.covariates}
+        weights = self.start(people)
+        for name in sorted(targets) * 20:
+            weights = weights * (targets[name] / np.bincount(people[name], weights))[people[name]]
+        return weights
+
+    def se(self, weights, votes, shares):
+        return np.sqrt(weights**2 @ (votes - shares) ** 2) / weights.sum()
+
+    def answer(self, task, shares, se, weights):
+        return pb.Answer(shares, se=se, weights=weights)
+
+    def estimate_area(self, task, rng):
+        weights = self.weights(task)
+        votes = task.poll.interviews["vote"][:, None] == np.arange(len(task.options))
+        voting = weights * votes.any(axis=1)
+        shares = voting @ votes / voting.sum()
+        se = self.se(voting, votes, shares)
+        return pb.Estimate.from_answer(self.answer(task, shares, se, weights), task)
+
+
+@breaks("reduces-bias")
+class ReversesTheSign(Raked):
+    uses_base_weights = False
+
+    def answer(self, task, shares, se, weights):
+        moved = (2 * task.poll.shares() - shares).clip(0)
+        return pb.Answer(moved / moved.sum(), se=se)
+
+
+@breaks("reduces-bias")
+class NeverAdjusts(Sound):
+    uses_population = True
+
+
+@breaks("reduces-bias")
+class TakesTheFirstAreasMargins(Raked):
+    def estimate(self, task, rng):
+        first = task.in_area(task.areas[0])
+
+        class Confused(Raked):
+            def target(self, task, name):
+                return super().target(first, name)
+
+        return Confused().estimate(task, rng)
+
+
+@breaks("approaches-margins")
+class ReversesOneMargin(Raked):
+    def target(self, task, name):
+        return super().target(task, name)[:: -1 if name == "sex" else 1]
+
+
+@breaks("approaches-margins")
+class TakesTheSexesToBeEven(Raked):
+    def target(self, task, name):
+        return np.full(2, 0.5) if name == "sex" else super().target(task, name)
+
+
+@breaks("follows-base-weights")
+class IgnoresTheBaseWeights(Raked):
+    def start(self, people):
+        return np.ones(len(people))
+
+
+@breaks("follows-base-weights")
+class StartsFromThePublishedWeights(Raked):
+    def start(self, people):
+        return people.weights("weight")
+
+
+@breaks("interval-spans-scatter")
+@breaks("covers-under-selection")
+class LeavesTheWeightsOutOfTheVariance(Raked):
+    def se(self, weights, votes, shares):
+        return np.sqrt(shares * (1 - shares) / np.count_nonzero(weights))
+
+
+@breaks("removes-bias")
+@breaks("covers-under-selection")
+class GoesHalfWay(Raked):
+    uses_base_weights = False
+
+    def answer(self, task, shares, se, weights):
+        return pb.Answer((task.poll.shares() + shares) / 2, se=se)
+
+
 @pytest.mark.parametrize(("kind", "law"), BROKEN)
 def test_the_law_meant_for_a_bug_catches_it(kind, law):
     verdict = Checker(kind()).verdict(law, CheckSettings(30, 50, 0))
@@ -227,7 +333,35 @@ def test_every_law_has_a_bug_to_catch():
 def test_without_their_bugs_they_pass():
     assert pb.check(Sound(), examples=6, replicates=50)["ok"].all()
     laws = ["category-order", "population-scale", "leaves-representative-poll"]
-    assert pb.check(Weighted(), laws=laws, examples=6)["ok"].all()
+    laws += ["reduces-bias", "approaches-margins"]
+    assert set(pb.check(Weighted(), laws=laws, examples=6)["status"]) == {"passed"}
+    laws = ["removes-bias", "covers-under-selection"]
+    assert set(pb.check(Raked(), laws=laws, replicates=50)["status"]) == {"passed"}
+
+
+def failures(estimator):
+    table = pb.check(estimator, examples=2, replicates=60)
+    return dict(table.loc[~table["ok"], ["law", "reason"]].to_numpy())
+
+
+@pytest.mark.parametrize(
+    ("kind", "law", "advice"),
+    [
+        (ReversesTheSign, "reduces-bias", "is the correction's sign reversed?"),
+        (NeverAdjusts, "reduces-bias", "It leaves the bias as it is"),
+        (TakesTheFirstAreasMargins, "reduces-bias", "are its targets this area's"),
+        (TakesTheSexesToBeEven, "approaches-margins", "Check the target for sex"),
+        (IgnoresTheBaseWeights, "follows-base-weights", "in proportion to `base_weight`"),
+        (LeavesTheWeightsOutOfTheVariance, "interval-spans-scatter", "allow for the weights?"),
+    ],
+)
+def test_wrong_statistics_are_caught_and_explained_with_no_claim(kind, law, advice):
+    assert advice in failures(kind())[law]
+
+
+@pytest.mark.parametrize("kind", [Raked, GoesHalfWay])
+def test_a_sound_adjustment_passes_whether_or_not_it_is_whole(kind):
+    assert failures(kind()) == {}
 
 
 def test_a_bug_is_blamed_on_one_law_and_shrunk():

@@ -40,7 +40,7 @@ def plugin(tmp_path):
 def test_a_short_sampler_passes_as_it_stands(plugin):
     result = cli("check", "shrunk", "--plugin", plugin, "--examples", 12, "--replicates", 100)
     assert result.exit_code == 0, result.stdout
-    assert result.stdout.endswith("shrunk passes all 15 laws.\n")
+    assert result.stdout.endswith("shrunk passes all 16 laws.\n")
 
 
 def test_a_failure_exits_1_with_code_that_reproduces_it_and_no_folder_is_left(plugin, tmp_path):
@@ -118,7 +118,7 @@ def test_the_decorator_gives_a_test_a_law_and_is_strict_about_expected_failures(
 
     cases = {case.id: case for case in test.pytestmark[0].args[1]}
     (failing,) = (case for case in cases.values() if case.marks)
-    assert len(cases) == 16
+    assert len(cases) == 17
     assert failing.id == "unweighted-absent-gets-zero"
     assert failing.marks[0].kwargs["strict"]
     with pytest.raises(failing.marks[0].kwargs["raises"], match=r"example = Sketch\("):
