@@ -37,6 +37,7 @@ class Mrp(Estimator):
         "narrows-with-n",
         "absent-gets-zero",
         "doubts-unanimous-poll",
+        "removes-bias",
     )
     formula: Formula | None = None
     turnout: Formula | None = None

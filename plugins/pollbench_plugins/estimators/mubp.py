@@ -7,7 +7,7 @@ own methods: `interval=paper` and `fit=two-step`.
 """
 
 from dataclasses import replace
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -41,13 +41,19 @@ class Mubp(AreaEstimator):
     name = "mubp"
     uses_population = True
     quote_priority = 10
-    claims = ("leaves-representative-poll", "narrows-with-n", "absent-gets-zero")
+    ignorable_at: ClassVar = {"phi": 0}
     phi: Annotated[float, Field(ge=0, le=1)] | None = None
     fit: Literal["bayesian", "two-step"] = "bayesian"
     interval: Literal["posterior", "paper", "band"] = "posterior"
     draws: Annotated[int, Field(ge=100, le=1_000_000)] = 10_000
     population_size: PositiveFloat | None = None
     population_error: bool = True
+
+    @property
+    def claims(self) -> tuple[str, ...]:  # type: ignore[override]
+        """The paper's interval is for the bias alone, so it does not cover the share."""
+        always = "leaves-representative-poll", "narrows-with-n", "absent-gets-zero", "removes-bias"
+        return (*always, "covers-under-selection") if self.interval == "posterior" else always
 
     @model_validator(mode="after")
     def _two_step_has_no_draws(self) -> Self:

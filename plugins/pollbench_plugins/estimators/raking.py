@@ -28,7 +28,7 @@ class Raking(Weighting):
     @property
     def claims(self) -> tuple[str, ...]:  # type: ignore[override]
         """Once levels are merged, only their sum is on target."""
-        return tuple(c for c in Weighting.claims if not (self.merge_below and c == "meets-margins"))
+        return tuple(c for c in super().claims if not (self.merge_below and c == "meets-margins"))
 
     @property
     def needs_complete_rows(self) -> bool:

@@ -106,6 +106,8 @@ class PropensityWeighting(AreaEstimator):
         "narrows-with-n",
         "absent-gets-zero",
         "doubts-unanimous-poll",
+        "removes-bias",
+        "covers-under-selection",
     )
     missing: Literal["keep", "drop"] = "keep"
     population_error: bool = True

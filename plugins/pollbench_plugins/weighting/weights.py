@@ -57,16 +57,21 @@ class Weighting(AreaEstimator):
     uses_population = True
     reports_groups = True
     uses_base_weights = True
-    claims = (
-        "meets-margins",
-        "leaves-representative-poll",
-        "narrows-with-n",
-        "absent-gets-zero",
-        "doubts-unanimous-poll",
-    )
     min_weight: Annotated[float, Field(ge=0, le=1)] | None = None
     max_weight: Annotated[float, Field(ge=1, allow_inf_nan=False)] | None = None
     population_error: bool = True
+
+    @property
+    def claims(self) -> tuple[str, ...]:  # type: ignore[override]
+        """Bounded weights may be too weak for strong selection, and then it refuses."""
+        return (
+            "meets-margins",
+            "leaves-representative-poll",
+            "narrows-with-n",
+            "absent-gets-zero",
+            "doubts-unanimous-poll",
+            *(("removes-bias", "covers-under-selection") if self._bounds == UNBOUNDED else ()),
+        )
 
     @abstractmethod
     def margins(self, population: Population) -> Sequence[Table]:

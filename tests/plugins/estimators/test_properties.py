@@ -56,6 +56,21 @@ def test_classifier(law):
     law.check()
 
 
+@pytest.mark.parametrize("wrapper", ["total-error", "blend"])
+def test_a_wrapped_mubp_is_tried_where_selection_is_ignorable(wrapper):
+    laws = ["reduces-bias", "removes-bias"]
+    table = pb.check(f"{wrapper}:of=(mubp:phi=1,draws=300)", laws=laws, replicates=20)
+    # Blend takes the mean of MUBP's figure and the published weights', which here are noise.
+    assert table["ok"].tolist() == [True, wrapper == "total-error"]
+
+
+@pytest.mark.parametrize("label", ["raking:max_weight=2", "mubp:interval=paper,draws=300"])
+def test_a_setting_that_cannot_cover_under_selection_does_not_claim_to(label):
+    law = "covers-under-selection"
+    assert law not in REGISTRY.get(pb.Estimator, label).claims
+    assert pb.check(label, laws=law)["status"][0] != "passed"
+
+
 @pytest.mark.parametrize(
     ("label", "law", "example"),
     [
