@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 import pandas as pd
 
@@ -9,25 +11,47 @@ from pollbench.core.errors import InputError, require_known
 from pollbench.display.charts.colours import Colours
 from pollbench.display.grid import Cell, Column, Grid
 from pollbench.display.tables import experiments
-from pollbench.display.tables.leaderboards import leaderboards
-from pollbench.display.tables.leagues import league_tables
+from pollbench.display.tables.glossary import legend
+from pollbench.display.tables.leaderboards import leaderboards, unranked_reasons
+from pollbench.display.tables.leagues import LEGEND, league_tables
 from pollbench.display.wording import printable
 from pollbench.results.experiments.comparison import Comparison
 from pollbench.results.storage import csv_chunks
 
+_GREEK = "alpha beta gamma delta epsilon theta lambda mu pi rho sigma tau phi omega"
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"},
     # At the start of a row, these would be read as arguments of the line break before it.
     **{"[": "{[}", "*": "{*}"},
-    **{"±": r"$\pm$", "×": r"$\times$", "φ": r"$\phi$"},
+    **{"±": r"$\pm$", "×": r"$\times$", "≥": r"$\geq$", "≤": r"$\leq$"},
+    # pdfLaTeX has these only as mathematics.
+    **{
+        letter: f"$\\{name}$" for letter, name in zip("αβγδεθλμπρστφω", _GREEK.split(), strict=True)
+    },
 }
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!]")
+
+
+def _captioned_leagues(table: pd.DataFrame) -> Iterator[Grid]:
+    legend = f"Ranked by {table.attrs.get('rank_by', 'score')}. {LEGEND}"
+    return (replace(grid, notes=[legend]) for grid in league_tables(table, Colours([])))
+
+
+def _captioned_boards(board: pd.DataFrame) -> Iterator[Grid]:
+    parts = board.groupby(["benchmark", "level"], sort=False)
+    for grid, (_, rows) in zip(leaderboards(board), parts, strict=True):
+        notes = [legend([grid], board.attrs.get("rank_by", "score")), *grid.notes]
+        # An entry that answered nothing has no row to explain.
+        reasons = unranked_reasons(rows[rows["answered"] > 0])
+        yield replace(grid, notes=[*notes, *(f"{reason}." for reason in reasons)])
+
+
 # Each kind of table is known by a column that the others lack.
 _KINDS: dict[str, Callable[[pd.DataFrame], Iterator[Grid]]] = {
-    "relative_score": lambda table: league_tables(table, Colours([])),
-    "urn_asked": leaderboards,
+    "relative_score": _captioned_leagues,
+    "urn_asked": _captioned_boards,
     "forward_value": experiments.sweep_tables,
     "gain": experiments.gain_tables,
     "days_before": experiments.date_tables,
@@ -55,7 +79,8 @@ def grids_of(table: pd.DataFrame | Comparison) -> list[Grid]:
         return list(experiments.comparison_tables(table))
     for column, grids in _KINDS.items():
         if column in table:
-            return [grid for grid in grids(table) if len(grid)]
+            with suppress(KeyError):
+                return [grid for grid in grids(table) if len(grid)]
     raise InputError("That is not a table that pollbench made, with all its columns")
 
 

@@ -39,6 +39,13 @@ def in_words(names: Sequence[str], most: int = 3) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def days_out(days: Sequence[int]) -> str:
+    """The dates of a run that was scored before the vote, as words to follow a title."""
+    if len(days) < 2:
+        return "".join(f", {count(one, 'day')} before the vote" for one in days)
+    return f", pooling {in_words(list(map(str, days)), len(days))} days before the vote"
+
+
 def sentence(clause: str) -> str:
     """The clause with a capital and a full stop."""
     return f"{clause[:1].upper()}{clause[1:]}."

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from pollbench.core.case import Case
-from pollbench.core.errors import unknown
+from pollbench.core.errors import InputError, unknown
 
 DROP_ONE = "drop-one"
 # Each set's variables, or None for a set that each case has its own of.
@@ -26,7 +26,8 @@ def sets_for(cases: Sequence[Case], wanted: Sequence[str]) -> Sets:
             found[name] = largest
             found |= {f"without-{v}": [other for other in largest if other != v] for v in largest}
         elif known >= set(names := _variables(given)):
-            found["+".join(names)] = names
+            twins = (name for name, other in found.items() if set(other or ()) == set(names))
+            found.setdefault(next(twins, "+".join(names)), names)
     return found
 
 
@@ -37,8 +38,10 @@ def require_meaning(wanted: Sequence[str], benchmarks: Sequence[Sequence[Case]])
     known |= {name for case in cases for name in case.covariate_sets}
     for given in wanted:
         if not any(sets_for(found, [given]) for found in benchmarks):
+            if not known:
+                raise InputError(f"No benchmark here has covariates, so {given!r} means nothing")
             odd = next((name for name in _variables(given) if name not in known), given)
-            raise unknown("covariate or set", odd, known and {*known, DROP_ONE})
+            raise unknown("covariate or set", odd, {*known, DROP_ONE})
 
 
 def with_sets(case: Case, sets: Sets | None) -> Case:

@@ -22,6 +22,16 @@ def cases_before(cases: Sequence[Case], days: int) -> Iterator[Case]:
                 yield replace(case, name=f"{case.name} -{days}d", task=task)
 
 
+def with_history_of(usual: Sequence[Case], cases: Sequence[Case]) -> list[Case]:
+    """The `cases` with the history of the `usual` ones, so that only the polls differ by date."""
+    known = {(case.election, *case.task.areas): case.task.history for case in usual}
+    return [
+        replace(case, task=replace(case.task, history=history))
+        for case in cases
+        for history in [known.get((case.election, *case.task.areas), case.task.history)]
+    ]
+
+
 def _until(poll: Poll, day: date) -> Poll | None:
     """The poll if it had ended, or else any of its interviews that are dated by then."""
     if poll.end <= day:

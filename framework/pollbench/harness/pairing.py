@@ -92,6 +92,8 @@ class Pairer:
         if pairings or any(self._suited_sets(caller, case, label) for label in self.sources):
             return pairings
         reason = "no source covers it" if case.covariate_sets else "the benchmark has no covariates"
+        if case.task.covariates and not case.covariate_sets:
+            reason = "it has no set of the covariates that were asked for"
         return [Pairing(NONE, NONE, Unanswered("skipped", reason))]
 
     def _from_source(self, caller: PluginCaller, case: Case, label: str, name: str) -> Pairing:

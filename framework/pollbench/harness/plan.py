@@ -17,7 +17,7 @@ from pollbench.core.leagues import LEAGUES
 from pollbench.core.log import warn
 from pollbench.harness.cache.fingerprint import named_files
 from pollbench.harness.covariates import require_meaning, sets_for, with_sets
-from pollbench.harness.dates import cases_before
+from pollbench.harness.dates import cases_before, with_history_of
 from pollbench.harness.leagues import as_declared, entered, league_rows
 from pollbench.plugin.base import Benchmark, Estimator, Plugin, Source, Urn, typed, within
 from pollbench.plugin.downloads import DataFile
@@ -242,9 +242,11 @@ class Plan:
 
 def _load(benchmark: Benchmark, days_before: Sequence[int] = ()) -> list[Case]:
     if days_before:
-        earlier = {days: benchmark.reaching_back(days) for days in days_before}
-        loaded = {key: _load(one) for key, one in {id(b): b for b in earlier.values()}.items()}
-        waves = [c for days, b in earlier.items() for c in cases_before(loaded[id(b)], days)]
+        own, waves = _load(benchmark), list[Case]()
+        for days in days_before:
+            earlier = benchmark.reaching_back(days)
+            cases = own if earlier is benchmark else with_history_of(own, _load(earlier))
+            waves += cases_before(cases, days)
         return sorted(waves, key=lambda case: (case.election, case.task.date))
     cases = list(benchmark.cases())
     if not cases or not all(isinstance(case, Case) for case in cases):

@@ -9,7 +9,6 @@ from pollbench.core.errors import InputError, require_known
 from pollbench.core.leagues import LEAGUES, URN_LEAGUES
 from pollbench.results.election_scores import election_scores
 from pollbench.results.leagues import RANKED_BY, league_table
-from pollbench.results.ranking import rank
 from pollbench.results.results import Results, opened
 from pollbench.results.selection import Names, matching
 from pollbench.results.standings import shipped_scores
@@ -39,7 +38,9 @@ def overall(
         if (scores := scores[scores["league"] == league]).empty:
             raise InputError(f"No benchmark here is in the league {league}")
     table = league_table(scores, rank_by, named)
-    return table if results is None else results.with_parameters(table)
+    table = table if results is None else results.with_parameters(table)
+    table.attrs = {"rank_by": rank_by}
+    return table
 
 
 def leaderboard(
@@ -66,4 +67,4 @@ def leaderboard(
         chosen = matching("option", listed("options", options), rows["option"].unique())
         # Twins keep their counts by area alone, so they say nothing of one option.
         rows, twins = rows[rows["option"].isin(chosen)], twins[:0]
-    return results.with_parameters(rank(rows, twins, rank_by))
+    return results.ranked(rows, twins, rank_by)

@@ -1,8 +1,10 @@
 """Sweeps, covariate gains, dates, head-to-heads, calibration and tables for a paper."""
 
 import io
+import shutil
 from dataclasses import replace
 from datetime import date, timedelta
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -111,7 +113,7 @@ def test_parameters_become_columns_that_a_folder_keeps(tmp_path):
         assert settings["benchmark_n"]["unweighted"].tolist() == [100, 400]
     assert pb.Results.load(tmp_path / "out").estimates.equals(found.estimates)
     drawn = pd.DataFrame(charts.sweep(found, "urn-fair", "n").spec["data"]["values"])
-    point = drawn.query("line == 'unweighted' and step == '400' and panel == 'Interval score'")
+    point = drawn.query("line == 'unweighted' and step == 400 and panel == 'Interval score'")
     expected = found.leaderboard.query("estimator == 'unweighted' and benchmark_n == 400")["score"]
     assert point["value"].item() == pytest.approx(100 * expected.item(), abs=0.005)
     assert "urn-fair: urn-fair across n" in (tmp_path / "out" / "report.html").read_text("utf-8")
@@ -340,7 +342,7 @@ def test_the_commands_print_every_format_and_save_charts(swept, tmp_path):
     assert gaps["gap"][1] == pytest.approx((errors(0.02) - errors(0)).mean())
     assert r"\begin{tabular}" in cli("leaderboard", "--format", "latex").stdout
     assert (
-        "| leaning | lean=0 |"
+        "| leaning | 18 | lean=0 |"
         in cli("leaderboard", folder, "--table", "sweeps", "--format", "markdown").stdout
     )
     assert (
@@ -352,3 +354,70 @@ def test_the_commands_print_every_format_and_save_charts(swept, tmp_path):
     assert {file.read_bytes()[:5] for file in files} == {b"%PDF-"}
     assert "six: win rates" in (folder / "report.html").read_text("utf-8")
     assert "is not an empty folder" in cli("report", folder, "--pdf", tmp_path / "charts").stderr
+
+
+def test_a_sweep_keeps_hindsight_apart():
+    class Census(pb.Source):
+        name = "counted"
+        year: int = 2000
+
+        def population(self, request):
+            return pb.Cells(census(), election=date(self.year, 1, 1))
+
+    sources = [Census(year=year) for year in (2000, 2001, 2030, 2031)]
+    table = pb.sweeps(run(Survey(), estimators="raking", sources=sources, covariates="little"))
+    assert table.set_index("sweep")["best"].to_dict() == {
+        "raking/counted/little": "year=2000",
+        "raking/counted/little (hindsight)": "year=2030",
+    }
+
+
+def test_a_sweeps_chart_is_of_the_areas_that_every_setting_answered():
+    found = run(Six(), estimators=[Leaning(skip="Z", lean=0.02), Leaning()])
+    points = pd.DataFrame(charts.sweep(found, parameter="lean").spec["data"]["values"])
+    shown = points[points["panel"] == "Mean error, points"].set_index("step")["value"]
+    expected = {lean: 100 * errors(lean)[:, :2].mean() for lean in (0, 0.02)}
+    assert shown.to_dict() == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_caption_says_what_ranks_and_when_and_what_was_left_unanswered():
+    found = run(Six(), estimators=[Leaning(), Leaning(skip="X")], days_before=7)
+    text = pb.export(pb.leaderboard(found, rank_by="brier").head(2), "markdown")
+    for words in ("7 days before the vote", "| Brier |", "Ranked by brier", "Answered 12 of 18"):
+        assert words in text
+    assert "Ranked by mae" in pb.export(pb.overall(rank_by="mae"), "latex")
+
+
+def test_some_of_a_tables_rows_can_be_exported(swept):
+    rates = pb.win_rates(swept).head(1)
+    assert f"| {100 * rates['win_rate'].item():.0f} |" in pb.export(rates, "markdown")
+    dates = pb.by_date(run(Six(), estimators=[Leaning(), Leaning(lean=0.02)], days_before=[1, 7]))
+    assert pb.export(dates[1:], "markdown").count("%)") == 3
+    with pytest.raises(pb.InputError, match="with all its columns"):
+        pb.export(dates.drop(columns="mae"), "latex")
+
+
+def test_a_setting_is_named_by_the_parameters_that_tell_it_apart():
+    found = run(Six(), estimators=[Leaning(lean=lean, se=0.05) for lean in (-0.02, 0.02)])
+    gap = pb.compare(found, "leaning:lean=0.02", "leaning:se=0.05,lean=-0.02").gaps["gap"][1]
+    assert gap == pytest.approx((errors(0.02) - errors(-0.02)).mean())
+    with pytest.raises(pb.InputError, match="could be any of"):
+        pb.compare(found, "leaning", "leaning:lean=0.02")
+
+
+def test_an_archives_window_moves_back_with_the_date(tmp_path):
+    shutil.copytree(Path(__file__).parents[3] / "examples" / "archive", tmp_path / "a")
+    text = (tmp_path / "a" / "toplines.toml").read_text()
+
+    def estimates(settings, **more):
+        path = tmp_path / "a" / "windowed.toml"
+        path.write_text(f"window = 14\n{settings}\n{text}")
+        rows = run(str(path), estimators=["mean", "total-error:of=mean"], **more).estimates
+        return rows.set_index(["estimator", "election", "option"]).sort_index()
+
+    moved, set_back = estimates("", days_before=30), estimates("days_before = 30")
+    pd.testing.assert_series_equal(moved["estimate"], set_back["estimate"])
+    # Its history has the last polls, which missed by another amount than those of a month out.
+    assert not np.allclose(
+        moved.loc["total-error:of=mean", "se"], set_back.loc["total-error:of=mean", "se"]
+    )

@@ -13,11 +13,13 @@ from pollbench.display.charts.chart import Chart, NoChart, Spec, require_rows
 from pollbench.display.charts.colours import GREY, PALETTE
 from pollbench.display.charts.marks import guide, layer, number, panels, tips
 from pollbench.display.charts.view import LEADING, Filters, Run, view_of
-from pollbench.display.wording import entry_name
+from pollbench.display.wording import entry_name, with_hindsight
 from pollbench.results.experiments.dates import by_date
-from pollbench.results.overview import overall
+from pollbench.results.experiments.scopes import Scope, scopes
+from pollbench.results.experiments.sweeps import by_setting
 from pollbench.results.parameters import Sweep, sweeps_in
 from pollbench.results.results import Results, opened
+from pollbench.results.summary import ENTRY
 
 _TITLES = {"score": "Interval score", "mae": "Mean error, points", "coverage": "Coverage, %"}
 _LEVELS = np.linspace(0, 1, 21)
@@ -44,33 +46,45 @@ def sweep(
 
 def sweep_charts(results: Results) -> Iterator[tuple[str, str, Chart]]:
     """Each scope and swept parameter, with its chart."""
-    swept, board = list(sweeps_in(results.info)), results.leaderboard
-    if swept and results.info.get("leagues"):
-        board = overall(results).rename(columns={"league": "benchmark"})
-        board = board.assign(source="none", level="", areas=1, answered=board["error_rank"].notna())
+    swept = list(sweeps_in(results.info))
+    # Where a benchmark has areas and a nation, its areas.
+    places: dict[str, Scope] = {}
+    for found in scopes(results) if swept else ():
+        places[found.name] = min(found, places.get(found.name, found), key=lambda one: one.level)
+    for one in swept:
+        if one.kind in ENTRY:
+            parts = {name: by_setting(scope, one) for name, scope in places.items()}
+        else:
+            parts = {one.name: _by_benchmark(results.leaderboard, one)}
+        for scope, part in parts.items():
+            for parameter in one.settings if part[one.kind].nunique() > 1 else ():
+                yield scope, str(parameter), _sweep(scope, part, one, str(parameter))
+
+
+def _by_benchmark(board: pd.DataFrame, swept: Sweep) -> pd.DataFrame:
+    board = board[board["benchmark"].isin(swept.settings.index)]
     # Figures from different areas would not compare.
     board = board[(board["answered"] == board["areas"]) & (board["areas"] > 0)]
-    board = board[board["level"] == board.groupby("benchmark")["level"].transform("min")]
-    for one in swept:
-        rows = board[board[one.kind].isin(one.settings.index)]
-        scopes = (rows.assign(benchmark=one.name) if one.kind == "benchmark" else rows)["benchmark"]
-        for scope, part in rows.groupby(scopes, sort=False):
-            for parameter in one.settings if part[one.kind].nunique() > 1 else ():
-                yield str(scope), str(parameter), _sweep(str(scope), part, one, str(parameter))
+    return board[board["level"].eq(board["level"].min())]
 
 
 def _sweep(scope: str, rows: pd.DataFrame, swept: Sweep, parameter: str) -> Chart:
     labels, values = rows[swept.kind], swept.settings[parameter]
-    if values.dtype.kind in "if":
-        values = values.sort_values()
-    steps = {label: swept.describe(label, [parameter]).partition("=")[2] for label in values.index}
+    if values.dtype.kind in "if" and np.isfinite(values).all():
+        steps, wide = values.to_dict(), values.max() >= 30 * values.min() > 0
+        scale = {"type": "log" if wide else "linear", "zero": False, "nice": False}
+        x = number("step", parameter, scale=scale)
+    else:
+        steps = {one: swept.describe(one, [parameter]).partition("=")[2] for one in values.index}
+        x = _in_order(list(dict.fromkeys(steps.values())), parameter)
     others = [str(name) for name in swept.settings if name != parameter]
-    names = [entry_name(row) for row in rows.assign(**{swept.kind: swept.name}).to_dict("records")]
+    entries = rows.assign(**{swept.kind: swept.name}).to_dict("records")
+    names = [with_hindsight(entry_name(row), row) for row in entries]
     settings = (swept.describe(label, others) for label in labels)
     lines = [", ".join(filter(None, pair)) for pair in zip(names, settings, strict=True)]
     table = rows.assign(line=lines, step=labels.map(steps))
     caption = "Lower scores and errors are better, and coverage should be 95% (dashed)."
-    spec, words = _figures(table, list(dict.fromkeys(steps.values())), parameter)
+    spec, words = _figures(table, x)
     return Chart(f"{scope}: {swept.name} across {parameter}", caption + words, spec)
 
 
@@ -88,7 +102,7 @@ def dates(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]
     require_rows(rows, "No entry that was chosen answered an area on every date")
     rows = rows.assign(line=rows["row"].str.replace("\n", " "), step=rows["days_before"].map(str))
     steps = list(map(str, sorted(set(rows["days_before"]), reverse=True)))
-    spec, words = _figures(rows, steps, "Days before the election")
+    spec, words = _figures(rows, _in_order(steps, "Days before the election"))
     caption = "Each entry is scored on the areas that it answered on every date."
     return Chart("As the election nears", caption + words + view.hindsight_note, spec)
 
@@ -121,8 +135,19 @@ def calibration(results: Run, benchmark: str | None = None, **filters: Unpack[Fi
     return Chart("Coverage at every level", caption + view.hindsight_note, spec)
 
 
-def _figures(rows: pd.DataFrame, steps: list[str], title: str) -> tuple[Spec, str]:
-    """A panel for each figure, with each `line` across the `steps`; and words if some are cut."""
+def _in_order(steps: list[str], title: str) -> Spec:
+    axis = {"labelAngle": 0 if sum(map(len, steps)) < 30 else -40}
+    return {
+        "field": "step",
+        "type": "ordinal",
+        "title": title,
+        "scale": {"domain": steps},
+        "axis": axis,
+    }
+
+
+def _figures(rows: pd.DataFrame, x: Spec) -> tuple[Spec, str]:
+    """A panel for each figure, with each `line` across its `step`s; and words if some are cut."""
     lines, words = list(rows["line"].unique()), ""
     if len(lines) > LEADING:
         words = f" These are the first {LEADING} of {len(lines)} lines."
@@ -130,14 +155,6 @@ def _figures(rows: pd.DataFrame, steps: list[str], title: str) -> tuple[Spec, st
     table = rows.melt(["line", "step"], var_name="panel").dropna(subset="value")
     table["guide"] = table["panel"].map({"coverage": 95})
     table = table.assign(panel=table["panel"].map(_TITLES), value=100 * table["value"])
-    axis = {"labelAngle": 0 if sum(map(len, steps)) < 30 else -40}
-    x = {
-        "field": "step",
-        "type": "ordinal",
-        "title": title,
-        "scale": {"domain": steps},
-        "axis": axis,
-    }
     layers = [guide(y=number("guide")), _lines(table, x, number("value"))]
     return panels(table, layers, width=230, height=200, free="y"), words
 

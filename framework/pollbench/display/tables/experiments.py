@@ -17,7 +17,6 @@ from pollbench.display.grid import (
     words,
 )
 from pollbench.display.tables.glossary import MEASURES
-from pollbench.display.tables.shares import signed
 from pollbench.display.wording import count, entry_name, with_hindsight
 from pollbench.results.experiments.comparison import Comparison
 from pollbench.results.experiments.dates import by_date
@@ -53,7 +52,8 @@ def comparison_tables(found: Comparison) -> Iterator[Grid]:
     pairs = found.gaps.groupby(key, sort=False)
     for place, ((scope, level, first, second), rows) in enumerate(pairs):
         top = rows.iloc[0]
-        extent = f"{count(top['areas'], 'area')} of {count(top['elections'], 'election')}"
+        held = "replicate" if top["unit"] == "replicate" else "election"
+        extent = f"{count(top['areas'], 'area')} of {count(top['elections'], held)}"
         columns = [
             words("Figure", [MEASURES[name].heading for name in rows["figure"]]),
             figures(str(first), rows["first_value"], 2, 100, "first"),
@@ -80,9 +80,14 @@ def comparison_tables(found: Comparison) -> Iterator[Grid]:
 def sweep_tables(table: pd.DataFrame) -> Iterator[Grid]:
     """Each sweep's best setting, and what choosing by earlier elections would have scored."""
     for (scope, level, name), rows in table.groupby(["scope", "level", "figure"], sort=False):
-        columns = [words("Sweep", rows["sweep"]), words("Best", rows["best"])]
+        columns = [words("Sweep", rows["sweep"]), counts("Areas", rows["areas"])]
+        columns.append(words("Best", rows["best"]))
         columns.append(figures("Its figure", rows["best_value"], 2, 100, "figure"))
-        note = "The best was picked with the results in hand, which flatters it."
+        note = (
+            "Settings are judged on the areas that all of them answered, in points and not "
+            "relative to the unweighted poll. The best was picked with the results in hand, which "
+            "flatters it."
+        )
         if rows["chosen"].notna().any():
             columns.append(words("Chosen before the last", rows["chosen"].fillna("-"), "Chosen"))
             columns.append(figures("Its figure", rows["chosen_value"], 2, 100, "figure"))
@@ -103,15 +108,15 @@ def gain_tables(table: pd.DataFrame) -> Iterator[Grid]:
     """What each variable takes off each entry's error and score."""
     for (benchmark, level), rows in table.groupby(["benchmark", "level"], sort=False):
         key = ["estimator", "source", "covariates", "variable"]
-        errors = rows[rows["figure"] == "mae"]
-        scores = errors[key].merge(rows[rows["figure"] == "score"], how="left")
-        names = [with_hindsight(entry_name(row), row) for row in errors.to_dict("records")]
+        shown = rows.drop_duplicates(key)
+        names = [with_hindsight(entry_name(row), row) for row in shown.to_dict("records")]
         # A terminal names an entry once. A page names every row, since rows can sort.
         cells = [Cell(n, short="" if n == above else None) for above, n in pairwise(["", *names])]
-        columns = [words("Entry", cells), words("Variable", errors["variable"])]
-        for heading, part in (("Error", errors), ("Score", scores)):
+        columns = [words("Entry", cells), words("Variable", shown["variable"])]
+        for heading, name in (("Error", "mae"), ("Score", "score")):
+            part = shown[key].merge(rows[rows["figure"] == name], how="left")
             columns.append(Column(heading, list(map(_gap, part["gain"]))))
-            columns.append(spans(part["lower"], part["upper"], signed))
+            columns.append(spans(part["lower"], part["upper"], _gap))
         note = "How much higher each figure is without the variable, so above zero it helps."
         title = f"{scope_name(benchmark, level)}: the gain from each variable, points"
         yield Grid(title, columns, [note], shown=24)
@@ -131,7 +136,9 @@ def date_tables(table: pd.DataFrame) -> Iterator[Grid]:
         entries = rows.sort_values(["days_before", "mae"]).drop_duplicates("entry")
         columns = [words("Entry", entries["entry"]), counts("Areas", entries["areas"])]
         columns += [
-            Column(count(days, "day"), [cells[name, days] for name in entries["entry"]])
+            Column(
+                count(days, "day"), [cells.get((name, days), MISSING) for name in entries["entry"]]
+            )
             for days in sorted(set(rows["days_before"]), reverse=True)
         ]
         note = "Each entry is scored on the areas that it answered on every date."
@@ -144,7 +151,7 @@ def date_tables(table: pd.DataFrame) -> Iterator[Grid]:
 def win_tables(table: pd.DataFrame) -> Iterator[Grid]:
     """A square for each league or benchmark: how often the row's entry beats the column's."""
     for (scope, level), rows in table.groupby(["scope", "level"], sort=False):
-        names = list(rows["first"].unique())
+        names = list(dict.fromkeys([*rows["first"], *rows["second"]]))
         rates = rows.set_index(["first", "second"])["win_rate"]
         columns = [words("Entry", [f"{place}. {name}" for place, name in enumerate(names, 1)])]
         columns += [

@@ -16,7 +16,7 @@ from pollbench.display.tables.glossary import (
     UNTESTED,
     is_rough,
 )
-from pollbench.display.wording import EntryRow, count, pairing, with_hindsight
+from pollbench.display.wording import EntryRow, count, days_out, pairing, with_hindsight
 
 # The figures that fit in a terminal. Each `_mcse` is the Monte Carlo error of the one before it.
 _NARROW_REAL = ["mae", "pbr", "pseudo_rmse", "coverage", "urn_coverage", "width", "score"]
@@ -27,11 +27,16 @@ _NARROW_URN = [
 _PARTIAL = "if an entry left areas unanswered, its figures are of the rest and do not compare"
 
 
-def leaderboards(board: pd.DataFrame, rank_by: str = "score") -> Iterator[Grid]:
+def leaderboards(board: pd.DataFrame) -> Iterator[Grid]:
     """The leaderboard of each benchmark and level, under its name."""
+    rank_by, when = (
+        board.attrs.get("rank_by", "score"),
+        days_out(board.attrs.get("days_before", [])),
+    )
     for (benchmark, level), rows in board.groupby(["benchmark", "level"], sort=False):
         grid = leaderboard(rows, Colours([]), rank_by)
-        yield replace(grid, title=f"{benchmark}: {'nation' if level == 'nation' else grid.title}")
+        extent = "nation" if level == "nation" else grid.title
+        yield replace(grid, title=f"{benchmark}: {extent}{when}")
 
 
 def leaderboard(board: pd.DataFrame, colours: Colours, rank_by: str = "score") -> Grid:

@@ -38,7 +38,7 @@ def print_results(table: pd.DataFrame, rank_by: str, results: Results | None) ->
 
 def _print_boards(board: pd.DataFrame, rank_by: str) -> None:
     """Print the leaderboard of each benchmark and level."""
-    grids = list(leaderboards(board, rank_by))
+    grids = list(leaderboards(board))
     for grid, (_, rows) in zip(
         grids, board.groupby(["benchmark", "level"], sort=False), strict=True
     ):

@@ -1,6 +1,6 @@
 """Two entries head to head, and the leading ones each against each."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import permutations, product
 from pathlib import Path
@@ -11,6 +11,7 @@ import pandas as pd
 
 from pollbench.core.errors import InputError, unknown
 from pollbench.core.leagues import INFORMATION, NONE
+from pollbench.plugin.spec import parse
 from pollbench.results.experiments.scopes import GAP, PLACE, Scope, scopes
 from pollbench.results.results import Results, opened
 from pollbench.results.summary import ENTRY
@@ -45,6 +46,8 @@ def compare(results: Results | str | Path, first: str, second: str) -> Compariso
       several entries, those with the same source and covariates are compared.
     """
     results = opened(results)
+    labels = {*results.estimates["estimator"], *results.standings["estimator"]}
+    first, second = _in_full(first, labels), _in_full(second, labels)
     found = list(scopes(results, [name.partition("/")[0] for name in (first, second)]))
     for name in (first, second):
         _require_entry(name, found, results)
@@ -52,10 +55,12 @@ def compare(results: Results | str | Path, first: str, second: str) -> Compariso
     for scope in found:
         for pair in _pairs(scope, first, second):
             key = dict(zip(_PAIR, (scope.name, scope.level, *map(spelt, pair)), strict=True))
-            caveat = _caveat(
-                scope, pair, results.info.get("covariate_sets", {}).get(scope.name, {})
-            )
+            caveat = _caveat(scope, pair, results.info)
             gaps = [key | gap for gap in scope.gaps(*pair)]
+            if scope.urn:
+                gaps = [
+                    gap | {"unit": gap["unit"].replace("election", "replicate")} for gap in gaps
+                ]
             rows += [gap | {"verdict": _verdict(gap, scope), "caveat": caveat} for gap in gaps]
             largest += [key | row for row in _largest(scope, pair)]
     if not rows:
@@ -70,6 +75,19 @@ def compare(results: Results | str | Path, first: str, second: str) -> Compariso
 def spelt(entry: Entry) -> str:
     """An entry as `compare` takes it."""
     return "/".join(part for part in entry if part not in ("", NONE))
+
+
+def _in_full(name: str, labels: Collection[str]) -> str:
+    """The name, with its estimator's label if it has only some of the parameters of one."""
+    given, slash, rest = name.partition("/")
+    if given in labels or any(name.startswith((f"{label}/", f"{label} with ")) for label in labels):
+        return name
+    plugin, wanted = parse(given)
+    alike = (label for label in sorted(labels) if label.partition(":")[0] == plugin)
+    meant = [label for label in alike if wanted.items() <= parse(label)[1].items()]
+    if len(meant) > 1:
+        raise InputError(f"{given} could be any of: {'; '.join(meant)}")
+    return meant[0] + slash + rest if meant else name
 
 
 def _spellings(entry: Entry) -> set[str]:
@@ -99,7 +117,7 @@ def _pairs(scope: Scope, first: str, second: str) -> list[tuple[Entry, Entry]]:
 
 def _verdict(gap: Mapping[str, Any], scope: Scope) -> str:
     first, second, figure = gap["first"], gap["second"], _NAMES[gap["figure"]]
-    unit = "replicate" if scope.urn and gap["unit"] == "election" else gap["unit"]
+    unit = gap["unit"]
     if not (gap["wins"] or gap["losses"]):
         return f"{first} and {second} have the same {figure} in every {unit}."
     better, worse = (first, second) if gap["gap"] < 0 else (second, first)
@@ -111,22 +129,26 @@ def _verdict(gap: Mapping[str, Any], scope: Scope) -> str:
     return f"{better} is better than {worse} by {figure}{where}."
 
 
-def _caveat(scope: Scope, pair: tuple[Entry, Entry], sets: Mapping[str, Sequence[str]]) -> str:
+def _caveat(scope: Scope, pair: tuple[Entry, Entry], info: Mapping[str, Any]) -> str:
     """How what the two were given differs."""
     said = [
         f"{spelt(entry)} has hindsight: its source draws on the election itself."
         for entry in pair
         if scope.has_hindsight(entry)
     ]
+    sets = info.get("covariate_sets", {}).get(scope.name, {})
     if not scope.level:
         sets = {name: INFORMATION[1 : i + 1] for i, name in enumerate(INFORMATION)}
-    given = [set(sets.get(name, [] if name == NONE else [name])) for *_, name in pair]
+    # A folder of an earlier release has only the sets' names.
+    given = [set(sets.get(name, [] if name == NONE else [f"the set {name}"])) for *_, name in pair]
     for entry, ours, theirs in zip(pair, given, reversed(given), strict=True):
         if more := sorted(ours - theirs):
             what = "more information" if ours > theirs else "information that the other lacks"
             said.append(f"{spelt(entry)} has {what}: {', '.join(more)}.")
     if len({source for _, source, _ in pair} - {NONE}) > 1:
         said.append("They have different sources.")
+    if days := info.get("days_before"):
+        said.append(f"Days before the vote: {', '.join(map(str, days))}.")
     return " ".join(said)
 
 

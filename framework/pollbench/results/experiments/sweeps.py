@@ -17,6 +17,7 @@ from pollbench.results.uncertainty import Entry
 _COLUMNS = ["scope", "level", "sweep", "figure", "settings", "elections", "areas", "best"]
 _COLUMNS += ["best_value", "chosen", "chosen_value", "later_elections", "forward_value"]
 _COLUMNS += ["best_later_value"]
+_FIGURES = ["score", "mae", "coverage"]
 
 
 def sweeps(results: Results | str | Path) -> pd.DataFrame:
@@ -36,20 +37,31 @@ def sweeps(results: Results | str | Path) -> pd.DataFrame:
         for scope in (scopes(results) if swept else ())
         for sweep in swept
         for name, entries in _families(scope, sweep).items()
-        if len(entries) > 1
         for row in _choices(scope, sweep, entries)
     ]
     return pd.DataFrame(rows, columns=_COLUMNS).astype({"later_elections": "Int64"})
 
 
 def _families(scope: Scope, sweep: Sweep) -> dict[str, list[Entry]]:
-    """The entries that differ only in the sweep's setting, under a name for them all."""
+    """The entries that differ only in the sweep's setting, under a name for them all.
+
+    Those with hindsight are a family of their own, so that none is called best for that.
+    """
     place, found = ENTRY.index(sweep.kind), dict[str, list[Entry]]()
     for label in sweep.settings.index:
         for entry in (entry for entry in scope.entries if entry[place] == label):
             name = spelt((*entry[:place], sweep.name, *entry[place + 1 :]))
-            found.setdefault(name, []).append(entry)
-    return found
+            found.setdefault(name + " (hindsight)" * scope.has_hindsight(entry), []).append(entry)
+    return {name: entries for name, entries in found.items() if len(entries) > 1}
+
+
+def by_setting(scope: Scope, sweep: Sweep) -> pd.DataFrame:
+    """Each setting's figures, on the areas that its whole family answered."""
+    tables = [pd.DataFrame(columns=[*ENTRY, *_FIGURES, "hindsight"])]
+    for entries in _families(scope, sweep).values():
+        means = scope.weighed(scope.common(entries)).groupby(ENTRY, as_index=False)[_FIGURES].mean()
+        tables.append(means.assign(hindsight=scope.has_hindsight(entries[0])))
+    return pd.concat(tables[1:] or tables, ignore_index=True)
 
 
 def _choices(scope: Scope, sweep: Sweep, entries: list[Entry]) -> Iterator[dict[str, Any]]:

@@ -39,7 +39,7 @@ def load_archive(path: Path, registry: Registry | None = None) -> list[Benchmark
     settings = validated(ArchiveSettings, read_toml(path), str(path))
     archive = ArchiveFiles(path, settings, registry or Registry())
     cases = list(_cases(archive))
-    surveys = [case for case in cases if any(poll.has_respondents for poll in case.task.polls)]
+    surveys = list(filter(_has_respondents, cases))
     if settings.series or len(surveys) in (0, len(cases)):
         return [_benchmark(archive, archive.name, cases)]
     toplines = [case for case in cases if case not in surveys]
@@ -47,6 +47,10 @@ def load_archive(path: Path, registry: Registry | None = None) -> list[Benchmark
         _benchmark(archive, archive.name, surveys),
         _benchmark(archive, f"{archive.name}-toplines", toplines),
     ]
+
+
+def _has_respondents(case: Case) -> bool:
+    return any(poll.has_respondents for poll in case.task.polls)
 
 
 def _benchmark(archive: ArchiveFiles, label: str, found: list[Case]) -> Benchmark:
@@ -61,6 +65,19 @@ def _benchmark(archive: ArchiveFiles, label: str, found: list[Case]) -> Benchmar
 
         def cases(self) -> list[Case]:
             return found
+
+        def reaching_back(self, days: int) -> Benchmark:
+            settings = archive.settings
+            if settings.window is None or days <= settings.days_before:
+                return self
+            window = settings.window + days - settings.days_before
+            wider = ArchiveFiles(
+                archive.path, settings.model_copy(update={"window": window}), archive.registry
+            )
+            kinds = {True, False} if settings.series else set(map(_has_respondents, found))
+            return _benchmark(
+                wider, label, [c for c in _cases(wider) if _has_respondents(c) in kinds]
+            )
 
     return Archive()
 
