@@ -54,6 +54,13 @@ def test_the_share_of_past_non_voters_is_known_only_where_the_result_counts_it(c
     assert first["se"] == pytest.approx(se)
 
 
+def test_an_empty_result_is_no_candidate_and_the_output_says_so():
+    previous = pd.DataFrame({"area": ["X", "Y"], "a": [500, None], "b": [200, 300]})
+    found = raked(POLL, ANYBODY, past_vote="then", previous=previous)
+    assert share(found) == pytest.approx(share(raked(POLL, ANYBODY, **RECALL)))
+    assert any(note.endswith("no candidate: a (1)") for note in found.notes)
+
+
 def test_past_vote_weighting_counts_likely_voters():
     poll = POLL.assign(p=np.where(POLL["then"].isin(["a", "b"]), 1, 0.5))
     found = raked(poll, ANYBODY, estimators="past-vote-weighting", turnout="p", **RECALL)

@@ -81,6 +81,10 @@ def read_previous(sheet: Sheet, layout: PreviousLayout, recodes: Recodes) -> Pre
         sizes = sizes or _amounts(last, "size", areas)
     elif len(last) > 1 and not any(area == areas[0] or like_total(area) for area in last.index):
         notes.append(f"{sheet.name}: added up: {listing('area', last.index)}")
+    if empty := [
+        f"{party} ({n:,})" for party, n in votes.loc[table.index].isna().sum().items() if n
+    ]:
+        notes.append(f"{sheet.name}: empty cells are taken as no candidate: {', '.join(empty)}")
     history = []
     for held, rows in table.groupby("election"):
         counts = comparable_votes(sheet.name, rows, votes.loc[rows.index], areas, sizes)
