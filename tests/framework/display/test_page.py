@@ -96,7 +96,11 @@ def test_each_benchmark_has_only_the_charts_that_suit_it(page):
         for section in page.sections[:3]
     )
     assert len(seats) == 11
-    assert survey == ["Estimates against the result", "Can the intervals be trusted?"]
+    assert survey == [
+        "Estimates against the result",
+        "Can the intervals be trusted?",
+        "Coverage at every level",
+    ]
     assert urn[:2] == ["Can the intervals be trusted?", "Zip plots"]
 
 
