@@ -68,7 +68,7 @@ def leaderboard_command(
     elif table:
         print_grids(grids_of(rows), first=True)
     else:
-        print_results(rows, rank_by, None if options else results)
+        print_results(rows, None if options else results)
 
 
 def compare_command(

@@ -74,7 +74,7 @@ def run_command(
     with _resumable(out, (asked, covariates, days)) as out:
         # The report is written below, so that its failure cannot lose the leaderboard.
         results = pollbench.run(**given, out=out, report=False)
-    print_results(pollbench.overall(results) if league else results.leaderboard, "score", results)
+    print_results(pollbench.overall(results) if league else results.leaderboard, results)
     for problem in run_problems(results):
         note(problem)
     note(f"Results are in {out}")

@@ -12,7 +12,7 @@ from pollbench.display.charts.colours import Colours
 from pollbench.display.grid import Cell, Column, Grid
 from pollbench.display.tables import experiments
 from pollbench.display.tables.glossary import legend
-from pollbench.display.tables.leaderboards import leaderboards, unranked_reasons
+from pollbench.display.tables.leaderboards import leaderboards, ranked_by, unranked_reasons
 from pollbench.display.tables.leagues import LEGEND, league_tables
 from pollbench.display.wording import printable
 from pollbench.results.experiments.comparison import Comparison
@@ -35,14 +35,13 @@ _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!]")
 
 
 def _captioned_leagues(table: pd.DataFrame) -> Iterator[Grid]:
-    legend = f"Ranked by {table.attrs.get('rank_by', 'score')}. {LEGEND}"
+    legend = f"Ranked by {ranked_by(table)}. {LEGEND}"
     return (replace(grid, notes=[legend]) for grid in league_tables(table, Colours([])))
 
 
 def _captioned_boards(board: pd.DataFrame) -> Iterator[Grid]:
-    parts = board.groupby(["benchmark", "level"], sort=False)
-    for grid, (_, rows) in zip(leaderboards(board), parts, strict=True):
-        notes = [legend([grid], board.attrs.get("rank_by", "score")), *grid.notes]
+    for grid, rows in leaderboards(board):
+        notes = [legend([grid], ranked_by(board)), *grid.notes]
         # An entry that answered nothing has no row to explain.
         reasons = unranked_reasons(rows[rows["answered"] > 0])
         yield replace(grid, notes=[*notes, *(f"{reason}." for reason in reasons)])

@@ -26,8 +26,8 @@ def sets_for(cases: Sequence[Case], wanted: Sequence[str]) -> Sets:
             found[name] = largest
             found |= {f"without-{v}": [other for other in largest if other != v] for v in largest}
         elif known >= set(names := _variables(given)):
-            twins = (name for name, other in found.items() if set(other or ()) == set(names))
-            found.setdefault(next(twins, "+".join(names)), names)
+            same = (name for name, other in found.items() if set(other or ()) == set(names))
+            found.setdefault(next(same, "+".join(names)), names)
     return found
 
 

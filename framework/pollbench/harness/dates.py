@@ -25,11 +25,11 @@ def cases_before(cases: Sequence[Case], days: int) -> Iterator[Case]:
 def with_history_of(usual: Sequence[Case], cases: Sequence[Case]) -> list[Case]:
     """The `cases` with the history of the `usual` ones, so that only the polls differ by date."""
     known = {(case.election, *case.task.areas): case.task.history for case in usual}
-    return [
-        replace(case, task=replace(case.task, history=history))
-        for case in cases
-        for history in [known.get((case.election, *case.task.areas), case.task.history)]
-    ]
+    found = []
+    for case in cases:
+        history = known.get((case.election, *case.task.areas), case.task.history)
+        found.append(replace(case, task=replace(case.task, history=history)))
+    return found
 
 
 def _until(poll: Poll, day: date) -> Poll | None:

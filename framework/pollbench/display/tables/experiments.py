@@ -1,6 +1,7 @@
 """The tables of head-to-heads, sweeps, gains from covariates, and scores by date."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 
 import pandas as pd
@@ -17,6 +18,7 @@ from pollbench.display.grid import (
     words,
 )
 from pollbench.display.tables.glossary import MEASURES
+from pollbench.display.tables.shares import signed
 from pollbench.display.wording import count, entry_name, with_hindsight
 from pollbench.results.experiments.comparison import Comparison
 from pollbench.results.experiments.dates import by_date
@@ -26,6 +28,7 @@ from pollbench.results.results import Results
 
 # With more pairs than this, only the first has its largest differences listed.
 _FEW_PAIRS = 3
+_gap = partial(signed, digits=2)
 
 
 def experiment_tables(results: Results) -> Iterator[Grid]:
@@ -40,10 +43,6 @@ def experiment_tables(results: Results) -> Iterator[Grid]:
 def scope_name(name: object, level: object) -> str:
     """A league or a benchmark, which may be scored in the nation as well as in its areas."""
     return f"{name}, the nation" if level == "nation" else str(name)
-
-
-def _gap(value: float) -> Cell:
-    return MISSING if pd.isna(value) else Cell(f"{100 * value:+z.2f}", value)
 
 
 def comparison_tables(found: Comparison) -> Iterator[Grid]:

@@ -27,16 +27,18 @@ _NARROW_URN = [
 _PARTIAL = "if an entry left areas unanswered, its figures are of the rest and do not compare"
 
 
-def leaderboards(board: pd.DataFrame) -> Iterator[Grid]:
-    """The leaderboard of each benchmark and level, under its name."""
-    rank_by, when = (
-        board.attrs.get("rank_by", "score"),
-        days_out(board.attrs.get("days_before", [])),
-    )
+def ranked_by(table: pd.DataFrame) -> str:
+    """The figure by which a leaderboard, or the leagues' table, was ranked."""
+    return str(table.attrs.get("rank_by", "score"))
+
+
+def leaderboards(board: pd.DataFrame) -> Iterator[tuple[Grid, pd.DataFrame]]:
+    """The leaderboard of each benchmark and level, under its name, with the rows that it shows."""
+    rank_by, when = ranked_by(board), days_out(board.attrs.get("days_before", []))
     for (benchmark, level), rows in board.groupby(["benchmark", "level"], sort=False):
         grid = leaderboard(rows, Colours([]), rank_by)
         extent = "nation" if level == "nation" else grid.title
-        yield replace(grid, title=f"{benchmark}: {extent}{when}")
+        yield replace(grid, title=f"{benchmark}: {extent}{when}"), rows
 
 
 def leaderboard(board: pd.DataFrame, colours: Colours, rank_by: str = "score") -> Grid:

@@ -32,6 +32,6 @@ def with_intervals(rows: pd.DataFrame, value: str = "estimate", to: str = "-") -
     ]
 
 
-def signed(change: float) -> Cell:
+def signed(change: float, digits: int = 1) -> Cell:
     """A change in points, with its sign."""
-    return MISSING if pd.isna(change) else Cell(f"{100 * change:+z.1f}", change)
+    return MISSING if pd.isna(change) else Cell(f"{100 * change:+z.{digits}f}", change)

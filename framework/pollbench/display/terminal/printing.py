@@ -12,7 +12,7 @@ from pollbench.display.grid import Grid, counts, words
 from pollbench.display.league_answer import league_answers
 from pollbench.display.tables import areas, glossary, leagues
 from pollbench.display.tables.experiments import comparison_tables, experiment_tables, scope_name
-from pollbench.display.tables.leaderboards import leaderboards, unranked_reasons
+from pollbench.display.tables.leaderboards import leaderboards, ranked_by, unranked_reasons
 from pollbench.display.terminal.rendering import cut_to_fit, paragraph, plain, render, show
 from pollbench.display.wording import entry_name
 from pollbench.results.experiments.comparison import Comparison
@@ -25,8 +25,9 @@ from pollbench.results.validation import Validation
 _NO_COLOURS = Colours([])
 
 
-def print_results(table: pd.DataFrame, rank_by: str, results: Results | None) -> None:
+def print_results(table: pd.DataFrame, results: Results | None) -> None:
     """Print leagues or leaderboards, and then what else these `results` have to show."""
+    rank_by = ranked_by(table)
     if "league" in table:
         _print_leagues(table, rank_by)
     else:
@@ -38,10 +39,9 @@ def print_results(table: pd.DataFrame, rank_by: str, results: Results | None) ->
 
 def _print_boards(board: pd.DataFrame, rank_by: str) -> None:
     """Print the leaderboard of each benchmark and level."""
-    grids = list(leaderboards(board))
-    for grid, (_, rows) in zip(
-        grids, board.groupby(["benchmark", "level"], sort=False), strict=True
-    ):
+    grids = []
+    for grid, rows in leaderboards(board):
+        grids.append(grid)
         show(*render(grid), *map(paragraph, unranked_reasons(rows)), "")
     show(paragraph(glossary.legend(grids, rank_by)))
 

@@ -93,10 +93,9 @@ def scopes(results: Results, shipped: Collection[str] = ()) -> Iterator[Scope]:
         boards.append(Scope(str(name), str(level), areas, part, bool(part["urn"].iloc[0])))
     leagues, only = [], bool(results.info.get("leagues"))
     for name, declared in declared_in(results).groupby("league", sort=False):
-        several = declared["election"].nunique() > 1 and declared["benchmark"].nunique() > (
-            not only
-        )
-        if name in LEAGUES and several and boards:
+        # A league of one benchmark would repeat that benchmark's scope.
+        adds = only or declared["benchmark"].nunique() > 1
+        if name in LEAGUES and adds and declared["election"].nunique() > 1 and boards:
             cases = _from_standings(results, str(name), shipped)
             areas = _from_boards(boards, declared) if cases is None else cases
             leagues.append(Scope(str(name), "", areas.assign(source=""), rows[:0]))

@@ -22,7 +22,7 @@ from pollbench.plugin.base import Benchmark
 from pollbench.plugin.registry import Registry
 from pollbench.user_data.archive import recall
 from pollbench.user_data.archive.files import ArchiveFiles
-from pollbench.user_data.archive.settings import ArchiveSettings
+from pollbench.user_data.archive.settings import ArchiveSettings, PopulationFile
 from pollbench.user_data.last_result import with_last_result
 from pollbench.user_data.readers.places import Places
 from pollbench.user_data.readers.populations.targets import Targets, reconcile_with_poll
@@ -130,7 +130,7 @@ def _cases(archive: ArchiveFiles) -> Iterator[Case]:
                     f"{path}: results: the election of {day} has no row for {given[0].area!r}, "
                     "which is the area of its polls"
                 )
-            own = _populations(archive, targets, day)
+            own = _populations(path, populations, targets, day)
             places = archive.places(day, [area for area in truth if area != settings.nation])
             for found, (_, more) in zip(targets, described, strict=True):
                 if found.population in own.values() and not found.population.draws_on(day):
@@ -203,11 +203,13 @@ def _by_election(archive: ArchiveFiles, polls: Sequence[Poll]) -> dict[date, lis
     return found
 
 
-def _populations(archive: ArchiveFiles, targets: list[Targets], day: date) -> dict[str, Population]:
+def _populations(
+    path: Path, files: Sequence[tuple[int, PopulationFile]], targets: list[Targets], day: date
+) -> dict[str, Population]:
     """The populations that apply to one election, by name."""
     found = {}
-    for (number, given), read in zip(archive.population_files(), targets, strict=True):
-        where = f"{archive.path}: populations[{number}]"
+    for (number, given), read in zip(files, targets, strict=True):
+        where = f"{path}: populations[{number}]"
         if not given.elections or day in given.elections:
             if given.name in found:
                 raise InputError(f"{where}.name: {given.name!r} is taken for the election of {day}")

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from math import inf
 from pathlib import Path
 
@@ -283,7 +284,7 @@ class ArchiveFiles:
             stratum=given.stratum,
             cluster=given.cluster,
             past_vote=given.past_vote,
-            parties={*self.settings.options, *self._earlier_parties()},
+            parties={*self.settings.options, *self._earlier_parties},
             untargeted=untargeted,
             in_archive=True,
         )
@@ -300,6 +301,7 @@ class ArchiveFiles:
             area = self._default_area(sheet.name)
         return found.poll(area, given.end, given.start, given.pollster)
 
+    @cached_property
     def _earlier_parties(self) -> dict[str, list[str]]:
         if self._previous is None:
             return {}
@@ -317,7 +319,7 @@ class ArchiveFiles:
         areas = list(local.index if len(local) else first["area"])
         sizes = {str(area): size for area, size in local.get("size", {}).items()}
         layout = PreviousLayout(
-            columns=self._earlier_parties(),
+            columns=self._earlier_parties,
             options=settings.options,
             recalled=recalled,
             areas=areas,
