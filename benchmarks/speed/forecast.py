@@ -8,7 +8,7 @@ import numpy as np
 from effort import Effort
 from figures import Figure, duration, memory
 from measuring import in_new_process, peak_bytes
-from simulation import simulate
+from simulation import Election
 
 from pollbench_plugins.estimators import Mrp
 
@@ -24,7 +24,8 @@ def apart(effort: Effort, folder: Path) -> Iterator[Figure]:
 
 
 def _forecast(effort: Effort, apart: str | None) -> list[Figure]:
-    task, truth = simulate(effort.of(AREAS), effort.of(INTERVIEWS), nested=True)
+    election = Election(effort.of(AREAS), effort.of(INTERVIEWS), nested=True)
+    task, truth = election.task(), election.truth
     start = time.process_time()
     estimate = Mrp(draws=DRAWS, apart=apart).estimate(task, np.random.default_rng(1))
     seconds, peak = time.process_time() - start, peak_bytes()

@@ -8,7 +8,7 @@ import numpy as np
 from effort import Effort
 from figures import Figure, duration, tenfold
 from measuring import timed
-from simulation import simulate
+from simulation import Election
 
 import pollbench as pb
 from pollbench_plugins.estimators import Mrp, Mubp, Raking
@@ -18,21 +18,23 @@ FEW_CELLS = {"sex": 2, "age": 3, "education": 3}
 
 def respondents(effort: Effort, folder: Path) -> Iterator[Figure]:
     people = max(effort.of(100_000), 1000)
-    tasks = [simulate(2, times * people)[0] for times in (1, 10)]
+    tasks = [Election(2, times * people).task() for times in (1, 10)]
     yield from _grow(tasks, f"{people:,} respondents", effort)
 
 
 def areas(effort: Effort, folder: Path) -> Iterator[Figure]:
     # MUBP runs a sampler in every area, so 2,000 would take minutes.
     for size, estimators in ((effort.of(200), [Raking(), Mrp()]), (effort.of(10), [Mubp()])):
-        tasks = [simulate(times * size, times * size * 200, FEW_CELLS)[0] for times in (1, 10)]
+        tasks = [Election(times * size, times * size * 200, FEW_CELLS).task() for times in (1, 10)]
         yield from _grow(tasks, f"{size} areas of 200 respondents", effort, estimators)
 
 
 def cells(effort: Effort, folder: Path) -> Iterator[Figure]:
     size = effort.of(50)
     few = {"sex": 2, "age": 7, "education": 5, "race": 4}
-    tasks = [simulate(size, size * 200, few | more)[0] for more in ({}, {"income": 5, "tenure": 2})]
+    tasks = [
+        Election(size, size * 200, few | more).task() for more in ({}, {"income": 5, "tenure": 2})
+    ]
     # The others reduce a frame to margins or moments.
     yield from _grow(tasks, f"{len(tasks[0].population.cells()):,} cells", effort, [Mrp()])
 
