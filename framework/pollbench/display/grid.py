@@ -3,7 +3,7 @@
 Everything in a `Grid` is plain text. A renderer escapes it, and uses the hints that its format can.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -76,6 +76,21 @@ class Grid:
 
     def __len__(self) -> int:
         return len(self.columns[0].cells)
+
+
+def side_by_side(
+    columns: Sequence[Column], keys: int, width: Callable[[Column], float], room: float
+) -> Iterator[list[Column]]:
+    """The columns in parts that each fit the `room`, and each start with the first `keys`."""
+    part = list(columns[:keys])
+    for column in columns[keys:]:
+        # A minor column takes the one that it qualifies with it.
+        cut = len(part) - column.minor
+        if cut > keys and sum(map(width, [*part, column])) > room:
+            yield part[:cut]
+            part = part[:keys] + part[cut:]
+        part.append(column)
+    yield part
 
 
 def figure(value: Any, digits: int = 2, scale: float = 1, after: str = "", **hints: str) -> Cell:

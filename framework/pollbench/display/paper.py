@@ -9,7 +9,8 @@ import pandas as pd
 
 from pollbench.core.errors import InputError, require_known
 from pollbench.display.charts.colours import Colours
-from pollbench.display.grid import Cell, Column, Grid
+from pollbench.display.grid import Grid
+from pollbench.display.latex import latex
 from pollbench.display.tables import experiments
 from pollbench.display.tables.glossary import legend
 from pollbench.display.tables.leaderboards import leaderboards, ranked_by, unranked_reasons
@@ -18,19 +19,6 @@ from pollbench.display.wording import printable
 from pollbench.results.experiments.comparison import Comparison
 from pollbench.results.storage import csv_chunks
 
-_GREEK = "alpha beta gamma delta epsilon theta lambda mu pi rho sigma tau phi omega"
-_LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"},
-    # At the start of a row, these would be read as arguments of the line break before it.
-    **{"[": "{[}", "*": "{*}"},
-    **{"±": r"$\pm$", "×": r"$\times$", "≥": r"$\geq$", "≤": r"$\leq$"},
-    # pdfLaTeX has these only as mathematics.
-    **{
-        letter: f"$\\{name}$" for letter, name in zip("αβγδεθλμπρστφω", _GREEK.split(), strict=True)
-    },
-}
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!]")
 
 
@@ -69,7 +57,8 @@ def export(table: pd.DataFrame | Comparison, format: str) -> str:
     require_known("format", ("csv", "markdown", "latex"), format)
     if format == "csv":
         return "".join(csv_chunks(table.gaps if isinstance(table, Comparison) else table))
-    return "\n".join(map(_latex if format == "latex" else _markdown, grids_of(table)))
+    write = latex if format == "latex" else _markdown
+    return "\n".join(write(_on_paper(grid)) for grid in grids_of(table))
 
 
 def grids_of(table: pd.DataFrame | Comparison) -> list[Grid]:
@@ -83,46 +72,31 @@ def grids_of(table: pd.DataFrame | Comparison) -> list[Grid]:
     raise InputError("That is not a table that pollbench made, with all its columns")
 
 
-def _text(grid: Grid, escape: Callable[[str], str]) -> tuple[list[Column], list[list[str]], str]:
-    """The columns that fit a page, their heading and rows, and the notes."""
-    columns = list(grid.narrow or grid.columns)
-
-    def spelt(cell: Cell) -> str:
-        return escape(printable(cell.text if cell.short is None else cell.short))
-
-    # A terminal may call an entry first or second, since its name is in the title.
-    rows = [[escape(printable(c.short if grid.narrow and c.short else c.heading)) for c in columns]]
-    rows += [list(map(spelt, cells)) for cells in zip(*(c.cells for c in columns), strict=True)]
+def _on_paper(grid: Grid) -> Grid:
+    """The columns that a terminal has, as it words them, with a note for each group."""
+    columns = [
+        replace(
+            column,
+            # A terminal may call an entry first or second, since its name is in the title.
+            heading=column.short if grid.narrow and column.short else column.heading,
+            cells=[c if c.short is None else replace(c, text=c.short) for c in column.cells],
+        )
+        for column in grid.narrow or grid.columns
+    ]
     notes = [*grid.notes, *(f"{group.title}: {group.reason}." for group in grid.groups)]
-    return columns, rows, escape(printable(" ".join(notes)))
+    return replace(grid, columns=columns, notes=notes)
 
 
 def _markdown(grid: Grid) -> str:
     def escape(text: str) -> str:
-        return _MARKDOWN.sub(r"\\\g<0>", text)
+        return _MARKDOWN.sub(r"\\\g<0>", printable(text))
 
-    columns, (heading, *rows), notes = _text(grid, escape)
+    columns = grid.columns
+    rows = [[escape(column.cells[row].text) for column in columns] for row in range(len(grid))]
     for group in reversed(grid.groups):
         rows.insert(group.start, ["", f"*{group.title}*", *[""] * (len(columns) - 2)])
+    heading = [escape(column.heading) for column in columns]
     rule = ["---:" if column.numeric else ":---" for column in columns]
     lines = [f"| {' | '.join(row)} |" for row in (heading, rule, *rows)]
-    parts = [f"**{escape(printable(grid.title))}**", "\n".join(lines), notes]
+    parts = [f"**{escape(grid.title)}**", "\n".join(lines), escape(" ".join(grid.notes))]
     return "\n\n".join(filter(None, parts)) + "\n"
-
-
-def _latex(grid: Grid) -> str:
-    def escape(text: str) -> str:
-        text = "".join(_LATEX.get(character, character) for character in text)
-        # A hyphen before a number is a minus, and two together are no dash.
-        return re.sub(r"(?<!\S)-(?=\d)", "$-$", text).replace("--", "-{}-")
-
-    columns, cells, notes = _text(grid, escape)
-    heading, *rows = (" & ".join(row) + r" \\" for row in cells)
-    for group in reversed(grid.groups):
-        title = rf"\multicolumn{{{len(columns)}}}{{l}}{{\emph{{{group.title}}}}} \\"
-        rows[group.start : group.start] = [r"\midrule", title]
-    layout = "".join("r" if column.numeric else "l" for column in columns)
-    lines = [r"\begin{table}", r"\centering", r"\small"]
-    lines.append(rf"\caption{{{escape(printable(grid.title))}. {notes}".rstrip() + "}")
-    lines += [rf"\begin{{tabular}}{{{layout}}}", r"\toprule", heading, r"\midrule", *rows]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])

@@ -1,7 +1,10 @@
 """Sweeps, covariate gains, dates, head-to-heads, calibration and tables for a paper."""
 
 import io
+import re
 import shutil
+import subprocess
+from collections import Counter
 from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -324,7 +327,7 @@ def test_markdown_keeps_users_text_as_text(nasty):
 
 
 def test_latex_keeps_users_text_as_text(nasty):
-    text = pb.export(nasty.leaderboard, "latex")
+    text = pb.export(nasty.leaderboard, "latex").replace(r"\allowbreak{}", "")
     assert (
         r"{[}a\_b] \& 5\% \$x\$ \#1 \{y\} \textasciitilde{}\textasciicircum{} "
         r"\textbackslash{}input \textless{}i\textgreater{}\textbar{}{*}z{*}"
@@ -332,6 +335,39 @@ def test_latex_keeps_users_text_as_text(nasty):
     rows = [line for line in text.splitlines() if line.endswith(r"\\")]
     assert [line.count(" & ") for line in rows] == [8] * 3
     assert f" & {100 * nasty.leaderboard['mae'][0]:.2f} & " in rows[1]
+
+
+@pytest.fixture(scope="module")
+def exported(swept, nasty):
+    """Every kind of table, with the longest names, the most rows and the most columns."""
+    long = Leaning(lean=0.0125, se=0.0375, skip="W" * 60)
+    dated = run(Six(), estimators=[long, Leaning()], days_before=list(range(1, 12)))
+    sourced = run(["urn-mar", Survey()], estimators="raking", covariates="drop-one", replicates=2)
+    tables = [pb.overall(), nasty.leaderboard, sourced.leaderboard, dated.leaderboard]
+    tables += [pb.sweeps(swept), pb.gains(sourced), pb.by_date(dated), pb.win_rates(dated)]
+    return [*tables, pb.compare(dated, long.label, "leaning")]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
+@pytest.mark.parametrize("size", [10, 12])
+def test_every_latex_table_fits_an_articles_page(exported, size, tmp_path):
+    body = "\\clearpage\n".join(pb.export(table, "latex") for table in exported)
+    opening = rf"\documentclass[{size}pt]{{article}}\usepackage{{booktabs}}\begin{{document}}"
+    (tmp_path / "a.tex").write_text(f"{opening}\n{body}\\end{{document}}\n", "utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "a.tex"]
+    log = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
+    assert re.findall(rb"Overfull.*|.*Float too large.*", log) == []
+
+
+def test_a_latex_table_in_several_parts_loses_no_figure():
+    table = pb.overall(league="surveys")
+    text = pb.export(table, "latex")
+    assert text.count("(continued)") == text.count(r"\begin{table}") - 1 > 0
+    figures = [
+        Counter(re.findall(r"(?<=[|&] )\d+\.\d\d(?= [|&\\])", each))
+        for each in (text, pb.export(table, "markdown"))
+    ]
+    assert figures[0] == figures[1] != Counter()
 
 
 def test_the_commands_print_every_format_and_save_charts(swept, tmp_path):

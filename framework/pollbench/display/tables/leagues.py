@@ -27,9 +27,9 @@ from pollbench.results.leagues import LEAST_ANSWERED
 LEGEND = (
     "Every election counts once, and intervals come from leaving each out in turn. The relative "
     "score is the interval score as a multiple of the unweighted poll's: lower is better. = marks "
-    "rows that cannot be told from the leader. Errors are in points. Beat: the elections in which "
-    "its error was below that of the pollster's own weights. Gaps: the areas that it left "
-    "unanswered, which take the unweighted poll's figures."
+    "rows that cannot be told from the leader. Errors and widths are in points. Beat: the "
+    "elections in which its error was below that of the pollster's own weights. Gaps: the areas "
+    "that it left unanswered, which take the unweighted poll's figures."
 )
 _NARROW = ["mae", "pbr", "pseudo_rmse", "coverage", "urn_coverage"]
 
@@ -71,13 +71,17 @@ def _columns(table: pd.DataFrame, colours: Colours) -> tuple[list[Column], list[
         head.append(words("Covariates", levels, "covariates", minor=True))
     ends = table["relative_lower"], table["relative_upper"]
     head.append(figures("Relative score", table["relative_score"], short="score"))
-    head.append(replace(spans(*ends), short="95%", minor=True))
+    span = spans(*ends)
+    close = [
+        c if c == MISSING else replace(c, short=c.text.replace(" to ", "-")) for c in span.cells
+    ]
+    head.append(replace(span, cells=close, short="95%", minor=True))
     tail = [counts("Gaps", table["gaps"], "gaps")]
     if table["pollster_elections"].any():
         tail.insert(0, Column("Beat the pollster", list(map(_beat, rows)), "beat"))
     measures = {name: measure_column(name, rows) for name in _NARROW}
     wide = [c for name in _NARROW for c in (measures[name], _interval(name, table))]
-    wide.append(measure_column("width", rows))
+    tail.insert(0, measure_column("width", rows))
     return [*head, *wide, *tail], [*head, *measures.values(), *tail]
 
 

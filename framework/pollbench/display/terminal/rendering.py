@@ -10,7 +10,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from pollbench.display.grid import Cell, Column, Grid
+from pollbench.display.grid import Cell, Column, Grid, side_by_side
 from pollbench.display.wording import printable
 
 _WIDTH = 100
@@ -62,12 +62,8 @@ def cut_to_fit(grid: Grid) -> list[Grid]:
         widest = max(cell_len(cell.text) for cell in (Cell(column.heading), *column.cells))
         return 2 + (widest if column.numeric else min(widest, _WRAPPED))
 
-    keys, parts = grid.columns[: grid.keys], [list[Column]()]
-    for column in grid.columns[grid.keys :]:
-        if grid.keys and parts[-1] and sum(map(width, [*keys, *parts[-1], column])) > _width() + 2:
-            parts.append([])
-        parts[-1].append(column)
-    grids = [replace(grid, title="", notes=(), columns=[*keys, *part]) for part in parts]
+    parts = side_by_side(grid.columns, grid.keys or len(grid.columns), width, _width() + 2)
+    grids = [replace(grid, title="", notes=(), columns=part) for part in parts]
     grids[0] = replace(grids[0], title=grid.title)
     return [*grids[:-1], replace(grids[-1], notes=grid.notes)]
 
