@@ -1,4 +1,4 @@
-"""The API reference has a row for each exported name and no other, with true signatures."""
+"""The API reference lists each exported name and no other, with true signatures."""
 
 import inspect
 import re
@@ -9,7 +9,11 @@ import pytest
 
 PAGE = (Path(__file__).parents[1] / "docs/api.md").read_text("utf-8")
 ROWS = {
-    section.partition("\n")[0]: re.findall(r"^\| `(\w+)(\(.*?\))?` \|", section, re.MULTILINE)
+    section.partition("\n")[0]: [
+        found
+        for cell in re.findall(r"^\| (`.*?) \|", section, re.MULTILINE)
+        for found in re.findall(r"`(\w+)(\(.*?\))?`", cell)
+    ]
     for section in PAGE.split("\n## ")[1:]
 }
 MODULES = pytest.mark.parametrize("module", ["pollbench", "pollbench.testing"])

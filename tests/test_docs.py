@@ -33,7 +33,7 @@ from pollbench_plugins.sources import Acs, CaCensus, UsCensus, VoteCast
 from support import cli
 
 ROOT = Path(__file__).parents[1]
-README = ROOT / "README.md"
+README, CHANGELOG = ROOT / "README.md", ROOT / "CHANGELOG.md"
 PAGES = sorted((ROOT / "docs").glob("*.md"))
 FINDINGS = ROOT / "docs" / "findings.md"
 # The standings and the starter suite have tests of their own, and these tests are the last command.
@@ -202,11 +202,23 @@ def test_a_new_estimator_reaches_a_latex_table_in_six_commands():
     assert f" & {100 * errors['raking', 'demographics']:.2f} & " in printed
 
 
-@pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [README, CHANGELOG, *PAGES], ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https:)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
-        headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.MULTILINE)
-        assert anchor in [
-            "",
-            *(re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings),
-        ]
+    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        text = (page.parent / (target or page.name)).read_text("utf-8")
+        headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+        anchors = [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
+        assert anchor in ["", *anchors], f"{target}#{anchor}"
+
+
+def test_the_readme_lists_every_page_once():
+    table = README.read_text("utf-8").partition("## Manual")[2]
+    assert sorted(re.findall(r"\(docs/(.*?)\)", table)) == [page.name for page in PAGES]
+
+
+def test_the_pages_that_the_code_names_exist():
+    folders = ("framework", "plugins", "benchmarks", "examples", "tests")
+    files = [p for name in folders for p in (ROOT / name).rglob("*") if p.suffix in (".py", ".md")]
+    named = {name for p in files for name in re.findall(r"docs/([\w-]+\.md)", p.read_text("utf-8"))}
+    assert named
+    assert named <= {page.name for page in PAGES}

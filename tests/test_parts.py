@@ -1,4 +1,4 @@
-"""The estimators of docs/parts.md keep the laws, and agree with independent calculations."""
+"""The manual's estimators from parts keep the laws, and agree with independent calculations."""
 
 import re
 from pathlib import Path
@@ -13,7 +13,7 @@ import pollbench as pb
 from pollbench_plugins.estimators import Raking
 from support import AGE, DAY, SEX, answer, census, people, poll_of, rng, task_of
 
-PAGE = (Path(__file__).parents[1] / "docs/parts.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[1] / "docs/plugins.md").read_text("utf-8")
 SEX_ONLY = pd.DataFrame({"area": "X", "sex": SEX.levels, "count": [1, 1]})
 
 

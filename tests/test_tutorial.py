@@ -9,7 +9,7 @@ import pytest
 from support import cli
 
 ROOT = Path(__file__).parents[1]
-PAGE = (ROOT / "docs/tutorial.md").read_text("utf-8")
+PAGE = (ROOT / "docs/plugins.md").read_text("utf-8").split("\n## ")[1]
 CODE = (ROOT / "examples/tutorial/wary.py").read_text("utf-8")
 LEADERBOARD, FAILURE = re.findall(r"```text\n(.*?)```", PAGE, re.DOTALL)
 

@@ -1,4 +1,4 @@
-"""Runs every entry on every case, under the rules of docs/fairness.md.
+"""Runs every entry on every case, under the rules of docs/scores.md.
 
 `run` makes a `plan` and takes it through three `stages`. `pairing` gives each entry its own copy of
 the task, cut down to its covariate set, and marks hindsight. `entry` seeds each call from names.

@@ -23,7 +23,7 @@ _TAKEN = frozenset([*TABLES["estimates"], *COLUMNS, "league", "elections", "gaps
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """The results of a run. docs/results.md lists the columns of each table.
+    """The results of a run. docs/results.md explains the tables and their columns.
 
     - `estimates`: a row for each entry, case, area and option.
     - `twins`: a row for each entry and replicate of its twin urn.

@@ -1,4 +1,4 @@
-"""A section for each rule of docs/fairness.md."""
+"""A section for each rule of fairness in docs/scores.md."""
 
 import gc
 import types

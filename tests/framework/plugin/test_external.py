@@ -213,7 +213,7 @@ def test_the_files_hold_the_task(tmp_path):
     assert set(files["latest"]["date"]) == {"2020-11-03"}
     assert rows["margin-1"][:2] == [["X", "f", "51.0"], ["X", "m", "49.0"]]
     assert files["cells"]["area"].value_counts().to_dict() == {"X": 6, "Y": 6, "US": 6}
-    manual = (Path(__file__).parents[3] / "docs/other-languages.md").read_text("utf-8")
+    manual = (Path(__file__).parents[3] / "docs/plugins.md").read_text("utf-8")
     for name in files:
         assert f"`{name.replace('-1', '-N').replace('-2', '-N')}.csv`" in manual
 

@@ -75,4 +75,4 @@ def test_it_agrees_on_untidy_polls_and_refuses_the_same_areas(both, voters):
 
 
 def test_the_manual_shows_the_plugin():
-    assert PLUGIN.read_text("utf-8") in (ROOT / "docs/other-languages.md").read_text("utf-8")
+    assert PLUGIN.read_text("utf-8") in (ROOT / "docs/plugins.md").read_text("utf-8")

@@ -12,7 +12,7 @@ from pollbench.user_data.readers.limits import LIMITS
 
 ROOT = Path(__file__).parents[3]
 EXAMPLE = ROOT / "examples" / "archive"
-GUIDE = [ROOT / "docs" / f"{name}.md" for name in ("own-polls", "averages", "archives")]
+GUIDE = [ROOT / "docs" / f"{name}.md" for name in ("own-polls", "averages", "experiments")]
 
 
 def blocks(language):
