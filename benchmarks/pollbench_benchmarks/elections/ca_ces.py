@@ -1,12 +1,14 @@
 """The campaign surveys of the Canadian Election Study, 1988 to 2019."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import pandas as pd
-from scipy.special import logit
+import scipy
 
 from pollbench import PAST_VOTE, Benchmark, Case, Election, Poll, Task
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.common.ca_interviews import survey_poll
 from pollbench_benchmarks.elections.common.ca_results import (
     ELECTIONS,
@@ -63,13 +65,14 @@ def _case(
     year: int,
     poll: Poll,
     counts: pd.DataFrame,
-    sizes: "pd.Series[float]",
+    sizes: pd.Series[float],
     history: Sequence[Election],
 ) -> Case:
     previous = history[-1].among(poll.options).result
     predictors = {
         f"previous_{party.lower()}": {
-            area: logit(np.clip(previous[area][column], 0.01, 0.99)) for area in sizes.index
+            area: scipy.special.logit(np.clip(previous[area][column], 0.01, 0.99))
+            for area in sizes.index
         }
         for column, party in enumerate(poll.options)
         if party != OTHER
@@ -86,14 +89,14 @@ def _case(
             options=poll.options,
             polls=[poll],
             predictors=predictors,
-            nesting={"region": dict(PROVINCES["region"])},
+            nesting={"region": {area: region for area, (_, region) in PROVINCES.items()}},
             absent={str(area): list(zero.index[zero]) for area, zero in no_votes if zero.any()},
             sizes=dict(sizes),
             history=history,
         ),
         truth=_shares(counts),
         covariate_sets={"demographics": DEMOGRAPHICS, "past-vote": (*DEMOGRAPHICS, PAST_VOTE)},
-        labels=dict(PROVINCES["name"]) | {ca.COUNTRY: "Canada"},
+        labels={area: name for area, (name, _) in PROVINCES.items()} | {ca.COUNTRY: "Canada"},
         league_sources={"demographics": _FRAME, "past-vote": f"past-vote:of={_FRAME}"},
     )
 

@@ -1,12 +1,13 @@
 """YouGov's respondents of early 2015 by seat, as reweighted by Hanretty, Lauderdale and Vivyan."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, timedelta
 
-import pandas as pd
-
 from pollbench import Benchmark, Case, DataFile, Poll
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.common.gb_seats import (
     ELECTION_FORECAST,
     case_files,
@@ -50,7 +51,7 @@ class Gb2015Seats(Benchmark):
         yield seat_case(2015, [*polls, pooled], covariate_sets={})
 
 
-def _topline(row: "pd.Series[int]", area: str) -> Poll:
+def _topline(row: pd.Series[int], area: str) -> Poll:
     return Poll.topline(
         {option: row[column] / row["Total"] for option, column in _COLUMNS.items()},
         row["Total"],

@@ -1,14 +1,15 @@
 """The second wave of Jack Bailey's YouGov panel of November 2019."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 
-import pandas as pd
-
 from pollbench import NOT_VOTING, PAST_VOTE, UNDECIDED, Benchmark, Case, DataFile, Poll
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.common.gb_results import returns
 from pollbench_benchmarks.elections.common.gb_seats import case_files, seat_case
 from pollbench_plugins.datasets import gb

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from datetime import date
 
-import pandas as pd
-
 from pollbench import UNDECIDED, Benchmark, Case, DataFile, Poll
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.common.us_results import NOMINEES, PRESIDENT
 from pollbench_benchmarks.elections.common.us_states import state_case
 from pollbench_plugins.datasets import offline, us

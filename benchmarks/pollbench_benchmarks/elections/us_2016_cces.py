@@ -1,11 +1,12 @@
 """The wave of the 2016 CCES that came before the election, in Shiro Kuriwaki's extract."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from datetime import date
 
-import pandas as pd
-
 from pollbench import NOT_VOTING, UNDECIDED, Benchmark, Case, DataFile, Poll
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.common import cces_2016
 from pollbench_benchmarks.elections.common.us_results import NOMINEES, OTHER, PRESIDENT
 from pollbench_benchmarks.elections.common.us_states import state_case

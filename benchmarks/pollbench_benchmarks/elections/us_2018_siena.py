@@ -1,11 +1,14 @@
 """The New York Times/Siena College live polls of the 2018 midterms, with every respondent."""
 
-from collections.abc import Iterator
+from __future__ import annotations
 
-import pandas as pd
-from scipy.special import logit
+from collections.abc import Iterator
+from datetime import timedelta
+
+import scipy
 
 from pollbench import UNDECIDED, Benchmark, Case, Poll, Task, Variable
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.common import us_midterms
 from pollbench_benchmarks.elections.common.siena_files import WAVES
 from pollbench_benchmarks.elections.common.us_results import OTHER, PARTIES, two_options
@@ -52,7 +55,7 @@ _CODING = {
 }
 _VOTE = {"Dem": PARTIES[0], "Rep": PARTIES[1], "Und": UNDECIDED}
 # Timestamps are in UTC, where an evening's calls run on until 07:00.
-_AFTER_MIDNIGHT = pd.Timedelta(hours=8)
+_AFTER_MIDNIGHT = timedelta(hours=8)
 
 
 class Us2018Siena(Benchmark):
@@ -75,7 +78,7 @@ class Us2018Siena(Benchmark):
                 areas=list(races.index),
                 options=PARTIES,
                 polls=polls,
-                predictors={"previous": dict(leans.map(logit))},
+                predictors={"previous": dict(leans.map(scipy.special.logit))},
                 nesting={name: dict(races[name]) for name in ("office", "state")},
             ),
             truth=two_options(races[PARTIES[0]] / races[list(PARTIES)].sum(axis=1)),

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import Literal
 
-import pandas as pd
-
 from pollbench import Benchmark, Case, DataFile, Election, Poll, Task
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.common.us_results import (
     PRESIDENT,
     previous_result,

@@ -1,11 +1,12 @@
 """The Cooperative Election Study of 2020, from two extracts that hold different columns."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from datetime import date
 
-import pandas as pd
-
 from pollbench import NOT_VOTING, PAST_VOTE, UNDECIDED, Benchmark, Case, DataFile, Poll
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.common.us_results import (
     NOMINEES,
     OTHER,
@@ -89,7 +90,7 @@ def _joined() -> pd.DataFrame:
     return votes.join(places.drop(columns=shared))
 
 
-def _votes(rows: pd.DataFrame) -> "pd.Series[str]":
+def _votes(rows: pd.DataFrame) -> pd.Series[str]:
     """Each answer, or nothing where the files cannot tell whether the person voted.
 
     A blank is either a non-voter or somebody who missed the second wave. It is 16% of those who

@@ -1,13 +1,15 @@
 """The polls behind FiveThirtyEight's pollster ratings: each race's last three weeks, 1998-2022."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import Self
 
-import pandas as pd
+import scipy
 from pydantic import Field, model_validator
-from scipy.special import logit
 
 from pollbench import Benchmark, Case, DataFile, Election, Poll, Task
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.common.us_results import (
     PARTIES,
     PRESIDENT,
@@ -108,7 +110,9 @@ def _races(rows: pd.DataFrame) -> pd.DataFrame:
         state=state,
         office=office,
         label=races["year"].astype(str) + " " + place + " " + office + kind,
-        previous=logit([results[year][code][0] for year, code in zip(before, state, strict=True)]),
+        previous=scipy.special.logit(
+            [results[year][code][0] for year, code in zip(before, state, strict=True)]
+        ),
         share=races["cand1_actual"] / races["both"],
     )
 

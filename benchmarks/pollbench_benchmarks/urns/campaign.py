@@ -7,9 +7,9 @@ from functools import cache
 from typing import Annotated
 
 import numpy as np
+import scipy
 from numpy.random import Generator
 from pydantic import Field
-from scipy.special import logit
 
 from pollbench import Case, Floats
 from pollbench_benchmarks.urns.common.many_areas import YELLOW, NationalUrn, nation
@@ -42,5 +42,5 @@ class Campaign(NationalUrn):
 @cache
 def _votes(pull: float) -> Floats:
     tactics = np.zeros_like(nation().utilities)
-    tactics[..., YELLOW] = pull * logit(nation().previous[:, [YELLOW]])
+    tactics[..., YELLOW] = pull * scipy.special.logit(nation().previous[:, [YELLOW]])
     return nation().votes(tactics)

@@ -6,9 +6,9 @@ from datetime import date, timedelta
 from typing import Annotated
 
 import numpy as np
+import scipy
 from numpy.random import Generator
 from pydantic import Field
-from scipy.special import expit
 
 from pollbench import Case, Election, Floats, Task
 from pollbench_benchmarks.urns.common.sampling import SampledUrn
@@ -50,7 +50,9 @@ class Houses(SampledUrn):
         return Case(name="urn", election=ELECTION, task=task, truth=now.result)
 
     def _election(self, day: date, leans: Floats, biases: Floats, rng: Generator) -> Election:
-        blue = expit(leans + rng.normal(0, _SHARED_SWING) + rng.normal(0, _AREA_SWING, self.areas))
+        blue = scipy.special.expit(
+            leans + rng.normal(0, _SHARED_SWING) + rng.normal(0, _AREA_SWING, self.areas)
+        )
         people = self.people(np.column_stack([blue, 1 - blue]))
         area = np.repeat(np.arange(self.areas), self.polls)
         pollster = rng.integers(self.pollsters, size=len(area))

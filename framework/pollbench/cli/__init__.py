@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 from pollbench.cli import adjusting, averaging, plugins, reading, running
 from pollbench.cli.shared import note
 from pollbench.core.errors import InputError
+from pollbench.core.process import start_quickly
 
 
 class _Commands(TyperGroup):
@@ -35,7 +36,13 @@ class _Commands(TyperGroup):
         return name, command, words
 
 
-app = typer.Typer(
+class _Program(typer.Typer):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        start_quickly()
+        return super().__call__(*args, **kwargs)
+
+
+app = _Program(
     cls=_Commands,
     help="Which way of adjusting a poll should I trust?",
     no_args_is_help=True,

@@ -36,7 +36,7 @@ def adjust_command(
         list[str] | None, option("ANSWER", "Weighted, but in no share. Repeat for each.")
     ] = None,
     sample: Annotated[
-        str | None, option("FILTER", "The rows that stand for the population, as in 'age >= 18'.")
+        str | None, option("FILTER", 'The rows that stand for the population, as in "age >= 18".')
     ] = None,
     among: Annotated[
         str | None, option("FILTER", "Who is reported, under the whole sample's weights.")
@@ -61,7 +61,7 @@ def adjust_command(
         Path | None, option("FILE", "A row for each area, and a column for each number.")
     ] = None,
     fieldwork: Annotated[
-        str | None, option("COLUMN|DATES", "Such as '2024-05-01 to 2024-05-03', for the page.")
+        str | None, option("COLUMN|DATES", 'Such as "2024-05-01 to 2024-05-03", for the page.')
     ] = None,
     population_weight: Annotated[
         str | None, option("COLUMN", "The population's weights, or 'equal'.")

@@ -10,9 +10,10 @@ from pollbench.cli.shared import Leagues, Plugins, keywords, note
 
 def list_command(plugins: Plugins = None) -> None:
     """List the estimators, sources and benchmarks, with their parameters."""
-    from pollbench.display.terminal.printing import print_plugins
+    from pollbench.display.terminal.plugins import print_plugins
+    from pollbench.plugin.catalogue import listings
 
-    print_plugins(pollbench.list_plugins(plugins=plugins or ()))
+    print_plugins(listings(plugins or ()))
 
 
 def fetch_command(

@@ -1,7 +1,6 @@
 """`run`."""
 
 import json
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -12,6 +11,7 @@ import typer
 import pollbench
 from pollbench.cli.shared import Leagues, Plugins, keywords, note
 from pollbench.core.errors import InputError
+from pollbench.core.shell import quoted
 
 
 def run_command(
@@ -113,4 +113,4 @@ def _next_steps(results: "pollbench.Results", folder: Path) -> Iterator[str]:
     }
     for command, (applies, what) in steps.items():
         if applies:
-            yield f"For {what}: pollbench {command} {shlex.quote(str(folder))}"
+            yield f"For {what}: pollbench {command} {quoted(folder)}"

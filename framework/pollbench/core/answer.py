@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import numpy as np
-import pandas as pd
 
 from pollbench.core.errors import Unanswered
 from pollbench.core.intervals import Z95, count_covariance
 from pollbench.core.table import Floats
+from pollbench.lazy import pd
 
 if TYPE_CHECKING:
     from pollbench.core.weights import Weights
@@ -18,7 +18,6 @@ Diagnostics = Mapping[str, float | str]
 Interval = Literal["sampling only", "sampling and selection", "selection only", "total error"]
 _SLACK = 1e-6
 _INTERVALS = get_args(Interval)
-_LABELLED = (pd.Series, pd.DataFrame)
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +143,7 @@ def answered_areas(answers: Answers) -> dict[str, Answer]:
 
 def unlabelled(name: str, values: object) -> Floats:
     rows = values if isinstance(values, list | tuple) else [values]
-    if any(isinstance(row, _LABELLED) for row in rows):
+    if any(isinstance(row, (pd.Series, pd.DataFrame)) for row in rows):
         raise TypeError(
             f"the pandas labels of {name} would be lost: pass an array in the order of "
             "task.options, or one labelled table to Estimate.from_shares or Estimate.from_draws"

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-import pandas as pd
-
 from pollbench.core.errors import InputError, checked_date
 from pollbench.core.poll import Poll
+from pollbench.lazy import pd
 
 Result = Mapping[str, Sequence[float]]
 PAST_VOTE = "past_vote"

@@ -1,17 +1,19 @@
 """What an estimator returns."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from pollbench.core.answer import Answer, Answers, Diagnostics, Interval, unlabelled
 from pollbench.core.errors import Unanswered, attempt
 from pollbench.core.table import Floats
 from pollbench.core.task import Task
+from pollbench.lazy import pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,7 +144,7 @@ def _remade(answer: object, options: int) -> Answer | Unanswered:
     return replace(answer)
 
 
-def _places(name: str, labels: "pd.Index[Any]", wanted: Sequence[str]) -> list[int]:
+def _places(name: str, labels: pd.Index[Any], wanted: Sequence[str]) -> list[int]:
     places = {label: place for place, label in enumerate(labels)}
     if absent := [label for label in wanted if label not in places]:
         raise ValueError(f"the pandas labels of {name} lack {absent[0]!r}")

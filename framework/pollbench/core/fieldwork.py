@@ -1,12 +1,13 @@
 """The rule that counts each piece of fieldwork once."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Iterable, Sequence
 from datetime import date
 
-import pandas as pd
-
 from pollbench.core.errors import InputError
 from pollbench.core.poll import Poll
+from pollbench.lazy import pd
 
 
 def count_once(polls: Iterable[Poll], ranks: Sequence[float] | None = None) -> list[Poll]:
@@ -44,7 +45,7 @@ def latest_first(polls: pd.DataFrame) -> pd.DataFrame:
     return polls.sort_values(keys, ascending=[True, False, True, False], kind="stable")
 
 
-def overlapped(polls: pd.DataFrame) -> "pd.Series[bool]":
+def overlapped(polls: pd.DataFrame) -> pd.Series[bool]:
     """Whether each release shares a day with a later one of its series that is kept."""
     found, current, earliest = [], None, date.max
     for series, start, end in polls[["series", "start", "end"]].to_numpy().tolist():

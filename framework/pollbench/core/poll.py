@@ -1,5 +1,7 @@
 """One survey: interviews or a topline."""
 
+from __future__ import annotations
+
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,11 +11,11 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from pollbench.core.errors import InputError, NotApplicable, checked_date
 from pollbench.core.sampling import DESIGN, Sampling, kept_apart
 from pollbench.core.table import RESERVED, Floats, Table, Variable
+from pollbench.lazy import pd
 
 NOT_VOTING = "not voting"
 UNDECIDED = "undecided"
@@ -160,7 +162,7 @@ class Poll:
         return poll
 
     @classmethod
-    def pool(cls, polls: Sequence["Poll"]) -> "Poll":
+    def pool(cls, polls: Sequence[Poll]) -> Poll:
         """The `polls` as one. It has interviews if all do, with each poll's weights averaging 1.
 
         An interview with no date of its own is dated at the end of its poll.
@@ -187,7 +189,7 @@ class Poll:
         return pooled.with_interviews(Table.concat(kept_apart([p._poolable() for p in polls])))
 
     @classmethod
-    def latest(cls, polls: Sequence["Poll"]) -> "Poll":
+    def latest(cls, polls: Sequence[Poll]) -> Poll:
         """The last of `polls`, which are oldest first, pooled with any that end on that day."""
         return cls.pool([poll for poll in polls if poll.end == polls[-1].end])
 
@@ -293,7 +295,7 @@ class Poll:
         table = self._interviews.recode(answers) if self._interviews else None
         return replace(self, options=tuple(options), _counts=counts, _interviews=table)
 
-    def by_area(self) -> dict[str, "Poll"]:
+    def by_area(self) -> dict[str, Poll]:
         """The whole poll under its own area, and its part in each area its respondents are in."""
         if self._interviews is None or self._interviews.variables["area"].levels == (self.area,):
             return {self.area: self}

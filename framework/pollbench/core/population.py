@@ -1,5 +1,7 @@
 """What a source knows about electorates. Each kind gives only what follows exactly from it."""
 
+from __future__ import annotations
+
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,11 +10,11 @@ from types import MappingProxyType
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from pollbench.core.banding import Banding
 from pollbench.core.errors import InputError, NotApplicable, checked_date
 from pollbench.core.table import COUNT, RESERVED, Floats, Ints, Table, Variable
+from pollbench.lazy import pd
 
 
 class Population(ABC):

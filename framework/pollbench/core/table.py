@@ -3,15 +3,17 @@
 An urn study builds thousands of small tables, where a DataFrame's overhead would outweigh the fits.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from pollbench.core.errors import InputError
+from pollbench.lazy import pd
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
@@ -72,7 +74,7 @@ class Table:
         return cls(columns)
 
     @classmethod
-    def concat(cls, tables: Sequence["Table"]) -> Self:
+    def concat(cls, tables: Sequence[Table]) -> Self:
         """All the rows of the `tables`, in the columns that every one has."""
         columns = {}
         for name in tables[0].variables:
@@ -110,24 +112,24 @@ class Table:
         """Every variable but those with a reserved name."""
         return tuple(v for name, v in self.variables.items() if name not in RESERVED)
 
-    def take(self, rows: NDArray[Any] | slice) -> "Table":
+    def take(self, rows: NDArray[Any] | slice) -> Table:
         """These `rows`, by position, mask or slice."""
         return Table({v: self[name][rows] for name, v in self.variables.items()})
 
-    def select(self, names: Iterable[str]) -> "Table":
+    def select(self, names: Iterable[str]) -> Table:
         """The columns in `names`, in that order."""
         return Table({self.variables[name]: self[name] for name in names})
 
-    def with_covariates(self, names: Iterable[str]) -> "Table":
+    def with_covariates(self, names: Iterable[str]) -> Table:
         """The table with every covariate hidden but those in `names`."""
         return self.select([*(name for name in self.variables if name in RESERVED), *names])
 
-    def assign(self, variable: Variable, values: NDArray[Any]) -> "Table":
+    def assign(self, variable: Variable, values: NDArray[Any]) -> Table:
         """The table with the column `variable` added or replaced. `values` are codes or numbers."""
         columns = {name: (v, self[name]) for name, v in self.variables.items()}
         return Table(dict({**columns, variable.name: (variable, values)}.values()))
 
-    def recode(self, variable: Variable, merged: Mapping[str, str] | None = None) -> "Table":
+    def recode(self, variable: Variable, merged: Mapping[str, str] | None = None) -> Table:
         """Move a column to `variable`'s levels; `merged` maps old levels that have a new name."""
         old = self.variables[variable.name]
         if old == variable:
@@ -156,7 +158,7 @@ class Table:
             mask &= self.known(variable.name)
         return mask
 
-    def distinct(self, names: Sequence[str]) -> tuple["Table", Ints]:
+    def distinct(self, names: Sequence[str]) -> tuple[Table, Ints]:
         """The sorted combinations of the columns in `names`, and each row's place among them."""
         key, span = np.zeros(len(self), dtype=np.int64), 1
         for name in names:
@@ -175,7 +177,7 @@ class Table:
         rows[place] = np.arange(len(place))
         return Table({self.variables[name]: self[name][rows] for name in names}), place
 
-    def collapse(self, names: Sequence[str]) -> "Table":
+    def collapse(self, names: Sequence[str]) -> Table:
         """The distinct combinations of the columns in `names`, with `count` summed or made."""
         cells, place = self.distinct(names)
         counts = np.bincount(place, self._columns.get("count"), len(cells))
@@ -187,7 +189,7 @@ class Table:
         # A missing value's code is -1, which takes the last.
         return np.take([*by_level, default], self[name], axis=0)
 
-    def by_area(self) -> dict[str, "Table"]:
+    def by_area(self) -> dict[str, Table]:
         """The rows of each area that has any."""
         codes, areas = self["area"], self.variables["area"].levels
         order = np.argsort(codes, kind="stable")
@@ -235,7 +237,7 @@ def _level(value: object) -> str:
 COUNT = Variable("count")
 
 
-def _infer(name: str, values: "pd.Series[Any]") -> Variable:
+def _infer(name: str, values: pd.Series[Any]) -> Variable:
     if isinstance(values.dtype, pd.CategoricalDtype):
         return Variable(name, tuple(values.cat.categories))
     if values.dtype.kind in "iuf" and name != "area":
@@ -243,7 +245,7 @@ def _infer(name: str, values: "pd.Series[Any]") -> Variable:
     return Variable(name, tuple(sorted({_level(value) for value in values.dropna().unique()})))
 
 
-def _encode(variable: Variable, values: "pd.Series[Any]") -> NDArray[Any]:
+def _encode(variable: Variable, values: pd.Series[Any]) -> NDArray[Any]:
     coded: NDArray[Any]
     if variable.levels:
         seen, labels = pd.factorize(values)

@@ -3,11 +3,13 @@
 Everything in a `Grid` is plain text. A renderer escapes it, and uses the hints that its format can.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
+from pollbench.lazy import pd
 
 
 @dataclass(frozen=True)

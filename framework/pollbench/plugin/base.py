@@ -9,6 +9,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -352,6 +353,8 @@ def checked_population(source: Source, request: Request) -> Population:
 @contextmanager
 def as_in_a_worker() -> Iterator[None]:
     """Give plugins one BLAS thread, so that results repeat, and keep their prints off stdout."""
+    # The limit reaches only what is loaded, and SciPy has a BLAS of its own.
+    import_module("scipy.linalg")
     with threadpool_limits(1), redirect_stdout(sys.stderr):
         yield
 

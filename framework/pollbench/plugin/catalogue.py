@@ -1,16 +1,27 @@
 """What is installed, and getting its data."""
 
-from collections.abc import Iterable
+from __future__ import annotations
 
-import pandas as pd
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
 
 from pollbench.core.arguments import listed
 from pollbench.core.errors import Unanswered, attempt
 from pollbench.core.leagues import named_leagues
 from pollbench.core.progress import tracked
+from pollbench.lazy import pd
 from pollbench.plugin.base import Benchmark, Source, typed
 from pollbench.plugin.downloads import DataFile, data_folder
 from pollbench.plugin.registry import KINDS, Files, Registry
+
+
+class Listing(NamedTuple):
+    kind: str
+    name: str
+    status: str
+    description: str
+    parameters: str
 
 
 def list_plugins(*, plugins: Files = ()) -> pd.DataFrame:
@@ -18,17 +29,21 @@ def list_plugins(*, plugins: Files = ()) -> pd.DataFrame:
 
     `plugins` are Python files to load as well as what is installed.
     """
+    return pd.DataFrame(listings(plugins))
+
+
+def listings(plugins: Files) -> list[Listing]:
+    """The rows of `list_plugins`, which the command prints without importing pandas."""
     registry = Registry(plugins)
+    # Plugins share files, and each is read in full to verify it.
+    sound = cache(lambda file: not isinstance(attempt(file.local), Unanswered))
     rows = []
     for kind, word in KINDS.items():
         for name, plugin in registry.all(kind).items():
-            ready = not any(isinstance(attempt(f.local), Unanswered) for f in plugin.all_files)
+            status = "ready" if all(map(sound, plugin.all_files)) else "needs fetch"
             parameters = ", ".join(f"{key}={typed(value)}" for key, value in plugin)
-            rows.append(
-                (word, name, "ready" if ready else "needs fetch", plugin.summary, parameters)
-            )
-    rows += [("plugin", name, "broken", error, "") for name, error in registry.broken.items()]
-    return pd.DataFrame(rows, columns=["kind", "name", "status", "description", "parameters"])
+            rows.append(Listing(word, name, status, plugin.summary, parameters))
+    return rows + [Listing("plugin", name, "broken", e, "") for name, e in registry.broken.items()]
 
 
 def fetch(

@@ -1,20 +1,21 @@
-"""Pinned data files. `download` is the only code in pollbench that uses the network."""
+"""Pinned data files."""
 
+import hashlib
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import pooch
-import requests
+import platformdirs
 
-from pollbench.core.errors import InputError, MissingData
+from pollbench.core.errors import MissingData
 
 _ORIGIN = "https://raw.githubusercontent.com"
 
 
 def data_folder() -> Path:
     """`POLLBENCH_DATA`, or else the user's cache."""
-    return Path(os.environ.get("POLLBENCH_DATA") or pooch.os_cache("pollbench")).expanduser()
+    folder = os.environ.get("POLLBENCH_DATA") or platformdirs.user_cache_dir("pollbench")
+    return Path(folder).expanduser()
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class DataFile:
         path = data_folder() / self.path
         if not path.is_file():
             fault = "is not downloaded"
-        elif pooch.file_hash(path) != self.sha256:
+        elif _sha256(path) != self.sha256:
             fault = "is corrupt (its SHA-256 is wrong)"
         else:
             return path
@@ -45,19 +46,15 @@ class DataFile:
         try:
             self.local()
         except MissingData:
-            self._retrieve()
+            # Only `fetch` pays for importing the network's libraries.
+            from pollbench.plugin.retrieval import retrieve
+
+            origin = (os.environ.get("POLLBENCH_MIRROR") or _ORIGIN).rstrip("/")
+            retrieve(f"{origin}/{self.path}", self.sha256, data_folder() / self.path)
             return True
         return False
 
-    def _retrieve(self) -> None:
-        url = f"{(os.environ.get('POLLBENCH_MIRROR') or _ORIGIN).rstrip('/')}/{self.path}"
-        target = data_folder() / self.path
-        pooch.get_logger().setLevel("WARNING")
-        try:
-            pooch.retrieve(url, f"sha256:{self.sha256}", target.name, target.parent)
-        except requests.RequestException as error:
-            answer = error.response
-            cause = type(error).__name__ if answer is None else f"HTTP {answer.status_code}"
-            raise InputError(f"Could not download {url}: {cause}") from error
-        except (OSError, ValueError) as error:
-            raise InputError(f"Could not store {url} in {data_folder()}: {error}") from error
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

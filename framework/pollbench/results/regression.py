@@ -33,19 +33,21 @@ def fit_line(x: ArrayLike, y: ArrayLike, clusters: ArrayLike) -> LineFit:
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
     if len(x) < FEWEST_POINTS or not varies(x):
         return LineFit()
-    # It takes half a second to import, and workers import this module.
-    from statsmodels.regression.linear_model import OLS
-
     # A trait may be on any scale, so x is standardised, and the line is converted back below.
-    model = OLS(y, np.column_stack([np.ones(len(x)), (x - x.mean()) / x.std()]))
-    groups = np.unique(clusters, return_inverse=True)[1]
-    clustered = {"cov_type": "cluster", "cov_kwds": {"groups": groups}} if groups.any() else {}
-    fit = model.fit(**clustered)
+    n = len(x)
+    design = np.column_stack([np.ones(n), (x - x.mean()) / x.std()])
+    fit = y @ design / n
+    residuals = y - design @ fit
     back = np.array([[1, -x.mean() / x.std()], [0, 1 / x.std()]])
-    # Rounding can take a clustered variance of 0 below 0, where `conf_int` would give NaN.
-    se = np.sqrt(fit.cov_params(back).diagonal().clip(0))
-    freedom = fit.n_groups - 1 if clustered else fit.df_resid
-    line, half = back @ fit.params, stdtrit(freedom, 0.975) * se
+    groups = np.unique(clusters, return_inverse=True)[1]
+    if freedom := groups.max():
+        # The sandwich, with Stata's correction for few clusters.
+        sums = back @ [np.bincount(groups, column * residuals) for column in design.T] / n
+        variances = (sums**2).sum(axis=1) * (freedom + 1) / freedom * (n - 1) / (n - 2)
+    else:
+        freedom = n - 2
+        variances = (back**2).sum(axis=1) * (residuals @ residuals) / freedom / n
+    line, half = back @ fit, stdtrit(freedom, 0.975) * np.sqrt(variances)
     intercept, slope = np.column_stack([line, line - half, line + half]).tolist()
-    correlation = np.clip(fit.params[1] / y.std(), -1, 1) if varies(y) else np.nan
+    correlation = np.clip(fit[1] / y.std(), -1, 1) if varies(y) else np.nan
     return LineFit._make([*intercept, *slope, float(correlation)])

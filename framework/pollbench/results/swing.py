@@ -1,8 +1,4 @@
-"""How one entry's estimates in one case move with the previous result.
-
-Workers run this for every entry and replicate, so the slope is in closed form: statsmodels would
-be several times slower, and each worker would have to import it.
-"""
+"""How one entry's estimates in one case move with the previous result."""
 
 from collections.abc import Mapping
 from typing import Any

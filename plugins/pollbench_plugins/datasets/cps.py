@@ -1,8 +1,9 @@
 """Who voted in 2016: 10,000 rows of the Current Population Survey's voting supplement."""
 
-import pandas as pd
+from __future__ import annotations
 
 from pollbench import DataFile
+from pollbench.lazy import pd
 from pollbench_plugins.datasets import us
 from pollbench_plugins.datasets.r_files import r_table
 

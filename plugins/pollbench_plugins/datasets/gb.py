@@ -1,11 +1,12 @@
 """The area codes, variables and levels that British benchmarks and sources share."""
 
+from __future__ import annotations
+
 import math
 from datetime import date
 
-import pandas as pd
-
 from pollbench import NOT_VOTING, PAST_VOTE, Variable
+from pollbench.lazy import pd
 
 COUNTRY = "GB"
 ELECTIONS = {
@@ -26,12 +27,12 @@ EDUCATION = Variable("education", ("no-qualifications", "below-degree", "degree"
 VOTE_2017 = Variable(PAST_VOTE, (*PARTIES, NOT_VOTING))
 
 
-def age_bands(years: "pd.Series[float]") -> "pd.Series[str]":
+def age_bands(years: pd.Series[float]) -> pd.Series[str]:
     """Ages in the levels of `AGE`. Anything under 18, such as a code for a refusal, is missing."""
     return pd.cut(years, [17, 24, 29, 44, 59, 64, 74, math.inf], labels=AGE.levels)
 
 
-def education(codes: "pd.Series[float]", *, none: int, degree: range) -> "pd.Series[str]":
+def education(codes: pd.Series[float], *, none: int, degree: range) -> pd.Series[str]:
     """A survey's qualifications in the levels of `EDUCATION`, from its codes for the two ends."""
     lowest, middle, highest = EDUCATION.levels
     ends = {none: lowest} | dict.fromkeys(degree, highest)

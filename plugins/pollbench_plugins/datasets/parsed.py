@@ -1,17 +1,18 @@
 """Files that are slow to parse are parsed once, into the user's cache."""
 
+from __future__ import annotations
+
 import hashlib
 import inspect
 import pickle
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
-import pandas as pd
-import pooch
+import platformdirs
 
 from pollbench import DataFile
+from pollbench.lazy import pd
 
 
 def parsed_once(file: DataFile, parse: Callable[..., pd.DataFrame], *args: object) -> pd.DataFrame:
@@ -22,8 +23,9 @@ def parsed_once(file: DataFile, parse: Callable[..., pd.DataFrame], *args: objec
     path = file.local()
     code = inspect.getsource(inspect.getmodule(parse) or parse), parse.__name__
     key = hashlib.sha256(repr((file.sha256, code, args, pd.__version__)).encode()).hexdigest()
-    kept = Path(pooch.os_cache("pollbench-parsed"), f"{path.stem}-{key[:16]}.pickle")
-    with suppress(OSError, EOFError, pickle.UnpicklingError):
+    kept = platformdirs.user_cache_path("pollbench-parsed") / f"{path.stem}-{key[:16]}.pickle"
+    # An install with pyarrow keeps text in a form that one without it cannot import.
+    with suppress(OSError, ImportError, EOFError, pickle.UnpicklingError):
         return pd.DataFrame(pd.read_pickle(kept))
     table = parse(path, *args)
     # A cache that cannot be written costs only time.

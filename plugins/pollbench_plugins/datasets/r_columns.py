@@ -1,11 +1,13 @@
 """A few columns of a large R table. Any edit here makes `parsed_once` parse its files again."""
 
+from __future__ import annotations
+
 import gc
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
+from pollbench.lazy import pd
 
 
 def r_columns(path: Path, names: Sequence[str]) -> pd.DataFrame:

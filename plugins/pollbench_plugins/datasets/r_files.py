@@ -1,11 +1,12 @@
 """Tables saved by R."""
 
+from __future__ import annotations
+
 import warnings
 from datetime import date, timedelta
 
-import pandas as pd
-
 from pollbench import DataFile
+from pollbench.lazy import pd
 
 
 def r_table(file: DataFile) -> pd.DataFrame:

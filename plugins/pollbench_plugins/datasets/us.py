@@ -1,11 +1,12 @@
 """The area codes, variables and levels that US benchmarks and sources share."""
 
+from __future__ import annotations
+
 import math
 from datetime import date
 
-import pandas as pd
-
 from pollbench import Variable
+from pollbench.lazy import pd
 
 COUNTRY = "US"
 ELECTIONS = {
@@ -55,7 +56,7 @@ _FIPS = [code for code in range(1, 57) if code not in (3, 7, 14, 43, 52)]
 FIPS = dict(zip(_FIPS, STATES.values(), strict=True))
 
 
-def area_codes(names: "pd.Series[str]") -> "pd.Series[str]":
+def area_codes(names: pd.Series[str]) -> pd.Series[str]:
     """Postal codes for the names of states, and `US` for the nation."""
     return names.map(STATES | {"DC": "DC", "U.S.": COUNTRY})
 
@@ -65,6 +66,6 @@ def race_code(state: str, seat: int | str) -> str:
     return f"{state.lower()}{seat:0>2}"
 
 
-def age_bands(years: "pd.Series[int]") -> "pd.Series[str]":
+def age_bands(years: pd.Series[int]) -> pd.Series[str]:
     """Ages in the levels of `AGE`."""
     return pd.cut(years, [17, 29, 39, 49, 59, 69, math.inf], labels=AGE.levels)

@@ -1,8 +1,9 @@
 """The coding that West and Andridge gave both the ABC polls and VoteCast."""
 
-import pandas as pd
+from __future__ import annotations
 
 from pollbench import Variable
+from pollbench.lazy import pd
 from pollbench_plugins.datasets.us import RACE, SEX
 
 FOLDER = "bradytwest/IndicesOfNISB/673b57271d5af8ea40eb4d0a69d1dafee65f2365/polling/data"

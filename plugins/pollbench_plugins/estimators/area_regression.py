@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
+import scipy
 from numpy.random import Generator
 from numpy.typing import NDArray
 from pydantic import Field
-from scipy.special import softmax
 
 from pollbench import (
     Answer,
@@ -103,7 +103,7 @@ def _scatter_posterior(fit: Logit, options: int) -> Floats:
         _, volume = np.linalg.slogdet(fit.precision(_worth(fit, options, scatter)))
         return float(likelihood - volume / 2 - scatter / _PRIOR_SCATTER + np.log(scatter))
 
-    return np.asarray(softmax([log_posterior(scatter) for scatter in _SCATTERS]))
+    return np.asarray(scipy.special.softmax([log_posterior(scatter) for scatter in _SCATTERS]))
 
 
 def _draw_lines(
@@ -114,7 +114,9 @@ def _draw_lines(
     root = np.linalg.cholesky(fit.precision())
     errors = np.linalg.solve(root.T, rng.standard_normal((fit.mode.size, draws)))
     errors = errors.reshape(*fit.mode.shape, draws)[:, :options]
-    centre = softmax(np.where(standing, design @ fit.mode[:, :options], -np.inf), axis=1)
+    centre = scipy.special.softmax(
+        np.where(standing, design @ fit.mode[:, :options], -np.inf), axis=1
+    )
     lines = _normalised(centre[..., None] * np.exp(np.tensordot(design, errors, 1)))
     # Errors that are even in log odds would inflate a small share's mean, so it is put back.
     back = np.divide(centre, lines.mean(axis=2), out=np.zeros_like(centre), where=centre > 0)

@@ -2,7 +2,6 @@
 describes the cells on the probit scale, and that what is left of each area is normal.
 """
 
-from importlib.util import find_spec
 from typing import Annotated
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.random import Generator
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from pollbench import Answer, Estimate, Estimator, Frame, NotApplicable, Stage, Task, Votes
+from pollbench.lazy import missing_extra
 from pollbench_plugins.models import Model
 from pollbench_plugins.models.trees import fit_trees
 
@@ -40,10 +40,8 @@ class Bart(Estimator):
     population_error: bool = True
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
-        if find_spec("stochtree") is None:
-            raise NotApplicable(
-                "needs the extra pollbench[bart]: pip install stochtree, or uv sync --extra bart"
-            )
+        if advice := missing_extra("bart"):
+            raise NotApplicable(advice)
         frame = Frame(task, self.period_days, self.population_error)
         chains = [self._markov_chain(frame, rng) for _ in range(_MIN_CHAINS)]
         while True:

@@ -4,13 +4,13 @@ chances are right for every cell. The interval is a bootstrap, which cannot see 
 
 import ast
 import pkgutil
-from importlib.util import find_spec
 from typing import Annotated, Any
 
 from numpy.random import Generator
 from pydantic import Field, field_validator
 
 from pollbench import Estimate, Estimator, Floats, NotApplicable, Task, poststratify
+from pollbench.lazy import missing_extra
 
 
 class Classifier(Estimator):
@@ -33,16 +33,13 @@ class Classifier(Estimator):
     @field_validator("model")
     @classmethod
     def _is_classifier(cls, model: object) -> object:
-        if find_spec("sklearn"):
+        if not missing_extra("sklearn"):
             _built(model)
         return model
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
-        if find_spec("sklearn") is None:
-            raise NotApplicable(
-                "needs the extra pollbench[sklearn]: pip install scikit-learn, "
-                "or uv sync --extra sklearn"
-            )
+        if advice := missing_extra("sklearn"):
+            raise NotApplicable(advice)
         from sklearn import clone, config_context
         from sklearn.utils import get_tags
         from sklearn.utils.validation import has_fit_parameter

@@ -2,10 +2,8 @@
 effects add up on the log odds of responding or on those of the vote. Either is enough.
 """
 
-import warnings
-
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from pollbench import Floats, NotApplicable
 from pollbench_plugins.weighting.propensity import Design, Outcome, PropensityWeighting
@@ -33,8 +31,8 @@ class DoublyRobust(PropensityWeighting):
         # An option that nobody or everybody named has no logit, and needs none.
         for k in np.flatnonzero(np.ptp(votes[design.base > 0], axis=0)):
             coefficients = _logit(design.x, rates[:, k], totals)
-            model.fitted[:, k] = fitted = expit(design.x @ coefficients)
-            model.predicted[:, k] = predicted = expit(design.reference @ coefficients)
+            model.fitted[:, k] = fitted = scipy.special.expit(design.x @ coefficients)
+            model.predicted[:, k] = predicted = scipy.special.expit(design.reference @ coefficients)
             model.pull[:, k] = _pull(design, totals, fitted, predicted)
         return model
 
@@ -50,30 +48,15 @@ def _rates(design: Design, totals: Floats, votes: Floats) -> Floats:
 
 
 def _logit(x: Floats, rates: Floats, totals: Floats) -> Floats:
-    from statsmodels.genmod.families import Binomial
-    from statsmodels.genmod.generalized_linear_model import GLM
-
-    x, rates, totals = (values[totals > 0] for values in (x, rates, totals))
-    with warnings.catch_warnings():
-        # It takes an exact fit, as with one covariate, for separation.
-        warnings.simplefilter("ignore")
-        model = GLM(rates, x, Binomial(), var_weights=totals, hasconst=True)
-        coefficients = np.asarray(model.fit(atol=1e-12, maxiter=25).params)
-    if np.abs(totals * (rates - expit(x @ coefficients)) @ x).max() < _SOLVED:
-        return coefficients
-    return _cautious_logit(x, rates, totals)
-
-
-def _cautious_logit(x: Floats, rates: Floats, totals: Floats) -> Floats:
-    """The same fit in bounded steps, since full ones can overshoot for a rare option."""
-    from scipy.optimize import minimize
-
-    found = minimize(  # type: ignore[call-overload]
+    """A fit in bounded steps, since Newton's full ones can overshoot for a rare option."""
+    found = scipy.optimize.minimize(  # type: ignore[call-overload]
         lambda b: float(totals @ (np.logaddexp(0, x @ b) - rates * (x @ b))),
         np.zeros(x.shape[1]),
         method="trust-exact",
-        jac=lambda b: totals * (expit(x @ b) - rates) @ x,
-        hess=lambda b: (x.T * totals * expit(x @ b) * expit(-x @ b)) @ x,
+        jac=lambda b: totals * (scipy.special.expit(x @ b) - rates) @ x,
+        hess=lambda b: (
+            (x.T * totals * scipy.special.expit(x @ b) * scipy.special.expit(-x @ b)) @ x
+        ),
         tol=_SOLVED,
     )
     return np.asarray(found.x)

@@ -8,10 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.special import expit
 
 from pollbench import Floats
 
@@ -34,7 +33,7 @@ class Term:
     structure: Floats | None = None
 
 
-def matrix(terms: Sequence[Term]) -> sparse.csr_array:
+def matrix(terms: Sequence[Term]) -> "scipy.sparse.csr_array":
     """The design, with the terms' columns one after another."""
     starts = np.cumsum([0, *(term.size for term in terms)])
     columns = np.column_stack([term.levels for term in terms]) + starts[:-1]
@@ -126,7 +125,7 @@ class Laplace:
         self._pairs = self._pair_products(columns, values).T
         self._start = np.zeros(self._width)
 
-    def _pair_products(self, columns: NDArray[np.intp], values: Floats) -> sparse.csr_array:
+    def _pair_products(self, columns: NDArray[np.intp], values: Floats) -> "scipy.sparse.csr_array":
         """What each cell adds to the Hessian's lower triangle: [A; B], then D block by block."""
         wide, block = self._wide, self._block
         later, earlier = np.tril_indices(columns.shape[1])
@@ -162,7 +161,7 @@ class Laplace:
         fitted = []
         for batch in self._batches(len(log_sds)):
             _, mode, hessian = self._newton(log_sds[batch], modes[batch])
-            chances = expit(self._matrix @ mode.T)
+            chances = scipy.special.expit(self._matrix @ mode.T)
             variances = self._pairs.T @ hessian.packed_inverse().T
             skew = self._trials * chances * (1 - chances) * (1 - 2 * chances) * variances
             means = mode - hessian.solve((self._transposed @ skew).T) / 2
@@ -182,7 +181,7 @@ class Laplace:
         diagonal = scales @ self._precision
         for _ in range(200):
             logits = self._matrix @ modes.T
-            chances = expit(logits)
+            chances = scipy.special.expit(logits)
             pull = diagonal * modes
             for group, span, structure in self._structures:
                 pull[:, span] = scales[:, [group]] * (modes[:, span] @ structure)
@@ -246,7 +245,9 @@ def _blockwise(blocks: Floats, rows: Floats) -> Floats:
     return (blocks * split if blocks.shape[2] == 1 else blocks @ split).reshape(rows.shape)
 
 
-def _rows(columns: NDArray[np.intp], values: Floats, width: int) -> sparse.csr_array:
+def _rows(columns: NDArray[np.intp], values: Floats, width: int) -> "scipy.sparse.csr_array":
     """A sparse matrix with the same number of entries in each row."""
     starts = np.arange(len(values) + 1) * values.shape[1]
-    return sparse.csr_array((values.ravel(), columns.ravel(), starts), shape=(len(values), width))
+    return scipy.sparse.csr_array(
+        (values.ravel(), columns.ravel(), starts), shape=(len(values), width)
+    )

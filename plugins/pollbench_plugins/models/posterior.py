@@ -6,8 +6,8 @@ The groups' SDs are integrated out by importance sampling, so their uncertainty 
 from collections.abc import Sequence
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy.special import softmax
 
 from pollbench import Floats
 from pollbench_plugins.models.laplace import Laplace, Term
@@ -30,7 +30,9 @@ def sample_posterior(
         _propose(model, _mode(model), rng) if model.groups else (np.empty((1, 0)), np.zeros(1))
     )
     likelihood, modes = model.fit(points)
-    shares = rng.multinomial(draws, softmax(likelihood + _log_prior(points) - log_proposal))
+    shares = rng.multinomial(
+        draws, scipy.special.softmax(likelihood + _log_prior(points) - log_proposal)
+    )
     samples = model.draw(points[shares > 0], modes[shares > 0], shares[shares > 0], rng)
     # Shuffled, so that any run of draws is a fair sample and separate fits can be paired.
     return samples[:, rng.permutation(draws)]
@@ -73,7 +75,7 @@ def _propose(model: Laplace, mode: tuple[Floats, Floats], rng: Generator) -> tup
         # Flattened a little, as the SDs are not quite independent.
         heights = 0.8 * np.interp(grid, places, profile)
         strata = (rng.permutation(_POINTS) + rng.random(_POINTS)) / _POINTS
-        picked = np.searchsorted(np.cumsum(softmax(heights))[:-1], strata)
+        picked = np.searchsorted(np.cumsum(scipy.special.softmax(heights))[:-1], strata)
         points.append(grid[picked])
         log_density += heights[picked]
     return np.column_stack(points), log_density

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+import scipy
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 
 from pollbench import Floats, Stage, Table
 from pollbench_plugins.models import Chances, Model
@@ -40,7 +40,7 @@ def fit_trees(
     names = [name for name in names if np.ptp(cells[name])]
     forest = _Forest(names, cells, trials, trees, rng)
     areas = _AreaEffects(cells, trials)
-    centre = ndtri((successes.sum() + 0.5) / (trials.sum() + 1))
+    centre = scipy.special.ndtri((successes.sum() + 0.5) / (trials.sum() + 1))
     fitted, effects, kept = np.zeros(len(cells)), np.zeros(len(cells)), []
     for sweep in range(1 - burn_in, 1 + draws * thin):
         keep = sweep > 0 and sweep % thin == 0
@@ -54,7 +54,9 @@ def fit_trees(
     intercepts = np.column_stack(kept)
 
     def chances(cells: Table) -> Chances:
-        return np.asarray(ndtr(forest.predict(cells) + intercepts[cells["area"]]), np.float32)
+        return np.asarray(
+            scipy.special.ndtr(forest.predict(cells) + intercepts[cells["area"]]), np.float32
+        )
 
     return chances
 
@@ -97,10 +99,12 @@ def _tail_sums(bounds: Floats, counts: Floats, rng: Generator) -> Floats:
     mean and variance, so that a cell costs the same however many respondents it holds.
     """
     sums, one = np.zeros(len(bounds)), counts == 1
-    sums[one] = -ndtri_exp(log_ndtr(-bounds[one]) - rng.standard_exponential(one.sum()))
+    sums[one] = -scipy.special.ndtri_exp(
+        scipy.special.log_ndtr(-bounds[one]) - rng.standard_exponential(one.sum())
+    )
     rest = np.flatnonzero(~one & (counts > 0))
     bounds, counts = bounds[rest], counts[rest]
-    mean = np.exp(-(bounds**2) / 2 - log_ndtr(-bounds)) / np.sqrt(2 * np.pi)
+    mean = np.exp(-(bounds**2) / 2 - scipy.special.log_ndtr(-bounds)) / np.sqrt(2 * np.pi)
     sums[rest] = rng.normal(counts * mean, np.sqrt(counts * (1 - mean * (mean - bounds))))
     return sums
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy.special import log_ndtr, ndtr, ndtri
 
 from pollbench import Floats, NotApplicable
 from pollbench_plugins.selection.probit import Probit
@@ -54,7 +54,7 @@ class PatternMixture:
         g = (phi + (1 - phi) * self.rho) / (phi * self.rho + 1 - phi)
         # At the boundary, a variance of zero, the share is 0 or 1.
         variance = np.maximum(1 + g**2 * (self.ratio - 1), 1e-100)
-        return np.asarray(ndtr((self.a + g * self.shift) / np.sqrt(variance)))
+        return np.asarray(scipy.special.ndtr((self.a + g * self.shift) / np.sqrt(variance)))
 
     def bias(self, phi: float | Floats, sampling_error: bool) -> Floats:
         """MUBP(φ), or the same with the uncertainty of the poll's own share left in.
@@ -78,7 +78,7 @@ class PatternMixture:
         return np.asarray(bias + (1 - phi) * (anchored - at_zero))
 
     def _modelled(self, phi: float | Floats, sampling_error: bool) -> Floats:
-        polled = ndtr(self.a)
+        polled = scipy.special.ndtr(self.a)
         origin = polled.mean() + self.wander if sampling_error else polled
         return np.asarray(origin - self.unpolled(phi))
 
@@ -99,10 +99,13 @@ def two_step(model: Probit, terms: ProxyTerms, phi: float) -> PatternMixture:
             f"(p = {p:.2g}, above 0.01); fit=bayesian gives an interval"
         )
     proxy = model.design[:, 1:] @ slopes[0] / np.sqrt(polled_variance)
-    a = ndtri(np.average(model.signs > 0, weights=model.sizes))
+    a = scipy.special.ndtri(np.average(model.signs > 0, weights=model.sizes))
 
     def loss(rho: float) -> float:
-        return float(-model.sizes @ log_ndtr(model.signs * (a + rho * proxy) / np.sqrt(1 - rho**2)))
+        return float(
+            -model.sizes
+            @ scipy.special.log_ndtr(model.signs * (a + rho * proxy) / np.sqrt(1 - rho**2))
+        )
 
     rho = minimize_scalar(loss, bounds=(-0.99, 0.99), method="bounded", options={"xatol": 1e-9}).x
     m1, v1 = terms.moments(slopes)
@@ -119,7 +122,9 @@ def bayesian(model: Probit, terms: ProxyTerms, draws: int, rng: Generator) -> Pa
         raise NotApplicable("needs three or more respondents with every covariate")
     betas, products, squares = sample_probit(model, draws // _DRAWS_PER_SWEEP, rng)
     slopes, latent_mean = betas[:, 1:], products[:, 0] / n
-    modelled = ndtr(latent_mean / np.sqrt(np.maximum(squares / n - latent_mean**2, 1e-12)))
+    modelled = scipy.special.ndtr(
+        latent_mean / np.sqrt(np.maximum(squares / n - latent_mean**2, 1e-12))
+    )
     wander = np.resize(_beyond_sampling_error(modelled, model), draws)
 
     # The scatter of proxy x and latent u, as that of x and of u's regression on it.

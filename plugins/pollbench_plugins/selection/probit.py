@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc, log_ndtr
+import scipy
 
 from pollbench import Floats
 
@@ -12,7 +12,9 @@ PRIOR_PRECISION = 1 / 5**2
 
 def hazard(margins: Floats) -> Floats:
     """The slope of log Φ."""
-    return np.asarray(np.exp(-(margins**2) / 2 - log_ndtr(margins)) / np.sqrt(2 * np.pi))
+    return np.asarray(
+        np.exp(-(margins**2) / 2 - scipy.special.log_ndtr(margins)) / np.sqrt(2 * np.pi)
+    )
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,9 @@ class Probit:
     def p_value(self, beta: Floats) -> float:
         """The likelihood-ratio test of a fit against the intercept alone."""
         totals = np.bincount(self.signs > 0, self.sizes)
-        gain = self.sizes @ log_ndtr(self.signs * (self.design @ beta))
+        gain = self.sizes @ scipy.special.log_ndtr(self.signs * (self.design @ beta))
         gain -= totals @ np.log(totals / totals.sum())
-        return float(chdtrc(len(beta) - 1, 2 * max(float(gain), 0)))
+        return float(scipy.special.chdtrc(len(beta) - 1, 2 * max(float(gain), 0)))
 
     def _newton(self, precision: float, steps: int) -> tuple[Floats, bool]:
         design, beta = self.design, np.zeros(self.design.shape[1])

@@ -8,7 +8,7 @@ response is log-linear in the covariates or the vote is linear in them.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp, ndtri, softmax
+import scipy
 
 from pollbench import Floats, least_se
 from pollbench_plugins.selection.proxy import ProxyTerms
@@ -31,7 +31,7 @@ class Anchor:
         """Rising quantiles of the true share less `share`, skewed as a proportion's are."""
         edge = min(self.se, 0.5)
         angle = np.arcsin(np.sqrt(np.clip(self.share, edge, 1 - edge)))
-        steps = ndtri((np.arange(count) + 0.5) / count) * self.se / np.sin(2 * angle)
+        steps = scipy.special.ndtri((np.arange(count) + 0.5) / count) * self.se / np.sin(2 * angle)
         return np.asarray(np.sin((angle + steps).clip(0, np.pi / 2)) ** 2 - np.sin(angle) ** 2)
 
 
@@ -72,11 +72,13 @@ def _tilted(cells: Floats, shares: Floats, target: Floats, penalty: float) -> Fl
     logs = np.log(shares)
 
     def loss(tilt: Floats) -> float:
-        return float(logsumexp(logs + cells @ tilt) - tilt @ target + penalty * tilt @ tilt / 2)
+        return float(
+            scipy.special.logsumexp(logs + cells @ tilt) - tilt @ target + penalty * tilt @ tilt / 2
+        )
 
     tilt, least = np.zeros(len(target)), 0.0
     for _ in range(50):
-        weights = softmax(logs + cells @ tilt)
+        weights = scipy.special.softmax(logs + cells @ tilt)
         mean = weights @ cells
         curvature = (cells.T * weights) @ cells - np.outer(mean, mean) + penalty * np.eye(len(tilt))
         gradient = mean - target + penalty * tilt

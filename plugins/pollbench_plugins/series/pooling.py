@@ -6,8 +6,8 @@ The areas' SD around the line is integrated out on a grid, so a few areas are po
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from pollbench import Floats, Task
 from pollbench_plugins.swing.previous import last_election
@@ -81,7 +81,7 @@ def pool(
         means.append(fitted)
         separate.append(((1 - trust) * sd**2 + trust * miss) * scale)
         shared.append((1 - trust) ** 2 * line_variance)
-    weights = softmax(evidence)
+    weights = scipy.special.softmax(evidence)
     mean = weights @ means
     return mean, weights @ (np.array(separate) + (means - mean) ** 2), weights @ shared
 

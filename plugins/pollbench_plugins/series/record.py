@@ -11,9 +11,9 @@ from importlib.resources import files
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from pollbench import Floats, Poll, Task
+from pollbench.lazy import pd
 from pollbench_plugins.series.tracking import spread
 
 TABLE = files("pollbench_plugins.series") / "record.csv"

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
-from scipy import sparse
-from scipy.linalg import cho_solve_banded, cholesky_banded
+import scipy
 
 from pollbench import Floats
 from pollbench_plugins.series.figures import Series
@@ -56,11 +55,11 @@ def track(
     linked = states[1:, 0] == states[:-1, 0]
     links = linked / (drift**2 * np.where(linked, np.diff(states[:, 1]), 1))
     diagonal = np.bincount(state, precision) + np.append(links, 0) + np.append(0, links)
-    root = cholesky_banded(np.array([np.append(0, -links), diagonal]))
+    root = scipy.linalg.cholesky_banded(np.array([np.append(0, -links), diagonal]))
     weighted = houses.multiply(precision[:, None])
     cross = (seen.T @ weighted).toarray()
-    spill = cho_solve_banded((root, False), cross)
-    raw = cho_solve_banded((root, False), seen.T @ (precision[:, None] * shares))
+    spill = scipy.linalg.cho_solve_banded((root, False), cross)
+    raw = scipy.linalg.cho_solve_banded((root, False), seen.T @ (precision[:, None] * shares))
 
     information = house_sd**2 * (np.diag(houses.T @ precision) - cross.T @ spill)
     covariance = house_sd**2 * np.linalg.inv(np.eye(len(names)) + information)
@@ -85,6 +84,6 @@ def spread(shares: Floats, sizes: Floats | float) -> Floats:
     return np.asarray(4 * padded * (1 - padded))
 
 
-def _indicators(codes: list[int], size: int) -> sparse.csr_array:
+def _indicators(codes: list[int], size: int) -> "scipy.sparse.csr_array":
     rows = np.arange(len(codes))
-    return sparse.csr_array((np.ones(len(codes)), (rows, codes)), shape=(len(codes), size))
+    return scipy.sparse.csr_array((np.ones(len(codes)), (rows, codes)), shape=(len(codes), size))

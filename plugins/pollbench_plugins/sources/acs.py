@@ -1,8 +1,9 @@
 """The American Community Survey of 2014-18, as tabulated by Lopez-Martin, Phillips and Gelman."""
 
-import pandas as pd
+from __future__ import annotations
 
 from pollbench import Cells, DataFile, Population, Request, Source
+from pollbench.lazy import pd
 from pollbench_plugins.datasets import us
 
 FILE = DataFile(

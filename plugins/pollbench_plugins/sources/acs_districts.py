@@ -1,8 +1,9 @@
 """The American Community Survey of 2018 by congressional district, as reshaped by Blue Ripple."""
 
-import pandas as pd
+from __future__ import annotations
 
 from pollbench import Cells, DataFile, Population, Request, Source
+from pollbench.lazy import pd
 from pollbench_plugins.datasets import us
 
 FILE = DataFile(

@@ -1,10 +1,11 @@
 """The American National Election Study of 2020, from David Kane's extract."""
 
+from __future__ import annotations
+
 from functools import cache
 
-import pandas as pd
-
 from pollbench import DataFile, Population, Records, Request, Source
+from pollbench.lazy import pd
 from pollbench_plugins.datasets import us
 from pollbench_plugins.datasets.r_files import r_table
 

@@ -1,8 +1,7 @@
 """The British Election Study's random probability survey, taken after the election of 2019."""
 
-import pandas as pd
-
 from pollbench import NOT_VOTING, PAST_VOTE, DataFile, Population, Records, Request, Source
+from pollbench.lazy import pd
 from pollbench_plugins.datasets import gb
 
 FILE = DataFile(

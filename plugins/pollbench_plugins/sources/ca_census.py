@@ -1,10 +1,11 @@
 """Canada's adults, as Barro and Lee tabulate them from its censuses."""
 
+from __future__ import annotations
+
 from pathlib import Path
 
-import pandas as pd
-
 from pollbench import Cells, DataFile, NotApplicable, Population, Request, Source
+from pollbench.lazy import pd
 from pollbench_plugins.datasets import ca
 from pollbench_plugins.datasets.parsed import parsed_once
 

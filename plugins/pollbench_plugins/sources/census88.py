@@ -1,8 +1,9 @@
 """The census frame of Gelman and Hill's 1988 example, and the coding it shares with their polls."""
 
-import pandas as pd
+from __future__ import annotations
 
 from pollbench import Cells, DataFile, Population, Request, Source, Variable
+from pollbench.lazy import pd
 from pollbench_plugins.datasets import us
 
 FOLDER = "stan-dev/example-models/2847a61097354785ceda9fba40c7f761d6664491/ARM/Ch.14"

@@ -1,11 +1,12 @@
 """The 2011 census by seat, as modelled by Hanretty, Lauderdale and Vivyan."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any
 
-import pandas as pd
-
 from pollbench import Cells, DataFile, Population, Request, Source
+from pollbench.lazy import pd
 from pollbench_plugins.datasets import gb
 
 FILE = DataFile(

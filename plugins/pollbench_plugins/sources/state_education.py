@@ -1,8 +1,7 @@
 """Each state's share of college graduates, from Steven Miller's `stevedata`."""
 
-import pandas as pd
-
 from pollbench import Cells, Population, Request, Source
+from pollbench.lazy import pd
 from pollbench_plugins.datasets import us
 from pollbench_plugins.datasets.offline import BY_STATE, rdataset
 

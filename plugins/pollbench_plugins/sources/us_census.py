@@ -1,8 +1,9 @@
 """A census frame for each presidential election since 1960."""
 
-import pandas as pd
+from __future__ import annotations
 
 from pollbench import Cells, DataFile, NotApplicable, Population, Request, Source, Variable
+from pollbench.lazy import pd
 from pollbench_plugins.datasets import us
 from pollbench_plugins.datasets.parsed import parsed_once
 from pollbench_plugins.datasets.r_columns import r_columns

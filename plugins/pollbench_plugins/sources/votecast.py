@@ -2,9 +2,8 @@
 
 from typing import ClassVar
 
-import pandas as pd
-
 from pollbench import DataFile, Population, Records, Request, Source
+from pollbench.lazy import pd
 from pollbench_plugins.datasets import us, west_andridge
 
 FILE = DataFile(

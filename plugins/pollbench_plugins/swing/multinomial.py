@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import gammaln, log_softmax
 
 from pollbench import Floats
 
@@ -51,7 +51,7 @@ class Logit:
 
     def _log_shares(self, coefficients: Floats) -> Floats:
         logits = np.where(self.offered, self.design @ coefficients, -np.inf)
-        return np.asarray(log_softmax(logits, axis=1))
+        return np.asarray(scipy.special.log_softmax(logits, axis=1))
 
     def _log_posterior(self, coefficients: Floats) -> float:
         likelihood = self.counts[self.offered] @ self._log_shares(coefficients)[self.offered]
@@ -82,5 +82,10 @@ def dirichlet_multinomial(counts: Floats, shares: Floats, concentration: float) 
     """The log likelihood, less a constant, of counts whose rows scatter about these shares."""
     seen = counts > 0
     shapes = concentration * shares[seen]
-    rows = gammaln(concentration) - gammaln(concentration + counts.sum(axis=1))
-    return float(rows.sum() + np.sum(gammaln(shapes + counts[seen]) - gammaln(shapes)))
+    rows = scipy.special.gammaln(concentration) - scipy.special.gammaln(
+        concentration + counts.sum(axis=1)
+    )
+    return float(
+        rows.sum()
+        + np.sum(scipy.special.gammaln(shapes + counts[seen]) - scipy.special.gammaln(shapes))
+    )

@@ -173,7 +173,7 @@ def test_run_names_the_commands_that_apply():
     assert cli(*QUICK, "-e", "mean").stderr.count("pollbench ") == 1, "only the standings"
     notes = cli("run", "urn-areas", "-e", "unweighted", *QUICK[2:], "--out", "my run").stderr
     for command in ("seats", "swing", "validate"):
-        assert f"pollbench {command} 'my run'" in notes
+        assert f'pollbench {command} "my run"' in notes
         assert re.search("over 3 (replicates|elections)", cli(command, "my run").stdout)
 
 

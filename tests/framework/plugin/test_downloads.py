@@ -1,11 +1,16 @@
 import hashlib
+import os
+import sys
 import threading
+import time
+from email.utils import formatdate
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 import pollbench as pb
+from pollbench.plugin import retrieval
 from support import cli
 
 FILES = {"owner/repo/abc/polls.csv": b"polls", "owner/repo/abc/census.csv": b"census"}
@@ -32,7 +37,19 @@ def pollbench_sources(): return [Census(), Derived()]
 
 
 @pytest.fixture
-def served(tmp_path, monkeypatch, no_downloads):
+def faults():
+    """What the mirror does to the next requests: a status with its Retry-After, or a cut."""
+    return []
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    monkeypatch.setattr(retrieval, "sleep", (seconds := []).append)
+    return seconds
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch, no_downloads, faults, pauses):
     """A loopback mirror: its folder, the paths asked of it, and a plugin whose files it has."""
     root, asked = tmp_path / "mirror", []
     for path, content in FILES.items():
@@ -41,8 +58,24 @@ def served(tmp_path, monkeypatch, no_downloads):
     (tmp_path / "local.py").write_text(PLUGIN)
 
     class Handler(SimpleHTTPRequestHandler):
-        def log_request(self, *args):
+        def log_message(self, *args):
+            pass
+
+        def do_GET(self):
             asked.append(self.path[1:])
+            match faults.pop(0) if faults else None:
+                case None:
+                    super().do_GET()
+                case "cut short":
+                    self.send_response(200)
+                    self.send_header("Content-Length", "6")
+                    self.end_headers()
+                    self.wfile.write(b"cen")
+                case (status, wait):
+                    self.send_response(status)
+                    if wait:
+                        self.send_header("Retry-After", wait)
+                    self.end_headers()
 
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=root)) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -100,6 +133,56 @@ def test_a_failed_download_is_one_message(served):
     assert served[1] == [
         "bradytwest/IndicesOfNISB/673b57271d5af8ea40eb4d0a69d1dafee65f2365/polling/data/abc_all.csv"
     ]
+
+
+@pytest.mark.parametrize(
+    ("trouble", "waits"),
+    [
+        ([(429, "7")], [7]),
+        ([(429, None), (503, "soon")], [1, 2]),
+        (["no answer", "cut short", (429, "3"), "cut short"], [1, 2, 4, 8]),
+    ],
+)
+def test_a_busy_server_or_a_cut_is_tried_again(
+    served, no_downloads, faults, pauses, trouble, waits
+):
+    faults += trouble
+    pb.fetch("census", plugins=served[2])
+    assert pauses == waits
+    assert [path.read_bytes() for path in no_downloads.rglob("*") if path.is_file()] == [b"census"]
+
+
+def test_retry_after_may_be_a_date(served, faults, pauses):
+    faults.append((429, formatdate(time.time() + 55, usegmt=True)))
+    pb.fetch("census", plugins=served[2])
+    assert 1 < pauses[0] <= 55
+
+
+@pytest.mark.parametrize(
+    ("fault", "tries", "message"),
+    [
+        ((429, None), 5, "HTTP 429$"),
+        ("cut short", 5, "ChunkedEncodingError"),
+        ((429, "3600"), 1, "HTTP 429. The server asks you to try again in 3600 s"),
+    ],
+)
+def test_it_does_not_try_for_ever(served, no_downloads, faults, fault, tries, message):
+    faults += [fault] * 10
+    with pytest.raises(pb.InputError, match=message):
+        pb.fetch("census", plugins=served[2])
+    assert len(served[1]) == tries
+    assert not [path for path in no_downloads.rglob("*") if path.is_file()]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")
+@pytest.mark.parametrize(("umask", "mode"), [(0o022, 0o644), (0o077, 0o600)])
+def test_others_can_read_a_download_as_they_can_any_new_file(served, no_downloads, umask, mode):
+    before = os.umask(umask)
+    try:
+        pb.fetch("census", plugins=served[2])
+    finally:
+        os.umask(before)
+    assert (no_downloads / CENSUS).stat().st_mode & 0o777 == mode
 
 
 def test_an_urn_needs_nothing(served):

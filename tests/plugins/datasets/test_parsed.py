@@ -4,7 +4,7 @@ import gc
 import hashlib
 
 import pandas as pd
-import pooch
+import platformdirs
 import pytest
 import rdata
 
@@ -20,7 +20,7 @@ FILE = pb.DataFile("owner/repo/commit/table.csv", hashlib.sha256(TEXT).hexdigest
 def cache(no_downloads, tmp_path, monkeypatch):
     (no_downloads / FILE.path).parent.mkdir(parents=True)
     (no_downloads / FILE.path).write_bytes(TEXT)
-    monkeypatch.setattr(pooch, "os_cache", lambda name: tmp_path / "cache" / name)
+    monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: tmp_path / "cache" / name)
     return tmp_path / "cache"
 
 

@@ -45,7 +45,7 @@ def test_without_stochtree_every_row_says_how_to_install_it(monkeypatch):
     rows = run(benchmark_of(survey_case()), estimators=Bart()).estimates
     rows = rows[rows["estimator"] == "bart"]
     assert set(rows["status"]) == {"skipped"}
-    assert rows["reason"].str.contains(r"pip install stochtree.*--extra bart").all()
+    assert rows["reason"].str.contains(r"pip install ..\[bart\].*--extra bart").all()
 
 
 def test_it_agrees_with_stochtrees_own_probit_on_the_rows(stochtree):

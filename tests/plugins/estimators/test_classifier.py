@@ -1,12 +1,14 @@
 """`classifier` post-stratifies whatever scikit-learn model it is given."""
 
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import pollbench as pb
 from pollbench.plugin.registry import Registry
-from pollbench_plugins.estimators import Classifier, Poststratification, classifier
+from pollbench_plugins.estimators import Classifier, Poststratification
 from support import AGE, DAY, SEX, answer, census, people, poll_of, rng, task_of
 
 neighbors = pytest.importorskip("sklearn.neighbors")
@@ -91,6 +93,6 @@ def test_a_bad_model_is_refused_at_once(model, message):
 
 
 def test_without_scikit_learn_it_says_how_to_get_it(monkeypatch):
-    monkeypatch.setattr(classifier, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "sklearn", None)
     found = answer(named(TREE + "25"), task_of(poll_of(people()), population=census()))
-    assert (found.status, "pollbench[sklearn]" in found.reason) == ("skipped", True)
+    assert (found.status, ".[sklearn]" in found.reason) == ("skipped", True)

@@ -1,7 +1,5 @@
 """`ipw` and `doubly-robust`, against the paper's equations solved another way."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -113,17 +111,6 @@ def test_a_category_that_votes_one_way_keeps_the_fit_finite():
     task = task_of(poll_of(frame), population=census())
     found, raked = (answer(estimator, task) for estimator in (DoublyRobust(), Raking()))
     assert [*found.shares, *found.se] == pytest.approx([*raked.shares, *raked.se], abs=0.005)
-
-
-def test_a_fit_that_statsmodels_leaves_unsolved_is_made_again(monkeypatch):
-    task = task_of(poll_of(POLL, [SEX, AGE, Z]), population=pb.Records(SURVEY, election=None))
-    expected = answer(DoublyRobust(), task)
-    diverged = SimpleNamespace(params=np.full(5, 1e15))
-    monkeypatch.setattr(
-        "statsmodels.genmod.generalized_linear_model.GLM.fit", lambda *_, **__: diverged
-    )
-    found = answer(DoublyRobust(), task)
-    assert [*found.shares, *found.se] == pytest.approx([*expected.shares, *expected.se], abs=1e-6)
 
 
 @BOTH

@@ -1,14 +1,15 @@
 """Each ANES survey's interviews before the election, as a poll in the levels of `us-census`."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from functools import reduce
 from typing import TypeVar
 
-import pandas as pd
-
 from pollbench import NOT_VOTING, PAST_VOTE, UNDECIDED, Poll, Variable
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.common import anes_codes as codes
 from pollbench_benchmarks.elections.common.anes_files import FILES
 from pollbench_benchmarks.elections.common.us_results import OTHER, PARTIES
@@ -72,7 +73,7 @@ def _rows(year: int) -> pd.DataFrame:
     return pd.DataFrame({name: pd.to_numeric(rows[name]) for name in names}, dtype=float)
 
 
-def _votes(rows: pd.DataFrame, vote: codes.Vote) -> "pd.Series[str]":
+def _votes(rows: pd.DataFrame, vote: codes.Vote) -> pd.Series[str]:
     """A party or `NOT_VOTING`. A named candidate stands, even if the person may not vote."""
     parties = (vote.democrat, vote.republican, vote.other)
     answers = [_decoded(rows[name], (*PARTIES, OTHER), parties) for name in vote.columns.split()]
@@ -80,7 +81,7 @@ def _votes(rows: pd.DataFrame, vote: codes.Vote) -> "pd.Series[str]":
     return reduce(lambda known, more: known.fillna(more), answers)
 
 
-def _dates(rows: pd.DataFrame, year: int) -> "pd.Series[pd.Timestamp]":
+def _dates(rows: pd.DataFrame, year: int) -> pd.Series[pd.Timestamp]:
     """Each interview's day. It is missing unless it falls in the campaign."""
     parts = codes.DATES[year]
     numbers = (rows[list(parts)] * pd.Series(parts)).sum(axis=1).astype(int) % 10_000
@@ -90,8 +91,8 @@ def _dates(rows: pd.DataFrame, year: int) -> "pd.Series[pd.Timestamp]":
 
 
 def _decoded(
-    column: "pd.Series[float]", levels: Iterable[str], groups: Iterable[codes.Codes]
-) -> "pd.Series[str]":
+    column: pd.Series[float], levels: Iterable[str], groups: Iterable[codes.Codes]
+) -> pd.Series[str]:
     pairs = zip(levels, groups, strict=True)
     return column.map({code: level for level, group in pairs for code in group}).astype("str")
 

@@ -1,11 +1,12 @@
 """A survey of the Canadian Election Study as a poll."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping
 
-import pandas as pd
-
 from pollbench import NOT_VOTING, PAST_VOTE, UNDECIDED, Poll, Variable
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.common.ca_results import (
     ELECTIONS,
     OTHER,
@@ -47,7 +48,7 @@ _SEXES = {"female": "female", "male": "male"}
 _NO = {NOT_VOTING: r"\bno$|not eligible|unlikely|not (to )?vote"}
 
 
-def survey_poll(survey: Survey, sizes: "pd.Series[float]") -> Poll:
+def survey_poll(survey: Survey, sizes: pd.Series[float]) -> Poll:
     """The interviews from before election day. `sizes` are the provinces' weights in the nation."""
     year, before, rows = survey.year, year_before(survey.year), survey.answers()
     sat_out = _meaning(rows["voted"], _NO)
@@ -87,7 +88,7 @@ def survey_poll(survey: Survey, sizes: "pd.Series[float]") -> Poll:
     )
 
 
-def _votes(labels: "pd.Series[str]", year: int, asked: int) -> "pd.Series[str]":
+def _votes(labels: pd.Series[str], year: int, asked: int) -> pd.Series[str]:
     """Answers about the election of `year`, as its options or as answers outside them."""
     answers = _meaning(labels, _ANSWERS)
     if len(unread := labels[labels.notna() & answers.isna()]):
@@ -96,14 +97,14 @@ def _votes(labels: "pd.Series[str]", year: int, asked: int) -> "pd.Series[str]":
     return answers.map(options)
 
 
-def _meaning(labels: "pd.Series[str]", patterns: Mapping[str, str]) -> "pd.Series[str]":
+def _meaning(labels: pd.Series[str], patterns: Mapping[str, str]) -> pd.Series[str]:
     def first(label: str) -> str | None:
         return next((k for k, found in patterns.items() if re.search(found, label.lower())), None)
 
     return labels.map({label: first(label) for label in labels.dropna().unique()})
 
 
-def _dates(values: "pd.Series[float]", online: bool) -> "pd.Series[pd.Timestamp]":
+def _dates(values: pd.Series[float], online: bool) -> pd.Series[pd.Timestamp]:
     """From R's days since 1970, ISO text, or numbers written as MDDYY or MDDYYYY."""
     if online:
         return pd.to_datetime(values, unit="D")

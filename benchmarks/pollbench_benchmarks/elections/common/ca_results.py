@@ -1,11 +1,12 @@
 """Canada's federal elections: their dates, parties and votes in the ten provinces."""
 
+from __future__ import annotations
+
 from datetime import date
 from pathlib import Path
 
-import pandas as pd
-
 from pollbench import DataFile
+from pollbench.lazy import pd
 from pollbench_plugins.datasets import ca
 from pollbench_plugins.datasets.parsed import parsed_once
 from pollbench_plugins.datasets.r_files import r_date, r_table
@@ -37,21 +38,19 @@ ELECTIONS = {
         date(2019, 10, 21),
     )
 }
-PROVINCES = pd.DataFrame(
-    [
-        ("NL", "Newfoundland and Labrador", "Atlantic"),
-        ("PE", "Prince Edward Island", "Atlantic"),
-        ("NS", "Nova Scotia", "Atlantic"),
-        ("NB", "New Brunswick", "Atlantic"),
-        ("QC", "Quebec", "Quebec"),
-        ("ON", "Ontario", "Ontario"),
-        ("MB", "Manitoba", "Prairies"),
-        ("SK", "Saskatchewan", "Prairies"),
-        ("AB", "Alberta", "Prairies"),
-        ("BC", "British Columbia", "British Columbia"),
-    ],
-    columns=["area", "name", "region"],
-).set_index("area")
+# Each one's name and region.
+PROVINCES = {
+    "NL": ("Newfoundland and Labrador", "Atlantic"),
+    "PE": ("Prince Edward Island", "Atlantic"),
+    "NS": ("Nova Scotia", "Atlantic"),
+    "NB": ("New Brunswick", "Atlantic"),
+    "QC": ("Quebec", "Quebec"),
+    "ON": ("Ontario", "Ontario"),
+    "MB": ("Manitoba", "Prairies"),
+    "SK": ("Saskatchewan", "Prairies"),
+    "AB": ("Alberta", "Prairies"),
+    "BC": ("British Columbia", "British Columbia"),
+}
 
 OTHER = "Other"
 SUCCESSORS = {"Reform": "Con"}
@@ -97,7 +96,7 @@ def votes() -> dict[int, pd.DataFrame]:
         cast = rows[rows["date"] == day]
         party = cast["party"].where(cast["party"].isin(parties(year)), OTHER)
         table = cast.groupby(["area", party])["votes"].sum().unstack(fill_value=0)
-        table = table.loc[PROVINCES.index, list(parties(year))]
+        table = table.loc[list(PROVINCES), list(parties(year))]
         table.loc[ca.COUNTRY] = table.sum()
         found[year] = table
     return found

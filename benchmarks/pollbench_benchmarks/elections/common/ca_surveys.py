@@ -1,5 +1,7 @@
 """The files of the Canadian Election Study, and the column that holds each answer."""
 
+from __future__ import annotations
+
 import io
 import warnings
 import zipfile
@@ -8,9 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from pollbench import DataFile
+from pollbench.lazy import pd
 from pollbench_plugins.datasets.parsed import parsed_once
 
 # These are read as their value labels, since the codes change from one question to the next.
@@ -148,7 +149,7 @@ def _read_zip(path: Path, names: list[str]) -> tuple[pd.DataFrame, _Labels]:
 def _read_rda(path: Path, names: list[str]) -> tuple[pd.DataFrame, _Labels]:
     import rdata
 
-    def labelled(values: Any, attributes: Mapping[str, Any]) -> "pd.Series[Any]":
+    def labelled(values: Any, attributes: Mapping[str, Any]) -> pd.Series[Any]:
         column = pd.Series(values)
         column.attrs = {code: label for label, code in attributes["labels"].to_series().items()}
         return column

@@ -1,7 +1,8 @@
 """The 64,600 people of the 2016 CCES, offline, from Steven Miller's `stevedata`."""
 
-import pandas as pd
+from __future__ import annotations
 
+from pollbench.lazy import pd
 from pollbench_plugins.datasets import us
 from pollbench_plugins.datasets.offline import rdataset
 

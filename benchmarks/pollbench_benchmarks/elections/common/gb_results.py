@@ -1,10 +1,11 @@
 """Official results of general elections in Great Britain's 632 seats."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
-import pandas as pd
-
 from pollbench import DataFile
+from pollbench.lazy import pd
 from pollbench_plugins.datasets import gb
 
 _FOLDER = "ukparliament/psephology/774c93e64c4d69a5094d0518aef68060c4d74df0/db/data"

@@ -1,12 +1,14 @@
 """The case of estimating every party's share in every seat of Great Britain."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import pandas as pd
-from scipy.special import logit
+import scipy
 
 from pollbench import NOT_VOTING, PAST_VOTE, Case, DataFile, Election, Poll, Task
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.common.gb_results import RESULTS, returns, shares, votes
 from pollbench_plugins.datasets import gb
 from pollbench_plugins.sources import gb_census
@@ -46,7 +48,7 @@ def seat_case(
         shares(past),
         electorate=_by_column(electorate.T) if recalled else {},
     )
-    predictors = past_shares.drop(columns=gb.OTHER).clip(0.01, 0.99).apply(logit)
+    predictors = past_shares.drop(columns=gb.OTHER).clip(0.01, 0.99).apply(scipy.special.logit)
     traits = _census_traits().assign(
         previous_share=past_shares[options[0]], turnout_change=now["valid"] / before["valid"] - 1
     )

@@ -1,10 +1,11 @@
 """The presidential elections since 1960 by party, for a benchmark that spans them."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
-import pandas as pd
-
 from pollbench import NOT_VOTING, DataFile, Election, Poll
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.common.us_results import (
     NOMINEES,
     OTHER,

@@ -1,8 +1,9 @@
 """The US races of 2018: their official results, and the partisan lean of their places."""
 
-import pandas as pd
+from __future__ import annotations
 
 from pollbench import DataFile
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.common.us_results import PARTIES
 from pollbench_plugins.datasets import us
 
@@ -73,7 +74,7 @@ def _ballot_lines(office: str) -> pd.DataFrame:
     return lines.assign(race=codes, state=state, office=office, place=place)
 
 
-def lean_shares() -> "pd.Series[float]":
+def lean_shares() -> pd.Series[float]:
     """By place: the Democratic two-party share that its lean implies in a tied nation."""
     districts, states = (pd.read_csv(f.local(), index_col=0) for f in (DISTRICT_LEANS, STATE_LEANS))
     leans = pd.concat([districts, states.rename(index=us.STATES)])["2018"]

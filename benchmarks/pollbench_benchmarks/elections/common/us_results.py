@@ -1,11 +1,13 @@
 """Official results of US presidential elections."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 
-import pandas as pd
-from scipy.special import logit
+import scipy
 
 from pollbench import NOT_VOTING, PAST_VOTE, DataFile, Election, Variable
+from pollbench.lazy import pd
 from pollbench_plugins.datasets import us
 from pollbench_plugins.datasets.offline import state_table
 
@@ -46,14 +48,16 @@ _ELECTORAL_VOTES_1988 = {
 }  # fmt: skip
 
 
-def two_options(first: "pd.Series[float]") -> dict[str, tuple[float, float]]:
+def two_options(first: pd.Series[float]) -> dict[str, tuple[float, float]]:
     """A result, from the first option's share in each area."""
     return {str(area): (share, 1 - share) for area, share in first.items()}
 
 
 def previous_result(election: Election) -> Mapping[str, Mapping[str, float]]:
     """An earlier two-option result as an area predictor, on the scale of a logit model."""
-    return {"previous": {area: float(logit(s[0])) for area, s in election.result.items()}}
+    return {
+        "previous": {area: float(scipy.special.logit(s[0])) for area, s in election.result.items()}
+    }
 
 
 def votes(year: int) -> pd.DataFrame:
@@ -68,7 +72,7 @@ def votes(year: int) -> pd.DataFrame:
     return pd.DataFrame({**counts, "total": lines.groupby("state_po")["totalvotes"].first()})
 
 
-def trump_share(year: int) -> "pd.Series[float]":
+def trump_share(year: int) -> pd.Series[float]:
     """Trump's share of all votes by state."""
     counts = votes(year)
     return counts["Trump"] / counts["total"]
@@ -106,7 +110,7 @@ def percents_2016() -> pd.DataFrame:
     return state_table("dslabs", "results_us_election_2016")
 
 
-def obama_share_2012() -> "pd.Series[float]":
+def obama_share_2012() -> pd.Series[float]:
     """Obama's share of all votes by state, offline. That table lacks Romney's."""
     results = state_table("pscl", "presidentialElections")
     return results.loc[results["year"] == 2012, "demVote"] / 100

@@ -1,10 +1,11 @@
 """The case of estimating the two-party vote of every state from one national poll."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 
-import pandas as pd
-
 from pollbench import PAST_VOTE, Case, Election, Poll, Task
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.common.us_results import (
     electoral_votes,
     previous_result,
@@ -82,6 +83,6 @@ def regions() -> dict[str, str]:
     return dict(state_table("stevedata", "election_turnout")["region"])
 
 
-def _share(frame: pd.DataFrame, chosen: "pd.Series[bool]") -> "pd.Series[float]":
+def _share(frame: pd.DataFrame, chosen: pd.Series[bool]) -> pd.Series[float]:
     counts, areas = frame["count"], frame["area"]
     return counts.where(chosen, 0).groupby(areas).sum() / counts.groupby(areas).sum()

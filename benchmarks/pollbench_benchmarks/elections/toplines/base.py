@@ -1,5 +1,7 @@
 """The loader that every country shares."""
 
+from __future__ import annotations
+
 import re
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping
@@ -7,10 +9,10 @@ from datetime import date
 from itertools import pairwise
 from typing import ClassVar
 
-import pandas as pd
 from pydantic import Field
 
 from pollbench import Benchmark, Case, Election, Task
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.toplines.campaign import Campaign
 
 _LAST_DAYS, _LEAST_POLLS = 21, 3

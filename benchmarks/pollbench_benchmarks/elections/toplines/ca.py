@@ -1,11 +1,12 @@
 """Canada's campaign polls, as listed on Wikipedia and parsed by Pollster Audit."""
 
+from __future__ import annotations
+
 import json
 from typing import ClassVar
 
-import pandas as pd
-
 from pollbench import DataFile
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.toplines.base import Toplines
 from pollbench_benchmarks.elections.toplines.parlgov import RESULTS, Party, parliaments
 

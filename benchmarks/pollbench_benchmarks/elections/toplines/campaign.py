@@ -1,12 +1,13 @@
 """One election's polls and result, and the rules that turn published figures into `Poll`s."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-import pandas as pd
-
 from pollbench import Election, Poll
+from pollbench.lazy import pd
 
 # The customary least for a published poll. A size under `_LEAST_N` is a slip or a code.
 _ASSUMED_N, _LEAST_N = 1000, 100
@@ -29,7 +30,7 @@ class Campaign:
     listed: list[str]
     rows: pd.DataFrame
 
-    def within(self, days: int) -> "pd.Series[bool]":
+    def within(self, days: int) -> pd.Series[bool]:
         """Whether each row ended in the last so many days."""
         return self.rows["end"] >= pd.Timestamp(self.date - timedelta(days))
 

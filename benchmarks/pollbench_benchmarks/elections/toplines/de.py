@@ -1,11 +1,12 @@
 """Polls for the Bundestag and the parliaments of the Länder."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import ClassVar
 
-import pandas as pd
-
 from pollbench import DataFile
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.toplines.base import Toplines
 from pollbench_plugins.datasets.parsed import parsed_once
 from pollbench_plugins.datasets.r_files import r_table

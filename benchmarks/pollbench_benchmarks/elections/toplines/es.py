@@ -1,10 +1,11 @@
 """Spain's polls, from a file that was made for a university course."""
 
+from __future__ import annotations
+
 from typing import ClassVar
 
-import pandas as pd
-
 from pollbench import DataFile
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.toplines.base import Toplines
 from pollbench_benchmarks.elections.toplines.parlgov import RESULTS, Party, parliaments
 

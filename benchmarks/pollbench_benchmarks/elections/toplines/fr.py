@@ -1,10 +1,11 @@
 """France's polls of first rounds, by bloc, as compiled by Pollsposition."""
 
+from __future__ import annotations
+
 from typing import ClassVar
 
-import pandas as pd
-
 from pollbench import DataFile
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.toplines.base import Toplines
 
 POLLS = DataFile(

@@ -1,11 +1,12 @@
 """Britain's published national polls, from Mark Pack's PollBase as tidied by Jack Bailey."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import ClassVar
 
-import pandas as pd
-
 from pollbench import DataFile
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.toplines.base import Toplines
 from pollbench_plugins.datasets import gb
 from pollbench_plugins.datasets.parsed import parsed_once

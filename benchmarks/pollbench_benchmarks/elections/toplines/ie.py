@@ -1,10 +1,11 @@
 """Ireland's polls, from Tom Louwerse and Stefan Müller's Irish Polling Indicator."""
 
+from __future__ import annotations
+
 from typing import ClassVar
 
-import pandas as pd
-
 from pollbench import DataFile
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.toplines.base import Toplines
 from pollbench_benchmarks.elections.toplines.parlgov import RESULTS, Party, parliaments
 

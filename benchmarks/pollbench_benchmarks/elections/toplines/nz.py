@@ -1,11 +1,12 @@
 """New Zealand's polls, as listed on Wikipedia and scraped by Peter Ellis."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import ClassVar
 
-import pandas as pd
-
 from pollbench import DataFile
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.toplines.base import Toplines
 from pollbench_benchmarks.elections.toplines.parlgov import RESULTS, Party, parliaments
 from pollbench_plugins.datasets.parsed import parsed_once

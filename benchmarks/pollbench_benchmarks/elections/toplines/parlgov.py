@@ -1,10 +1,11 @@
 """Results from ParlGov, which knows a party by a number."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
-import pandas as pd
-
 from pollbench import DataFile
+from pollbench.lazy import pd
 
 RESULTS = DataFile(
     "hdigital/parlgov/0ba28261cf93decd70199d44ebcfea4b77b2d8db"

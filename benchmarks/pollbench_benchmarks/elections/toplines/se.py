@@ -1,10 +1,11 @@
 """Sweden's polls and results, as compiled by Måns Magnusson and contributors."""
 
+from __future__ import annotations
+
 from typing import ClassVar
 
-import pandas as pd
-
 from pollbench import DataFile
+from pollbench.lazy import pd
 from pollbench_benchmarks.elections.toplines.base import Toplines
 from pollbench_plugins.datasets.r_files import r_table
 

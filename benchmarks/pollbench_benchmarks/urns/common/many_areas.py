@@ -10,9 +10,9 @@ from functools import cache, cached_property
 from typing import Annotated
 
 import numpy as np
+import scipy
 from numpy.random import Generator
 from pydantic import Field
-from scipy.special import logit, softmax
 
 from pollbench import Case, Cells, Election, Floats, Poll, Table, Task, Variable
 from pollbench_benchmarks.urns.common.sampling import SampledUrn, SampleSize
@@ -70,7 +70,7 @@ class Nation:
         """Each party's appeal is raised or lowered everywhere until it has its national share."""
         utilities = np.where(_STANDING[:, None], utilities, -np.inf)
         for _ in range(1000):
-            votes: Floats = softmax(utilities, axis=2)
+            votes: Floats = scipy.special.softmax(utilities, axis=2)
             gaps = np.log(national / np.tensordot(self.people / self.people.sum(), votes))
             if np.abs(gaps).max() < 1e-10:
                 break
@@ -107,7 +107,7 @@ class Nation:
 
     def _task(self, poll: Poll, sizes: Floats) -> Task:
         # A share of zero has no logit, so green counts as 1% where it did not stand.
-        logits = logit(np.where(_STANDING, self.previous, 0.01))
+        logits = scipy.special.logit(np.where(_STANDING, self.previous, 0.01))
         return Task(
             date=poll.end,
             areas=(*AREAS, NATION),
@@ -150,7 +150,7 @@ def _people(rng: Generator) -> Floats:
     )
     tilt = urban * (0.6 * RENTS - 0.3 * AGES) + rich * (0.6 * GRADUATE - 0.3 * RENTS)
     sizes = rng.uniform(40_000, 60_000, (len(AREAS), 1))
-    return np.asarray(np.round(sizes * softmax(np.log(typical) + tilt, axis=1)))
+    return np.asarray(np.round(sizes * scipy.special.softmax(np.log(typical) + tilt, axis=1)))
 
 
 def _by_place(rng: Generator, region_sd: float, area_sd: Floats) -> Floats:

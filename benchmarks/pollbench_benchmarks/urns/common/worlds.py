@@ -6,9 +6,9 @@ from datetime import date, timedelta
 from typing import Annotated
 
 import numpy as np
+import scipy
 from numpy.random import Generator
 from pydantic import Field
-from scipy.special import expit, ndtri
 
 from pollbench import Case, Cells, Floats, Poll, Population, Table, Task, Variable
 from pollbench_benchmarks.urns.common.sampling import Ints, SampledUrn
@@ -128,8 +128,10 @@ def electorate(response_logit: Callable[[Table, Floats], Floats]) -> Electorate:
         + np.array([-0.15, 0.3])[education]
         + np.array([1.0, 0.0, -1.0])[party]
     )
-    latent = means[:, None] + ndtri((np.arange(_GROUPS_PER_CELL) + 0.5) / _GROUPS_PER_CELL)
-    response = np.broadcast_to(expit(response_logit(cells, latent)), latent.shape)
+    latent = means[:, None] + scipy.special.ndtri(
+        (np.arange(_GROUPS_PER_CELL) + 0.5) / _GROUPS_PER_CELL
+    )
+    response = np.broadcast_to(scipy.special.expit(response_logit(cells, latent)), latent.shape)
     cell = np.repeat(np.arange(len(cells)), _GROUPS_PER_CELL)
     vote = (latent <= 0).ravel().astype(np.intp)
     return Electorate(cells, cell, vote, shares[cell] / _GROUPS_PER_CELL, response.ravel())

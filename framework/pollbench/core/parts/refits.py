@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import linalg, sparse
 
 from pollbench.core.parts.chain import Chances, Model, Stage
 from pollbench.core.table import Floats, Ints, Table, Variable
@@ -84,11 +84,13 @@ def _features(names: Sequence[str], stage: Stage, matrix: Matrix) -> Callable[[T
                 values[:, j] = cells.known(name)
                 columns[:, j] += cells[name].clip(0)
         rows = np.arange(0, values.size + 1, len(names), dtype=np.int32)
-        x = sparse.csr_array((values.ravel(), columns.ravel(), rows), (len(cells), starts[-1]))
+        x = scipy.sparse.csr_array(
+            (values.ravel(), columns.ravel(), rows), (len(cells), starts[-1])
+        )
         return x.toarray() if dense else x
 
     if matrix != "full-rank":
         return features
     # A rotation, since dropping a level of each variable would make the order of levels matter.
-    axes = linalg.orth(features(stage.cells).T, 1e-9)
+    axes = scipy.linalg.orth(features(stage.cells).T, 1e-9)
     return lambda cells: features(cells) @ axes

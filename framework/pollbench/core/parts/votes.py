@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import sparse
 
 from pollbench.core.answer import Answer
 from pollbench.core.parts.bootstrap import redrawn, replicates_for
@@ -59,7 +59,9 @@ def area_draws(
     means = np.zeros((len(frame), options)) if SQUARES.name in frame else None
     for rows in chunks(frame, draws):
         areas, at = np.unique(place[rows], return_inverse=True)
-        weights = sparse.csr_array((shares[rows].astype(np.float32), (at, np.arange(len(rows)))))
+        weights = scipy.sparse.csr_array(
+            (shares[rows].astype(np.float32), (at, np.arange(len(rows))))
+        )
         for answer, chances in chain.chances(frame.take(rows)):
             if answer < options:
                 totals[areas, :, answer] += np.asarray(weights @ chances)

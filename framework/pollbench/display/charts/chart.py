@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from pollbench.core.errors import InputError
+from pollbench.lazy import missing_extra
 
 if TYPE_CHECKING:
     import altair
@@ -62,6 +63,8 @@ class Chart:
 
     def to_altair(self) -> "altair.TopLevelMixin":
         """The same chart as an Altair object, to restyle or combine."""
+        if advice := missing_extra("altair"):
+            raise InputError(f"to_altair {advice}")
         import altair
 
         return altair.Chart.from_dict(self._titled())

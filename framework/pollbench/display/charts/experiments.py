@@ -40,7 +40,7 @@ def sweep(
             require_known(f"{kind} of a sweep:", {str(chart[place]) for chart in found}, name)
             found = [chart for chart in found if chart[place] == name]
     if not found:
-        raise NoChart("The run has no sweep, such as -e 'mubp:phi=[0,0.5,1]', that was scored")
+        raise NoChart('The run has no sweep, such as -e "mubp:phi=[0,0.5,1]", that was scored')
     return found[0][2]
 
 

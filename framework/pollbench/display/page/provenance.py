@@ -1,9 +1,9 @@
 """Where a run's figures came from, and how to get them again."""
 
-import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from pollbench.core.shell import quoted
 from pollbench.display.grid import Grid, words
 from pollbench.display.page.parts import CodeBlock, Fold, Part, Section
 
@@ -27,12 +27,12 @@ def command(info: Mapping[str, Any]) -> str:
         line += [word for name in names for word in (flag, name)]
     line += ["--seed", str(info["seed"])]
     line += ["--replicates", str(info["replicates"])] if info["replicates"] else []
-    return shlex.join(line if info["twins"] else [*line, "--no-twins"])
+    return quoted(*line, *([] if info["twins"] else ["--no-twins"]))
 
 
 def provenance(info: Mapping[str, Any]) -> Section:
     """The command, the seed, the versions and the data's credits."""
-    fetch = shlex.join(["pollbench", "fetch", *info["benchmarks"]]) + "\n" if info["data"] else ""
+    fetch = quoted("pollbench", "fetch", *info["benchmarks"]) + "\n" if info["data"] else ""
     versions = ", ".join(f"{name} {version[:19]}" for name, version in info["versions"].items())
     parts: list[Part] = [
         CodeBlock(fetch + command(info)),

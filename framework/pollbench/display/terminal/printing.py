@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 import pandas as pd
-from rich.table import Table
 
 from pollbench.display.charts.colours import Colours
 from pollbench.display.grid import Grid, counts, words
@@ -104,19 +103,3 @@ def print_laws(laws: pd.DataFrame) -> None:
     """Print the table of `check`."""
     names = [words(name, laws[name]) for name in ("law", "status")]
     show(*render(Grid("", names + [counts(name, laws[name]) for name in ("examples", "refused")])))
-
-
-def print_plugins(plugins: pd.DataFrame) -> None:
-    """Print a list of each kind of plugin, with descriptions hanging beside the names."""
-    for kind, rows in plugins.groupby("kind", sort=False):
-        layout = Table(box=None, show_header=False)
-        layout.add_column(overflow="fold", min_width=19)
-        layout.add_column(overflow="fold")
-        for row in rows.to_dict("records"):
-            description = plain(row["description"])
-            if row["status"] != "ready":
-                description.append(f" [{row['status']}]", "yellow")
-            if row["parameters"]:
-                description.append("\n").append(plain(row["parameters"], "dim"))
-            layout.add_row(plain(row["name"]), description)
-        show(plain(f"{kind}s".capitalize(), "bold"), layout)

@@ -15,6 +15,7 @@ from pollbench.harness.workers.executors import Executor
 from pollbench.harness.workers.limits import WorkerSettings
 from pollbench.harness.workers.pool import run_in_worker
 from pollbench.harness.workers.protocol import JobReport, JobRequest
+from pollbench.lazy import missing_extra
 
 _CONNECT_SECONDS = 20
 
@@ -23,12 +24,10 @@ class DaskExecutor(Executor):
     """Uses the Dask scheduler at `address`. Every machine must have the run's own `packages`."""
 
     def __init__(self, address: str, settings: WorkerSettings, packages: Iterable[str]) -> None:
-        try:
-            import distributed
-        except ImportError:
-            raise InputError(
-                "A scheduler needs the extra pollbench[dask]: pip install distributed"
-            ) from None
+        if advice := missing_extra("dask"):
+            raise InputError(f"A scheduler {advice}")
+        import distributed
+
         self._dask: Any = distributed
         self._address, self._settings, self._packages = address, settings, list(packages)
         with ExitStack() as stack:

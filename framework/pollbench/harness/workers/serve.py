@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Event
 
+from pollbench.core.process import start_quickly
+
 # Set in a worker, and in no other process.
 in_worker = Event()
 
@@ -21,6 +23,7 @@ def serve() -> None:
         # If Linux runs out of memory, it should kill a worker and not the run.
         Path("/proc/self/oom_score_adj").write_text("1000")
 
+    start_quickly()
     from pollbench.harness.workers.protocol import run_job
 
     in_worker.set()

@@ -15,17 +15,12 @@ from pollbench.user_data.readers.sheet import Sheet
 
 
 def read_delimited(name: str, text: str, header: Sequence[str]) -> Sheet:
-    from clevercsv import Detector
-
     text = io.StringIO(text, newline=None).read()
     require_within("rows", text.count("\n") - 1, name)
     if not text.strip():
         raise InputError(f"{name} is empty")
     top = "".join(islice(filter(str.strip, io.StringIO(text)), TOP_ROWS))
-    dialect = Detector().detect(top, delimiters=list(",;\t|"))
-    if dialect is None:
-        raise InputError(f"{name} has no columns that commas, semicolons or tabs separate")
-    delimiter = dialect.delimiter or ","  # One column has none.
+    delimiter = _delimiter(name, top)
     spaced = ', "' in top or '; "' in top
     try:
         grid = _grid(name, text, delimiter, spaced)
@@ -41,6 +36,18 @@ def read_delimited(name: str, text: str, header: Sequence[str]) -> Sheet:
         padded = 2 * top.count(f"{delimiter} ") > top.count(delimiter)
         _require_no_rows_in_cells(name, cells, re.escape(delimiter) + ("" if padded else "(?! )"))
     return Sheet(name, cells, delimiter=delimiter)
+
+
+def _delimiter(name: str, top: str) -> str:
+    # With no rival to the comma, there is no need of a library that takes 0.1 s to import.
+    if not any(rival in top for rival in ";\t|"):
+        return ","
+    from clevercsv import Detector
+
+    dialect = Detector().detect(top, delimiters=list(",;\t|"))
+    if dialect is None:
+        raise InputError(f"{name} has no columns that commas, semicolons or tabs separate")
+    return dialect.delimiter or ","  # One column has none.
 
 
 def _grid(name: str, text: str, delimiter: str, spaced: bool) -> pd.DataFrame:

@@ -8,6 +8,8 @@ from typing import get_args
 import pandas as pd
 
 from pollbench.core.errors import InputError, require_known, unknown
+from pollbench.core.shell import quoted
+from pollbench.lazy import missing_extra
 from pollbench.user_data.readers.delimited import read_delimited
 from pollbench.user_data.readers.header import below_header, sheet_from_frame
 from pollbench.user_data.readers.labelled import read_spss, read_stata
@@ -118,7 +120,7 @@ def _workbook(path: Path, worksheet: str, header: Sequence[str]) -> Sheet:
         if len(tables) > 1:
             raise InputError(
                 f"{path} has the {len(tables)} sheets {', '.join(repr(s.name) for s in tables)}. "
-                f"Name one, as in '{path}#{tables[0].name}'"
+                f"Name one, as in {quoted(f'{path}#{tables[0].name}')}"
             )
         name = f"{path}#{worksheet}" if worksheet else str(path)
         require_size(tables[0].total_height, tables[0].total_width + 1, name)
@@ -130,6 +132,8 @@ def _workbook(path: Path, worksheet: str, header: Sequence[str]) -> Sheet:
 
 
 def _parquet(path: Path) -> Sheet:
+    if advice := missing_extra("parquet"):
+        raise InputError(f"Reading {path} {advice}")
     from pyarrow import parquet  # type: ignore[import-untyped,unused-ignore]
 
     about = parquet.read_metadata(path)  # type: ignore[no-untyped-call,unused-ignore]

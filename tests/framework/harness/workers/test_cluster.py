@@ -175,5 +175,5 @@ def test_a_source_that_kills_dask_workers_in_an_urn_costs_only_its_own_rows(
 
 def test_without_dask_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(pb.InputError, match=r"pollbench\[dask\]"):
+    with pytest.raises(pb.InputError, match=r"\.\[dask\]"):
         run("urn-fair", estimators="unweighted", scheduler="tcp://127.0.0.1:1")

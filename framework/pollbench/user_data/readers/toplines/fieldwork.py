@@ -9,6 +9,7 @@ from typing import Self
 import pandas as pd
 
 from pollbench.core.errors import InputError
+from pollbench.core.shell import quoted
 from pollbench.user_data.readers.dates import FOOTNOTE, periods
 from pollbench.user_data.readers.limits import require_within
 from pollbench.user_data.readers.sheet import Sheet, each, list_rows
@@ -53,7 +54,7 @@ def read_dated_rows(sheet: Sheet, columns: Mapping[str, str]) -> DatedRows:
     sheet = strip_marks(sheet, FOOTNOTE, *footnoted)
     end, start = roles["date"], roles.get("start", roles["date"])
     for column in (end, start):
-        skip = f"To skip such rows: --where '`{column}` > \"1900-01-01\"'"
+        skip = _to_skip(column, "'1900-01-01'")
         sheet.require(column, ~sheet.blank(column), f"where a date is needed. {skip}")
     ends, starts = periods(sheet, end, start)
     days = ends.assign(start=starts["start"])
@@ -86,7 +87,7 @@ def read_fieldwork(rows: DatedRows, area: str, election_of: ElectionOf) -> pd.Da
     found["n"] = bare.numbers(size, whole=True)
     suffixes = each(lambda cell: re.sub(r".*\d\W*", "", label(cell)), sheet.cells[size])
     worded = any(map(str.isalpha, suffixes[found["n"].notna()]))  # A filter cannot read those.
-    skip = "" if worded else f". To skip such rows: --where '`{size}` > 0'"
+    skip = "" if worded else f". {_to_skip(size, '0')}"
     sheet.require(size, found["n"] >= 1, f"where a sample size is needed{skip}")
     bases = rows.labels("base")
     found["base"] = each(_base_rank, bases.where(bases != "", suffixes)).astype(int)
@@ -168,3 +169,7 @@ def same_figures(polls: pd.DataFrame, shares: pd.DataFrame, *also: str) -> "pd.S
     """Whether an earlier row has the same race, dates, size, base and shares, and these too."""
     columns = ["race", "start", "end", "n", "base", *also]
     return pd.concat([polls[columns], shares], axis=1, ignore_index=True).duplicated()
+
+
+def _to_skip(column: str, least: str) -> str:
+    return f"To skip such rows: --where {quoted(f'`{column}` > {least}')}"

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pollbench.core.errors import InputError
+from pollbench.core.shell import quoted
 from pollbench.user_data.readers.sheet import listing
 from pollbench.user_data.readers.toplines.columns import is_other
 
@@ -106,8 +107,8 @@ def require_standing(name: str, polls: pd.DataFrame, shares: pd.DataFrame) -> No
         if gone and not grown > shares[option].mean() / 2:
             raise InputError(
                 f"{name}: no poll after {last} lists {option!r}: {listing('row', since.index)}. "
-                f"If it has left the race, give --withdrawn {option!r}. If it still stands, name "
-                "every option with --option"
+                f"If it has left the race, give --withdrawn {quoted(option)}. If it still stands, "
+                "name every option with --option"
             )
 
 
