@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import pollbench as pb
+from pollbench.display.terminal.printing import print_run
 from support import cli, entry
 
 
@@ -38,6 +39,30 @@ def test_it_runs_offline_and_fits_100_columns(first_run):
     assert set(pb.leaderboard(folder)["benchmark"]) == {
         *["us-2016-recall", "us-2016-toplines", "urn-fair", "urn-drift", "urn-mar", "urn-mnar"]
     }
+
+
+@pytest.mark.parametrize("columns", [80, 100])
+def test_it_prints_70_lines_at_most(first_run, columns, capsys, monkeypatch):
+    result, folder = first_run
+    monkeypatch.setenv("COLUMNS", str(columns))
+    print_run(pb.Results.load(folder))
+    printed = capsys.readouterr().out
+    assert printed.split() == result.stdout.split()
+    lines = (printed + result.stderr.replace(str(folder), "results/run-1")).splitlines()
+    # A progress bar is drawn to the terminal's width.
+    assert sum(1 if "━" in line else -(-len(line) // columns) or 1 for line in lines) <= 70
+
+
+def test_it_gives_the_answer_first_and_keeps_its_warnings(first_run):
+    result, folder = first_run
+    text = " ".join(result.stdout.split())
+    assert text.startswith("For one poll, over 25 elections")
+    assert "us-2016-recall was polled after the vote" in text
+    assert re.search(r"Entries not ranked here: (\d+ with hindsight, )?\d+ with gaps", text)
+    assert re.search(r" raking \S+/education \+\d ", text)
+    assert "ema:of=raking" not in text
+    assert f"For every entry: pollbench leaderboard {folder}" in result.stderr
+    assert "ema:of=raking" in cli("leaderboard", folder).stdout
 
 
 def test_the_check_figures_of_2016(row):

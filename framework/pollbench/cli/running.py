@@ -63,7 +63,7 @@ def run_command(
 ) -> None:
     """Score estimators and sources on benchmarks, and print the leaderboard."""
     from pollbench.display.remarks import run_problems
-    from pollbench.display.terminal.printing import print_results
+    from pollbench.display.terminal.printing import print_run
 
     days = [word.strip() for given in days_before or () for word in given.split(",")]
     if odd := [word for word in days if not word.isdecimal()]:
@@ -74,10 +74,12 @@ def run_command(
     with _resumable(out, (asked, covariates, days)) as out:
         # The report is written below, so that its failure cannot lose the leaderboard.
         results = pollbench.run(**given, out=out, report=False)
-    print_results(pollbench.overall(results) if league else results.leaderboard, results)
+    cut = print_run(results)
     for problem in run_problems(results):
         note(problem)
     note(f"Results are in {out}")
+    if cut:
+        note(f"For every entry: pollbench leaderboard {quoted(out)}")
     note("For the standings across elections: pollbench leaderboard")
     for line in _next_steps(results, out):
         note(line)
@@ -104,11 +106,11 @@ def _next_steps(results: "pollbench.Results", folder: Path) -> Iterator[str]:
 
     answered = results.estimates[results.estimates["status"] == "ok"]
     steps = {
-        "seats": (answered["called"].notna().any(), "seat totals and win probabilities"),
+        "seats": (answered["called"].notna().any(), "seats and chances of winning"),
         "swing": (not results.swing.empty, "swing slopes"),
         "validate": (
             (answered.groupby("benchmark")["area"].nunique() >= FEWEST_POINTS).any(),
-            "the largest misses, and what errors move with",
+            "the largest misses",
         ),
     }
     for command, (applies, what) in steps.items():

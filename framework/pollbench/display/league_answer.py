@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 import pandas as pd
 
 from pollbench.core.leagues import DEMOGRAPHICS, NONE, WITH_PAST_VOTE
-from pollbench.display.tables.glossary import sound
+from pollbench.display.choosing import folded
+from pollbench.display.tables.glossary import held
 from pollbench.display.tables.leagues import extent
-from pollbench.display.wording import EntryRow, in_words
+from pollbench.display.wording import EntryRow, count, in_words
 
 Mark = Callable[[str], str]
 _OPENINGS = {
@@ -21,15 +22,19 @@ _WITH = {NONE: "", DEMOGRAPHICS: " with demographics", WITH_PAST_VOTE: " with pa
 _MOST_NAMED = 8
 
 
-def league_answers(overall: pd.DataFrame, mark: Mark = str) -> Iterator[str]:
-    """A paragraph for each league of `overall`. `mark` sets off a name."""
+def league_answers(overall: pd.DataFrame, mark: Mark = str, short: bool = False) -> Iterator[str]:
+    """A paragraph for each league of `overall`, or a `short` one. `mark` sets off a name."""
     for league, table in overall.groupby("league", sort=False):
         opening = f"{_OPENINGS[str(league)]}, over {extent(table)}"
-        ranked = table[table["rank"].notna()].to_dict("records")
+        ranked = folded(table[table["rank"].notna()]).to_dict("records")
         if not ranked:
             yield f"{opening}, no estimator has a rank by score."
             continue
-        sentences = [f"{opening}, {_lead(ranked, mark)}", _trust(ranked[0])]
+        trust = f"Its 95% intervals{held(ranked[0])}."
+        if short:
+            yield f"{opening}, {_short_lead(ranked, mark)} {trust}"
+            continue
+        sentences = [f"{opening}, {_lead(ranked, mark)}", trust]
         sentences.append(_smallest(table, ranked[0], mark))
         if table["tested"].any() and table["pollster_elections"].any():
             sentences += _adjustments(table, mark)
@@ -51,15 +56,22 @@ def _lead(ranked: Sequence[EntryRow], mark: Mark) -> str:
     if not first["tested"]:
         return f"{words}. Too few elections were run to test that."
     words += f" (95% interval {first['relative_lower']:.2f} to {first['relative_upper']:.2f})."
-    rivals = dict.fromkeys(row["estimator"] for row in rest if row["tied"])
-    if names := [mark(name) for name in rivals if name != first["estimator"]]:
+    if names := list(map(mark, _rivals(ranked))):
         return f"{words} It cannot be told from {in_words(names, 2)}."
     return f"{words} Every other estimator is clearly behind." if rest else words
 
 
-def _trust(leader: EntryRow) -> str:
-    held = f"{'' if sound(leader['coverage']) else 'only '}{leader['coverage']:.0%} of the time"
-    return f"Its 95% intervals, {_points(leader['width'])} points wide, held the truth {held}."
+def _short_lead(ranked: Sequence[EntryRow], mark: Mark) -> str:
+    words = f"{_name(ranked[0], mark)} leads"
+    if not ranked[0]["tested"]:
+        return f"{words}, untested."
+    rivals = _rivals(ranked)
+    return f"{words}, tied with {count(len(rivals), 'other')}." if rivals else f"{words} clearly."
+
+
+def _rivals(ranked: Sequence[EntryRow]) -> list[str]:
+    """The other estimators that cannot be told from the leader."""
+    return list(dict.fromkeys(row["estimator"] for row in ranked if row["tied"]))[1:]
 
 
 def _smallest(table: pd.DataFrame, leader: EntryRow, mark: Mark) -> str:
@@ -83,8 +95,12 @@ def _adjustments(table: pd.DataFrame, mark: Mark) -> Iterator[str]:
     every = every.sort_values("estimator", kind="stable")
     if len(plain := every[every["error_rank"].notna()]):
         yield f"{_against_pollster(plain, mark)}."
-    if len(held := plain["coverage"].dropna()):
-        yield f"Their intervals held the truth {held.min():.0%} to {held.max():.0%} of the time."
+    if len(given := plain.dropna(subset="coverage")):
+        cover, width = given["coverage"], given["width"]
+        yield (
+            f"Their intervals, {_points(width.min())} to {_points(width.max())} points wide, held "
+            f"the truth {cover.min():.0%} to {cover.max():.0%} of the time."
+        )
     if len(recalled := plain[plain["past_vote_gain"].notna()]):
         yield _past_vote(recalled, mark)
     if unranked := _names(every[~every["estimator"].isin(plain["estimator"])], mark):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from pollbench.display.wording import count
+from pollbench.display.wording import count, in_words
 from pollbench.results.results import Results
 
 if TYPE_CHECKING:
@@ -23,6 +23,15 @@ def run_problems(results: Results) -> Iterator[str]:
         yield f"No twin urn for {name}: {reason}"
     for failure in results.failures:
         yield f"Failed: {failure}"
+
+
+def after_the_vote(results: Results) -> Iterator[str]:
+    """A warning of the benchmarks whose polls were taken once the result was known, if any."""
+    rows = results.estimates[["benchmark", "urn", "date", "election"]]
+    late = rows.loc[~rows["urn"] & (rows["date"] > rows["election"]), "benchmark"]
+    if names := list(late.unique()):
+        verb = "was" if len(names) == 1 else "were"
+        yield f"Caution: {in_words(names, len(names))} {verb} polled after the vote."
 
 
 def poll_remarks(found: "Adjustment | Averages") -> Iterator[str]:

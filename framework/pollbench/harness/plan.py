@@ -213,6 +213,7 @@ class Plan:
         files = [file for plugin in self.plugins for file in plugin.all_files]
         files = [file for file in files if not isinstance(attempt(file.local), Unanswered)]
         credits = {f.credit for f in files} | {c for p in self.plugins for c in p.all_credits}
+        methods = within([*estimators.values(), *self._used_sources.values()], Plugin)
         return {
             "seed": self.seed,
             "replicates": self.replicates,
@@ -234,7 +235,9 @@ class Plan:
             },
             "data": {file.path: file.sha256 for file in files},
             "credits": sorted(credits - {""}),
-            "descriptions": {label: p.summary for label, p in self.benchmarks.items()},
+            # A report looks up the estimators and sources that are installed.
+            "descriptions": {p.name: p.summary for p in methods if self.is_ad_hoc(p)}
+            | {label: p.summary for label, p in self.benchmarks.items()},
             "named": self._named,
             "broken_plugins": self._registry.broken,
         }

@@ -9,7 +9,7 @@ from pollbench.core.errors import InputError, require_known
 from pollbench.core.leagues import LEAGUES, URN_LEAGUES
 from pollbench.results.election_scores import election_scores
 from pollbench.results.leagues import RANKED_BY, league_table
-from pollbench.results.results import Results, opened
+from pollbench.results.results import Results, kept, opened
 from pollbench.results.selection import Names, matching
 from pollbench.results.standings import shipped_scores
 
@@ -27,10 +27,21 @@ def overall(
     - `rank_by`: the figure to rank by, such as `score`, `mae` or `coverage`.
     """
     require_known("column to rank a league by", RANKED_BY, rank_by)
+    results = None if results is None else opened(results)
+    if results is not None and (league, rank_by) == (None, "score"):
+        return _by_score(results).copy()
+    return _overall(results, league, rank_by)
+
+
+@kept
+def _by_score(results: Results) -> pd.DataFrame:
+    return _overall(results, None, "score")
+
+
+def _overall(results: Results | None, league: str | None, rank_by: str) -> pd.DataFrame:
     if results is None:
         scores, named = shipped_scores(), ()
     else:
-        results = opened(results)
         scores = pd.concat([election_scores(results), results.standings], ignore_index=True)
         named = results.info.get("named", {}).get("estimators", ())
     if league is not None:

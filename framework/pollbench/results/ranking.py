@@ -1,6 +1,8 @@
 """The leaderboard's ranks and their uncertainty. An entry that skips an area has no rank."""
 
 from collections import Counter
+from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from pollbench.core.errors import require_known
 from pollbench.core.intervals import Z95
 from pollbench.core.table import Floats
 from pollbench.results import summary
-from pollbench.results.summary import BEST, ENTRY, MEANS, OF_DRAWS, URN_FIGURES, URN_MEANS
+from pollbench.results.summary import BEST, ENTRY, MEANS, OF_DRAWS, URN_FIGURES, URN_MEANS, Entry
 from pollbench.results.uncertainty import Loss, Versions, share_interval
 
 
@@ -65,7 +67,7 @@ def places(losses: ArrayLike) -> Floats:
     return np.asarray(pd.Series(np.asarray(losses, float)).round(10).rank(method="min"))
 
 
-def _keys(entries: list[dict[str, Any]]) -> list[tuple[str, ...]]:
+def _keys(entries: list[dict[str, Any]]) -> list[Entry]:
     return [tuple(entry[column] for column in ENTRY) for entry in entries]
 
 
@@ -73,31 +75,21 @@ def _table(estimates: pd.DataFrame, twins: pd.DataFrame, rank_by: str) -> list[d
     """The rows of one benchmark and level: those ranked, those with hindsight, then the rest."""
     areas = summary.by_area(estimates)
     polled = areas[areas["unweighted_mae"].notna()]
-    total = len(polled[["case", "area"]].drop_duplicates())
-    areas_of, twins_of = dict(list(polled.groupby(ENTRY))), dict(list(twins.groupby(ENTRY)))
-    failures = areas.groupby(ENTRY)["failed"].sum().to_dict()
-    entries = []
-    for key, rows in estimates.groupby(ENTRY):
-        scored = areas_of.get(key, polled[:0])
-        entry: dict[str, Any] = dict(zip(ENTRY, key, strict=True)) | summary.entry_figures(scored)
-        entry |= {"areas": total, "failed": failures[key], "by_area": scored}
-        entry |= {"tied": False, "tested": False}
-        entry |= {name: bool(rows[name].any()) for name in ("hindsight", "urn")}
-        if entry["urn"]:
-            # An urn is its own twin, so its areas are given the columns of the twins' table.
-            twin = scored.rename(columns={"election": "replicate", "coverage": "covered"})
-            twin = twin.assign(intervals=twin["covered"].notna(), asked=1, case="")
-            entry |= summary.coverage_in_urn(twin)
-            entry |= summary.urn_figures(rows[rows["unweighted"].notna()])
-            entry |= summary.errors_in_urn(scored)
-        elif key in twins_of:
-            entry |= summary.coverage_in_urn(twins_of[key])
-        entry["reason"] = _unranked(entry, rows, rank_by)
-        entries.append(entry)
-    versions = Versions(polled, estimates[estimates["unweighted"].notna()])
+    rows = estimates[estimates["unweighted"].notna()]
+    found = _figures(estimates, polled, rows, twins)
+    entries = list(found.values())
+    missed = rows.loc[rows["status"] != "ok", [*ENTRY, "case", "area", "status", "reason"]]
+    missed = missed.drop_duplicates([*ENTRY, "case", "area"])
+    reasons = dict(summary.each_entry(missed.set_index(ENTRY)[["status", "reason"]]))
+    for key, entry in found.items():
+        entry["reason"] = _unranked(entry, reasons.get(key, {"status": (), "reason": ()}), rank_by)
+    versions = Versions(polled, rows)
     _add_coverage_intervals([entry for entry in entries if entry["intervals"]], versions)
     whole = [entry for entry in entries if entry["answered"] == entry["areas"] > 0]
-    summary.count_best(whole)
+    if whole:
+        compared = polled.merge(pd.DataFrame(whole, columns=[*ENTRY, "hindsight"]))
+        for key, counts in summary.count_best(compared):
+            found[key] |= counts
     ranked = []
     for hindsight in (False, True):
         rivals = [entry for entry in whole if entry["hindsight"] == hindsight]
@@ -110,19 +102,41 @@ def _table(estimates: pd.DataFrame, twins: pd.DataFrame, rank_by: str) -> list[d
     )
 
 
-def _unranked(entry: dict[str, Any], rows: pd.DataFrame, rank_by: str) -> str:
+def _figures(
+    estimates: pd.DataFrame, polled: pd.DataFrame, rows: pd.DataFrame, twins: pd.DataFrame
+) -> dict[Entry, dict[str, Any]]:
+    """Each entry's figures, from the `polled` areas and the `rows` of estimates behind them."""
+    facts = estimates.groupby(ENTRY)[["hindsight", "urn"]].any()
+    failed = estimates[estimates["status"] == "failed"].drop_duplicates([*ENTRY, "case", "area"])
+    facts = facts.assign(failed=failed.groupby(ENTRY).size().reindex(facts.index, fill_value=0))
+    total = len(polled[["case", "area"]].drop_duplicates())
+    facts = facts.assign(areas=total, answered=0, intervals=0, mae=np.nan, tied=False, tested=False)
+    entries: list[dict[Any, Any]] = facts.reset_index().to_dict("records")
+    found = dict(zip(_keys(entries), entries, strict=True))
+    figures = [summary.entry_figures(polled)]
+    if facts["urn"].any():
+        # An urn is its own twin, so its areas are given the columns of the twins' table.
+        twins = polled.rename(columns={"election": "replicate", "coverage": "covered"})
+        twins = twins.assign(intervals=twins["covered"].notna(), asked=1, case="")
+        figures += [summary.urn_figures(rows), summary.errors_in_urn(polled)]
+    for key, more in chain(*figures, summary.coverage_in_urn(twins)):
+        found.get(key, {}).update(more)
+    return found
+
+
+def _unranked(entry: dict[str, Any], missed: Mapping[str, Any], rank_by: str) -> str:
     """Why an entry has no rank, or nothing if it has one."""
     if not entry["areas"]:
         return "no area has a poll to compare with"
     if entry["answered"] < entry["areas"]:
-        return _commonest_reason(rows, int(entry["areas"] - entry["answered"]))
+        return _commonest_reason(missed, int(entry["areas"] - entry["answered"]))
     if rank_by in URN_FIGURES and not entry["urn"]:
         return f"{rank_by} is measured only in an urn"
     if rank_by in _NEED_INTERVALS and not entry["intervals"]:
         return "it gives no interval, so it is ranked by error only"
     if rank_by in _NEED_INTERVALS and entry["intervals"] < entry["areas"]:
         return f"{rank_by} needs an interval in every area"
-    if rank_by in OF_DRAWS and entry["by_area"][rank_by].hasnans:
+    if rank_by in OF_DRAWS and entry[f"{rank_by}_areas"] < entry["areas"]:
         return f"{rank_by} needs draws in every area"
     given, asked = entry.get("urn_intervals", 0), entry.get("urn_asked", 0)
     if rank_by == "urn_coverage" and given < asked:
@@ -132,14 +146,12 @@ def _unranked(entry: dict[str, Any], rows: pd.DataFrame, rank_by: str) -> str:
     return ""
 
 
-def _commonest_reason(rows: pd.DataFrame, unanswered: int) -> str:
+def _commonest_reason(missed: Mapping[str, Any], unanswered: int) -> str:
     """Why areas went unanswered, errors first, with how many share the reason if not all do."""
-    missed = rows[(rows["status"] != "ok") & rows["unweighted"].notna()]
-    missed = missed.drop_duplicates(["case", "area"])
-    failed = missed[missed["status"] == "failed"]
-    reasons = Counter((missed if failed.empty else failed)["reason"])
-    if failed.empty:
-        reasons["its source does not cover every case"] = unanswered - len(missed)
+    pairs = zip(missed["status"], missed["reason"], strict=True)
+    if not (reasons := Counter(reason for status, reason in pairs if status == "failed")):
+        reasons = Counter(missed["reason"])
+        reasons["its source does not cover every case"] = unanswered - len(missed["reason"])
     reason, count = reasons.most_common(1)[0]
     if count == unanswered:
         return str(reason) or "no reason was given"

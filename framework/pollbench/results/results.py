@@ -1,10 +1,11 @@
 """The results of a run, in memory and as a folder."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -17,6 +18,7 @@ from pollbench.results.schemas import TABLES
 from pollbench.results.storage import read_table, write_table
 from pollbench.results.summary import ENTRY
 
+T = TypeVar("T")
 # A parameter's column has one name in every table, so it avoids the names of them all.
 _TAKEN = frozenset([*TABLES["estimates"], *COLUMNS, "league", "elections", "gaps"])
 
@@ -109,6 +111,19 @@ class Results:
                 "entry, case, area and option as an earlier row"
             )
         return cls(**tables, info=info)
+
+
+def kept(summarise: Callable[[Results], T]) -> Callable[[Results], T]:
+    """Work out a summary once for each `Results`, as its folder, page and printout share it."""
+    found: WeakKeyDictionary[Results, T] = WeakKeyDictionary()
+
+    @wraps(summarise)
+    def once(results: Results) -> T:
+        if results not in found:
+            found[results] = summarise(results)
+        return found[results]
+
+    return once
 
 
 def opened(results: Results | str | Path) -> Results:

@@ -1,10 +1,15 @@
-"""Each entry's figures on one benchmark, from its scored areas."""
+"""Each entry's figures on one benchmark, from its scored areas.
 
+Pandas works on all the entries at once, and NumPy on each: a call of pandas for each is too slow.
+"""
+
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pollbench.core.table import Floats
 from pollbench.scores import covered
 
 ENTRY = ["estimator", "source", "covariates"]
@@ -13,11 +18,14 @@ MEANS = ["mae", "pseudo_rmse", "coverage", "width", "score", "called", *OF_DRAWS
 URN_FIGURES = ["bias", "empirical_sd", "mean_se", "debiased_coverage"]
 URN_MEANS = ["mae", "pbr", "pseudo_rmse", "width", "score", "called", *OF_DRAWS]
 BEST = ["best_pbr", "best_stable_pbr", "best_pseudo_rmse"]
+Entry = tuple[str, ...]
+Figures = Iterator[tuple[Entry, dict[str, Any]]]
 
 
 def by_area(rows: pd.DataFrame) -> pd.DataFrame:
     """One row for each entry, case and area: options are averaged first."""
-    figures = rows.assign(
+    key = [*ENTRY, "election", "case", "area"]
+    figures = rows[[*key, "pbr_unstable", "pseudo_rmse", "called", *OF_DRAWS]].assign(
         answered=rows["status"] == "ok",
         failed=rows["status"] == "failed",
         mae=(rows["estimate"] - rows["truth"]).abs(),
@@ -28,7 +36,6 @@ def by_area(rows: pd.DataFrame) -> pd.DataFrame:
         score=rows["score"].where(rows["lower"].notna()),
     )
     columns = ["answered", "failed", "unweighted_mae", "pbr_unstable", *MEANS]
-    key = [*ENTRY, "election", "case", "area"]
     return figures.groupby(key, sort=False)[columns].mean().reset_index()
 
 
@@ -40,90 +47,108 @@ def ratio_parts(name: str, areas: pd.DataFrame) -> tuple["pd.Series[float]", "pd
     return areas[name], areas[name].notna().astype(float)
 
 
-def entry_figures(areas: pd.DataFrame) -> dict[str, float]:
-    """One entry's counts and means over the areas it answered."""
-    figures = {"answered": areas["answered"].sum(), "intervals": areas["coverage"].count()}
-    for name in [*MEANS, "pbr"]:
-        top, bottom = ratio_parts(name, areas)
-        figures[name] = top.sum() / bottom.sum() if bottom.sum() else np.nan
-    return figures
+def each_entry(table: pd.DataFrame) -> Iterator[tuple[Entry, dict[str, Any]]]:
+    """Each entry with its part of every column, as arrays. Its names may be in the index."""
+    columns = {str(name): column.to_numpy() for name, column in table.items()}
+    places: Mapping[Any, Any] = table.groupby(ENTRY).indices
+    for entry, rows in places.items():
+        yield entry, {name: column[rows] for name, column in columns.items()}
 
 
-def count_best(entries: list[dict[str, Any]]) -> None:
-    """Give each entry its counts of the areas in which no rival had a better PBR or pseudo-RMSE.
+def _with_parts(areas: pd.DataFrame, names: list[str], *kept: str) -> pd.DataFrame:
+    """The entries, the `kept` columns, and the top and bottom of each named figure."""
+    columns = {name: areas[name] for name in (*ENTRY, *kept)}
+    for name in names:
+        columns[f"{name}_top"], columns[f"{name}_bottom"] = ratio_parts(name, areas)
+    return pd.DataFrame(columns)
 
-    An entry with hindsight has every other as a rival. One without has only those without.
+
+def entry_figures(areas: pd.DataFrame) -> Figures:
+    """Each entry's counts and means over the areas it answered."""
+    names = [*MEANS, "pbr"]
+    for entry, part in each_entry(_with_parts(areas, names, "answered")):
+        figures = {"answered": part["answered"].sum(), "intervals": part["coverage_bottom"].sum()}
+        figures |= {f"{name}_areas": part[f"{name}_bottom"].sum() for name in OF_DRAWS}
+        for name in names:
+            top, bottom = np.nansum(part[f"{name}_top"]), np.nansum(part[f"{name}_bottom"])
+            figures[name] = top / bottom if bottom else np.nan
+        yield entry, figures
+
+
+def count_best(areas: pd.DataFrame) -> Figures:
+    """Each entry's counts of the areas in which no rival had a better PBR or pseudo-RMSE.
+
+    An entry with `hindsight` has every other as a rival. One without has only those without.
     """
-    place, figures = ["case", "area"], ["mae", "pseudo_rmse"]
-    for hindsight in {entry["hindsight"] for entry in entries}:
-        rivals = [entry["by_area"] for entry in entries if hindsight or not entry["hindsight"]]
-        least = pd.concat(rivals).groupby(place)[figures].min()
-        for entry in (entry for entry in entries if entry["hindsight"] == hindsight):
-            areas = entry["by_area"].set_index(place)
-            # In one area, the PBR nearest 100% is that of the smallest error.
-            best = areas[figures] <= least.reindex(areas.index) + 1e-12
-            wins = best["mae"], best["mae"] & (areas["pbr_unstable"] <= 0.5), best["pseudo_rmse"]
-            entry |= {name: int(won.sum()) for name, won in zip(BEST, wins, strict=True)}
+    figures, place = areas[["mae", "pseudo_rmse"]], [areas["case"], areas["area"]]
+    least = figures.mask(areas["hindsight"], axis=0).groupby(place).transform("min")
+    least = least.mask(areas["hindsight"], figures.groupby(place).transform("min"), axis=0)
+    # In one area, the PBR nearest 100% is that of the smallest error.
+    best = figures <= least + 1e-12
+    wins = best["mae"], best["mae"] & (areas["pbr_unstable"] <= 0.5), best["pseudo_rmse"]
+    for entry, part in each_entry(areas[ENTRY].assign(**dict(zip(BEST, wins, strict=True)))):
+        yield entry, {name: int(part[name].sum()) for name in BEST}
 
 
-def errors_in_urn(areas: pd.DataFrame) -> dict[str, float]:
+def errors_in_urn(areas: pd.DataFrame) -> Figures:
     """The Monte Carlo error of each of `entry_figures`, taken across whole replicates."""
-    errors = {}
-    for name in URN_MEANS:
-        top, bottom = (part.groupby(areas["election"]).sum() for part in ratio_parts(name, areas))
-        if bottom.sum():
-            errors[f"{name}_mcse"] = _ratio_mcse(top, bottom)
-    return errors
+    sums = _with_parts(areas, URN_MEANS, "election").groupby([*ENTRY, "election"]).sum()
+    for entry, part in each_entry(sums):
+        pairs = {name: (part[f"{name}_top"], part[f"{name}_bottom"]) for name in URN_MEANS}
+        yield entry, {f"{n}_mcse": _ratio_mcse(*pair) for n, pair in pairs.items() if pair[1].sum()}
 
 
-def coverage_in_urn(draws: pd.DataFrame) -> dict[str, float]:
+def coverage_in_urn(draws: pd.DataFrame) -> Figures:
     """Coverage, with its error taken across each `case`'s replicates, as their areas are alike."""
-    sums = draws.groupby(["case", "replicate"])[["covered", "intervals", "asked"]].sum()
-    hits, intervals = sums["covered"], sums["intervals"]
-    counts = {"urn_intervals": intervals.sum(), "urn_asked": sums["asked"].sum()}
-    if not intervals.sum():
-        return counts
-    coverage, error = hits.sum() / intervals.sum(), _ratio_mcse(hits, intervals)
-    return counts | {"urn_coverage": coverage, "urn_coverage_mcse": error}
+    sums = draws.groupby([*ENTRY, "case", "replicate"])[["covered", "intervals", "asked"]].sum()
+    for entry, part in each_entry(sums):
+        hits, intervals = part["covered"], part["intervals"]
+        figures = {"urn_intervals": intervals.sum(), "urn_asked": part["asked"].sum()}
+        if intervals.sum():
+            figures["urn_coverage"] = hits.sum() / intervals.sum()
+            figures["urn_coverage_mcse"] = _ratio_mcse(hits, intervals)
+        yield entry, figures
 
 
-def urn_figures(rows: pd.DataFrame) -> dict[str, float]:
-    """One entry's `URN_FIGURES`, each with its Monte Carlo error.
+def urn_figures(rows: pd.DataFrame) -> Figures:
+    """Each entry's `URN_FIGURES`, each with its Monte Carlo error.
 
     Bias, SD and se are those of the first option, since the biases of all options cancel. The
     waves of a replicate are not independent, so errors are taken across whole replicates.
     """
-    rows = rows.assign(wave=_waves(rows))[rows["status"] == "ok"]
+    rows = rows.assign(day=pd.factorize(rows["date"], sort=True)[0])
+    rows = rows.assign(wave=rows.groupby([*ENTRY, "election"])["day"].rank(method="dense"))
+    rows = rows[rows["status"] == "ok"].assign(error=rows["estimate"] - rows["truth"])
     if rows.empty:
-        return {}
-    error = rows["estimate"] - rows["truth"]
-    bias = error.groupby([rows["wave"], rows["area"], rows["option"]]).transform("mean")
-    debiased = covered(rows["lower"] - bias, rows["upper"] - bias, rows["truth"])
-    first, replicate = rows["option"] == rows["option"].iloc[0], rows["election"]
-    replicates = {
-        "bias": error[first].groupby(replicate).mean(),
-        "mean_se": rows["se"][first].groupby(replicate).mean(),
-        "debiased_coverage": pd.Series(debiased, rows.index).groupby(replicate).mean(),
-    }
-    figures = {name: values.mean() for name, values in replicates.items()}
-    figures |= {f"{name}_mcse": _mcse(values) for name, values in replicates.items()}
-    if (count := replicate.nunique()) > 1:
-        squares = ((error - bias)[first] ** 2).groupby(replicate).mean() * count / (count - 1)
-        sd = figures["empirical_sd"] = np.sqrt(squares.mean())
-        figures["empirical_sd_mcse"] = _mcse(squares) / (2 * sd) if sd else 0.0
-    return figures
+        return
+    bias = rows.groupby([*ENTRY, "wave", "area", "option"])["error"].transform("mean")
+    first = rows["option"] == rows.groupby(ENTRY)["option"].transform("first")
+    values = rows[[*ENTRY, "election"]].assign(
+        bias=rows["error"].where(first),
+        mean_se=rows["se"].where(first),
+        debiased_coverage=covered(rows["lower"] - bias, rows["upper"] - bias, rows["truth"]),
+        squares=(rows["error"] - bias).where(first) ** 2,
+    )
+    for entry, replicates in each_entry(values.groupby([*ENTRY, "election"]).mean()):
+        squares = replicates.pop("squares")
+        figures = {name: _mean(values) for name, values in replicates.items()}
+        figures |= {f"{name}_mcse": _mcse(values) for name, values in replicates.items()}
+        if (count := len(squares)) > 1:
+            squares = squares * count / (count - 1)
+            sd = figures["empirical_sd"] = np.sqrt(_mean(squares))
+            figures["empirical_sd_mcse"] = _mcse(squares) / (2 * sd) if sd else 0.0
+        yield entry, figures
 
 
-def _waves(rows: pd.DataFrame) -> "pd.Series[float]":
-    """The place of each row's date among those of its election, from 1."""
-    days = pd.Series(pd.factorize(rows["date"], sort=True)[0], rows.index)
-    return days.groupby(rows["election"]).rank(method="dense")
-
-
-def _ratio_mcse(top: "pd.Series[Any]", bottom: "pd.Series[Any]") -> float:
+def _ratio_mcse(top: Floats, bottom: Floats) -> float:
     """The Monte Carlo error of a ratio of sums, from each replicate's part of them."""
     return float(_mcse(top - top.sum() / bottom.sum() * bottom) / bottom.mean())
 
 
-def _mcse(values: "pd.Series[Any]") -> float:
-    return float(values.std() / np.sqrt(values.count())) if values.count() > 1 else np.nan
+def _mean(values: Floats) -> float:
+    return float(pd.Series(values).mean())
+
+
+def _mcse(values: Floats) -> float:
+    count = np.count_nonzero(~np.isnan(values))
+    return float(pd.Series(values).std() / np.sqrt(count)) if count > 1 else np.nan

@@ -12,11 +12,10 @@ from scipy.special import ndtr, stdtrit
 
 from pollbench.core.intervals import Z95, wilson
 from pollbench.core.table import Floats
-from pollbench.results.summary import ENTRY, by_area, ratio_parts
+from pollbench.results.summary import ENTRY, Entry, by_area, ratio_parts
 from pollbench.scores import scored
 
 Loss = Callable[[Any], Any]
-Entry = tuple[str, ...]
 # At a share of 50%: the most by which all of an election's polls are expected to miss together,
 # which is about two SDs of that miss in US races, and how well the raw polls reveal it.
 _LARGEST_MISS, _DOUBT = 0.03, 0.015

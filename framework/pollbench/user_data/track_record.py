@@ -49,7 +49,9 @@ def track_record(estimator: Estimator, task: Task, registry: Registry) -> str:
 
 def _in_words(row: "pd.Series[float]") -> str:
     words = f"over {row['elections']} elections: typical miss {100 * row['mae']:.1f} points"
-    return words if pd.isna(row["coverage"]) else f"{words}, coverage {row['coverage']:.0%}"
+    if pd.isna(row["coverage"]):
+        return words
+    return f"{words}, coverage {row['coverage']:.0%} at {100 * row['width']:.0f} points wide"
 
 
 def _stand_ins(estimator: Estimator) -> Iterator[tuple[str, str]]:

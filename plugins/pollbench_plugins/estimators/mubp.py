@@ -36,7 +36,14 @@ Fits = dict[int, PatternMixture]
 
 
 class Mubp(AreaEstimator):
-    """The latest poll, less the measure of unadjusted bias for a proportion."""
+    """The latest poll, less the measure of unadjusted bias for a proportion.
+
+    `phi` (φ) says how far who responds depends on the vote itself: at 0 only on the covariates, at
+    1 only on the vote, and if it is not set the interval spans both. `interval=paper` is West and
+    Andridge's, which is for the bias alone. `fit=two-step` takes no draws from a posterior.
+    `population_size` is how many people the poll was drawn from. `population_error=false` takes
+    the source as exact.
+    """
 
     name = "mubp"
     uses_population = True

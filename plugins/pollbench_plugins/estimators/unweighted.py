@@ -9,7 +9,10 @@ from pollbench import Z95, Answer, AreaEstimator, AreaTask, Estimate, Weights, w
 
 
 class Unweighted(AreaEstimator):
-    """The latest poll as it stands."""
+    """The latest poll as it stands.
+
+    `interval` is Wilson's, Wald's textbook margin of error, or Hoeffding's wider, guaranteed bound.
+    """
 
     name = "unweighted"
     claims = ("leaves-representative-poll", "narrows-with-n")

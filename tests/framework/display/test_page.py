@@ -13,7 +13,11 @@ from pollbench.display.page.provenance import command
 from pollbench.display.page.rendering import split_groups, stack_columns
 from pollbench.display.page.runs import run_page
 from pollbench.display.page.user_polls import poll_page
+from pollbench.display.tables.glossary import MEASURES, glossary
+from pollbench.display.tables.methods import methods
 from pollbench.display.tables.user_polls import summary_tables
+from pollbench.plugin.registry import Registry
+from pollbench.plugin.spec import parse
 from support import benchmark_of, case_of, census, cli, estimator_of, people, run, task_of, topline
 
 
@@ -57,8 +61,8 @@ def test_the_answer_names_the_leader_its_ties_and_whose_intervals_held():
     near, next_ = saying("near", [0, 0.02], 0.03), saying("next", [0.021, 0], 0.03)
     assert answer_of(near, next_, saying("bold", [0.05], 0.01)) == (
         "On made-up, near has the best interval score, with a mean error of 1.0 points, but next "
-        "cannot be told from it. The leader's 95% intervals held the truth 100% of the time; "
-        "those of next held it at least 90% of the time."
+        "cannot be told from it. The leader's 95% intervals, 6.0 points wide, held the truth 100% "
+        "of the time; those of next (6.0 wide) held it at least 90% of the time."
     )
 
 
@@ -183,8 +187,6 @@ def test_a_folder_of_format_1_has_a_report(tmp_path):
 
 
 def test_every_built_in_data_file_has_a_credit():
-    from pollbench.plugin.registry import Registry
-
     registry = Registry()
     plugins = [*registry.all(pb.Benchmark).values(), *registry.all(pb.Source).values()]
     assert all(file.credit for plugin in plugins for file in plugin.files)
@@ -223,3 +225,37 @@ def test_each_sensitivity_has_a_table_and_a_chart(adjustment):
 def test_a_run_whose_benchmark_failed_has_a_report(tmp_path):
     run(benchmark_of(), out=tmp_path)
     assert "1 problem in this run" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_an_absurdly_wide_interval_gets_no_credit():
+    narrow, vast = saying("narrow", [0, 0.02], 0.01), saying("vast", [0], 0.325)
+    answer = answer_of(narrow, vast, saying("fair", [0.04], 0.1))
+    assert "; those of fair (20.0 wide) held it at least 90% of the time." in answer
+    assert "vast" not in answer
+    assert "held it 90% of the time with a width under 30 points" in answer_of(narrow, vast)
+    assert "65.0 points wide, held the truth 100% of the time, but are too wide" in answer_of(vast)
+
+
+def test_every_figure_of_a_leaderboard_has_a_meaning():
+    terms = {cell.text for cell in glossary().columns[0].cells}
+    assert {measure.heading for measure in MEASURES.values()} <= terms
+
+
+def test_every_method_and_setting_of_the_line_ups_has_a_line():
+    registry = Registry()
+    labels = {*pb.overall()["estimator"]}
+    labels.update(label for b in registry.all(pb.Benchmark).values() for label in b.line_up)
+    terms, lines = next(methods(labels)).columns
+    found = {term.text: line.text for term, line in zip(terms.cells, lines.cells, strict=True)}
+    for name, settings in map(parse, labels):
+        assert "not installed" not in found[name]
+        assert {f"{name}:{setting}" for setting in settings.keys() - {"of"}} <= set(found)
+    assert "φ" in found["mubp:phi"]
+
+
+def test_an_estimator_from_a_file_has_its_line_in_a_later_report(tmp_path):
+    plugin = Path(__file__).parents[3] / "examples" / "tutorial" / "wary.py"
+    run("urn-fair", estimators="wary", plugins=plugin, replicates=2, out=tmp_path, report=False)
+    summary = Registry(plugin).get(pb.Estimator, "wary").summary
+    terms = next(tables(run_page(pb.Results.load(tmp_path)).parts))
+    assert terms.columns[1].cells[0].text[:20] == summary[:20] != ""

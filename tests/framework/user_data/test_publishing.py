@@ -35,7 +35,8 @@ def test_the_track_record_is_the_standings(standings, estimator, row):
     mae, coverage, elections = standings.loc[row][["mae", "coverage", "elections"]]
     words = f"{elections} elections: typical miss {100 * mae:.1f} points, coverage {coverage:.0%}"
     assert found.track_record.startswith(f"Track record of {row[1]}")
-    assert words in found.track_record
+    width = standings.loc[row]["width"]
+    assert f"{words} at {100 * width:.0f} points wide" in found.track_record
 
 
 def test_a_newcomer_has_no_track_record():

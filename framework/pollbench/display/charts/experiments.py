@@ -11,7 +11,7 @@ import pandas as pd
 from pollbench.core.errors import require_known
 from pollbench.display.charts.chart import Chart, NoChart, Spec, require_rows
 from pollbench.display.charts.colours import GREY, PALETTE
-from pollbench.display.charts.marks import guide, layer, number, panels, tips
+from pollbench.display.charts.marks import LEGEND, guide, layer, number, panels, tips
 from pollbench.display.charts.view import LEADING, Filters, Run, view_of
 from pollbench.display.wording import entry_name, with_hindsight
 from pollbench.results.experiments.dates import by_date
@@ -136,7 +136,7 @@ def calibration(results: Run, benchmark: str | None = None, **filters: Unpack[Fi
 
 
 def _in_order(steps: list[str], title: str) -> Spec:
-    axis = {"labelAngle": 0 if sum(map(len, steps)) < 30 else -40}
+    axis = {"labelAngle": 0 if sum(map(len, steps)) < 30 else -40, "labelLimit": 0}
     return {
         "field": "step",
         "type": "ordinal",
@@ -162,6 +162,6 @@ def _figures(rows: pd.DataFrame, x: Spec) -> tuple[Spec, str]:
 def _lines(table: pd.DataFrame, x: Spec, y: Spec) -> Spec:
     names = list(table["line"].unique())
     scale = {"domain": names, "range": [c for c, _ in zip(cycle(PALETTE), names, strict=False)]}
-    colour = {"field": "line", "type": "nominal", "scale": scale, "legend": {"columns": 2}}
+    colour = {"field": "line", "type": "nominal", "scale": scale, "legend": LEGEND}
     tooltip = tips(line="Entry", step=x["title"], value="Value")
     return layer("line", {"point": {"size": 30}}, x=x, y=y, color=colour, tooltip=tooltip)

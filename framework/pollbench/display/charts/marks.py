@@ -5,6 +5,7 @@ Users' text goes only into data, scale domains and titles: never a field name or
 """
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
@@ -14,6 +15,27 @@ from pollbench.display.charts.colours import GREY, INK
 
 COLOUR: Spec = {"field": "colour", "type": "nominal", "scale": None}
 _LABELS, _NUMBERS, _PAGE = 150, 50, 1000
+# The characters in a line of a row's label, of a panel's heading and of a legend.
+_ROW, _HEADING, _LEGEND = 24, 26, 44
+
+
+def _line(most: int) -> str:
+    """A pattern for one line of a label, which ends after a space or punctuation if it can."""
+    return f".{{1,{most}}}(?!.)|.{{1,{most - 1}}}[ :,/]|.{{1,{most - 1}}}[=_-]|.{{{most}}}"
+
+
+def _lines(most: int) -> str:
+    """An expression for the lines of a label. Vega would otherwise cut a long one short."""
+    broken = rf"replace('' + datum.label, regexp('({_line(most)})\\n?', 'g'), '$1\n')"
+    return rf"split(trim({broken}), '\n')"
+
+
+def wrapped(most: int = _ROW) -> Spec:
+    """Settings for an axis or a legend whose labels wrap."""
+    return {"labelExpr": _lines(most), "labelLimit": 0}
+
+
+LEGEND: Spec = {"direction": "vertical", **wrapped(_LEGEND)}
 _CONFIG: Spec = {
     "font": "Helvetica, Arial, sans-serif",
     "view": {"stroke": "#c9d0d7"},
@@ -24,7 +46,7 @@ _CONFIG: Spec = {
     },
     "axisQuantitative": {"tickCount": 5, "labelOverlap": True, "labelSeparation": 4},
     "header": {"labelFontSize": 12, "labelFontWeight": "bold", "labelPadding": 4},
-    "legend": {"orient": "top", "title": None, "labelFontSize": 11, "labelLimit": 300},
+    "legend": {"orient": "top", "title": None, "labelFontSize": 11},
     "facet": {"spacing": 20},
 }
 
@@ -80,7 +102,7 @@ def panels(
         "facet": {
             **{"field": "panel", "type": "nominal", "title": None},
             "sort": {"field": "order", "op": "min"},
-            "header": {"labels": bool(any(names)), "labelLimit": width + 40},
+            "header": {"labels": bool(any(names)), **wrapped(_HEADING)},
         },
         "columns": max(1, min(len(names), (_PAGE - margin) // (width + gap))),
         "spec": {"width": width, "height": height, "layer": list(layers)},
@@ -104,10 +126,9 @@ def intervals(
     table = table[[name for name in known if name in table]].dropna(axis=1, how="all")
     table = table if "panel" in table else table.assign(panel="")
     rows = list(dict.fromkeys(table["row"]))
-    axis = {"labelExpr": r"split(datum.label, '\n')", "labelLimit": _LABELS - 10, "ticks": False}
-    lines = max(row.count("\n") for row in rows)
-    axis |= {"domain": False, "grid": True, "labelPadding": 6, "labelLineHeight": 11}
-    axis |= {"labelOffset": {"expr": r"-5.5 * (length(split(datum.label, '\n')) - 1)"}}
+    lines = max(len(re.findall(_line(_ROW), row)) for row in rows)
+    axis = {"ticks": False, "domain": False, "grid": True, "labelPadding": 6, **wrapped()}
+    axis |= {"labelLineHeight": 11, "labelOffset": {"expr": f"5.5 - 5.5 * length({_lines(_ROW)})"}}
     y = {"field": "row", "type": "nominal", "title": None, "scale": {"domain": rows}, "axis": axis}
     place: Spec = {"y": y}
     shape: Spec = {}
@@ -136,6 +157,6 @@ def intervals(
         layers.append(layer("point", triangle | {"yOffset": 7}, "truth", x=x("truth"), y=y))
     style = {"filled": True, "size": 55, "opacity": 1}
     layers.append(layer("point", style, "estimate", **dots, **place, tooltip=tooltip))
-    height = len(rows) * (34 if shape else 28 if lines else 22)
+    height = len(rows) * max(34 if shape else 22, 6 + 11 * lines)
     scales = "x" if free else ""
     return panels(table, layers, width=170, height=height, free=scales, margin=_LABELS)

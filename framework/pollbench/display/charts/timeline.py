@@ -7,7 +7,7 @@ import pandas as pd
 from pollbench.core.intervals import wilson
 from pollbench.display.charts.chart import Chart, Spec, require_rows
 from pollbench.display.charts.colours import GREY, INK, PALE
-from pollbench.display.charts.marks import layer, number, panels, points, tips
+from pollbench.display.charts.marks import LEGEND, layer, number, panels, points, tips
 from pollbench.display.charts.view import Filters, Run, view_of
 
 _PANELS, _LINES, _POLLS = 2, 4, 400
@@ -77,7 +77,7 @@ def over_time(
     entry: Spec = {"field": "row", "type": "nominal"}
     names = list(entries["row"])
     colour = entry | {"scale": {"domain": names, "range": list(entries["colour"])}}
-    colour["legend"] = {"direction": "vertical", "symbolOpacity": 1}
+    colour["legend"] = LEGEND | {"symbolOpacity": 1}
 
     def y(name: str) -> Spec:
         return number(name, "Share, %")
@@ -99,8 +99,10 @@ def over_time(
         # The band and the line keep their rows with no estimate, which is where they break.
         only: Spec = {"transform": [{"filter": "isValid(datum.row)"}]}
         layers.append(layer("area", {"opacity": 0.15}, **common, **ends) | only)
-        dots["strokeDash"] = entry | {"scale": {"domain": names}}
-        layers.append(layer("line", {"strokeWidth": 2}, **common, **dots) | only)
+        dashes = entry | {"scale": {"domain": names}}
+        line = layer("line", {"strokeWidth": 2}, **common, y=dots["y"], strokeDash=dashes)
+        # A line has one tooltip for its whole length, so unseen points carry them.
+        layers += [line | only, layer("circle", {"opacity": 0}, "estimate", x=x, **dots)]
     else:
         dots["shape"] = entry | {"scale": {"domain": names, "range": _SHAPES}}
         # An offset channel needs a discrete axis, so each entry is a layer of its own.

@@ -1,6 +1,6 @@
 """The part of a run that a chart draws: one benchmark, and some of its entries."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,8 +13,9 @@ from pollbench.core.arguments import listed
 from pollbench.core.errors import InputError, require_known
 from pollbench.display.charts.chart import require_rows
 from pollbench.display.charts.colours import Colours
-from pollbench.display.wording import entry_name
-from pollbench.results.results import Results, opened
+from pollbench.display.choosing import folded, leading
+from pollbench.display.wording import EntryRow, entry_name
+from pollbench.results.results import Results, kept, opened
 from pollbench.results.schemas import TABLES
 from pollbench.results.selection import Names, matching
 from pollbench.results.summary import ENTRY
@@ -58,15 +59,23 @@ class View:
         return board[board["level"].eq(board["level"].min())]
 
     @cached_property
+    def distinct(self) -> pd.DataFrame:
+        """The `board`, with entries that have identical figures folded into one."""
+        return folded(self.board, self.results.info["estimators"])
+
+    @cached_property
+    def leaders(self) -> Sequence[EntryRow]:
+        """The leader without hindsight, then the entries that cannot be told from it."""
+        board = self.distinct
+        return board[board["rank"].notna() & board["tied"] & ~board["hindsight"]].to_dict("records")
+
+    @cached_property
     def entries(self) -> pd.DataFrame:
         """The entries to draw, best first, each with its `row` label and `colour`."""
-        board = self.narrowed(self.board[self.board["answered"] > 0])
-        if not self.chosen.keys() & set(ENTRY):
-            # Each estimator's best entry comes before any estimator's second.
-            plugins = board["estimator"].str.replace(":.*", "", regex=True)
-            turn = board.groupby(plugins).cumcount() + len(board) * board["rank"].isna()
-            turn = turn.mask(board["estimator"] == "unweighted", -1)
-            board = board[turn.rank(method="first") <= LEADING]
+        named = self.chosen.keys() & set(ENTRY)
+        board = self.narrowed(self.board) if named else self.distinct
+        board = board[board["answered"] > 0]
+        board = board if named else leading(board, LEADING)
         require_rows(board, f"No entry that was chosen has an estimate on {self.name}")
         names = [entry_name(entry, "\n") for entry in board.to_dict("records")]
         rows = names + board["hindsight"].map({True: "*", False: ""})
@@ -138,13 +147,18 @@ class View:
 Run = Results | View | str | Path
 
 
-def views(results: Results, names: list[str] | None = None) -> Iterator[View]:
-    """A view of each benchmark."""
+@kept
+def views(results: Results) -> list[View]:
+    """A view of each benchmark, with the urns last."""
+    return sorted(_views(results, results.leaderboard["benchmark"].unique()), key=lambda v: v.urn)
+
+
+def _views(results: Results, names: Iterable[str]) -> Iterator[View]:
     # The best-placed estimators get the most distinct colours.
     places = results.leaderboard.groupby("estimator")["rank"].median()
     colours = Colours(places.sort_values(kind="stable").index)
     tables = {name: getattr(results, name) for name in (*TABLES, "leaderboard")}
-    for benchmark in names or results.leaderboard["benchmark"].unique():
+    for benchmark in names:
         part = copy(results)
         # Filtering the cached leaderboard too saves ranking each benchmark again.
         vars(part).update({n: t[t["benchmark"] == benchmark] for n, t in tables.items()})
@@ -162,7 +176,7 @@ def view_of(results: Run, benchmark: str | None, filters: Filters) -> View:
     if benchmark is not None:
         require_known("benchmark in this run:", known, benchmark)
     require_known("argument of a chart", _COLUMNS, *filters)
-    view = next(views(results, [benchmark or known[0]]))
+    view = next(_views(results, [benchmark or known[0]]))
     chosen = {}
     for argument, names in filters.items():
         column = _COLUMNS[argument]

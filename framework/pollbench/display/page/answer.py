@@ -1,4 +1,4 @@
-"""The sentences that open a run's page: who leads, who is tied, and whose intervals held."""
+"""The sentences that open a run's page or summary: who leads, and whose intervals held."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,36 +6,58 @@ from collections.abc import Sequence
 import pandas as pd
 
 from pollbench.core.leagues import LEAGUES, URN_LEAGUES
-from pollbench.display.charts.view import View
+from pollbench.display.charts.view import View, views
 from pollbench.display.league_answer import league_answers
 from pollbench.display.page.parts import bold
-from pollbench.display.tables.entries import leaders
-from pollbench.display.tables.glossary import SOUND, sound
+from pollbench.display.remarks import after_the_vote
+from pollbench.display.tables.glossary import SOUND, USELESS, held, sound
 from pollbench.display.tables.leagues import worth_showing
 from pollbench.display.wording import EntryRow, count, entry_name, in_words
+from pollbench.results.leagues import league_table
+from pollbench.results.overview import overall
+from pollbench.results.results import Results, kept
+from pollbench.results.standings import shipped_scores
 
 # With fewer intervals, a true 80% often shows as 90%.
 _ENOUGH = 30
 
 
-def answer(views: Sequence[View], overall: pd.DataFrame, standings: pd.DataFrame) -> list[str]:
+def answer(results: Results, short: bool = False) -> list[str]:
     """A paragraph for each league, and then for the real benchmarks and urns that none sums up.
 
-    `standings` has the leagues for which the shipped scores speak in place of the run's.
+    A `short` answer has each league's leader alone, and no league of urns.
     """
-    several = worth_showing(overall[~overall["league"].isin(standings["league"])])
-    leagues = pd.concat([standings, several]).sort_values("league", key=_in_order, kind="stable")
-    paragraphs = list(league_answers(leagues, bold))
+    standings, own = standings_for(results), overall(results)
+    passed_over = [*standings["league"], *(URN_LEAGUES if short else ())]
+    leagues = pd.concat([standings, worth_showing(own[~own["league"].isin(passed_over)])])
+    leagues = leagues.sort_values("league", key=_in_order, kind="stable")
+    paragraphs = list(league_answers(leagues, bold, short))
     if len(standings):
         names = in_words(list(standings["league"].unique()))
-        paragraphs.append(f"The answers for {names} are from pollbench's own standings.")
+        whose = "Those answers" if len(leagues) == len(standings) else f"The answers for {names}"
+        paragraphs.append(f"{whose} are from pollbench's own standings, and not from this run.")
     for urn in (False, True):
-        scored = [view for view in views if view.urn == urn and view.board["areas"].any()]
+        scored = [view for view in views(results) if view.urn == urn and view.board["areas"].any()]
         if len(scored) == 1:
             paragraphs.append(verdict(scored[0]))
         elif scored and (wins := _wins(scored, "urns" if urn else "real benchmarks")):
             paragraphs.append(wins)
-    return paragraphs or ["No entry was scored, so there is nothing to rank."]
+    paragraphs = paragraphs or ["No entry was scored, so there is nothing to rank."]
+    return [*paragraphs, *after_the_vote(results)]
+
+
+@kept
+def standings_for(results: Results) -> pd.DataFrame:
+    """The shipped leagues that rest on more elections than the run's, and so answer for it.
+
+    A run with none of their benchmarks, such as that of an archive, asks another question.
+    """
+    scores, own = shipped_scores(), overall(results)
+    if not results.leagues["benchmark"].isin(scores["benchmark"]).any():
+        return own[:0]
+    shipped = league_table(scores)
+    in_run = shipped["league"].map(own.groupby("league")["elections"].max()).fillna(0)
+    return shipped[shipped["elections"] > in_run]
 
 
 def _in_order(leagues: "pd.Series[str]") -> "pd.Series[int]":
@@ -44,8 +66,8 @@ def _in_order(leagues: "pd.Series[str]") -> "pd.Series[int]":
 
 def verdict(view: View) -> str:
     """The answer on one benchmark."""
-    board = view.board
-    if not (best := leaders(board)):
+    board = view.distinct
+    if not (best := view.leaders):
         if len(least := board[(board["error_rank"] == 1) & ~board["hindsight"]]):
             first = least.iloc[0].to_dict()
             error = f"{_name(first)} has the smallest error, {100 * first['mae']:.1f} points"
@@ -60,14 +82,17 @@ def verdict(view: View) -> str:
     return f"On {view.name}{', leaving hindsight aside' if aside else ''}, {lead} {trust}"
 
 
-def _wins(views: Sequence[View], kind: str) -> str:
+def _wins(scored: Sequence[View], kind: str) -> str:
     """Who leads on the benchmarks, one by one."""
-    firsts = Counter(e["estimator"] for view in views for e in leaders(view.board)[:1])
+    firsts = Counter(e["estimator"] for view in scored for e in view.leaders[:1])
+    opening = f"Of this run's {len(scored)} {kind}"
+    if len(firsts) > 1 and max(firsts.values()) == 1:
+        return f"{opening}, {in_words(list(map(bold, firsts)))} each lead one."
     wins = [
         f"{bold(name)} {'in' if place else 'leads in'} {number}"
         for place, (name, number) in enumerate(firsts.most_common(3))
     ]
-    return f"Of this run's {len(views)} {kind}, {in_words(wins)}." if wins else ""
+    return f"{opening}, {in_words(wins)}." if wins else ""
 
 
 def _name(entry: EntryRow) -> str:
@@ -89,11 +114,14 @@ def _lead(best: Sequence[EntryRow], rivals: int, figure: str) -> str:
 def _trust(entries: pd.DataFrame, leader: EntryRow) -> str:
     """Whose 95% intervals held the truth, of the ranked entries."""
     rivals = [e for e in entries.to_dict("records") if entry_name(e) != entry_name(leader)]
-    trusted = [_name(e) for e in rivals if sound(e["coverage"])]
-    only = "" if sound(leader["coverage"]) else "only "
-    words = f"The leader's 95% intervals held the truth {only}{leader['coverage']:.0%} of the time"
-    if trusted:
-        words += f"; those of {in_words(trusted, 2)} held it at least {SOUND:.0%} of the time"
+    words = f"The leader's 95% intervals{held(leader)}"
+    covering = [e for e in rivals if sound(e["coverage"])]
+    if trusted := [e for e in covering if e["width"] <= USELESS]:
+        names = in_words([f"{_name(e)} ({100 * e['width']:.1f} wide)" for e in trusted], 2)
+        words += f"; those of {names} held it at least {SOUND:.0%} of the time"
+    elif covering:
+        words += f"; no other ranked entry's held it {SOUND:.0%} of the time"
+        words += f" with a width under {100 * USELESS:.0f} points"
     elif rivals:
         best = max(e["coverage"] for e in rivals)
         words += f"; no other ranked entry's held it more than {best:.0%} of the time"

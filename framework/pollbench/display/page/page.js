@@ -30,6 +30,28 @@ for (const table of document.querySelectorAll("table")) {
   }
 }
 
+// A wide table scrolls under its names. A column shows whole or not at all, or 12.34 reads as 12.3.
+function hideCutColumns(box) {
+  const { rows } = box.firstElementChild;
+  const spans = [...rows[0].cells].map((heading) => heading.getBoundingClientRect());
+  const keys = rows[0].querySelectorAll(".key").length;
+  box.parentElement.classList.toggle("wide", box.scrollWidth > box.clientWidth + 4);
+  box.style.setProperty("--first", `${spans[0].width}px`);
+  const [from, to] = [spans[keys - 1]?.right ?? 0, box.getBoundingClientRect().right];
+  spans.forEach(({ left, right, width }, column) => {
+    const cut = column >= keys && width < to - from && (left < from - 4 || right > to + 4);
+    for (const row of rows) row.cells[column].classList.toggle("cut", cut);
+  });
+}
+
+const resized = new ResizeObserver((seen) =>
+  seen.forEach((one) => hideCutColumns(one.target.closest(".scroll"))),
+);
+for (const box of document.querySelectorAll(".scroll")) {
+  box.addEventListener("scroll", () => hideCutColumns(box));
+  [box, box.firstElementChild].forEach((element) => resized.observe(element));
+}
+
 // A cell with no figure goes last, whichever way the figures run.
 function compare(a, b, sign) {
   const [x, y] = [a.dataset.v, b.dataset.v];
@@ -46,14 +68,12 @@ function fit(spec, width) {
   spec.columns = Math.ceil(panels / Math.ceil(panels / most));
   const each = (room + 20) / spec.columns - gap;
   spec.spec.width = Math.max(120, Math.min(each, 2.4 * spec.spec.width));
-  spec.facet.header.labelLimit = spec.spec.width + 20;
   return spec;
 }
 
 const widths = new Map();
 
-async function draw(chart) {
-  const width = chart.clientWidth;
+async function draw(chart, width = chart.clientWidth) {
   if (!width || Math.abs(width - (widths.get(chart) ?? 0)) < 40) return;
   widths.set(chart, width);
   const spec = fit(JSON.parse(chart.nextElementSibling.textContent), width);
@@ -69,8 +89,66 @@ const near = new IntersectionObserver(
 );
 const charts = document.querySelectorAll(".chart");
 charts.forEach((chart) => near.observe(chart));
-addEventListener("resize", () => [...widths.keys()].forEach(draw));
-addEventListener("beforeprint", () => charts.forEach(draw));
+const redraw = () => [...widths.keys()].forEach((chart) => draw(chart));
+addEventListener("resize", () => printing || redraw());
+
+// A finger cannot hover, and is blunt, so a tap counts as pointing at the nearest mark.
+const REACH = 24;
+let tapped;
+addEventListener("click", ({ target, clientX, clientY }) => {
+  const point = (mark, type) =>
+    mark?.dispatchEvent(new PointerEvent(type, { bubbles: true, clientX, clientY }));
+  point(tapped, "pointerout");
+  let least = REACH;
+  tapped = undefined;
+  const marks = target.closest(".chart")?.querySelectorAll(".role-mark:not(.mark-line) > *");
+  for (const mark of marks ?? []) {
+    const { left, right, top, bottom } = mark.getBoundingClientRect();
+    const away = (at, from, to) => Math.max(from - at, at - to, 0);
+    const distance = Math.hypot(away(clientX, left, right), away(clientY, top, bottom));
+    if (mark.__data__?.tooltip && distance <= least) [least, tapped] = [distance, mark];
+  }
+  point(tapped, "pointermove");
+});
+
+// Paper neither opens nor scrolls. It gets every section, and each table in parts that fit its width.
+const PAPER = 680;
+let printing;
+
+function printTable(table) {
+  const paper = document.createElement("div");
+  paper.className = "paper";
+  paper.style.width = `${PAPER}px`;
+  table.parentElement.after(paper);
+  const keys = table.tHead.querySelectorAll(".key").length;
+  const columns = table.rows[0].cells.length;
+  let start = keys;
+  do {
+    const part = paper.appendChild(table.cloneNode(true));
+    const drop = (column) => [...part.rows].forEach((row) => row.deleteCell(column));
+    for (const row of part.rows) row.hidden = false;
+    for (let column = keys; column < start; column++) drop(keys);
+    let end = columns;
+    for (; end > start + 1 && part.offsetWidth > PAPER; end--) drop(-1);
+    start = end;
+  } while (start < columns);
+}
+
+addEventListener("beforeprint", () => {
+  if (printing) return;
+  printing = [...document.querySelectorAll("details:not([open])")];
+  printing.forEach((fold) => (fold.open = true));
+  document.querySelectorAll("table").forEach(printTable);
+  document.body.classList.add("printing");
+  charts.forEach((chart) => draw(chart, PAPER));
+});
+addEventListener("afterprint", () => {
+  printing?.forEach((fold) => (fold.open = false));
+  printing = undefined;
+  document.querySelectorAll(".paper").forEach((paper) => paper.remove());
+  document.body.classList.remove("printing");
+  redraw();
+});
 
 // A link to a section opens it.
 function reveal(hash) {

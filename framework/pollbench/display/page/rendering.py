@@ -3,15 +3,20 @@
 import base64
 import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from importlib.metadata import version
 from importlib.resources import files
 
 import jinja2
+import platformdirs
 
+from pollbench.core.errors import InputError
 from pollbench.display.grid import MISSING, Cell, Column, Grid
 from pollbench.display.page.parts import BOLD, Page
 from pollbench.display.wording import sentence
+from pollbench.results.storage import write_whole
 
 SIGNATURE = '<meta name="generator" content="pollbench">'
 _SHOWN_IN_GROUP = 3
@@ -75,7 +80,19 @@ def _template() -> jinja2.Template:
 
 @cache
 def _vega() -> str:
-    """Vega, Vega-Lite and Vega-Embed, from the copies inside vl-convert."""
+    """Vega, Vega-Lite and Vega-Embed, from the copies inside vl-convert.
+
+    Bundling them takes longer than all the rest of a report, so the user's cache keeps the result.
+    """
+    folder = platformdirs.user_cache_path("pollbench-parsed")
+    path = folder / f"vega-{version('vl-convert-python')}.js"
+    with suppress(OSError, ValueError):
+        return path.read_bytes().decode()
     import vl_convert
 
-    return vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    bundle: str = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    # A cache that cannot be written costs only time.
+    with suppress(OSError, InputError):
+        folder.mkdir(parents=True, exist_ok=True)
+        write_whole(path, bundle.encode())
+    return bundle

@@ -9,21 +9,20 @@ from pollbench.display.charts import areas, entries, experiments, seat_counts, t
 from pollbench.display.charts.colours import Colours
 from pollbench.display.charts.view import LEADING, View, views
 from pollbench.display.grid import Grid, words
-from pollbench.display.page.answer import answer, verdict
+from pollbench.display.page.answer import answer, standings_for, verdict
 from pollbench.display.page.parts import Fold, Page, Part, Section, draw_charts
 from pollbench.display.page.provenance import provenance
 from pollbench.display.remarks import run_problems
 from pollbench.display.tables.comparisons import by_area, by_benchmark, by_source
 from pollbench.display.tables.experiments import experiment_tables, win_tables
 from pollbench.display.tables.glossary import KEY, SOUND, glossary
-from pollbench.display.tables.leaderboards import leaderboard
+from pollbench.display.tables.leaderboards import leaderboard, same_figures
 from pollbench.display.tables.leagues import LEGEND, league_tables, worth_showing
+from pollbench.display.tables.methods import methods
 from pollbench.display.wording import count
 from pollbench.results.experiments.comparison import win_rates
-from pollbench.results.leagues import league_table
 from pollbench.results.overview import overall
 from pollbench.results.results import Results
-from pollbench.results.standings import shipped_scores
 
 # Up to this many areas, the forest plot shows all that a scatter would.
 _FEW_AREAS = 12
@@ -33,11 +32,14 @@ _MARKS = f"▾ marks a coverage under {SOUND:.0%}, and ± a Monte Carlo error."
 
 def run_page(results: Results) -> Page:
     """The answer, the leagues, a section for each benchmark, and how to repeat the run."""
-    benchmarks = sorted(views(results), key=lambda view: view.urn)
+    benchmarks = views(results)
     across = overall(results)
-    standings = _standings(results, across)
+    standings = standings_for(results)
     anchors = [f"benchmark-{place}" for place in range(1, len(benchmarks) + 1)]
-    parts: list[Part] = []
+    named = pd.concat([results.leaderboard, across, standings])
+    described = results.info.get("descriptions", {})
+    terms = [*methods(named["estimator"], results.leaderboard["source"], described), glossary()]
+    parts: list[Part] = [Fold("What the methods and terms mean", terms)]
     if problems := list(run_problems(results)):
         title = f"{count(len(problems), 'problem')} in this run"
         parts.append(Fold(title, [Grid("", [words("What", problems)])]))
@@ -57,25 +59,12 @@ def run_page(results: Results) -> Page:
         # The only urn, or the only real benchmark, already has its verdict at the top.
         alone = sum(other.urn == view.urn for other in benchmarks) == 1
         contents = _benchmark(view) if alone else [verdict(view), *_benchmark(view)]
-        description = results.info.get("descriptions", {}).get(view.name, "").replace("`", "")
+        description = described.get(view.name, "").replace("`", "")
         is_open = len(benchmarks) <= _OPEN_SECTIONS or view is benchmarks[0]
         sections.append(Section(view.name, contents, description, anchor, is_open))
-    sections += [Section("What the terms mean", [glossary()], open=False), provenance(results.info)]
+    sections.append(provenance(results.info))
     question = "Which way of adjusting a poll should I trust?"
-    return Page(question, answer(benchmarks, across, standings), parts, sections)
-
-
-def _standings(results: Results, across: pd.DataFrame) -> pd.DataFrame:
-    """The shipped leagues that rest on more elections than the run's.
-
-    A run with none of their benchmarks, such as that of an archive, asks another question.
-    """
-    scores = shipped_scores()
-    if not results.leagues["benchmark"].isin(scores["benchmark"]).any():
-        return across[:0]
-    shipped = league_table(scores)
-    in_run = shipped["league"].map(across.groupby("league")["elections"].max()).fillna(0)
-    return shipped[shipped["elections"] > in_run]
+    return Page(question, answer(results), parts, sections)
 
 
 def _benchmark(view: View) -> list[Part]:
@@ -83,14 +72,16 @@ def _benchmark(view: View) -> list[Part]:
     parts: list[Part] = [*_leaderboard(view, view.board)]
     if nation := list(_leaderboard(view, view.results.leaderboard.drop(view.board.index))):
         parts.append(Fold("The nation", nation))
-    parts.append(Fold("Every estimator with every source", [by_source(view)]))
+    parts.append(Fold("Every estimator with every source", [*by_source(view)]))
     if not view.urn and (grids := list(by_area(view))):
         parts.append(Fold("Bias removed and pseudo-RMSE, area by area", grids))
-    if (answered := int((view.board["answered"] > 0).sum())) > LEADING:
+    if (answered := int((view.distinct["answered"] > 0).sum())) > LEADING:
         parts.append(
-            f"The charts draw on {LEADING} of the {answered} entries, taking each estimator's "
+            f"The charts draw on {LEADING} of {answered} distinct entries, taking each estimator's "
             "best first."
         )
+    if answered and (alike := list(same_figures(view.entries))):
+        parts.append(" ".join(["Entries with identical figures are drawn once.", *alike]))
     charts = [entries.forest, entries.coverage]
     if view.urn:
         charts = [entries.coverage, entries.zip_plot]

@@ -14,6 +14,8 @@ from pollbench.display.grid import Grid, counts, words
 from pollbench.display.page.parts import Fold, Page, Part, Section, bold, draw_charts
 from pollbench.display.tables import crosstabs
 from pollbench.display.tables import user_polls as tables
+from pollbench.display.tables.glossary import meanings
+from pollbench.display.tables.methods import methods
 from pollbench.display.wording import count, in_words
 from pollbench.user_data.adjust.adjustment import Adjustment
 from pollbench.user_data.averaging import Averages
@@ -28,6 +30,13 @@ _ROLES = {
     "turnout": "Chance of voting",
     "stratum": "Strata",
     "cluster": "Clusters",
+}
+_TERMS = {
+    "Total error": "Sampling error, and the further misses that polls have shown at elections.",
+    "Effective n": "The size of a simple random sample that would be as precise.",
+    "Design effect": "The number of respondents divided by the effective n.",
+    "Coverage": "How often the 95% interval held the result.",
+    "House effect": "How far a pollster's figures lean from the others'.",
 }
 
 
@@ -53,6 +62,10 @@ def poll_page(found: Adjustment | Averages) -> Page:
         whole = [*draw_charts([charts.house_effects], found), *tables.house_effects(found)]
         whole += tables.latest_move(found)
     parts += [_about(found, areas[:1]), poll_answer.track_record(found)]
+    named = [*found.estimates["estimator"].unique(), *found.not_applicable["estimator"].unique()]
+    parts.insert(
+        0, Fold("What the methods and terms mean", [*methods(named), meanings("Term", _TERMS)])
+    )
     sections = []
     for place, area in enumerate(areas[:_AREAS]):
         drawn = _area_charts(found, area)

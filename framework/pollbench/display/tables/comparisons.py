@@ -7,19 +7,19 @@ import pandas as pd
 
 from pollbench.display.charts.view import View
 from pollbench.display.grid import MISSING, Cell, Column, Grid, figure, words
-from pollbench.display.tables.entries import entry_columns, leaders, measure_column
+from pollbench.display.tables.entries import entry_columns, measure_column
 from pollbench.display.wording import EntryRow, pairing, with_hindsight
 from pollbench.results.summary import ENTRY
 
-_MOST_AREAS = 20
+_MOST_AREAS, _LONGEST_REASON = 20, 20
 # The names of a row that stands among entries and is not one.
 _NO_ENTRY: EntryRow = {"source": "none", "covariates": "none", "hindsight": False, "rank": None}
 
 
 def by_benchmark(views: Sequence[View], anchors: Sequence[str]) -> Grid:
     """Each benchmark's leader, with a link to its section."""
-    tied = [leaders(view.board) for view in views]
-    nobody = {**_NO_ENTRY, "estimator": "No rank", "mae": None, "coverage": None}
+    tied = [view.leaders for view in views]
+    nobody = {**_NO_ENTRY, "estimator": "No rank", **dict.fromkeys(["mae", "coverage", "width"])}
     firsts = [entries[0] if entries else nobody for entries in tied]
     links = [Cell(view.name, link=anchor) for view, anchor in zip(views, anchors, strict=True)]
     name, *sources = entry_columns(firsts, views[0].colours)
@@ -27,6 +27,7 @@ def by_benchmark(views: Sequence[View], anchors: Sequence[str]) -> Grid:
         *[words("Benchmark", links), replace(name, heading="Leader"), *sources],
         replace(measure_column("mae", firsts), heading="Mean error, points"),
         measure_column("coverage", firsts),
+        replace(measure_column("width", firsts), heading="Width, points"),
         Column("Tied with it", list(map(_tied_with, tied))),
     ]
     return Grid("Who leads where", columns, shown=len(views))
@@ -38,12 +39,13 @@ def _tied_with(best: Sequence[EntryRow]) -> Cell:
     return figure(len(best) - 1 if best else None, 0)
 
 
-def by_source(view: View) -> Grid:
-    """Each estimator's score with each source, or the reason that it has none."""
+def by_source(view: View) -> Iterator[Grid]:
+    """Each estimator's score with each source, or why it has none; then any long reasons."""
     entries = view.board.to_dict("records")
     found = {(entry["estimator"], pairing(entry)): entry for entry in entries}
     estimators = view.board["estimator"].unique()
     sourced = {entry["estimator"] for entry in entries if pairing(entry)}
+    long: dict[str, str] = {}
 
     def cell(estimator: str, source: str) -> Cell:
         if entry := found.get((estimator, source)):
@@ -54,6 +56,9 @@ def by_source(view: View) -> Grid:
             reason = "uses no source"
         else:
             reason = "was not run" if source else "needs a source"
+        if len(reason) > _LONGEST_REASON:
+            failed = "failed: " if entry and entry["failed"] else ""
+            reason = failed + long.setdefault(reason, f"reason {len(long) + 1}")
         return Cell(reason, style="reason")
 
     entries.sort(key=lambda entry: (bool(pairing(entry)), entry["hindsight"], pairing(entry)))
@@ -62,7 +67,9 @@ def by_source(view: View) -> Grid:
     for source, heading in headings.items():
         columns.append(Column(heading, [cell(name, source) for name in estimators]))
     note = "Interval scores in points, with the leaders in bold, or why there is no rank."
-    return Grid("", columns, [note], shown=len(estimators))
+    yield Grid("", columns, [note], shown=len(estimators))
+    if long:
+        yield Grid("", [words("Reason", long.values()), words("In full", long)], shown=len(long))
 
 
 def by_area(view: View) -> Iterator[Grid]:

@@ -12,11 +12,6 @@ from pollbench.display.tables.glossary import MEASURES, is_rough, sound
 from pollbench.display.wording import EntryRow, with_hindsight
 
 
-def leaders(board: pd.DataFrame) -> Sequence[EntryRow]:
-    """The leader without hindsight, then the entries that cannot be told from it."""
-    return board[board["rank"].notna() & board["tied"] & ~board["hindsight"]].to_dict("records")
-
-
 def rank_column(entries: pd.DataFrame) -> Column:
     """Each entry's place, with = where others of its group are tied with the leader.
 

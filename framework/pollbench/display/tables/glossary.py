@@ -1,6 +1,7 @@
 """The name, rounding and meaning of each figure of a leaderboard."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
@@ -10,6 +11,8 @@ from pollbench.display.wording import EntryRow, sentence
 
 # Coverage below this is a failing that a reader would notice.
 SOUND = 0.9
+# Intervals wider than this say too little of a vote for their coverage to be a merit.
+USELESS = 0.3
 # With fewer intervals, a true 95% shows as anything from 90% to 100%.
 _FIRM = 100
 ROUGH = f"~ is rough: under {_FIRM} intervals, or fewer than the twin asked for."
@@ -33,9 +36,9 @@ MEASURES = {
     "score": Measure("Interval score", "score", 2),
     "mae": Measure("Mean error", "MAE", 2),
     "coverage": Measure("Coverage %", "cov%", 0),
+    "width": Measure("Width", "width", 2),
     "urn_coverage": Measure("Urn coverage %", "urn%", 0),
     "debiased_coverage": Measure("Debiased coverage %", "debiased%", 0),
-    "width": Measure("Width", "width", 2),
     "pbr": Measure("PBR %", "PBR%", 0),
     "pseudo_rmse": Measure("Pseudo-RMSE", "pRMSE", 2),
     "crps": Measure("CRPS", "CRPS", 2),
@@ -48,6 +51,8 @@ MEASURES = {
 # By heading or term. A terminal prints only the first sentence, and only of its columns.
 _MEANINGS = {
     "Entry": "an estimator, with the source of its population and the covariates that it uses",
+    "source/covariates": "under or after an estimator's name, where its population came from, and "
+    "the set of variables that it adjusted for",
     "Interval score": "a penalty for a wide interval or a miss, so lower is better. Entries are "
     "ranked by it. It charges for the error, for the width of the 95% interval and, heavily, for a "
     "truth outside it. An entry with no interval has none, and is ranked by error",
@@ -55,12 +60,19 @@ _MEANINGS = {
     "Coverage %": "how often the 95% interval held the truth",
     "Urn coverage %": "coverage in the entry's twin urn, where selection is ignorable. In other "
     "respects a twin copies the real election",
-    "PBR %": "the share of the unweighted poll's bias that was removed. 100% is perfect",
+    "Debiased coverage %": "coverage once the entry's bias is taken out",
+    "Width": "the mean width of the 95% interval. Any interval covers if it is wide enough, so "
+    f"one over {100 * USELESS:.0f} points gets no credit for that",
+    "PBR %": "the share of the unweighted poll's bias that was removed. The letters stand for "
+    "proportion of bias removed. 100% is perfect, and below 0 the entry made matters worse",
     "Pseudo-RMSE": "the error and the reported se, added in quadrature",
     "CRPS": "the error of the whole distribution, in points. It is only for entries with draws",
     "Brier × 100": "the squared error of the chances of winning, from 0 to 100. An even call "
     "between two options scores 25",
     "Winners called %": "areas whose winner was called",
+    "Bias": "the mean error, with its sign, in an urn's first option",
+    "SD": "the standard deviation of that error across an urn's replicates",
+    "Reported se": "the standard error that the entry claimed. It should be near the SD",
     "±": "a Monte Carlo error",
     "Urn": "a simulated election, where the truth and the way that people respond are known",
     "Hindsight": HINDSIGHT,
@@ -73,6 +85,14 @@ _MEANINGS = {
 def sound(coverage: float) -> bool:
     """Whether a coverage is high enough as printed, so that no page says "only 90%"."""
     return round(coverage, 2) >= SOUND
+
+
+def held(entry: EntryRow) -> str:
+    """Words to follow "intervals", which never give a coverage without its width."""
+    only = "" if sound(entry["coverage"]) else "only "
+    words = f", {100 * entry['width']:.1f} points wide, held the truth {only}"
+    useless = ", but are too wide to be of use" if not only and entry["width"] > USELESS else ""
+    return f"{words}{entry['coverage']:.0%} of the time{useless}"
 
 
 def is_rough(entry: EntryRow) -> bool:
@@ -92,6 +112,11 @@ def legend(grids: Iterable[Grid], rank_by: str) -> str:
 
 def glossary() -> Grid:
     """The terms of a run's page, with their meanings."""
-    terms = words("Term", [Cell(term, style="best") for term in _MEANINGS])
-    meanings = words("Meaning", map(sentence, _MEANINGS.values()))
-    return Grid("", [terms, meanings], shown=len(_MEANINGS))
+    return meanings("Term", {term: sentence(meaning) for term, meaning in _MEANINGS.items()})
+
+
+def meanings(heading: str, lines: Mapping[str, str]) -> Grid:
+    """A table of terms, each with its line. What a docstring has in backticks is in quotes."""
+    terms = words(heading, [Cell(term, style="best") for term in lines])
+    quoted = (re.sub("`(.*?)`", r"“\1”", line) for line in lines.values())
+    return Grid("", [terms, words("Meaning", quoted)], shown=len(lines))

@@ -70,11 +70,24 @@ def leaderboard(board: pd.DataFrame, colours: Colours, rank_by: str = "score") -
     return Grid(
         count(board["areas"].iloc[0], "estimate" if urn else "area"),
         [*names, Column("Answered", list(map(_answered, entries))), *figures.values()],
-        [ROUGH] * rough
+        [*same_figures(rows)]
+        + [ROUGH] * rough
         + [UNTESTED] * bool((ranked & ~board["tested"] & (board["rank"] > 1)).any()),
         groups,
         narrow=[*names, *(figures[name] for name in kept)],
     )
+
+
+def same_figures(entries: pd.DataFrame) -> Iterator[str]:
+    """If the entries were `folded`, a sentence for each estimator that stands for others."""
+    standing: dict[tuple[str, tuple[str, ...]], list[EntryRow]] = {}
+    for entry in entries.to_dict("records") if "alike" in entries else ():
+        standing.setdefault((entry["estimator"], entry["alike"]), []).append(entry)
+    for (estimator, alike), rows in standing.items():
+        if alike:
+            everywhere = (entries["estimator"] == estimator).sum() == len(rows)
+            name = estimator if everywhere else f"{estimator} with {', '.join(map(pairing, rows))}"
+            yield f"Same figures as {name}: {', '.join(alike)}."
 
 
 def _figures(entries: Sequence[EntryRow], urn: bool, kept: list[str]) -> dict[str, Column]:

@@ -31,7 +31,7 @@ LEGEND = (
     "elections in which its error was below that of the pollster's own weights. Gaps: the areas "
     "that it left unanswered, which take the unweighted poll's figures."
 )
-_NARROW = ["mae", "pbr", "pseudo_rmse", "coverage", "urn_coverage"]
+_NARROW = ["mae", "pbr", "pseudo_rmse", "coverage", "urn_coverage", "width"]
 
 
 def league_tables(overall: pd.DataFrame, colours: Colours) -> Iterator[Grid]:
@@ -80,16 +80,16 @@ def _columns(table: pd.DataFrame, colours: Colours) -> tuple[list[Column], list[
     if table["pollster_elections"].any():
         tail.insert(0, Column("Beat the pollster", list(map(_beat, rows)), "beat"))
     measures = {name: measure_column(name, rows) for name in _NARROW}
-    wide = [c for name in _NARROW for c in (measures[name], _interval(name, table))]
-    tail.insert(0, measure_column("width", rows))
+    wide = [c for name in _NARROW for c in (measures[name], *_interval(name, table))]
     return [*head, *wide, *tail], [*head, *measures.values(), *tail]
 
 
-def _interval(name: str, table: pd.DataFrame) -> Column:
+def _interval(name: str, table: pd.DataFrame) -> Iterator[Column]:
     def cell(value: float) -> Cell:
         return figure(value, min(MEASURES[name].digits, 1), 100)
 
-    return replace(spans(table[f"{name}_lower"], table[f"{name}_upper"], cell), minor=True)
+    if f"{name}_lower" in table:
+        yield replace(spans(table[f"{name}_lower"], table[f"{name}_upper"], cell), minor=True)
 
 
 def _beat(row: EntryRow) -> Cell:

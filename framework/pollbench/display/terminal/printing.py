@@ -7,9 +7,14 @@ from functools import partial
 import pandas as pd
 
 from pollbench.display.charts.colours import Colours
+from pollbench.display.charts.view import views
+from pollbench.display.choosing import folded
 from pollbench.display.grid import Grid, counts, words
 from pollbench.display.league_answer import league_answers
-from pollbench.display.tables import areas, glossary, leagues
+from pollbench.display.page.answer import answer
+from pollbench.display.page.parts import BOLD
+from pollbench.display.remarks import after_the_vote
+from pollbench.display.tables import areas, brief, glossary, leagues
 from pollbench.display.tables.experiments import comparison_tables, experiment_tables, scope_name
 from pollbench.display.tables.leaderboards import leaderboards, ranked_by, unranked_reasons
 from pollbench.display.terminal.rendering import cut_to_fit, paragraph, plain, render, show
@@ -24,6 +29,27 @@ from pollbench.results.validation import Validation
 _NO_COLOURS = Colours([])
 
 
+def print_run(results: Results) -> bool:
+    """Print what a run found, and say whether any entry was left out to keep that short.
+
+    One benchmark, or entries that were asked for by name, have their leaderboards in full.
+    """
+    if results.info.get("leagues"):
+        print_results(overall(results), results)
+        return False
+    named = results.info.get("named", {})
+    if named.get("estimators") or named.get("sources") or len(results.info["benchmarks"]) < 2:
+        board = folded(results.leaderboard, results.info["estimators"])
+        print_results(board, results)
+        return len(board) < len(results.leaderboard)
+    for line in answer(results, short=True):
+        show(paragraph(line.replace(BOLD, ""), ""))
+    show("", *render(brief.brief(views(results))), "")
+    show(paragraph(f"{brief.LEGEND} {brief.unranked(results.leaderboard)}"))
+    print_grids(experiment_tables(results))
+    return True
+
+
 def print_results(table: pd.DataFrame, results: Results | None) -> None:
     """Print leagues or leaderboards, and then what else these `results` have to show."""
     rank_by = ranked_by(table)
@@ -33,7 +59,9 @@ def print_results(table: pd.DataFrame, results: Results | None) -> None:
         _print_boards(table, rank_by)
         if results and rank_by in RANKED_BY:
             _print_leagues(leagues.worth_showing(overall(results, rank_by=rank_by)), rank_by)
-    print_grids(experiment_tables(results) if results else ())
+    if results:
+        print_grids(experiment_tables(results))
+        show(*(paragraph(line, "") for line in after_the_vote(results)))
 
 
 def _print_boards(board: pd.DataFrame, rank_by: str) -> None:
@@ -51,8 +79,8 @@ def _print_leagues(standings: pd.DataFrame, rank_by: str) -> None:
         (grid,) = leagues.league_tables(table, _NO_COLOURS)
         show("", *render(grid))
         if rank_by == "score":
-            for answer in league_answers(table):
-                show("", paragraph(answer, ""))
+            for line in league_answers(table):
+                show("", paragraph(line, ""))
     if len(standings):
         show("", paragraph(f"Ranked by {rank_by}. {leagues.LEGEND}"))
 

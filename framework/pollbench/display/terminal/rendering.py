@@ -95,13 +95,14 @@ def render(grid: Grid, title_style: str = "bold") -> Iterator[RenderableType]:
             table.add_column(heading, justify="right", no_wrap=True)
         else:
             table.add_column(heading, overflow="fold")
-    for row in body:
-        table.add_row(*row)
+    titles = {start + place for place, start in enumerate(groups)}
+    for place, row in enumerate(body):
+        table.add_row(*row, style="bold" if place in titles else None)
     if body:
         yield table
     yield from (paragraph(f"{stand_in} is {name}") for name, stand_in in stand_ins.items())
     yield from map(paragraph, grid.notes)
-    yield from (paragraph(f"{group.title}: {group.reason}.") for group in grid.groups)
+    yield from (paragraph(f"{g.title}: {g.reason}.") for g in grid.groups if g.reason)
 
 
 def _stand_ins(rows: list[list[str]], names: list[str]) -> dict[str, str]:

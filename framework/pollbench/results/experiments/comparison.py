@@ -14,8 +14,7 @@ from pollbench.core.leagues import INFORMATION, NONE
 from pollbench.plugin.spec import parse
 from pollbench.results.experiments.scopes import GAP, PLACE, Scope, scopes
 from pollbench.results.results import Results, opened
-from pollbench.results.summary import ENTRY
-from pollbench.results.uncertainty import Entry
+from pollbench.results.summary import ENTRY, Entry
 
 _PAIR = ["scope", "level", "first", "second"]
 _LARGEST, _LEADING = 5, 8

@@ -7,8 +7,7 @@ import pandas as pd
 
 from pollbench.results.experiments.scopes import Scope, scopes
 from pollbench.results.results import Results, opened
-from pollbench.results.summary import ENTRY
-from pollbench.results.uncertainty import Entry
+from pollbench.results.summary import ENTRY, Entry
 
 _COLUMNS = ["benchmark", "level", *ENTRY, "hindsight", "variable", "figure", "gain", "lower"]
 _COLUMNS += ["upper", "elections", "areas"]

@@ -10,9 +10,9 @@ import pandas as pd
 
 from pollbench.core.leagues import LEAGUES
 from pollbench.results.election_scores import declared_in, election_scores
-from pollbench.results.results import Results
-from pollbench.results.summary import ENTRY, OF_DRAWS, by_area
-from pollbench.results.uncertainty import Entry, Versions, ratio
+from pollbench.results.results import Results, kept
+from pollbench.results.summary import ENTRY, OF_DRAWS, Entry, by_area
+from pollbench.results.uncertainty import Versions, ratio
 
 FIGURES = ["score", "mae", *OF_DRAWS]
 PLACE = ["benchmark", "case", "area"]
@@ -84,13 +84,7 @@ def scopes(results: Results, shipped: Collection[str] = ()) -> Iterator[Scope]:
 
     `shipped` names estimators to take from the standings, in a league where they did not run.
     """
-    rows = results.estimates
-    rows = rows[rows["stands"] & (rows["status"] == "ok")]
-    boards = []
-    for (name, level), part in rows.groupby(["benchmark", "level"], sort=False):
-        marks = part.groupby([*ENTRY, "case"], as_index=False)["hindsight"].any()
-        areas = by_area(part).merge(marks).assign(benchmark=str(name), level=str(level), count=1)
-        boards.append(Scope(str(name), str(level), areas, part, bool(part["urn"].iloc[0])))
+    boards = _boards(results)
     leagues, only = [], bool(results.info.get("leagues"))
     for name, declared in declared_in(results).groupby("league", sort=False):
         # A league of one benchmark would repeat that benchmark's scope.
@@ -98,9 +92,21 @@ def scopes(results: Results, shipped: Collection[str] = ()) -> Iterator[Scope]:
         if name in LEAGUES and adds and declared["election"].nunique() > 1 and boards:
             cases = _from_standings(results, str(name), shipped)
             areas = _from_boards(boards, declared) if cases is None else cases
-            leagues.append(Scope(str(name), "", areas.assign(source=""), rows[:0]))
+            leagues.append(Scope(str(name), "", areas.assign(source=""), results.estimates[:0]))
     yield from leagues
     yield from () if only and leagues else boards
+
+
+@kept
+def _boards(results: Results) -> list[Scope]:
+    rows = results.estimates
+    rows = rows[rows["stands"] & (rows["status"] == "ok")]
+    boards = []
+    for (name, level), part in rows.groupby(["benchmark", "level"], sort=False):
+        marks = part.groupby([*ENTRY, "case"], as_index=False)["hindsight"].any()
+        areas = by_area(part).merge(marks).assign(benchmark=str(name), level=str(level), count=1)
+        boards.append(Scope(str(name), str(level), areas, part, bool(part["urn"].iloc[0])))
+    return boards
 
 
 def _from_boards(boards: Sequence[Scope], declared: pd.DataFrame) -> pd.DataFrame:

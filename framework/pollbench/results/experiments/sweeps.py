@@ -11,8 +11,7 @@ from pollbench.results.experiments.comparison import spelt
 from pollbench.results.experiments.scopes import Scope, scopes
 from pollbench.results.parameters import Sweep, sweeps_in
 from pollbench.results.results import Results, opened
-from pollbench.results.summary import ENTRY
-from pollbench.results.uncertainty import Entry
+from pollbench.results.summary import ENTRY, Entry
 
 _COLUMNS = ["scope", "level", "sweep", "figure", "settings", "elections", "areas", "best"]
 _COLUMNS += ["best_value", "chosen", "chosen_value", "later_elections", "forward_value"]

@@ -39,15 +39,15 @@ def run_adjusters(
         require_targets(max(weighting, key=lambda name: len(line_up.answered(name))))
     wrappers = []
     for name, estimator in bounded.items():
+        if estimator.averages_series:
+            continue
         if not estimator.by_default:
             line_up.skip(name, f"it is slow, so it runs only with -e {name}", task)
-        elif estimator.averages_series:
-            line_up.skip(name, "it averages a series of polls, and this is one poll", task)
         elif estimator.wraps:
             wrappers.append(name)
         else:
             line_up.run(name, estimator, task)
-    line_up.answers = {name: line_up.answers[name] for name in bounded if name not in wrappers}
+    line_up.answers = {name: line_up.answers[name] for name in bounded if name in line_up.answers}
     alone = [name for name in quotable if name not in wrappers]
     best = max(alone, key=lambda name: _merit(line_up, task, name))
     # With numbers for covariates there are no margins, so no fault has been named yet.

@@ -1,0 +1,56 @@
+"""Which entries to show where there is no room, or no need, for all."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from pollbench.display.wording import EntryRow, entry_name, pairing
+from pollbench.results.summary import ENTRY
+
+_APART = ["league", "benchmark", "level", "hindsight", "answered", "intervals", "reason"]
+_FIGURES = ["mae", "pseudo_rmse", "coverage", "urn_coverage", "width", "score", "called", "bias"]
+# Two routes to one figure, such as an iterative fit and a formula, agree to about this many places.
+_DIGITS = 7
+
+
+def folded(table: pd.DataFrame, estimators: Iterable[str] = ()) -> pd.DataFrame:
+    """A leaderboard or league, with one row for each set of entries that have identical figures.
+
+    The column `alike` names the others. The row that stays is the baseline, or else the one with
+    the fewest settings, or else the first of the `estimators`.
+    """
+    order = {label: place for place, label in enumerate(estimators)}
+    names = table.filter([*ENTRY, "answered"])
+    entries = [dict(zip(names, row, strict=True)) for row in names.to_numpy(object)]
+    sets: dict[tuple[object, ...], list[int]] = {}
+    figures = table.filter(_FIGURES).to_numpy(float).round(_DIGITS) + 0.0
+    for row, facts in enumerate(table.filter(_APART).to_numpy(object)):
+        # Those that answered nothing share no figure.
+        alone = None if entries[row]["answered"] else row
+        sets.setdefault((*facts, *map(repr, figures[row]), alone), []).append(row)
+
+    def plainness(row: int) -> tuple[bool, int, int]:
+        label = entries[row]["estimator"]
+        return label != "unweighted", label.count("="), order.get(label, len(order))
+
+    chosen = [sorted(rows, key=plainness) for rows in sets.values()]
+    alike = [tuple(_beside(entries[row], entries[one]) for row in rest) for one, *rest in chosen]
+    # Rounding may have ranked a set's members apart, so it takes the place of its first.
+    firsts = table.iloc[[rows[0] for rows in sets.values()]]
+    places = {name: firsts[name].array for name in ("rank", "tied")}
+    return table.iloc[[rows[0] for rows in chosen]].assign(alike=pd.Series(alike).values, **places)
+
+
+def _beside(entry: EntryRow, kept: EntryRow) -> str:
+    """An entry's name, less what it shares with the one that is kept."""
+    if "source" in entry and pairing(entry) != pairing(kept):
+        return entry_name(entry)
+    return str(entry["estimator"])
+
+
+def leading(board: pd.DataFrame, most: int) -> pd.DataFrame:
+    """The baseline and the best entries. Each estimator's best comes before any one's second."""
+    plugins = board["estimator"].str.replace(":.*", "", regex=True)
+    turn = board.groupby(plugins).cumcount() + len(board) * board["rank"].isna()
+    turn = turn.mask(board["estimator"] == "unweighted", -1)
+    return board[turn.rank(method="first") <= most]
