@@ -5,12 +5,12 @@ that may lie beside them, such as functions and a tibble's groups.
 """
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from dateutil import tz  # type: ignore[import-untyped,unused-ignore]
 from rdata.conversion import convert_char
 from rdata.parser import RObject, parse_file
 
@@ -114,8 +114,10 @@ def _cells(column: _Node) -> pd.Series:
     if column.is_a("Date"):
         return pd.Series(pd.to_datetime(pd.to_numeric(values, errors="coerce"), unit="D"))
     if column.is_a("POSIXct"):
-        # R shows a time that names no zone in the computer's own.
-        zone = column.attribute("tzone").values().get(0) or tz.gettz()
-        times = pd.to_datetime(pd.to_numeric(values, errors="coerce"), unit="s", utc=True)
+        seconds = pd.Series(pd.to_numeric(values, errors="coerce"))
+        if not (zone := column.attribute("tzone").values().get(0)):
+            # R shows a time that names no zone in the computer's own.
+            return pd.to_datetime(seconds.map(datetime.fromtimestamp, na_action="ignore"))
+        times = pd.to_datetime(seconds, unit="s", utc=True)
         return pd.Series(times.dt.tz_convert(zone).dt.tz_localize(None))
     return values

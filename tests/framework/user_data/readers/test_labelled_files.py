@@ -1,5 +1,7 @@
 """SPSS, Stata and R files keep codes and labels apart."""
 
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -178,6 +180,10 @@ def test_r_columns():
     assert asked == [[3], [2], [2], [2]]
 
 
-def test_an_r_time_with_no_zone_is_in_the_computers(monkeypatch):
-    monkeypatch.setenv("TZ", "Australia/Sydney")
-    assert read(R_FILES / "posixlocal.rds", "the poll").labels("q")[1] == "2020-11-03"
+@pytest.mark.skipif(sys.platform == "win32", reason="its zone cannot be changed")
+def test_an_r_time_with_no_zone_is_in_the_computers(request):
+    request.addfinalizer(time.tzset)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "AEST-10AEDT,M10.1.0,M4.1.0")
+        time.tzset()
+        assert read(R_FILES / "posixlocal.rds", "the poll").labels("q")[1] == "2020-11-03"
