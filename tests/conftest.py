@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
 
 import pollbench
+from pollbench.core.process import start_quickly
+from pollbench.harness.workers.limits import usable_cores
 
 settings.register_profile(
     "seeded",
@@ -20,6 +22,27 @@ settings.register_profile(
 settings.load_profile("seeded")
 # As in a run. On small matrices, more threads only wait for each other.
 threadpool_limits(1)
+start_quickly()
+# The tests start many processes, and each would compile every library again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+SLOW = "slow: `pytest tests` runs them too"
+
+
+def pytest_xdist_auto_num_workers(config):
+    """One for each core, but none for named files, which they would only slow down."""
+    return min(usable_cores(), 8) if all(Path(arg).is_dir() for arg in config.args) else 0
+
+
+def pytest_collection_modifyitems(config, items):
+    if not (config.option.file_or_dir or config.option.markexpr):
+        for item in items:
+            if item.get_closest_marker("slow"):
+                item.add_marker(pytest.mark.skip(reason=SLOW))
+
+
+def pytest_terminal_summary(terminalreporter):
+    if left := sum(SLOW in str(r.longrepr) for r in terminalreporter.stats.get("skipped", [])):
+        terminalreporter.write_line(f"{left} tests were skipped as {SLOW}.")
 
 
 def stop(reason):

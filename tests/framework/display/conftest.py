@@ -87,7 +87,10 @@ def browser():
     if not (chromium := shutil.which("chromium")):
         stop = pytest.fail if os.environ.get("POLLBENCH_REQUIRE_DATA") else pytest.skip
         stop("chromium is not on PATH")
-    from playwright.sync_api import sync_playwright
+    try:
+        from playwright.sync_api import sync_playwright
+    except ImportError:
+        stop("needs playwright: uv sync --group ci")
 
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)

@@ -1,4 +1,5 @@
 import json
+import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -97,9 +98,18 @@ def test_a_chart_saves_and_shows_itself(results, tmp_path):
     assert {"<script>", chart.title} <= set(svg.itertext())
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
     assert chart._repr_svg_().startswith("<svg")
-    assert chart.to_altair().to_dict()["title"]["text"] == chart.title
     with pytest.raises(pb.InputError, match=r"\.svg, \.png or \.pdf"):
         chart.save(tmp_path / "a.gif")
+
+
+def test_a_chart_becomes_altairs_given_the_extra(results, monkeypatch):
+    chart = charts.forest(results, SEATS)
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "altair", None)
+        with pytest.raises(pb.InputError, match=r'pip install "\.\[altair\]"'):
+            chart.to_altair()
+    pytest.importorskip("altair")
+    assert chart.to_altair().to_dict()["title"]["text"] == chart.title
 
 
 @pytest.mark.parametrize(

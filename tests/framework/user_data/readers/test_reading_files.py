@@ -1,6 +1,7 @@
 """A file as people save it reads like a clean one, or the message names the cause."""
 
 import re
+import sys
 from datetime import date, datetime
 
 import pandas as pd
@@ -82,7 +83,7 @@ def test_spellings(saved, name):
 
 WRITERS = {
     "xlsx": lambda path: FRAME.to_excel(path, index=False, startrow=2, startcol=1),
-    "parquet": FRAME.to_parquet,
+    "parquet": lambda path: pytest.importorskip("pyarrow") and FRAME.to_parquet(path),
     "sav": lambda path: pyreadstat.write_sav(FRAME, path),
     "dta": lambda path: pyreadstat.write_dta(FRAME, path),
     "rds": lambda path: rdata.write_rds(
@@ -231,3 +232,10 @@ def test_a_total_or_a_note_is_no_respondent(saved, footer):
     require_no_footer(saved(text + "R_20,,,\nR_21,m,,4.5\n"), "vote")
     with pytest.raises(InputError, match="in row 22, which looks like a total or a note"):
         require_no_footer(saved(text + footer), "vote")
+
+
+def test_parquet_without_its_extra_says_how_to_install_it(tmp_path, monkeypatch):
+    (tmp_path / "t.parquet").write_bytes(b"PAR1")
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(InputError, match=r'"\.\[parquet\]" or uv sync --extra parquet$'):
+        read(tmp_path / "t.parquet", "the table")
