@@ -1,4 +1,4 @@
-"""Processor time and peak memory. svy's environment imports this too, so it needs no package."""
+"""Processor time and peak memory. Python peers import this too, so it needs no package."""
 
 import multiprocessing
 import resource
@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
+_POOLS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM", "POLARS_MAX", "RAYON_NUM")
+ONE_THREAD = {f"{pool}_THREADS": "1" for pool in _POOLS}
 
 
 def timed(call: Callable[[], T], budget: float) -> tuple[float, T]:

@@ -1,4 +1,4 @@
-"""MRP on the CBS polls of 1988, beside glmer's point estimate and rstanarm's posterior."""
+"""MRP on the CBS polls of 1988, beside glmmTMB's point estimate and PyMC's posterior."""
 
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import peers
 from effort import Effort
-from figures import Figure, agreement, at_least, duration, missing
+from figures import Figure, agreement, duration
 from measuring import timed
 
 import pollbench as pb
@@ -16,26 +16,27 @@ from pollbench_benchmarks.elections.us_1988_cbs import Us1988Cbs
 from pollbench_plugins.estimators import Mrp
 from pollbench_plugins.sources import census88
 
-# As many draws as rstanarm's four chains keep.
+# As many draws as PyMC's four chains keep.
 MODEL = Mrp(formula="sex*race+prev+(1|age)+(1|education)+(1|age:education)+(1|area)", draws=4000)
 
 
-def beside_glmer(effort: Effort, folder: Path) -> Iterator[Figure]:
-    ours, theirs = yield from _time_beside("lme4", 3, effort, folder)
+def beside_glmmtmb(effort: Effort, folder: Path) -> Iterator[Figure]:
+    ours, theirs = yield from _time_beside("glmmTMB", 5, effort, folder)
     if theirs:
         # A point estimate leaves out the priors and the uncertainty of the groups' SDs.
         yield agreement("a state's share", ours["estimate"], theirs["means"], 0.02)
 
 
-def beside_rstanarm(effort: Effort, folder: Path) -> Iterator[Figure]:
-    ours, theirs = yield from _time_beside("rstanarm", 500, effort, folder)
+def beside_pymc(effort: Effort, folder: Path) -> Iterator[Figure]:
+    ours, theirs = yield from _time_beside("pymc", None, effort, folder)
     if theirs:
+        yield duration("its compilation, which is not counted", theirs["compilation"])
         yield agreement("a state's mean", ours["estimate"], theirs["means"], 0.006)
         yield agreement("a state's SD, as a fraction", ours["se"] / theirs["sds"], 1, 0.1)
 
 
 def _time_beside(
-    peer: str, target: float, effort: Effort, folder: Path
+    peer: str, target: float | None, effort: Effort, folder: Path
 ) -> Generator[Figure, None, tuple[pd.DataFrame, dict[str, Any] | None]]:
     """Yield the times, and then return our row for each state and the peer's answer."""
     task = cbs_task()
@@ -47,12 +48,9 @@ def _time_beside(
         table = table.assign(states, codes).assign(pb.Variable("prev"), prev)
         peers.write(table, folder / f"{name}.csv")
 
-    theirs = peers.ask(peer, folder, effort.budget)
     seconds, found = timed(lambda: MODEL.estimate(task, np.random.default_rng(0)), effort.budget)
     yield duration(f"pollbench, {MODEL.draws:,} draws", seconds)
-    yield duration(theirs["name"], theirs["seconds"]) if theirs else missing(peer)
-    if theirs:
-        yield at_least(f"speed against {peer}", theirs["seconds"] / seconds, target)
+    theirs = yield from peers.beside(peer, seconds, target, folder, effort.budget)
     bush = found.to_frame().query("option == 'Bush'").set_index("area")
     return bush.loc[list(states.levels)], theirs
 

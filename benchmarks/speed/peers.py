@@ -3,16 +3,19 @@
 import json
 import shutil
 import subprocess
+from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from figures import Figure, at_least, duration, missing
 
 from pollbench import Table
 
 HERE = Path(__file__).parent
-# svy never shares our environment, so that its pins cannot move our versions.
-_SVY = ("uv", "run", "--quiet", "--isolated", "--no-project", "--with", "svy", "python")
+# Each has an environment of its own, so that its pins cannot move our versions.
+_PYTHON = {"svy": "svy", "pymc": "pymc,nutpie"}
+_R = {"calibrate": "survey", "svyby": "survey", "MCMCprobit": "MCMCpack", "glmmTMB": "glmmTMB"}
 
 
 def write(table: Table, path: Path) -> None:
@@ -20,13 +23,26 @@ def write(table: Table, path: Path) -> None:
     pd.DataFrame({name: table[name] for name in table.variables}).to_csv(path, index=False)
 
 
-def ask(peer: str, folder: Path, budget: float) -> dict[str, Any] | None:
-    """The peer's `name` with its version, `seconds` and answer, or None if it is not installed."""
-    if peer == "svy":
-        probe, command = [*_SVY, "-c", ""], [*_SVY, str(HERE / "peer_svy.py")]
+def beside(
+    peer: str, seconds: float, target: float | None, folder: Path, budget: float
+) -> Generator[Figure, None, dict[str, Any] | None]:
+    """Yield the peer's time and its ratio to our `seconds`, and return what the peer said."""
+    if theirs := _ask(peer, folder, budget):
+        yield duration(theirs["name"], theirs["seconds"])
+        yield at_least(f"speed against {peer}", theirs["seconds"] / seconds, target)
     else:
-        probe = ["Rscript", "-e", f'find.package(c("jsonlite", "{peer}"))']
-        command = ["Rscript", str(HERE / "peers.R"), peer]
+        yield missing(peer)
+    return theirs
+
+
+def _ask(peer: str, folder: Path, budget: float) -> dict[str, Any] | None:
+    """The peer's `name` with its version, `seconds` and answer, or None if it is not installed."""
+    if peer in _PYTHON:
+        python = ["uv", "run", "-q", "--isolated", "--no-project", "-w", _PYTHON[peer], "python"]
+        probe, command = [*python, "-c", ""], [*python, str(HERE / f"peer_{peer}.py")]
+    else:
+        probe = ["Rscript", "-e", f'library(jsonlite); find.package("{_R[peer]}")']
+        command = ["Rscript", str(HERE / "peers.R"), _R[peer], peer]
     if not shutil.which(probe[0]) or subprocess.run(probe, capture_output=True).returncode:
         return None
     done = subprocess.run([*command, str(folder), str(budget)], capture_output=True, text=True)

@@ -1,4 +1,4 @@
-"""Time pollbench beside its peers, on one thread each, and check that the answers agree.
+"""Time pollbench beside its peers and its release, and check that the answers agree.
 
 It exits 1 if any answers disagree. A missed target or a missing peer is only reported, and the
 last line says how many answers were compared.
@@ -7,40 +7,52 @@ last line says how many answers were compared.
 import argparse
 import os
 import sys
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from effort import RELEASE, TINY, Effort
+from measuring import ONE_THREAD
+
 # Each row's module and function. They are imported late, since libraries count threads on import.
 ROWS = {
+    "adjust-seats": ("release", "adjust_seats"),
+    "adjust-large": ("release", "adjust_large"),
+    "adjust-small": ("release", "adjust_small"),
+    "average": ("release", "average"),
+    "list": ("release", "listing"),
+    "starter": ("release", "starter"),
+    "leagues": ("whole_runs", "leagues"),
+    "workers": ("whole_runs", "workers"),
+    "start-up": ("whole_runs", "start_up"),
     "raking": ("wisconsin", "raking"),
     "raking-million": ("wisconsin", "raking_million"),
     "mubp": ("wisconsin", "mubp"),
-    "mrp-glmer": ("mrp_1988", "beside_glmer"),
-    "mrp-rstanarm": ("mrp_1988", "beside_rstanarm"),
+    "crosstab": ("crosstab", "crosstab"),
+    "mrp-glmmtmb": ("mrp_1988", "beside_glmmtmb"),
+    "mrp-pymc": ("mrp_1988", "beside_pymc"),
     "respondents": ("scaling", "respondents"),
     "areas": ("scaling", "areas"),
     "cells": ("scaling", "cells"),
     "replicates": ("whole_runs", "replicates"),
     "overhead": ("whole_runs", "overhead"),
-    "workers": ("whole_runs", "workers"),
-    "start-up": ("whole_runs", "start_up"),
     "forecast": ("forecast", "together"),
     "forecast-apart": ("forecast", "apart"),
 }
-THREADS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM", "POLARS_MAX", "RAYON_NUM")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"default: {', '.join(ROWS)}")
     parser.add_argument("--tiny", action="store_true", help="sizes too small to time, as a check")
+    parser.add_argument("--release", default=RELEASE, metavar="COMMIT", help="default: %(default)s")
     arguments = parser.parse_args()
     if unknown := [row for row in arguments.rows if row not in ROWS]:
         parser.error(f"there is no row {unknown[0]!r}. The rows are {', '.join(ROWS)}")
-    os.environ.update({f"{library}_THREADS": "1" for library in THREADS})
+    os.environ.update(ONE_THREAD)
+    effort = replace(TINY if arguments.tiny else Effort(), release=arguments.release)
 
-    from effort import TINY, Effort
     from figures import AGREE, DISAGREE
 
     from pollbench import InputError
@@ -52,7 +64,7 @@ def main() -> int:
         print(row, flush=True)
         with TemporaryDirectory() as folder:
             try:
-                for figure in measure(TINY if arguments.tiny else Effort(), Path(folder)):
+                for figure in measure(effort, Path(folder)):
                     print(figure, flush=True)
                     verdicts.append(figure.verdict)
             except InputError as error:

@@ -1,12 +1,10 @@
 """The harness and the command line, around the estimators."""
 
-import os
-import subprocess
-import sys
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import median
 
+import commands
 import numpy as np
 import pandas as pd
 import psutil  # type: ignore[import-untyped]
@@ -17,8 +15,6 @@ from measuring import in_new_process, peak_bytes, timed
 import pollbench as pb
 from pollbench_benchmarks.urns.mar import Mar
 from pollbench_plugins.estimators import Raking, Unweighted
-
-POLLBENCH = Path(sys.executable).with_name("pollbench")
 
 
 class Idle(pb.AreaEstimator):
@@ -69,27 +65,38 @@ def overhead(effort: Effort, folder: Path) -> Iterator[Figure]:
 
 
 def workers(effort: Effort, folder: Path) -> Iterator[Figure]:
-    """The one row in elapsed time, so it needs two idle cores."""
     size, seconds, estimates = effort.of(2000), [], []
+    ours, run = commands.current(), ["run", "urn-mar", "-e", "raking", "-e", "mubp", "--replicates"]
+    ours(*run, 2, "--out", folder / "warm-up")
     for jobs in ("1", "2"):
-        options = ["--replicates", str(size), "--jobs", jobs, "--out", str(folder / jobs)]
-        start = time.perf_counter()
-        _command("run", "urn-mar", "-e", "raking", "-e", "mubp", *options)
-        seconds.append(time.perf_counter() - start)
+        seconds.append(ours.seconds(*run, size, "--jobs", jobs, "--out", folder / jobs))
         estimates.append(pd.read_csv(folder / jobs / "estimates.csv")["estimate"])
         yield duration(f"urn-mar, raking and mubp, {size:,} replicates, --jobs {jobs}", seconds[-1])
-    yield at_least("two workers against one", seconds[0] / seconds[1], 1.7)
+    yield at_least("two workers against one", seconds[0] / seconds[1], 1.8)
     yield agreement("the estimates", estimates[0], estimates[1], 0)
 
 
+def leagues(effort: Effort, folder: Path) -> Iterator[Figure]:
+    """Only `unweighted` can enter all three. `raking` shows what the populations add."""
+    ours, plugin = commands.current(), Path(__file__).with_name("newcomers.py")
+    ours("run", "urn-mar", "-e", "raking", "--replicates", 2, "--out", folder / "warm-up")
+    league = ["all"] if effort.scale >= 1 else ["surveys", "--no-twins"]
+    for old in ("unweighted", "raking"):
+        options = ["--plugin", plugin, "-e", f"new-{old}", "--out", folder / old]
+        seconds = ours.seconds("run", "--league", *league, *options)
+        yield at_most(f"a copy of {old}, with --league {' '.join(league)}", seconds, 60, " s")
+        table = pd.read_csv(folder / old / "overall.csv")
+        errors = table.set_index(["estimator", "league", "covariates"])["mae"].sort_index()
+        yield agreement(
+            "its errors and the standings", *errors[f"new-{old}"].align(errors[old]), 1e-5
+        )
+
+
 def start_up(effort: Effort, folder: Path) -> Iterator[Figure]:
-    # The first call writes bytecode, as an install does, even where that is turned off.
-    cached = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder)}
-    _command("--help", **cached)
-    calls, start = effort.of(10), _family_seconds()
-    for _ in range(calls):
-        _command("--help", **cached)
-    yield at_most("pollbench --help", (_family_seconds() - start) / calls, 0.35, " s")
+    ours = commands.current()
+    ours("--help")
+    seconds = median(ours.seconds("--help") for _ in range(effort.of(7)))
+    yield at_most("pollbench --help", seconds, 0.35, " s")
 
 
 def _run(estimators: Sequence[pb.Estimator], size: int, out: Path | None) -> tuple[float, int]:
@@ -109,13 +116,6 @@ def _run(estimators: Sequence[pb.Estimator], size: int, out: Path | None) -> tup
     if results.failures:
         raise RuntimeError(f"the run failed: {results.failures[0]}")
     return seconds, len(results.estimates) // results.estimates["option"].nunique()
-
-
-def _command(*arguments: str, **variables: str) -> None:
-    environment = os.environ | variables
-    done = subprocess.run([POLLBENCH, *arguments], env=environment, capture_output=True, text=True)
-    if done.returncode:
-        raise RuntimeError(f"pollbench {' '.join(arguments)} failed:\n{done.stderr}")
 
 
 def _family_seconds() -> float:

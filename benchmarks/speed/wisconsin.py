@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import peers
 from effort import Effort
-from figures import Figure, agreement, at_least, at_most, duration, memory, missing
+from figures import Figure, agreement, at_least, at_most, duration, memory
 from measuring import in_new_process, peak_bytes, timed
 
 import pollbench as pb
@@ -23,7 +23,7 @@ DAY = date(2020, 11, 3)
 def raking(effort: Effort, folder: Path) -> Iterator[Figure]:
     task = surveyed_task()
     _write(task.poll.interviews, task.population, folder)
-    yield from _rake_beside({"svy": 2, "survey": None}, effort, folder)
+    yield from _rake_beside({"svy": 5, "calibrate": None}, effort, folder)
 
 
 def raking_million(effort: Effort, folder: Path) -> Iterator[Figure]:
@@ -39,13 +39,9 @@ def mubp(effort: Effort, folder: Path) -> Iterator[Figure]:
     seconds, answer = timed(lambda: _answer(Mubp(), task, rng), effort.budget)
     seconds /= Mubp().draws
     yield duration(f"pollbench, a draw of {Mubp().draws:,}", seconds)
-    if theirs := peers.ask("MCMCpack", folder, effort.budget):
-        yield duration(f"{theirs['name']}, a draw of the probit alone", theirs["seconds"])
-        yield at_least("draws a second against MCMCprobit", theirs["seconds"] / seconds, 4)
+    if theirs := (yield from peers.beside("MCMCprobit", seconds, 4, folder, effort.budget)):
         biserial = answer.diagnostics["biserial"]
         yield agreement("the biserial correlation", biserial, theirs["biserial"], 0.005)
-    else:
-        yield missing("MCMCpack")
     # From the spread of independent runs. Autocorrelations would miss that two distant draws
     # share a sweep of the probit.
     runs = np.array([_answer(Mubp(), task, rng).draws for _ in range(effort.of(200))])[:, :, 0]
@@ -83,11 +79,8 @@ def _rake_beside(
     if with_memory:
         yield memory("pollbench, at its peak", peak)
     for peer, target in targets.items():
-        if not (theirs := peers.ask(peer, folder, effort.budget)):
-            yield missing(peer)
+        if not (theirs := (yield from peers.beside(peer, seconds, target, folder, effort.budget))):
             continue
-        yield duration(theirs["name"], theirs["seconds"])
-        yield at_least(f"speed against {peer}", theirs["seconds"] / seconds, target)
         if with_memory:
             yield memory(f"{peer}, at its peak", theirs["peak"])
             yield at_most(f"memory against {peer}", peak / theirs["peak"], 0.5)

@@ -6,11 +6,13 @@ import runpy
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
 
 import pytest
 
+import pollbench
 from pollbench_benchmarks.elections.us_2020_abc import Us2020Abc
 from pollbench_plugins.sources import VoteCast
 
@@ -39,9 +41,33 @@ def survey() -> None:
 @pytest.mark.usefixtures("survey")
 def test_raking_agrees_with_rs_survey_package(capsys: pytest.CaptureFixture[str]) -> None:
     assert speed("raking") == 0
-    beside_survey = capsys.readouterr().out.partition("speed against survey")[2]
+    beside_survey = capsys.readouterr().out.partition("speed against calibrate")[2]
     gaps = re.findall(r"gap in (the share|its se) +(\S+) .* agree$", beside_survey, re.MULTILINE)
     assert [what for what, gap in gaps if float(gap) <= 1e-6] == ["the share", "its se"]
+
+
+@pytest.mark.usefixtures("survey")
+def test_a_crosstab_agrees_with_svyby(capsys: pytest.CaptureFixture[str]) -> None:
+    assert speed("crosstab") == 0
+    assert capsys.readouterr().out.endswith("4 of 4 answers agree.\n")
+
+
+def test_a_clone_without_the_release_still_times_itself(capsys: pytest.CaptureFixture[str]) -> None:
+    assert speed("list", "--release", "no-such-commit") == 0
+    printed = capsys.readouterr().out
+    assert re.search(r"pollbench +[\d.]+ m?s\n +no-such-commit +not installed", printed)
+
+
+def test_a_release_that_runs_the_current_code_is_refused(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.syspath_prepend(FOLDER)
+    commands = import_module("commands")
+    packages = Path(pollbench.__file__).parents[1]
+    release = commands.Command("old", Path(sys.executable), tmp_path, packages)
+    release.seconds("-c", "")
+    with pytest.raises(RuntimeError, match="old imported the current code"):
+        release.seconds("-c", "import pollbench")
 
 
 def test_with_no_peer_no_agreement_is_claimed(
