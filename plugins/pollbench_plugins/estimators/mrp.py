@@ -23,6 +23,7 @@ class Mrp(Estimator):
 
     `formula` serves every stage of the chain but those given their own by `turnout` and
     `third_party`. `apart` names a level of the nesting whose places each get their own model.
+    `population_error=false` takes the source as exact.
     """
 
     name = "mrp"

@@ -16,6 +16,7 @@ class Raking(Weighting):
     With `missing=keep` those who lack a covariate get a weight, and each margin is met among those
     who answered it. With `missing=drop` they are left out. A number is weighted to its mean.
     `merge_below` merges, in each area, the levels that have fewer respondents than that.
+    `population_error=false` takes the source as exact.
     """
 
     name = "raking"

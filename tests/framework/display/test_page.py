@@ -247,9 +247,10 @@ def test_every_method_and_setting_of_the_line_ups_has_a_line():
     labels.update(label for b in registry.all(pb.Benchmark).values() for label in b.line_up)
     terms, lines = next(methods(labels)).columns
     found = {term.text: line.text for term, line in zip(terms.cells, lines.cells, strict=True)}
-    for name, settings in map(parse, labels):
-        assert "not installed" not in found[name]
-        assert {f"{name}:{setting}" for setting in settings.keys() - {"of"}} <= set(found)
+    parsed = list(map(parse, labels))
+    assert not any("not installed" in found[name] for name, _ in parsed)
+    settings = {f"{name}:{key}" for name, given in parsed for key in given if key != "of"}
+    assert settings - set(found) == set()
     assert "φ" in found["mubp:phi"]
 
 
