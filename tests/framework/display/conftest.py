@@ -13,6 +13,7 @@ from support import DAY, benchmark_of, census, estimator_of, people, rng, run, s
 
 OPTIONS = ("<script>alert(1)</script>", "a.b['c\"]\\", "constructor")
 AREAS = [f"</script><!--{i}" for i in range(14)]
+LONG = "an-estimator-with-a-name-that-no-axis-has-room-for/and=a-setting_or_two"
 FLAGS = [
     *["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"],
     *["--disable-background-networking", "--disable-component-update"],
@@ -64,6 +65,7 @@ def results():
         "urn-fair",
     ]
     estimators = ["unweighted", "raking", drawing("<script>", 0), drawing("wrong", 1)]
+    estimators.append(drawing(LONG, 2))
     return run(benchmarks, estimators=estimators, replicates=4, twins=True)
 
 

@@ -1,27 +1,93 @@
+import re
+
 import pytest
 
 import pollbench as pb
 
 SCRIPT = "<script>alert(1)</script>"
+# The text of charts that is shortened, outside its picture, or shrunk past reading.
+CUT_LABELS = """() => [...document.querySelectorAll(".chart svg text")].filter((text) => {
+  // Of ticks that would overlap, Vega hides some.
+  if (text.getAttribute("opacity") === "0") return false;
+  const svg = text.ownerSVGElement;
+  const [box, frame] = [text, svg].map((element) => element.getBoundingClientRect());
+  const outside = box.width && (box.left < frame.left - 1 || box.right > frame.right + 1);
+  return text.textContent.includes("…") || outside || frame.width < 0.85 * svg.width.baseVal.value;
+}).map((text) => text.textContent)"""
+# Scrolls every table across. Gives the cells seen in part, those never seen, and names that left.
+SCROLLING = """async () => {
+  const boxes = [...document.querySelectorAll(".scroll")];
+  const [partly, lost] = [[], []];
+  const unseen = new Set(document.querySelectorAll(".scroll :is(th, td)"));
+  for (let left = 0; boxes.some((b) => left < b.scrollWidth - b.clientWidth + 70); left += 70) {
+    boxes.forEach((box) => (box.scrollLeft = left));
+    await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+    for (const box of boxes) {
+      const frame = box.getBoundingClientRect();
+      for (const row of box.querySelectorAll("tr")) {
+        const name = row.cells[box.querySelector("th").textContent === "#" ? 1 : 0];
+        const from = name.getBoundingClientRect().right;
+        for (const cell of row.cells) {
+          const text = new Range();
+          text.selectNodeContents(cell);
+          const { left, right } = text.getBoundingClientRect();
+          const key = cell.cellIndex <= name.cellIndex;
+          const start = key ? frame.left : from;
+          const whole = left > start - 1 && right < frame.right + 1;
+          const inked = getComputedStyle(cell).color !== "rgba(0, 0, 0, 0)";
+          if (row.hidden || !cell.textContent || (whole && inked)) unseen.delete(cell);
+          else if (key) lost.push(cell.textContent);
+          else if (inked && right > start && left < frame.right) partly.push(cell.textContent);
+        }
+      }
+    }
+  }
+  const wide = boxes.filter((box) => box.scrollLeft).length;
+  boxes.forEach((box) => (box.scrollLeft = 0));
+  return { wide, partly, lost, unseen: [...unseen].map((cell) => cell.textContent) };
+}"""
+# Each table's cells in the page, and those that lie within the width of the paper.
+ON_PAPER = """() => [...document.querySelectorAll(".table:has(table)")].map((holder) => {
+  const texts = (cells) => [...new Set(cells.map((cell) => cell.textContent))].sort();
+  const printed = [...holder.querySelectorAll("td")].filter(
+    (cell) => cell.checkVisibility() && cell.getBoundingClientRect().right <= innerWidth);
+  const rows = holder.querySelector("tbody").rows.length;
+  const whole = printed.every((cell) => cell.closest("tbody").rows.length === rows);
+  return [texts([...holder.querySelectorAll(".scroll td")]), whole && texts(printed)];
+})"""
 
 
-def visit(browser, path, width):
-    """The page with every part open and drawn, and all that it should not have done."""
-    page, faults = browser.new_page(viewport={"width": width, "height": 800}), []
+def visit(browser, path):
+    """The page on a phone with every part open and drawn, and all that it should not have done."""
+    page = browser.new_page(viewport={"width": 390, "height": 800}, has_touch=True)
+    faults = []
     page.on("console", lambda line: line.type == "error" and faults.append(line.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
     page.on("request", lambda sent: sent.url != path.as_uri() and faults.append(sent.url))
     page.goto(path.as_uri())
     page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
-    page.evaluate("dispatchEvent(new Event('beforeprint'))")
-    page.wait_for_selector(".chart:not(.drawn)", state="detached", timeout=120_000)
+    for chart in page.locator(".chart").all():
+        chart.evaluate("chart => chart.scrollIntoView()")
+        chart.locator("xpath=self::*[contains(@class, 'drawn')]").wait_for(timeout=120_000)
     return page, faults
 
 
 @pytest.fixture(scope="module")
-def visited(browser, results, tmp_path_factory):
-    return visit(browser, pb.report(results, tmp_path_factory.mktemp("run") / "a.html"), 390)
+def pages(browser, results, adjustment, averages, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pages")
+    found = {"run": results, "adjust": adjustment, "average": averages}
+    return {n: visit(browser, pb.report(one, folder / f"{n}.html")) for n, one in found.items()}
+
+
+@pytest.fixture
+def visited(pages):
+    return pages["run"]
+
+
+@pytest.fixture(params=["run", "adjust", "average"])
+def page(pages, request):
+    return pages[request.param][0]
 
 
 def test_every_chart_draws_offline_and_fits_a_phone(visited):
@@ -61,10 +127,79 @@ def test_a_link_opens_its_section(visited):
     assert page.locator("#benchmark-2 table").first.is_visible()
 
 
-@pytest.mark.parametrize(("found", "charts"), [("adjustment", 4), ("averages", 3)])
-def test_the_pages_of_users_polls_draw(browser, request, tmp_path, found, charts):
-    path = pb.report(request.getfixturevalue(found), tmp_path / "polls.html")
-    page, faults = visit(browser, path, 1280)
+@pytest.mark.parametrize(("name", "charts"), [("adjust", 4), ("average", 3)])
+def test_the_pages_of_users_polls_draw(pages, name, charts):
+    page, faults = pages[name]
     assert page.locator(".chart svg").count() == charts
     assert SCRIPT in page.locator(".answer").first.inner_text()
     assert not faults
+
+
+@pytest.mark.parametrize(
+    ("name", "terms"),
+    [
+        ("run", {"raking", "census", "method:of=other", "PBR %", "Width"}),
+        ("adjust", {"raking", "total-error", "mubp", "mubp:phi", "mubp:fit", "Effective n"}),
+        ("average", {"ema", "mean", "House effect"}),
+    ],
+)
+def test_a_page_explains_its_methods_and_terms(pages, name, terms):
+    fold = pages[name][0].locator(".fold", has_text="What the methods and terms mean")
+    lines = dict(row.split("\t") for row in fold.locator("tbody tr").all_inner_texts())
+    assert terms <= set(lines)
+    assert all(line.endswith(".") for line in lines.values())
+
+
+def test_a_sentence_that_gives_a_coverage_gives_the_width(visited):
+    said = [text for text in visited[0].locator("p").all_inner_texts() if "leader's 95%" in text]
+    assert len(said) == 3
+    assert all(re.search(r"\d points wide, held the truth", text) for text in said)
+
+
+def test_no_label_of_a_chart_is_cut_off(page):
+    assert page.evaluate(CUT_LABELS) == []
+
+
+def test_a_long_name_is_whole_on_an_axis_in_a_heading_and_in_a_legend(visited, results):
+    name = max(results.info["estimators"], key=len)
+    for role in ("axis-label", "title-text", "legend-label"):
+        assert name in visited[0].locator(f".role-{role} text").all_text_contents()
+
+
+def test_tables_keep_their_names_and_every_digit_on_a_phone(page):
+    found = page.evaluate(SCROLLING)
+    assert found.pop("wide") > 0
+    assert found == {"partly": [], "lost": [], "unseen": []}
+
+
+def test_a_tap_near_a_mark_shows_its_tooltip_and_another_hides_it(page):
+    figure = page.locator("figure", has_text="Dots are estimates").first
+    mark = figure.locator(".mark-symbol.role-mark").last.locator("path").last
+    mark.scroll_into_view_if_needed()
+    box, tooltip = mark.bounding_box(), page.locator("#vg-tooltip-element")
+    page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] + 8)
+    tooltip.wait_for()
+    assert str(mark.evaluate("mark => mark.__data__.datum.estimate")) in tooltip.inner_text()
+    shown = tooltip.bounding_box()
+    assert 0 <= shown["x"] <= 390 - shown["width"]
+    figure.locator("h3").tap()
+    tooltip.wait_for(state="hidden")
+
+
+def test_printing_shows_every_row_and_column_and_then_restores_the_page(page):
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = false)")
+    page.evaluate("document.querySelector('tbody tr').hidden = true")
+    # A4, less a browser's usual margins.
+    page.set_viewport_size({"width": 717, "height": 1000})
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    tables, labels = page.evaluate(ON_PAPER), page.evaluate(CUT_LABELS)
+    page.emulate_media(media="screen")
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert page.locator("details[open], .paper").count() == 0
+    page.evaluate("document.querySelector('tbody tr').hidden = false")
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+    assert len(tables) > 3
+    assert [printed for _, printed in tables] == [cells for cells, _ in tables]
+    assert labels == []

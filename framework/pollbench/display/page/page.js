@@ -94,13 +94,9 @@ addEventListener("resize", () => printing || redraw());
 
 // A finger cannot hover, and is blunt, so a tap counts as pointing at the nearest mark.
 const REACH = 24;
-let tapped;
 addEventListener("click", ({ target, clientX, clientY }) => {
-  const point = (mark, type) =>
-    mark?.dispatchEvent(new PointerEvent(type, { bubbles: true, clientX, clientY }));
-  point(tapped, "pointerout");
-  let least = REACH;
-  tapped = undefined;
+  document.getElementById("vg-tooltip-element")?.classList.remove("visible");
+  let [least, tapped] = [REACH];
   const marks = target.closest(".chart")?.querySelectorAll(".role-mark:not(.mark-line) > *");
   for (const mark of marks ?? []) {
     const { left, right, top, bottom } = mark.getBoundingClientRect();
@@ -108,7 +104,7 @@ addEventListener("click", ({ target, clientX, clientY }) => {
     const distance = Math.hypot(away(clientX, left, right), away(clientY, top, bottom));
     if (mark.__data__?.tooltip && distance <= least) [least, tapped] = [distance, mark];
   }
-  point(tapped, "pointermove");
+  tapped?.dispatchEvent(new PointerEvent("pointermove", { bubbles: true, clientX, clientY }));
 });
 
 // Paper neither opens nor scrolls. It gets every section, and each table in parts that fit its width.
