@@ -78,10 +78,10 @@ def starter(effort: Effort, folder: Path) -> Iterator[Figure]:
         fewest = (ours.reindex(theirs.index, fill_value=0) / theirs).min()
         yield at_least(f"{what} against the release's, at the fewest", fewest, 1)
     keys = ["benchmark", "case", "area", "option", "estimator", "source", "covariates"]
-    # Not raking, since the release drops those who lack a covariate.
-    real = "not urn and status == 'ok' and estimator in ('unweighted', 'ema')"
+    # No average, since the release counts some of the toplines' fieldwork twice.
+    real = "not urn and status == 'ok' and estimator in ('unweighted', 'raking')"
     ours, theirs = (table.query(real).set_index(keys)["estimate"] for table in tables)
-    yield agreement("unweighted and ema", *ours.align(theirs, "right"), 1e-6)
+    yield agreement("unweighted and raking", *ours.align(theirs, "right"), 1e-6)
 
 
 def _race(
