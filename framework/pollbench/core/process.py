@@ -10,6 +10,13 @@ def start_quickly() -> None:
     # OpenBLAS's threads spin as it loads, and estimators are held to one thread in any case.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make objects that last, which the collector would search again and again, and once
-    # more on the way out.
-    gc.set_threshold(50_000)
+    # more on the way out. So it waits for more objects than they make.
+    gc.set_threshold(250_000)
+    gc.callbacks.append(_collect_often)
     atexit.register(gc.freeze)
+
+
+def _collect_often(*_: object) -> None:
+    """After the first collection, so that a long run's garbage does not pile up."""
+    gc.set_threshold(10_000)
+    gc.callbacks.remove(_collect_often)

@@ -59,13 +59,10 @@ def split_worksheet(source: str | Path) -> tuple[Path, str]:
 
 def read_text(path: Path) -> str:
     """A text file in UTF-8, UTF-16 or Windows-1252."""
-    from chardet import detect
-
     try:
         require_within("bytes", path.stat().st_size, str(path))
         data = path.read_bytes()
-        found = detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-        text = data.decode(found["encoding"] or "utf-8")
+        text = data.decode(_encoding(data))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}") from None
     except UnicodeError:
@@ -73,6 +70,15 @@ def read_text(path: Path) -> str:
     if "\0" in text:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
     return text
+
+
+def _encoding(data: bytes) -> str:
+    if data.isascii() and b"\0" not in data:
+        return "utf-8"
+    from chardet import detect
+
+    found = detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+    return found["encoding"] or "utf-8"
 
 
 def _file(path: Path, worksheet: str, header: Sequence[str]) -> Sheet:
