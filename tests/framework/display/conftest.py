@@ -73,7 +73,7 @@ def results():
 def adjustment():
     poll = people().drop(columns="area").replace({"a": OPTIONS[0]})
     estimators = ["raking", "mubp:fit=two-step"]
-    return pb.adjust(poll, "vote", census().drop(columns="area"), estimators=estimators)
+    return pb.adjust(poll, "vote", census().drop(columns="area"), estimators=estimators, by="age")
 
 
 @pytest.fixture(scope="session")

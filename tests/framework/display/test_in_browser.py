@@ -25,13 +25,15 @@ SCROLLING = """async () => {
     for (const box of boxes) {
       const frame = box.getBoundingClientRect();
       for (const row of box.querySelectorAll("tr")) {
-        const name = row.cells[box.querySelector("th").textContent === "#" ? 1 : 0];
-        const from = name.getBoundingClientRect().right;
+        const headings = [...box.querySelectorAll("th")].map((heading) => heading.textContent);
+        const name = row.cells[Math.max(headings.indexOf("#") + 1, headings.indexOf("group"))];
+        const stays = [name, ...row.querySelectorAll(".stays")];
+        const from = Math.max(...stays.map((cell) => cell.getBoundingClientRect().right));
         for (const cell of row.cells) {
           const text = new Range();
           text.selectNodeContents(cell);
           const { left, right } = text.getBoundingClientRect();
-          const key = cell.cellIndex <= name.cellIndex;
+          const key = cell.cellIndex <= name.cellIndex || stays.includes(cell);
           const start = key ? frame.left : from;
           const whole = left > start - 1 && right < frame.right + 1;
           const inked = getComputedStyle(cell).color !== "rgba(0, 0, 0, 0)";

@@ -30,17 +30,26 @@ for (const table of document.querySelectorAll("table")) {
   }
 }
 
+// The pixels that a table's names must leave for its figures.
+const FREE = 150;
+
 // A wide table scrolls under its names. A column shows whole or not at all, or 12.34 reads as 12.3.
 function hideCutColumns(box) {
   const { rows } = box.firstElementChild;
+  const frame = box.getBoundingClientRect();
   const spans = [...rows[0].cells].map((heading) => heading.getBoundingClientRect());
-  const keys = rows[0].querySelectorAll(".key").length;
   box.parentElement.classList.toggle("wide", box.scrollWidth > box.clientWidth + 4);
-  box.style.setProperty("--first", `${spans[0].width}px`);
-  const [from, to] = [spans[keys - 1]?.right ?? 0, box.getBoundingClientRect().right];
+  let [kept, from] = [0, frame.left];
   spans.forEach(({ left, right, width }, column) => {
-    const cut = column >= keys && width < to - from && (left < from - 4 || right > to + 4);
-    for (const row of rows) row.cells[column].classList.toggle("cut", cut);
+    const room = frame.right - from;
+    const stays = column === kept && rows[0].cells[column].matches(".key") && room - width > FREE;
+    const cut = !stays && width < room && (left < from - 4 || right > frame.right + 4);
+    for (const { cells } of rows) {
+      cells[column].classList.toggle("cut", cut);
+      cells[column].classList.toggle("stays", stays);
+      if (stays) cells[column].style.setProperty("--left", `${from - frame.left}px`);
+    }
+    if (stays) [kept, from] = [kept + 1, from + width];
   });
 }
 
@@ -123,6 +132,8 @@ function printTable(table) {
     const part = paper.appendChild(table.cloneNode(true));
     const drop = (column) => [...part.rows].forEach((row) => row.deleteCell(column));
     for (const row of part.rows) row.hidden = false;
+    // Chromium leaves buttons blank where it repeats the headings on a new page.
+    part.querySelectorAll("button").forEach((button) => button.replaceWith(...button.childNodes));
     for (let column = keys; column < start; column++) drop(keys);
     let end = columns;
     for (; end > start + 1 && part.offsetWidth > PAPER; end--) drop(-1);

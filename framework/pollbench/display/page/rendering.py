@@ -63,6 +63,11 @@ def stack_columns(grid: Grid) -> list[tuple[Column, list[str]]]:
     return shown
 
 
+def naming(columns: list[tuple[Column, list[str]]]) -> int:
+    """How many of the first columns name a row: those before its figures, or else one."""
+    return next((place for place, (c, _) in enumerate(columns) if c.numeric), 1) or 1
+
+
 def _asset(name: str) -> str:
     return files("pollbench.display.page").joinpath(name).read_text("utf-8")
 
@@ -74,7 +79,8 @@ def _template() -> jinja2.Template:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.filters["kind"] = lambda part: type(part).__name__
-    environment.globals.update(BOLD=BOLD, split_groups=split_groups, stack_columns=stack_columns)
+    environment.globals.update(BOLD=BOLD, naming=naming)
+    environment.globals.update(split_groups=split_groups, stack_columns=stack_columns)
     return environment.from_string(_asset("page.html"))
 
 
