@@ -9,7 +9,7 @@ import pytest
 import pollbench as pb
 from pollbench import charts
 from pollbench.display.choosing import folded
-from pollbench.display.terminal.printing import print_run
+from pollbench.display.terminal.printing import print_results, print_run
 from support import DAY, benchmark_of, census, cli, estimator_of, people, run, survey_case
 
 
@@ -86,8 +86,8 @@ def test_entries_that_were_named_are_all_accounted_for(found, capsys):
 def test_a_line_up_in_brief_says_what_it_leaves_out(found, capsys):
     named = {"estimators": [], "sources": []}
     text = printed(replace(found, info=found.info | {"named": named}), capsys)
-    assert "raking census/all +1 " in text
-    assert "exit/all" not in text
+    assert text.count(" raking +1 ") == 2
+    assert "exit" not in text
     assert "Caution: late was polled after the vote." in text
     assert text.endswith(
         "not ranked here: 2 with hindsight, 2 that failed and 2 that do not apply."
@@ -99,3 +99,13 @@ def test_adjust_does_not_list_poll_averages_as_skipped():
     skipped = set(found.not_applicable["estimator"])
     assert "pollster" in skipped
     assert skipped.isdisjoint(["mean", "ema", "kalman"])
+
+
+def test_a_narrow_terminal_gets_a_league_in_parts_and_no_broken_name(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    print_results(pb.overall(league="surveys"), None)
+    lines = capsys.readouterr().out.splitlines()
+    headings = [line.split()[3:] for line in lines if line.startswith("#")]
+    assert (len(headings), sum(map(len, headings))) == (2, 10)
+    assert sum(line.split()[1:3] == ["raking", "demographics"] for line in lines) == 2
+    assert max(map(len, lines)) <= 80

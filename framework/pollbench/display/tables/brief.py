@@ -11,6 +11,7 @@ from pollbench.display.tables.entries import measure_column, rank_column
 from pollbench.display.tables.glossary import ROUGH, is_rough
 from pollbench.display.wording import count, entry_name, in_words
 from pollbench.results.selection import KEY
+from pollbench.results.summary import ENTRY
 
 _ROWS = 5
 LEGEND = (
@@ -36,6 +37,9 @@ def brief(views: Sequence[View]) -> Grid:
         # A tie is marked even if it is with an entry that has no row here.
         marks = dict(zip(ranked.index, rank_column(ranked).cells, strict=True))
         ranks += [marks[row] for row in rows.index]
+        # A source and covariates need naming only where there is a choice of them.
+        if len(ranked.loc[ranked["source"] != "none", ENTRY[1:]].drop_duplicates()) < 2:
+            rows = rows.assign(source="none")
         shown += rows.to_dict("records")
     names = [entry_name(e, " ") + (f" +{len(e['alike'])}" if e["alike"] else "") for e in shown]
     columns = [words("#", ranks), words("Entry", names, "entry")]

@@ -69,15 +69,15 @@ def _print_boards(board: pd.DataFrame, rank_by: str) -> None:
     grids = []
     for grid, rows in leaderboards(board):
         grids.append(grid)
-        show(*render(grid), *map(paragraph, unranked_reasons(rows)), "")
+        print_grids([grid], first=True)
+        show(*map(paragraph, unranked_reasons(rows)), "")
     show(paragraph(glossary.legend(grids, rank_by)))
 
 
 def _print_leagues(standings: pd.DataFrame, rank_by: str) -> None:
     """Print each league's table. A ranking by score has its answer in words too."""
     for _, table in standings.groupby("league", sort=False):
-        (grid,) = leagues.league_tables(table, _NO_COLOURS)
-        show("", *render(grid))
+        print_grids(leagues.league_tables(table, _NO_COLOURS))
         if rank_by == "score":
             for line in league_answers(table):
                 show("", paragraph(line, ""))

@@ -10,7 +10,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from pollbench.display.grid import Cell, Column, Grid, side_by_side
+from pollbench.display.grid import Column, Grid, side_by_side
 from pollbench.display.wording import printable
 
 _WIDTH = 100
@@ -56,16 +56,27 @@ def paragraph(line: str, style: str = "dim") -> Text:
 
 
 def cut_to_fit(grid: Grid) -> list[Grid]:
-    """The grid as several that each fit, if it has `keys`. The first has its title."""
+    """The grid as several that each fit, if it has `keys` or `narrow` columns.
+
+    The first has its title, and the last its notes.
+    """
+    columns = grid.narrow or grid.columns
+    gap, name = (1, _STUB + 4) if grid.narrow else (2, _WRAPPED)
 
     def width(column: Column) -> int:
-        widest = max(cell_len(cell.text) for cell in (Cell(column.heading), *column.cells))
-        return 2 + (widest if column.numeric else min(widest, _WRAPPED))
+        texts = [column.short or column.heading, *(c.short or c.text for c in column.cells)]
+        widest = max(map(cell_len, texts))
+        return gap + (widest if column.numeric else min(widest, name))
 
-    parts = side_by_side(grid.columns, grid.keys or len(grid.columns), width, _width() + 2)
-    grids = [replace(grid, title="", notes=(), columns=part) for part in parts]
-    grids[0] = replace(grids[0], title=grid.title)
-    return [*grids[:-1], replace(grids[-1], notes=grid.notes)]
+    figures = (place for place, column in enumerate(columns) if column.numeric)
+    keys = next(figures, len(columns)) if grid.narrow else grid.keys or len(columns)
+    room = _width() + (0 if grid.narrow else gap)
+    bare = replace(grid, notes=(), groups=[replace(group, reason="") for group in grid.groups])
+    *parts, last = side_by_side(columns, keys, width, room)
+    return [
+        replace(whole, title="" if place else grid.title, columns=part, narrow=grid.narrow and part)
+        for place, (whole, part) in enumerate([*((bare, part) for part in parts), (grid, last)])
+    ]
 
 
 def render(grid: Grid, title_style: str = "bold") -> Iterator[RenderableType]:
