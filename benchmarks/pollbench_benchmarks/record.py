@@ -16,6 +16,7 @@ from pollbench_benchmarks.elections import pollbench_benchmarks
 from pollbench_plugins.estimators import Blend, Pollster, Raking, TotalError
 from pollbench_plugins.estimators.total_error import as_published, turned_out
 from pollbench_plugins.series.evidence import Evidence, from_history
+from pollbench_plugins.series.misses import History
 from pollbench_plugins.series.record import COLUMNS, Sums, evidence_kind
 from pollbench_plugins.sources import pollbench_sources
 from pollbench_plugins.weighting.recall import without_past_vote
@@ -70,7 +71,7 @@ def _sums(case: Case, country: str) -> Iterator[tuple[str, Sums]]:
     label = case.league_sources.get("demographics")
     of = _Raked(source=sources[label], country=country) if label else None
     forecast = Evidence.of(
-        task, Pollster(), of, from_history(task, Pollster(), rng)[1], rng
+        task, Pollster(), of, from_history(History.of(task), Pollster())[1], rng
     ).forecast
     yield Blend.name, Sums.of(forecast, np.array([case.truth[area] for area in forecast.areas]))
 

@@ -8,7 +8,7 @@ from .core.election import PAST_VOTE, Election
 from .core.errors import InputError, NotApplicable, Unanswered
 from .core.estimate import Estimate
 from .core.fieldwork import count_once
-from .core.intervals import Z95, least_se, normal_interval, wilson
+from .core.intervals import Z95, least_se, normal_interval, quantiles, wilson
 from .core.moments import Moments
 from .core.nation import add_up_areas
 from .core.parts.chain import Stage
@@ -22,6 +22,7 @@ from .core.poll import NOT_VOTING, UNDECIDED, Poll
 from .core.population import Cells, Margins, Population, Records
 from .core.reasons import briefly
 from .core.sampling import Sampling
+from .core.sharing import reused
 from .core.table import Floats, Table, Variable
 from .core.task import AreaTask, Task
 from .core.weights import Weights
@@ -128,7 +129,9 @@ __all__ = [
     "normal_interval",
     "overall",
     "poststratify",
+    "quantiles",
     "report",
+    "reused",
     "run",
     "seat_totals",
     "shift_to_result",

@@ -1,5 +1,6 @@
 """One area's shares, and their uncertainty."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Self, get_args
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 import numpy as np
 
 from pollbench.core.errors import Unanswered
-from pollbench.core.intervals import Z95, count_covariance
+from pollbench.core.intervals import Z95, count_covariance, quantiles
 from pollbench.core.table import Floats
 from pollbench.lazy import pd
 
@@ -59,11 +60,13 @@ class Answer:
             raise ValueError(f"interval must be one of {_INTERVALS}, not {self.interval!r}")
         if self.turnout is not None and not 0 < self.turnout <= 1:
             raise ValueError(f"turnout must be above 0 and at most 1, not {self.turnout}")
+        # A run checks millions of answers, and on so few numbers lists are quicker than arrays.
         size = np.size(self.shares)
         shares = _numbers("shares", self.shares, (size,))
-        if shares.min() < -_SLACK or abs(shares.sum() - 1) > _SLACK:
-            raise ValueError(f"shares must lie in [0, 1] and sum to 1, not {shares.tolist()}")
-        shares = shares.clip(0, 1)
+        if min(listed := shares.tolist()) < -_SLACK or abs(sum(listed) - 1) > _SLACK:
+            raise ValueError(f"shares must lie in [0, 1] and sum to 1, not {listed}")
+        if min(listed) < 0 or max(listed) > 1:
+            shares = shares.clip(0, 1)
         if self.covariance is not None:
             object.__setattr__(self, "covariance", _covariance(self.covariance, size))
         checked: dict[str, Any] = {"shares": shares, **self._interval(shares)}
@@ -74,8 +77,7 @@ class Answer:
         if self.draws is not None:
             checked["draws"] = _draws(self.draws, size)
         checked["diagnostics"] = {str(k): _diagnostic(k, v) for k, v in self.diagnostics.items()}
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+        vars(self).update(checked)
 
     @classmethod
     def from_draws(
@@ -90,7 +92,7 @@ class Answer:
         - `interval`: what the interval allows for, as in `Answer`.
         """
         draws = _draws(draws, np.shape(draws)[-1])
-        mean, (lower, upper) = draws.mean(axis=0), np.quantile(draws, [0.025, 0.975], axis=0)
+        mean, (lower, upper) = draws.mean(axis=0), quantiles(draws, 0.025, 0.975)
         # The mean of very skewed draws can fall outside their central 95%.
         lower, upper = np.minimum(lower, mean), np.maximum(upper, mean)
         se = draws.std(axis=0, ddof=1)
@@ -115,7 +117,7 @@ class Answer:
 
     def _interval(self, shares: Floats) -> dict[str, Floats]:
         se = None if self.se is None else _numbers("se", self.se, shares.shape)
-        if se is not None and se.min() < 0:
+        if se is not None and min(se.tolist()) < 0:
             raise ValueError(f"se must not be negative, not {se.tolist()}")
         if self.lower is not None or self.upper is not None:
             lower = _numbers("lower", self.lower, shares.shape)
@@ -124,12 +126,13 @@ class Answer:
             lower, upper = shares - Z95 * se, shares + Z95 * se
         else:
             return {}
-        if max((lower - shares).max(), (shares - upper).max()) > _SLACK:
+        if max((lower - shares).tolist() + (shares - upper).tolist()) > _SLACK:
             raise ValueError(
                 f"the interval from {lower.tolist()} to {upper.tolist()} "
                 f"does not hold the shares {shares.tolist()}"
             )
-        lower, upper = lower.clip(0, shares), upper.clip(shares, 1)
+        lower = np.minimum(np.maximum(lower, 0), shares)
+        upper = np.maximum(np.minimum(upper, 1), shares)
         return {"lower": lower, "upper": upper, "se": (upper - lower) / 3.92 if se is None else se}
 
 
@@ -142,6 +145,8 @@ def answered_areas(answers: Answers) -> dict[str, Answer]:
 
 
 def unlabelled(name: str, values: object) -> Floats:
+    if type(values) is np.ndarray:
+        return np.asarray(values, dtype=float)
     rows = values if isinstance(values, list | tuple) else [values]
     if any(isinstance(row, (pd.Series, pd.DataFrame)) for row in rows):
         raise TypeError(
@@ -152,7 +157,8 @@ def unlabelled(name: str, values: object) -> Floats:
 
 
 def _draws(values: object, options: int) -> Floats:
-    draws = unlabelled("draws", values).copy()
+    # Held option by option, since NumPy is slow along an axis as short as the options.
+    draws = unlabelled("draws", values).copy(order="F")
     if draws.shape[1:] != (options,) or len(draws) < 2:
         raise ValueError(f"draws must be two or more, shaped (draw, option), not {draws.shape}")
     if not np.isfinite(draws).all():
@@ -170,18 +176,18 @@ def _diagnostic(name: object, value: Any) -> float | str:
 
 def _numbers(name: str, values: object, shape: tuple[int, ...]) -> Floats:
     numbers = unlabelled(name, values).copy()
-    if numbers.shape != shape or not np.isfinite(numbers).all():
+    if numbers.shape != shape or not all(map(math.isfinite, numbers.flat)):
         raise ValueError(f"{name} must be a finite number for each option, not {numbers.tolist()}")
     return numbers
 
 
 def _covariance(values: object, options: int) -> Floats:
     matrix = unlabelled("covariance", values).copy()
-    if matrix.shape != (options, options) or not np.isfinite(matrix).all():
+    if matrix.shape != (options, options) or not all(map(math.isfinite, matrix.flat)):
         raise ValueError(f"covariance must be finite, shaped (option, option), not {matrix.shape}")
     variances = matrix.diagonal()
-    beyond = matrix**2 - 1.001 * np.outer(variances, variances)
-    if variances.min() < 0 or beyond.max() > 1e-20 or np.abs(matrix - matrix.T).max() > 1e-9:
+    beyond = matrix * matrix - 1.001 * variances * variances[:, None]
+    if min(variances.tolist()) < 0 or beyond.max() > 1e-20 or (matrix - matrix.T).max() > 1e-9:
         raise ValueError(f"{matrix.tolist()} is not a covariance matrix")
     return matrix
 
@@ -190,6 +196,6 @@ def _part_of(se: Floats | None, values: object) -> Floats:
     if se is None:
         raise ValueError("source_se is a part of se, so it needs an se or an interval")
     part = _numbers("source_se", values, se.shape)
-    if part.min() < 0 or (part - se).max() > _SLACK:
+    if min(part.tolist()) < 0 or max((part - se).tolist()) > _SLACK:
         raise ValueError(f"source_se must be from 0 to the se {se.tolist()}, not {part.tolist()}")
     return np.minimum(part, se)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from pollbench.core.table import COUNT, Floats, Ints, Table
 
 Bounds = tuple[Floats, Floats]
 _ON_TARGET = 1e-11
+_ROUNDS = 4
 _MAX_STEPS = 100
 _MAX_BOUNDED_STEPS = 500
 _MAX_CELLS = 100_000
@@ -76,15 +78,23 @@ def _distances(means: Sequence[_Mean], rows: Table) -> Floats:
 
 @dataclass(frozen=True)
 class Calibration:
-    """Each raked cell's share, and how each margin fared: in the order given, with means last."""
+    """The raked cells, and how each margin fared: in the order given, with means last."""
 
-    shares: Floats
     _margins: Sequence[_Margin]
     _means: Sequence[_Mean]
     _x: Indicators
+    _base: Floats
+    _bounds: Bounds | None
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each cell's share. It is solved for on first use, so `empty` and `stray` come cheap."""
+        return _newton(self._x, self._base, self._bounds)
 
     def missed(self) -> list[str]:
         """The margins that are not on target."""
+        if not self._x.blanks and np.abs(self._x.gap(self.shares)).max() < _ON_TARGET:
+            return []
         off = (m.categories.variables for m in self._margins if not m.met_by(self.shares))
         met = np.abs(self.shares @ self._x.numbers) < 1e-8 * (self.shares @ ~self._x.unknown)
         met &= abs(self.shares.sum() - 1) < 1e-6
@@ -146,8 +156,8 @@ def calibrate(cells: Table, margins: Sequence[Table], bounds: Bounds | None = No
     unwanted[x.categories :] = 0
     for columns in x.blanked:
         unwanted[columns.stop] = 0
-    base = cells["count"] * (x.times(unwanted) == 0)
-    return Calibration(_newton(x, base, bounds), matched, means, x)
+    base = cells["count"] * (x.times(unwanted) == 0 if unwanted.any() else 1.0)
+    return Calibration(matched, means, x, base, bounds)
 
 
 def even_joint(margins: Sequence[Table]) -> Table:
@@ -206,16 +216,17 @@ def _categorise(margin: Table, cells: Table) -> tuple[Table, Ints, Ints]:
 
 def _newton(x: Indicators, base: Floats, bounds: Bounds | None) -> Floats:
     """The limit of iterative proportional fitting, which crawls when margins are correlated."""
-    # One step of it first, which is all that a lone margin needs.
-    targets, reached = x.targets, x.totals(base)
-    base = base * (targets / np.where(reached > 0, reached, np.inf))[x.codes[0]]
+    # Its cheap first rounds do most of the work, and all of it for a lone margin.
+    targets, plain = x.targets, bounds is None and not x.blanks
+    turns = list(zip(x.codes, x.margin_targets, strict=True))
+    for codes, wanted in turns * _ROUNDS if plain and turns[1:] else turns[:1]:
+        base = base * (wanted / (np.bincount(codes, base, len(wanted)) + 1e-200)).take(codes)
     live, logs = base > 0, np.zeros(len(base))
     if bounds is not None:
         bounds = (bounds[0] * live, np.minimum(bounds[1], 1) * live)
-    start, effects = base, np.zeros(x.width)
-    blanks = x.blanked or x.unknown.any()
+    start, effects, inverse, before = base, np.zeros(x.width), None, np.inf
     for _ in range(_MAX_STEPS if bounds is None else _MAX_BOUNDED_STEPS):
-        if blanks:
+        if x.blanks:
             base = start * np.exp(x.blank_offsets(effects, _shares(base, logs, bounds)))
         shares = slopes = _shares(base, logs, bounds)
         gap = x.gap(shares)
@@ -224,11 +235,17 @@ def _newton(x: Indicators, base: Floats, bounds: Bounds | None) -> Floats:
         if bounds is not None:
             # A share on a bound has no slope, but a category that is all on one must still move.
             slopes = shares * np.where(shares == _shares(base, logs, None), 1, max(worst, 1e-9))
-        step = Inverse(x, slopes).times(gap)
+        # The last step's slopes will do for as long as they close the gap quickly.
+        if inverse is None or not plain or worst > before / 20:
+            inverse = Inverse(x, slopes)
+        step, before = inverse.times(gap), worst
         change = x.times(step) * live
         if (largest := np.abs(change).max(initial=0)) < 1e-13:
             break
         if bounds is None:
+            # No shares that sum to 1 get as far as the targets in this direction.
+            if plain and largest > 0.5 and step @ targets > change[live].max() + 1e-6 * largest:
+                break
             # A full step never overshoots while no share grows by more than a factor of e.
             length = 1 / max(largest, 1)
         elif step @ targets - change @ np.where(change > 0, *bounds[::-1]) > 1e-9 * largest:

@@ -39,6 +39,7 @@ class Indicators:
         if not parts or parts[0][2]:
             parts.insert(0, (np.ones(1), np.zeros(len(numbers), np.intp), False))
         targets, self.codes, blanks = zip(*parts, strict=True)
+        self.margin_targets = targets
         self.unknown = np.isnan(numbers)
         self.numbers = np.where(self.unknown, 0, numbers)
         self.targets = np.concatenate([*targets, np.zeros(numbers.shape[1])])
@@ -50,6 +51,7 @@ class Indicators:
             for start, size, blank in zip(starts, self.sizes, blanks, strict=True)
             if blank
         ]
+        self.blanks = bool(self.blanked or self.unknown.any())
         # Shaped (margin, row), so that one call serves every margin.
         self.columns = np.array(self.codes) + np.array(starts)[:, None]
 

@@ -38,3 +38,14 @@ def normal_interval(
 def count_covariance(shares: NDArray[Any]) -> NDArray[Any]:
     """The covariance of one person's answer, given each answer's share."""
     return np.asarray(np.diag(shares) - np.outer(shares, shares))
+
+
+def quantiles(draws: NDArray[Any], *levels: float) -> NDArray[Any]:
+    """A row for each of the `levels`, as `np.quantile` gives along the first axis of `draws`.
+
+    Sorting takes a fraction of the time that its selection does.
+    """
+    ordered, places = np.sort(draws, axis=0), np.array(levels) * (len(draws) - 1)
+    below = places.astype(np.intp)
+    low, high = ordered[below], ordered[np.minimum(below + 1, len(draws) - 1)]
+    return np.asarray(low + ((high - low).T * (places - below)).T)

@@ -31,10 +31,12 @@ class Moments(Population):
         for area, (mean, covariance) in self._moments.items():
             if mean.shape != (size,) or covariance.shape != (size, size):
                 raise InputError(f"The moments of {area} must cover {', '.join(self._terms())}")
+            # In units of their own, since rounding grows with a number such as income.
+            sds = np.sqrt(np.maximum(covariance.diagonal(), 1))
             if not (
                 np.isfinite(mean).all()
                 and np.allclose(covariance, covariance.T)
-                and np.linalg.eigvalsh(covariance).min() > -1e-8
+                and np.linalg.eigvalsh(covariance / np.outer(sds, sds)).min() > -1e-8
             ):
                 raise InputError(f"The moments of {area} are not a mean and a covariance matrix")
 

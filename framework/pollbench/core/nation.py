@@ -51,7 +51,8 @@ def add_up_areas(
     weights = voters / voters.sum(axis=1, keepdims=True)
     shares = weights.mean(axis=0) @ np.array([answer.shares for answer in answers])
     if joint and (draws := aligned(answers)):
-        summed = Answer.from_draws((weights[..., None] * np.stack(draws, axis=1)).sum(axis=1))
+        terms = (w[:, None] * area for w, area in zip(weights.T, draws, strict=True))
+        summed = Answer.from_draws(sum(terms, np.zeros_like(draws[0])))
         figures: dict[str, Any] = {"se": summed.se, "draws": summed.draws}
         figures["lower"] = np.minimum(np.asarray(summed.lower), shares)
         figures["upper"] = np.maximum(np.asarray(summed.upper), shares)

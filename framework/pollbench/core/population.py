@@ -142,10 +142,13 @@ class _Tabulated(Population):
         return narrowed
 
     def cells(self) -> Table:
-        names = [variable.name for variable in self.variables]
+        return self._joint().collapse(["area", *(v.name for v in self.variables)])
+
+    def _joint(self) -> Table:
+        """The complete rows of a table that has every variable."""
         for table in self._tables:
-            if all(name in table for name in names):
-                return table.take(table.complete()).collapse(["area", *names])
+            if all(variable.name in table for variable in self.variables):
+                return table if (complete := table.complete()).all() else table.take(complete)
         raise NotApplicable("needs the covariates' joint distribution, and the source has margins")
 
 
@@ -190,7 +193,7 @@ class Cells(_Tabulated):
 
     def margins(self) -> tuple[Table, ...]:
         require_categories(self.variables)
-        cells = self.cells()
+        cells = self._joint()
         return tuple(cells.collapse(["area", variable.name]) for variable in self.variables)
 
 

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import count
 from typing import TypeVar
 
 from rich.console import Console
+from rich.markup import escape
 from rich.progress import Progress, TextColumn, TimeElapsedColumn
 
 T = TypeVar("T")
@@ -14,11 +16,8 @@ T = TypeVar("T")
 @contextmanager
 def bar(title: str, total: int, reused: int, show: bool) -> Iterator[Callable[[int], None]]:
     """Show a bar that starts at the work that is reused, and give the function that advances it."""
-    columns = [*Progress.get_default_columns()[:-1], TimeElapsedColumn()]
-    if reused:
-        columns.append(TextColumn(f"({100 * reused // total}% reused)"))
-    console, hidden = Console(stderr=True), not (show and total)
-    with Progress(*columns, console=console, disable=hidden, refresh_per_second=2) as shown:
+    more = [TextColumn(f"({100 * reused // total}% reused)")] if reused else []
+    with _progress(show and total > 0, *more) as shown:
         yield partial(shown.advance, shown.add_task(title, total=total, completed=reused))
 
 
@@ -28,3 +27,22 @@ def tracked(items: Iterable[T], total: int, description: str, show: bool) -> Ite
         for item in items:
             yield item
             advance(1)
+
+
+@contextmanager
+def steps(total: int, show: bool) -> Iterator[Callable[[str], None]]:
+    """Show a bar for about so many steps, and give the function that starts each by its name."""
+    with _progress(show) as shown:
+        task, started = shown.add_task("", total=total), count()
+
+        def start(name: str) -> None:
+            # A plugin's name is text, not markup.
+            shown.update(task, description=escape(name), completed=min(next(started), total - 1))
+
+        yield start
+        shown.update(task, description="Done", completed=total)
+
+
+def _progress(show: bool, *more: TextColumn) -> Progress:
+    columns = [*Progress.get_default_columns()[:-1], TimeElapsedColumn(), *more]
+    return Progress(*columns, console=Console(stderr=True), disable=not show, refresh_per_second=2)

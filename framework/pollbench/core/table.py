@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -58,6 +59,13 @@ class Table:
         self._columns = {variable.name: values for variable, values in columns.items()}
         if len({len(values) for values in columns.values()}) > 1:
             raise InputError(f"Columns differ in length: {', '.join(self.variables)}")
+
+    @staticmethod
+    def _of(variables: dict[str, Variable], columns: dict[str, NDArray[Any]]) -> Table:
+        """A table of parts that are known to agree, which saves checking them."""
+        table = Table.__new__(Table)
+        table.variables, table._columns = variables, columns
+        return table
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, variables: Iterable[Variable] = ()) -> Self:
@@ -114,11 +122,12 @@ class Table:
 
     def take(self, rows: NDArray[Any] | slice) -> Table:
         """These `rows`, by position, mask or slice."""
-        return Table({v: self[name][rows] for name, v in self.variables.items()})
+        return self._of({**self.variables}, {n: c[rows] for n, c in self._columns.items()})
 
     def select(self, names: Iterable[str]) -> Table:
         """The columns in `names`, in that order."""
-        return Table({self.variables[name]: self[name] for name in names})
+        variables = {name: self.variables[name] for name in names}
+        return self._of(variables, {name: self._columns[name] for name in variables})
 
     def with_covariates(self, names: Iterable[str]) -> Table:
         """The table with every covariate hidden but those in `names`."""
@@ -126,8 +135,10 @@ class Table:
 
     def assign(self, variable: Variable, values: NDArray[Any]) -> Table:
         """The table with the column `variable` added or replaced. `values` are codes or numbers."""
-        columns = {name: (v, self[name]) for name, v in self.variables.items()}
-        return Table(dict({**columns, variable.name: (variable, values)}.values()))
+        variables = {**self.variables, variable.name: variable}
+        if len(variables) > 1 and self._columns and len(values) != len(self):
+            raise InputError(f"Columns differ in length: {', '.join(variables)}")
+        return self._of(variables, {**self._columns, variable.name: values})
 
     def recode(self, variable: Variable, merged: Mapping[str, str] | None = None) -> Table:
         """Move a column to `variable`'s levels; `merged` maps old levels that have a new name."""
@@ -175,7 +186,7 @@ class Table:
         place, count = _ranks(key, span)
         rows = np.empty(count, dtype=np.intp)
         rows[place] = np.arange(len(place))
-        return Table({self.variables[name]: self[name][rows] for name in names}), place
+        return self.select(names).take(rows), place
 
     def collapse(self, names: Sequence[str]) -> Table:
         """The distinct combinations of the columns in `names`, with `count` summed or made."""
@@ -193,16 +204,16 @@ class Table:
         """The rows of each area that has any."""
         codes, areas = self["area"], self.variables["area"].levels
         order = np.argsort(codes, kind="stable")
-        parts = np.split(order, np.cumsum(np.bincount(codes, minlength=len(areas)))[:-1])
-        return {area: self.take(rows) for area, rows in zip(areas, parts, strict=True) if len(rows)}
+        ends = pairwise([0, *np.cumsum(np.bincount(codes)).tolist()])
+        return {areas[i]: self.take(order[a:b]) for i, (a, b) in enumerate(ends) if a < b}
 
     def indicators(self) -> Floats:
         """The covariates as a matrix, with a column for each of their `Variable.terms`."""
         blocks = [
-            self[v.name][:, None] == np.arange(len(v.levels)) if v.levels else self[v.name][:, None]
+            self[v.name] == np.arange(len(v.levels))[:, None] if v.levels else self[v.name][None]
             for v in self.covariates
         ]
-        return np.hstack([np.empty((len(self), 0)), *blocks])
+        return np.concatenate([np.empty((0, len(self))), *blocks]).T
 
     def require(self, name: str, valid: NDArray[np.bool_], rule: str) -> None:
         """Raise an `InputError` unless every row is `valid`.

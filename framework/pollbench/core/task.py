@@ -163,14 +163,17 @@ class Task:
     def in_area(self, area: str) -> "AreaTask":
         """The part of the task in one `area`. Raises `NotApplicable` if the source lacks it."""
         parts = {f.name: getattr(self, f.name) for f in fields(self)}
-        parts.update(areas=(area,), polls=self.polls_by_area.get(area, ()))
+        parts.update(areas=(area,), polls=tuple(self.polls_by_area.get(area, ())))
         for name in ("predictors", "nesting"):
             parts[name] = {n: {area: v[area]} for n, v in parts[name].items() if area in v}
         for name in ("absent", "sizes", "seats"):
             parts[name] = {area: parts[name][area]} if area in parts[name] else {}
         if self._population is not None:
             parts["_population"] = self.population_of(area)
-        return AreaTask(**parts)
+        # The parts of a checked task need no checking.
+        part = AreaTask.__new__(AreaTask)
+        vars(part).update(parts)
+        return part
 
     def population_of(self, area: str) -> Population:
         """The population of one `area`. A source that lacks the nation has its areas added up."""

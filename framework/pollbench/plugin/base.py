@@ -3,6 +3,7 @@
 import datetime as dt
 import hashlib
 import inspect
+import math
 import re
 import sys
 from abc import abstractmethod
@@ -126,6 +127,7 @@ class Estimator(Plugin):
     - `adds_total_error`: it `wraps` an estimator only to widen the interval to total error.
     - `averages_series`: it needs several polls, so `adjust` leaves it out.
     - `joins_adjust`: if cleared, `adjust` and `average` neither run nor list it unless it is named.
+    - `most_areas`: on more it is slow, so it runs only if named, or if no other answers them all.
     - `reports_groups`: it stays right when whole kinds of people are `NOT_VOTING`.
     - `uses_base_weights`: it starts from the respondents' `base_weight`.
     - `gives_house_effects`: its estimate has `effects["pollster"]`.
@@ -143,6 +145,7 @@ class Estimator(Plugin):
     adds_total_error: ClassVar[bool] = False
     averages_series: ClassVar[bool] = False
     joins_adjust: ClassVar[bool] = True
+    most_areas: ClassVar[float] = math.inf
     reports_groups: ClassVar[bool] = False
     uses_base_weights: ClassVar[bool] = False
     gives_house_effects: ClassVar[bool] = False
@@ -367,7 +370,7 @@ def _thread_pools(_modules: int) -> Any:
 
 
 def typed(value: object) -> str:
-    """A parameter as text. Labels seed the runs, so it is the same in every process."""
+    """A parameter as text. Labels name cached work, so it is the same in every process."""
     if isinstance(value, Plugin):
         text = value.label
     elif isinstance(value, float):

@@ -17,11 +17,12 @@ from pollbench import (
     Task,
     Unanswered,
     add_up_areas,
+    reused,
     shift_to_result,
 )
 from pollbench_plugins.estimators.pollster import Pollster
 from pollbench_plugins.series.evidence import Evidence, from_history
-from pollbench_plugins.series.misses import Misses, as_shares, learn, noise
+from pollbench_plugins.series.misses import History, Misses, as_shares, learn, noise
 from pollbench_plugins.series.pooling import lines, pool
 from pollbench_plugins.series.record import PULLS, scale
 from pollbench_plugins.swing.previous import among_standing, contested
@@ -52,7 +53,7 @@ class Blend(Estimator):
         if len(task.areas) > 1 and not _related(task):
             apart = {area: self.answers(task.in_area(area), rng)[area] for area in task.areas}
             return Estimate(tuple(task.options), apart)
-        history, past = from_history(task, Pollster(), rng)
+        history, past = reused(from_history, History.of(task), Pollster())
         evidence = Evidence.of(task, Pollster(), self.of, past, rng)
         misses = learn(self.name, task, history, evidence.forecast.pulls)
         figures = _pulled(task, _pooled(task, evidence, misses), evidence, misses)

@@ -10,7 +10,7 @@ from pollbench_plugins.weighting.propensity import Design, Outcome, PropensityWe
 from pollbench_plugins.weighting.respondents import cell_sums
 
 # A logit is solved when its score is below this.
-_SOLVED = 1e-7
+_SOLVED = 1e-10
 
 
 class DoublyRobust(PropensityWeighting):
@@ -48,18 +48,20 @@ def _rates(design: Design, totals: Floats, votes: Floats) -> Floats:
 
 
 def _logit(x: Floats, rates: Floats, totals: Floats) -> Floats:
-    """A fit in bounded steps, since Newton's full ones can overshoot for a rare option."""
-    found = scipy.optimize.minimize(  # type: ignore[call-overload]
-        lambda b: float(totals @ (np.logaddexp(0, x @ b) - rates * (x @ b))),
-        np.zeros(x.shape[1]),
-        method="trust-exact",
-        jac=lambda b: totals * (scipy.special.expit(x @ b) - rates) @ x,
-        hess=lambda b: (
-            (x.T * totals * scipy.special.expit(x @ b) * scipy.special.expit(-x @ b)) @ x
-        ),
-        tol=_SOLVED,
-    )
-    return np.asarray(found.x)
+    """Newton's method. A full step can overshoot for a rare option, and is then halved."""
+    coefficients, logits, least = np.zeros(x.shape[1]), np.zeros(len(x)), totals.sum() * np.log(2)
+    for _ in range(200):
+        fitted = scipy.special.expit(logits)
+        if np.abs(score := totals * (rates - fitted) @ x).max() < _SOLVED:
+            break
+        step = np.linalg.solve((x.T * (totals * (fitted * (1 - fitted) + 1e-12))) @ x, score)
+        while True:
+            logits = x @ (coefficients + step)
+            if (loss := totals @ (np.logaddexp(0, logits) - rates * logits)) < least + 1e-12:
+                break
+            step /= 2
+        coefficients, least = coefficients + step, loss
+    return coefficients
 
 
 def _pull(design: Design, totals: Floats, fitted: Floats, predicted: Floats) -> Floats:

@@ -2,8 +2,6 @@
 the logit scale, with each variable's levels, and the areas, drawn from a common distribution.
 """
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 import numpy as np
@@ -14,6 +12,7 @@ from pollbench import Estimate, Estimator, Frame, NotApplicable, Stage, Task, Un
 from pollbench_plugins.models import Model
 from pollbench_plugins.models.formula import parse
 from pollbench_plugins.models.multilevel import as_formula, default_effects, fit_logit
+from pollbench_plugins.models.threads import side_by_side
 
 Formula = Annotated[str, AfterValidator(lambda text: parse(text) and text)]
 
@@ -81,9 +80,5 @@ class Mrp(Estimator):
             reason = Unanswered("skipped", f"{place} has too few respondents to be fitted apart")
             return {area: reason for area, wider in task.nesting[level].items() if wider == place}
 
-        codes = np.unique(frame.cells[level])
-        # A run's workers are given one thread each.
-        cores = 1 if os.environ.get("OMP_NUM_THREADS") == "1" else os.cpu_count()
-        with ThreadPoolExecutor(cores) as threads:
-            parts = threads.map(fit, codes, rng.spawn(len(codes)))
-            return {area: draws for part in parts for area, draws in part.items()}
+        parts = side_by_side(fit, np.unique(frame.cells[level]).tolist(), rng)
+        return {area: draws for part in parts for area, draws in part.items()}

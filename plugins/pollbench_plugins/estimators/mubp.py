@@ -23,15 +23,16 @@ from pollbench import (
     NotApplicable,
     Sample,
     Sensitivity,
+    quantiles,
     wilson,
 )
-from pollbench_plugins.selection.pattern_mixture import PatternMixture, bayesian, two_step
-from pollbench_plugins.selection.probit import Probit
+from pollbench_plugins.selection.pattern_mixture import PatternMixture, two_step
+from pollbench_plugins.selection.posterior import posterior
 from pollbench_plugins.selection.proxy import ProxyTerms
-from pollbench_plugins.selection.regression import Regression
 
 # Draws are coupled in blocks of this many with nearly the same φ.
 _BLOCK = 200
+_DRAWS = 4000
 Fits = dict[int, PatternMixture]
 
 
@@ -48,11 +49,12 @@ class Mubp(AreaEstimator):
     name = "mubp"
     uses_population = True
     quote_priority = 10
+    most_areas = 60
     ignorable_at: ClassVar = {"phi": 0}
     phi: Annotated[float, Field(ge=0, le=1)] | None = None
     fit: Literal["bayesian", "two-step"] = "bayesian"
     interval: Literal["posterior", "paper", "band"] = "posterior"
-    draws: Annotated[int, Field(ge=100, le=1_000_000)] = 10_000
+    draws: Annotated[int, Field(ge=100, le=1_000_000)] = _DRAWS
     population_size: PositiveFloat | None = None
     population_error: bool = True
 
@@ -64,7 +66,7 @@ class Mubp(AreaEstimator):
 
     @model_validator(mode="after")
     def _two_step_has_no_draws(self) -> Self:
-        if self.fit == "two-step" and (self.interval == "paper" or self.draws != 10_000):
+        if self.fit == "two-step" and (self.interval == "paper" or self.draws != _DRAWS):
             raise ValueError(
                 "fit=two-step makes no draws, so it takes neither draws nor interval=paper"
             )
@@ -75,7 +77,6 @@ class Mubp(AreaEstimator):
             "phi",
             (0.0, 0.25, 0.5, 0.75, 1.0),
             symbol="φ",
-            settings={"draws": 2000} if self.fit == "bayesian" else {},
             diagnostics=("biserial",),
             note="At φ = 0 who responds depends on the covariates alone, and at 1 on the outcome "
             "itself. The proxy's strength (biserial correlation) is {biserial}: the weaker it is, "
@@ -102,15 +103,17 @@ class Mubp(AreaEstimator):
         # Two options that share every vote are complements. Otherwise each is fitted against the
         # rest, which includes all who vote for no option.
         complements = len(named) == 2 and sample.votes.sum(axis=1).min() == 1
-        mixtures = {
-            option: self._mixture(covariates.probit(counts[option]), covariates, rng)
-            for option in (named[:1] if complements else named)
-        }
-        mixtures = {option: m.less_the_polled(fraction) for option, m in mixtures.items()}
-        if self.fit == "bayesian" and self.interval != "paper":
-            regression = Regression(covariates, fraction)
-            mixtures = {k: m.anchored(regression.anchor(counts[k])) for k, m in mixtures.items()}
-        biserial = min(float(np.median(mixture.rho)) for mixture in mixtures.values())
+        fitted = {option: counts[option] for option in (named[:1] if complements else named)}
+        if self.fit == "two-step":
+            mixtures = {
+                option: two_step(covariates.probit(yes), covariates, float(self._phis(rng)))
+                for option, yes in fitted.items()
+            }
+            mixtures = {option: m.less_the_polled(fraction) for option, m in mixtures.items()}
+        else:
+            drawn = posterior(covariates, fitted, fraction, self.draws, rng)
+            mixtures = drawn.plain if self.interval == "paper" else drawn.anchored
+        biserial = min(mixture.biserial for mixture in mixtures.values())
         diagnostics = sample.counts | {"biserial": biserial}
 
         def adjusted(
@@ -121,7 +124,7 @@ class Mubp(AreaEstimator):
 
         phi = self._phis(rng)
         votes = adjusted(phi)
-        shares, turnout = _centre(votes), min(float(np.median(votes.sum(axis=1))), 1)
+        shares, turnout = _centre(votes), min(float(quantiles(votes.sum(axis=1), 0.5)[0]), 1)
         if self.fit == "two-step" or self.interval == "band":
             band = np.sort([_centre(adjusted(0.0)), _centre(adjusted(1.0))], axis=0)
             return Estimate.from_answer(
@@ -135,7 +138,7 @@ class Mubp(AreaEstimator):
         draws = _normalised(draws if complements else _coupled(draws, polled, phi, rng))
         # What a unanimous poll of this size would leave open, the model may not rule out.
         unseen = (1 - fraction) * wilson(np.zeros(1), counts.sum())[1] * sample.standing
-        lower, upper = np.quantile(draws, [0.025, 0.975], axis=0)
+        lower, upper = quantiles(draws, 0.025, 0.975)
         lower, upper = np.min([lower, shares, 1 - unseen], 0), np.max([upper, shares, unseen], 0)
         answer = Answer(shares, lower, upper, draws=draws, diagnostics=diagnostics, turnout=turnout)
         if source_se is not None and answer.se is not None:
@@ -146,15 +149,11 @@ class Mubp(AreaEstimator):
             answer = replace(answer, interval="sampling and selection")
         return Estimate.from_answer(answer, task)
 
-    def _mixture(self, model: Probit, covariates: ProxyTerms, rng: Generator) -> PatternMixture:
-        if self.fit == "two-step":
-            return two_step(model, covariates, float(self._phis(rng)))
-        return bayesian(model, covariates, self.draws, rng)
-
     def _phis(self, rng: Generator) -> float | Floats:
         if self.phi is not None:
             return self.phi
-        return 0.5 if self.fit == "two-step" else rng.random(self.draws)
+        # Evenly spread, since φ is most of what makes one draw differ from another.
+        return 0.5 if self.fit == "two-step" else (rng.permutation(self.draws) + 0.5) / self.draws
 
 
 def _less_bias(polled: Floats, biases: dict[int, Floats], unpolled_fraction: float) -> Floats:
@@ -193,7 +192,7 @@ def _se_of_shares(moves: Floats, shares: Floats, turnout: float) -> Floats:
     It is taken from quantiles, as the whole se is, since a weak proxy gives a few wild draws.
     """
     moves = (moves - moves.sum(axis=1, keepdims=True) * shares) / turnout
-    return np.asarray(np.ptp(np.quantile(moves, [0.025, 0.975], axis=0), axis=0) / (2 * Z95))
+    return np.asarray(np.ptp(quantiles(moves, 0.025, 0.975), axis=0) / (2 * Z95))
 
 
 def _normalised(shares: Floats) -> Floats:
@@ -201,4 +200,4 @@ def _normalised(shares: Floats) -> Floats:
 
 
 def _centre(draws: Floats) -> Floats:
-    return _normalised(np.median(_normalised(draws), axis=0))
+    return _normalised(quantiles(_normalised(draws), 0.5)[0])

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from pollbench import Z95, Answer, Estimate, Estimator, Floats, Task, Unanswered
+from pollbench import Z95, Answer, Estimate, Estimator, Floats, Task, Unanswered, reused
 from pollbench_plugins.estimators.ema import Ema
 from pollbench_plugins.estimators.pollster import Pollster
-from pollbench_plugins.series.misses import Misses, as_shares, earlier_tasks, learn, noise
+from pollbench_plugins.series.misses import History, as_shares, earlier_tasks, learn, noise
 from pollbench_plugins.series.record import SURVEY, Forecast, Sums, evidence_kind, scale
 from pollbench_plugins.swing.previous import contested
 
@@ -32,7 +33,8 @@ class TotalError(Estimator):
         found = {area: answer for area, answer in answers.items() if isinstance(answer, Answer)}
         if not found:
             return Estimate(tuple(task.options), answers)
-        misses, areas = self._misses(task, rng), list(found)
+        past = reused(_record, History.of(task), None if self.of.needs_source else self.of)
+        misses, areas = learn(self.name, task, past), list(found)
         shares = np.array([answer.shares for answer in found.values()])
         spreads, own = scale(shares) ** 2 * contested(task, areas), misses.own(task, areas)
         separate, shared = own[:, None] * spreads, misses.shared * spreads
@@ -40,20 +42,22 @@ class TotalError(Estimator):
         draws = _draws(list(found.values()), separate, shared, rng) if len(found) > 1 else None
         for i, (area, answer) in enumerate(found.items()):
             answers[area] = replace(
-                _widened(answer, separate[i] + shared[i]),
+                answer,
+                **_widened(answer, separate[i] + shared[i]),
                 draws=None if draws is None else draws[:, i],
                 diagnostics={**answer.diagnostics, **misses.diagnostics(own[i])},
                 interval="total error",
             )
         return Estimate(tuple(task.options), answers)
 
-    def _misses(self, task: Task, rng: Generator) -> Misses:
-        # Earlier elections come with no population, so the published figures may have to stand in.
-        earlier = list(earlier_tasks(task))
-        for answers in [as_published] if self.of.needs_source else [self.of.answers, as_published]:
-            if past := [s for t, e in earlier for s in turned_out(t, answers(t, rng), e.result)]:
-                break
-        return learn(self.name, task, Sums.total(past))
+
+def _record(history: History, of: Estimator | None) -> Sums:
+    """How `of` fared. Earlier elections have no population, so published figures may stand in."""
+    earlier, rng = list(earlier_tasks(history)), np.random.default_rng(0)
+    for answers in [of.answers, as_published] if of else [as_published]:
+        if past := [s for t, e in earlier for s in turned_out(t, answers(t, rng), e.result)]:
+            break
+    return Sums.total(past)
 
 
 def as_published(task: Task, rng: Generator) -> Answers:
@@ -76,19 +80,18 @@ def turned_out(
         yield Sums.of(Forecast(task, list(found), shares, variances), truth)
 
 
-def _widened(answer: Answer, variance: Floats) -> Answer:
+def _widened(answer: Answer, variance: Floats) -> dict[str, Any]:
     """Each side of the interval grows in quadrature, so a skewed one keeps its lean."""
     shares, margin = answer.shares, Z95 * np.sqrt(variance)
     lower, upper = (shares if end is None else end for end in (answer.lower, answer.upper))
-    return replace(
-        answer,
-        lower=shares - np.hypot(shares - lower, margin),
-        upper=shares + np.hypot(upper - shares, margin),
-        se=np.sqrt(_se(answer) ** 2 + variance),
-        covariance=answer.stretch**2 * answer.full_covariance()
-        + Answer(shares, se=variance**0.5).full_covariance(),
-        stretch=1,
-    )
+    misses = Answer(shares, se=variance**0.5).full_covariance()
+    return {
+        "lower": shares - np.hypot(shares - lower, margin),
+        "upper": shares + np.hypot(upper - shares, margin),
+        "se": np.sqrt(_se(answer) ** 2 + variance),
+        "covariance": answer.stretch**2 * answer.full_covariance() + misses,
+        "stretch": 1,
+    }
 
 
 def _draws(answers: list[Answer], separate: Floats, shared: Floats, rng: Generator) -> Floats:
@@ -97,7 +100,7 @@ def _draws(answers: list[Answer], separate: Floats, shared: Floats, rng: Generat
     given = [answer.draws for answer in answers if answer.draws is not None]
     if len(given) == len(answers):
         count = min(_DRAWS, *map(len, given))
-        centres = np.stack([draws[:count] for draws in given], axis=1)
+        centres = np.stack([draws[:count].T for draws in given], axis=1).T
     else:
         count, centres = _DRAWS, shares
         separate = separate + np.array([_se(answer) for answer in answers]) ** 2

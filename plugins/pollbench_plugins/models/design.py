@@ -61,7 +61,9 @@ class _Coding:
         self._sizes = [len(cells.variables[n].levels or self._values[n]) for n in self._by]
         if math.prod(self._sizes) > _MAX_LEVELS:
             raise NotApplicable(f"{':'.join(self._by)} has too many levels")
-        self._keys = np.union1d(self._key(cells)[0], self._key(frame)[0])
+        keys = np.concatenate([self._key(cells)[0], self._key(frame)[0]])
+        few = math.prod(self._sizes) <= len(keys)
+        self._keys = np.flatnonzero(np.bincount(keys)) if few else np.unique(keys)
 
     def _key(self, cells: Table) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
         """Each cell's combination of levels, and whether it is known."""
@@ -74,7 +76,8 @@ class _Coding:
 
     def term(self, cells: Table) -> Term:
         key, known = self._key(cells)
-        levels, values = np.searchsorted(self._keys, key), known.astype(float)
+        every = self._keys[-1] == len(self._keys) - 1
+        levels, values = key if every else np.searchsorted(self._keys, key), known.astype(float)
         for factor, centre, spread in self._numbers:
             values *= (_number(factor, cells) - centre) / spread * cells.known(factor.name)
         if self._walk and len(self._keys) > 1:

@@ -4,8 +4,9 @@ The largest group is *local*: no cell has two of its levels, so its part of the 
 diagonal and is eliminated. The cost then grows with the number of areas, and not with its cube.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -13,9 +14,13 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from pollbench import Floats
+from pollbench_plugins.models.hessian import Hessian, blockwise
 
 FIXED_SD = 2.5
 _BATCH_NUMBERS = 2_000_000
+# A mode is near the centre if no logit differs by more than the first, and the cubic term that the
+# expansion leaves out of the log likelihood is below the second.
+_NEAR_LOGIT, _NEAR_ERROR = 0.3, 0.02
 
 
 @dataclass(frozen=True)
@@ -33,62 +38,33 @@ class Term:
     structure: Floats | None = None
 
 
-def matrix(terms: Sequence[Term]) -> "scipy.sparse.csr_array":
+def matrix(terms: Sequence[Term], kind: type = float) -> "scipy.sparse.csr_array":
     """The design, with the terms' columns one after another."""
     starts = np.cumsum([0, *(term.size for term in terms)])
     columns = np.column_stack([term.levels for term in terms]) + starts[:-1]
-    return _rows(columns, np.column_stack([term.values for term in terms]), starts[-1])
+    return _rows(columns, np.array([term.values for term in terms], kind).T, starts[-1])
 
 
-@dataclass(frozen=True)
-class _Hessian:
-    """A batch of Hessians [[A, Bᵀ], [B, D]], as W = chol(D)⁻¹, C = WB and S = A − CᵀC."""
+class _Expansion(NamedTuple):
+    """The log likelihood to second order around each row of `modes`. `weights` are by cell."""
 
-    whiten: Floats
-    cross: Floats
-    schur: Floats
-
-    def solve(self, right: Floats) -> Floats:
-        wide, local = np.split(right[:, :, None], [self.schur.shape[1]], axis=1)
-        local = _blockwise(self.whiten, local)
-        wide = np.asarray(np.linalg.solve(self.schur, wide - self.cross.mT @ local), float)
-        return np.hstack([wide, _blockwise(self.whiten.mT, local - self.cross @ wide)])[:, :, 0]
-
-    def half_log_determinant(self) -> Floats:
-        local = np.log(np.diagonal(self.whiten, axis1=2, axis2=3)).sum(axis=(1, 2))
-        return np.asarray(np.linalg.slogdet(self.schur)[1] / 2 - local)
-
-    def packed_inverse(self) -> Floats:
-        """The covariances, packed as the Hessian is, with those off the diagonal counted twice."""
-        batch, areas, block, _ = self.whiten.shape
-        wide = np.linalg.inv(self.schur)
-        spread = self.cross @ wide
-        shape = (batch, areas, block, wide.shape[1])
-        inner = np.eye(block) + spread.reshape(shape) @ self.cross.reshape(shape).mT
-        parts = (
-            wide * (2 - np.eye(wide.shape[1])),
-            -2 * _blockwise(self.whiten.mT, spread),
-            self.whiten.mT @ inner @ self.whiten * (2 - np.eye(block)),
-        )
-        return np.hstack([part.reshape(batch, -1) for part in parts])
-
-    def noise(self, draws: Sequence[int], rng: Generator) -> Iterator[Floats]:
-        """For each Hessian, draws from the normal that has it as its precision."""
-        roots = np.linalg.inv(np.linalg.cholesky(self.schur)).mT
-        for root, cross, whiten, count in zip(roots, self.cross, self.whiten, draws, strict=True):
-            wide = root @ rng.standard_normal((len(root), count))
-            local = rng.standard_normal((len(cross), count)) - cross @ wide
-            yield np.vstack([wide, _blockwise(whiten.mT[None], local[None])[0]])
+    modes: Floats
+    value: Floats
+    gradient: Floats
+    packed: Floats
+    chances: Floats
+    weights: Floats
 
 
 class Laplace:
     """Newton's method for the coefficients, at many values of the log SDs at once.
 
-    Only the levels that some cell has are fitted. The rest keep their prior.
+    Only the levels that some cell has are fitted. The rest keep their prior. A pass over the cells
+    is the dear part, so all values share one at the *centre*, and only those far from it make more.
     """
 
     def __init__(self, terms: Sequence[Term], successes: Floats, trials: Floats) -> None:
-        self._terms, self._successes, self._trials = terms, successes[:, None], trials[:, None]
+        self._terms, self._successes, self._trials = terms, successes, trials
         varying = [term.varying for term in terms]
         self.groups = sum(varying)
         # Each term's place among the log SDs. The fixed terms share one more, at the end.
@@ -122,33 +98,61 @@ class Laplace:
         values = np.column_stack([seen[i].values for i in order])
         self._matrix = _rows(columns, values, self._width)
         self._transposed = self._matrix.T
-        self._pairs = self._pair_products(columns, values).T
-        self._start = np.zeros(self._width)
+        self._cell_pairs = self._pair_products(columns, values)
+        self._pairs = self._cell_pairs.T
+        self._centre, self._skew = self._expand(np.zeros((1, self._width))), np.zeros(self._width)
 
     def _pair_products(self, columns: NDArray[np.intp], values: Floats) -> "scipy.sparse.csr_array":
         """What each cell adds to the Hessian's lower triangle: [A; B], then D block by block."""
-        wide, block = self._wide, self._block
-        later, earlier = np.tril_indices(columns.shape[1])
-        row, column = columns[:, later], columns[:, earlier]
-        within = self._width * wide + (row - wide) * block + (column - wide) % block
-        places = np.where(column < wide, row * wide + column, within)
-        size = self._width * wide + self._areas * block**2
-        return _rows(places, values[:, later] * values[:, earlier], size)
+        wide, block, terms = self._wide, self._block, columns.shape[1]
+        size, first_local = self._width * wide + self._areas * block**2, terms - block
+        shape = len(columns), terms * (terms + 1) // 2
+        places, products = np.empty(shape, np.int32 if size < 2**31 else np.intp), np.empty(shape)
+        for j in range(terms):
+            span, row = slice(j * (j + 1) // 2, (j + 1) * (j + 2) // 2), columns[:, [j]]
+            np.multiply(values[:, [j]], values[:, : j + 1], out=products[:, span])
+            places[:, span] = row * wide + columns[:, : j + 1]
+            if self._areas and j >= first_local:
+                within = self._width * wide + (row - wide) * block + np.arange(j + 1 - first_local)
+                places[:, span.start + first_local : span.stop] = within
+        return _rows(places, products, size)
 
-    def _batches(self, points: int) -> list[NDArray[np.intp]]:
-        numbers = points * max(self._pairs.shape)
-        return np.array_split(np.arange(points), min(points, 1 + numbers // _BATCH_NUMBERS))
+    def _batches(self, points: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+        most = max(_BATCH_NUMBERS // max(self._pairs.shape), 1)
+        return [points[start : start + most] for start in range(0, len(points), most)]
 
-    def fit(self, log_sds: Floats) -> tuple[Floats, Floats]:
-        """At each row of log SDs, their log likelihood and the coefficients' mode."""
-        likelihoods, modes = [], []
-        for batch in self._batches(len(log_sds)):
-            starts = np.tile(self._start, (len(batch), 1))
-            likelihood, mode, _ = self._newton(log_sds[batch], starts)
-            self._start = mode[likelihood.argmax()]
-            likelihoods.append(likelihood)
-            modes.append(mode)
-        return np.concatenate(likelihoods), np.vstack(modes)
+    def centre_on(self, log_sds: Floats) -> None:
+        """Move the centre to the mode at these log SDs, unless it is near already."""
+        _, step, hessian = self._step(self._centre, log_sds[None])
+        if not self._near(modes := self._centre.modes + step)[0]:
+            _, _, hessian, self._centre = self._newton(log_sds[None], modes)
+        self._skew = self._skews(self._centre, hessian)[0]
+
+    def rough_fit(self, log_sds: Floats) -> tuple[Floats, Floats]:
+        """The same as `fit`, from the centre's expansion alone."""
+        batches = self._batches(np.arange(len(log_sds)))
+        found = [self._step(self._centre, log_sds[batch])[:2] for batch in batches]
+        likelihoods, steps = map(np.concatenate, zip(*found, strict=True))
+        # The skew is also the slope of the Hessian's half log determinant.
+        return likelihoods - steps @ self._skew, self._centre.modes + steps
+
+    def fit(self, log_sds: Floats, slack: float = 1) -> tuple[Floats, Floats]:
+        """At each row of log SDs, their log likelihood and the coefficients' mode.
+
+        `slack` multiplies what counts as near the centre.
+        """
+        likelihoods, modes = self.rough_fit(log_sds)
+        for batch in self._batches(np.flatnonzero(~self._near(modes, slack))):
+            likelihoods[batch], modes[batch], _, _ = self._newton(log_sds[batch], modes[batch])
+        return likelihoods, modes
+
+    def _near(self, modes: Floats, slack: float = 1) -> NDArray[np.bool_]:
+        near = np.empty(len(modes), dtype=bool)
+        for batch in self._batches(np.arange(len(modes))):
+            moves = np.abs(self._matrix @ (modes[batch] - self._centre.modes).T)
+            error = self._centre.weights[:, 0] @ (moves * moves * moves) / 6
+            near[batch] = np.maximum(moves.max(axis=0) / _NEAR_LOGIT, error / _NEAR_ERROR) < slack
+        return near
 
     def draw(
         self, log_sds: Floats, modes: Floats, draws: NDArray[np.intp], rng: Generator
@@ -158,15 +162,17 @@ class Laplace:
         The mean is the mode plus the first-order term for skew. Without it, areas where nearly
         everybody votes one way are pulled toward an even split.
         """
-        fitted = []
-        for batch in self._batches(len(log_sds)):
-            _, mode, hessian = self._newton(log_sds[batch], modes[batch])
-            chances = scipy.special.expit(self._matrix @ mode.T)
-            variances = self._pairs.T @ hessian.packed_inverse().T
-            skew = self._trials * chances * (1 - chances) * (1 - 2 * chances) * variances
-            means = mode - hessian.solve((self._transposed @ skew).T) / 2
-            noises = hessian.noise(draws[batch].tolist(), rng)
-            fitted += [mean[:, None] + noise for mean, noise in zip(means, noises, strict=True)]
+        near, by_point = self._near(modes), {}
+        for shared in (True, False):
+            for batch in self._batches(np.flatnonzero(near == shared)):
+                around = self._centre if shared else self._expand(modes[batch])
+                _, step, hessian = self._step(around, log_sds[batch])
+                skews = self._skew + 0 * step if shared else self._skews(around, hessian)
+                means = around.modes + step - hessian.solve(skews)
+                noises = hessian.noise(draws[batch].tolist(), rng)
+                for point, mean, noise in zip(batch, means, noises, strict=True):
+                    by_point[point] = mean[:, None] + noise
+        fitted = [by_point[point] for point in range(len(modes))]
         groups = np.repeat(self._group, [term.size for term in self._terms])
         coefficients = np.empty((len(groups), draws.sum()))
         coefficients[self._origin] = np.hstack(fitted)
@@ -175,47 +181,64 @@ class Laplace:
         coefficients[unseen] = sds * rng.standard_normal(sds.shape)
         return coefficients
 
-    def _newton(self, log_sds: Floats, modes: Floats) -> tuple[Floats, Floats, _Hessian]:
+    def _expand(self, modes: Floats) -> _Expansion:
+        logits = self._matrix @ modes.T
+        # One exponential gives the chance and its logarithm, and it cannot overflow.
+        odds = np.exp(-np.abs(logits))
+        chances = np.where(logits > 0, 1, odds) / (1 + odds)
+        value = self._successes @ logits - self._trials @ (np.maximum(logits, 0) + np.log1p(odds))
+        expected = self._trials[:, None] * chances
+        gradient = self._transposed @ (self._successes[:, None] - expected)
+        weights = expected * (1 - chances)
+        packed = np.ascontiguousarray((self._pairs @ weights).T)
+        return _Expansion(modes, value, gradient.T, packed, chances, weights)
+
+    def _skews(self, around: _Expansion, hessian: Hessian) -> Floats:
+        variances = self._cell_pairs @ hessian.packed_inverse().T
+        third = around.weights * (1 - 2 * around.chances) * variances
+        return np.asarray((self._transposed @ third).T / 2)
+
+    def _step(self, around: _Expansion, log_sds: Floats) -> tuple[Floats, Floats, Hessian]:
+        """The log SDs' likelihood if the expansion holds, and the step to the mode."""
         log_sds = _with_fixed(log_sds)
         scales = np.exp(-2 * log_sds)
         diagonal = scales @ self._precision
+        pull = diagonal * around.modes
+        for group, span, structure in self._structures:
+            pull[:, span] = scales[:, [group]] * (around.modes[:, span] @ structure)
+        hessian = self._hessian(around.packed, scales, diagonal)
+        step = hessian.solve(gradient := around.gradient - pull)
+        gain = np.sum(gradient * step - pull * around.modes, axis=1) / 2
+        spread = log_sds @ self._sizes + hessian.half_log_determinant()
+        return around.value + gain - spread, step, hessian
+
+    def _newton(self, log_sds: Floats, aims: Floats) -> tuple[Floats, Floats, Hessian, _Expansion]:
+        """Steps from the centre, of which the first is toward the `aims`."""
+        modes, step = self._centre.modes, aims - self._centre.modes
+        largest = np.abs(self._matrix @ step.T).max(axis=0)
         for _ in range(200):
-            logits = self._matrix @ modes.T
-            chances = scipy.special.expit(logits)
-            pull = diagonal * modes
-            for group, span, structure in self._structures:
-                pull[:, span] = scales[:, [group]] * (modes[:, span] @ structure)
-            gradient = (self._transposed @ (self._successes - self._trials * chances)).T - pull
-            hessian = self._hessian(self._trials * chances * (1 - chances), scales, diagonal)
-            step = hessian.solve(gradient)
-            largest = np.abs(self._matrix @ step.T).max(axis=0)
-            if max(largest.max(), np.abs(step).max()) < 1e-4:
-                break
             # A step that moves no logit by more than 1 always raises the posterior.
             modes = modes + step / np.maximum(largest, 1)[:, None]
-        else:
-            raise ArithmeticError("the multilevel fit did not converge")
-        likelihood = (
-            np.sum(self._successes * logits - self._trials * np.logaddexp(0, logits), axis=0)
-            - np.sum(pull * modes, axis=1) / 2
-            - log_sds @ self._sizes
-            - hessian.half_log_determinant()
-        )
-        return likelihood, modes + step, hessian
+            likelihood, step, hessian = self._step(around := self._expand(modes), log_sds)
+            largest = np.abs(self._matrix @ step.T).max(axis=0)
+            if max(largest.max(), np.abs(step).max()) < 1e-3:
+                return likelihood, modes + step, hessian, around
+        raise ArithmeticError("the multilevel fit did not converge")
 
-    def _hessian(self, weights: Floats, scales: Floats, diagonal: Floats) -> _Hessian:
-        batch, wide, block = len(scales), self._wide, self._block
-        packed = np.ascontiguousarray((self._pairs @ weights).T)
+    def _hessian(self, packed: Floats, scales: Floats, diagonal: Floats) -> Hessian:
+        batch, wide, block = len(packed), self._wide, self._block
         lower, cross, local = np.split(packed, [wide * wide, self._width * wide], axis=1)
         lower = lower.reshape(batch, wide, wide)
         full = lower + np.tril(lower, -1).mT + diagonal[:, :wide, None] * np.eye(wide)
         for group, span, structure in self._structures:
             full[:, span, span] += scales[:, group, None, None] * structure
         local = local.reshape(batch, self._areas, block, block)
-        local = local + diagonal[:, wide:].reshape(batch, self._areas, block, 1) * np.eye(block)
+        local = local + diagonal[:, wide:].reshape(len(scales), self._areas, block, 1) * np.eye(
+            block
+        )
         whiten = local**-0.5 if block == 1 else np.linalg.inv(np.linalg.cholesky(local))
-        cross = _blockwise(whiten, cross.reshape(batch, self._areas * block, wide))
-        return _Hessian(whiten, cross, full - cross.mT @ cross)
+        cross = blockwise(whiten, cross.reshape(batch, self._areas * block, wide))
+        return Hessian(whiten, cross, full - cross.mT @ cross)
 
 
 def _with_fixed(log_sds: Floats) -> Floats:
@@ -239,15 +262,11 @@ def _local(terms: Sequence[Term]) -> list[int]:
     return [i for i in free if np.array_equal(terms[i].levels, largest.levels)]
 
 
-def _blockwise(blocks: Floats, rows: Floats) -> Floats:
-    """A batch of block-diagonal matrices times a batch of dense ones."""
-    split = rows.reshape(*blocks.shape[:3], rows.shape[2])
-    return (blocks * split if blocks.shape[2] == 1 else blocks @ split).reshape(rows.shape)
-
-
-def _rows(columns: NDArray[np.intp], values: Floats, width: int) -> "scipy.sparse.csr_array":
+def _rows(columns: NDArray[Any], values: Floats, width: int) -> "scipy.sparse.csr_array":
     """A sparse matrix with the same number of entries in each row."""
-    starts = np.arange(len(values) + 1) * values.shape[1]
+    # SciPy would copy narrow columns to match wide starts.
+    kind = columns.dtype if values.size < 2**31 else np.intp
+    starts = np.arange(len(values) + 1, dtype=kind) * values.shape[1]
     return scipy.sparse.csr_array(
         (values.ravel(), columns.ravel(), starts), shape=(len(values), width)
     )

@@ -1,5 +1,8 @@
 """A stage of the chain as a multilevel logit."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 from numpy.random import Generator
 
@@ -55,14 +58,24 @@ def fit_logit(
     if (width := sum(term.size for term in terms)) * draws > _MAX_NUMBERS:
         raise NotApplicable(f"{draws:,} draws of {width:,} coefficients are too many to hold")
     halves = sample_posterior(terms, stage.successes, stage.trials, draws, rng) / 2
-    halves = np.ascontiguousarray(halves, dtype=np.float32)
+    return _Fitted(design, np.ascontiguousarray(halves, dtype=np.float32))
 
-    def chances(cells: Table) -> Chances:
+
+@dataclass(frozen=True)
+class _Fitted:
+    """`halves` are half of each coefficient in each draw."""
+
+    design: Design
+    halves: Chances
+
+    def __call__(self, cells: Table) -> Chances:
         # A frame takes billions of these, and single-precision tanh is the fastest safe way.
-        values: Chances = matrix(design.terms(cells)).astype(np.float32) @ halves
+        values: Chances = matrix(self.design.terms(cells), np.float32) @ self.halves
         np.tanh(values, out=values)
         values += 1
-        values /= 2
+        values *= 0.5
         return values
 
-    return chances
+    @cached_property
+    def centre(self) -> Model:
+        return _Fitted(self.design, self.halves.mean(axis=1, keepdims=True))

@@ -26,9 +26,11 @@ def sample_posterior(
     A level with no data keeps its prior, so it is drawn from its group's distribution.
     """
     model = Laplace(terms, successes, trials)
-    points, log_proposal = (
-        _propose(model, _mode(model), rng) if model.groups else (np.empty((1, 0)), np.zeros(1))
-    )
+    if model.groups:
+        points, log_proposal = _propose(model, _mode(model), rng)
+    else:
+        points, log_proposal = np.empty((1, 0)), np.zeros(1)
+        model.centre_on(points[0])
     likelihood, modes = model.fit(points)
     shares = rng.multinomial(
         draws, scipy.special.softmax(likelihood + _log_prior(points) - log_proposal)
@@ -43,7 +45,8 @@ def _log_prior(log_sds: Floats) -> Floats:
 
 
 def _log_posterior(model: Laplace, log_sds: Floats) -> Floats:
-    return model.fit(log_sds)[0] + _log_prior(log_sds)
+    """It is rough, which will do for a proposal."""
+    return model.rough_fit(log_sds)[0] + _log_prior(log_sds)
 
 
 def _mode(model: Laplace) -> tuple[Floats, Floats]:
@@ -51,6 +54,7 @@ def _mode(model: Laplace) -> tuple[Floats, Floats]:
     centre, reach, nudge = np.full(model.groups, -1.0), 1.0, 0.1
     nudges = nudge * np.eye(model.groups)
     for _ in range(30):
+        model.centre_on(centre)
         values = _log_posterior(model, np.vstack([centre, centre + nudges, centre - nudges]))
         above, below = np.split(values[1:], 2)
         curvature = np.maximum((2 * values[0] - above - below) / nudge**2, 0.5)
@@ -58,6 +62,7 @@ def _mode(model: Laplace) -> tuple[Floats, Floats]:
         centre, reach = np.clip(centre + step, *_LOG_SD_RANGE), reach * 0.85
         if np.abs(step * np.sqrt(curvature)).max() < 0.2:
             break
+    model.centre_on(centre)
     return centre, 1 / np.sqrt(curvature)
 
 
@@ -68,7 +73,12 @@ def _propose(model: Laplace, mode: tuple[Floats, Floats], rng: Generator) -> tup
     probes = np.tile(centre, (model.groups, len(_PROFILE), 1))
     for group in range(model.groups):
         probes[group, :, group] = knots[group]
-    profiles = _log_posterior(model, probes.reshape(-1, model.groups)).reshape(knots.shape)
+    probes = probes.reshape(-1, model.groups)
+    values = _log_posterior(model, probes)
+    # Only those that could be drawn are worth refining.
+    likely = values > values.max() - 8
+    values[likely] = model.fit(probes[likely], slack=5)[0] + _log_prior(probes[likely])
+    profiles = values.reshape(knots.shape)
     points, log_density = [], np.zeros(_POINTS)
     for places, profile in zip(knots, profiles, strict=True):
         grid = np.linspace(places[0], places[-1], 400)

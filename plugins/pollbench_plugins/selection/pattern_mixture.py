@@ -1,12 +1,13 @@
 """MUBP's model of one option against the rest: a proxy and a latent vote, jointly normal."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import scipy
 from numpy.random import Generator
 
-from pollbench import Floats, NotApplicable
+from pollbench import Floats, NotApplicable, quantiles
 from pollbench_plugins.selection.probit import Probit
 from pollbench_plugins.selection.proxy import ProxyTerms
 from pollbench_plugins.selection.regression import Anchor
@@ -63,24 +64,42 @@ class PatternMixture:
         the proxy is far from normal, as with party, and that gap is no selection bias.
         An anchor's correction fades with φ: at 1 it is the latent vote that moves, not the proxy.
         """
-        bias = self._modelled(phi, sampling_error)
+        origin, correction = self._with_error if sampling_error else self._without_error
+        return np.asarray(origin - self.unpolled(phi) + (1 - phi) * correction)
+
+    @cached_property
+    def biserial(self) -> float:
+        return float(quantiles(self.rho, 0.5)[0])
+
+    @cached_property
+    def _without_error(self) -> tuple[Floats, Floats | float]:
+        """What the bias is measured from, and any anchor's correction to it at φ = 0."""
+        polled = scipy.special.ndtr(self.a)
         if self.anchor is None:
-            return bias
-        at_zero = self._modelled(0.0, sampling_error)
-        if not sampling_error:
-            return bias + (1 - phi) * (self.anchor.bias - np.median(at_zero))
+            return polled, 0
+        return polled, self.anchor.bias - quantiles(polled - self._at_zero, 0.5)[0]
+
+    @cached_property
+    def _with_error(self) -> tuple[Floats, Floats | float]:
+        """The same, with sampling error."""
+        origin = self._without_error[0].mean() + self.wander
+        if self.anchor is None:
+            return origin, 0
         # In the order of the model's own draws, so that all values of φ err together.
-        order = np.argsort(self.exact._modelled(0.0, True) if self.exact else at_zero)
+        order = np.argsort(self.wander - (self.exact or self)._at_zero)
         noise = np.empty(len(order))
         noise[order] = self.anchor.errors(len(order))[::-1]
-        moves = np.resize(np.resize(self.anchor.moves, self.sweeps), len(noise))
-        anchored = self.anchor.bias - noise - moves
-        return np.asarray(bias + (1 - phi) * (anchored - at_zero))
+        moves = _in_turn(_in_turn(self.anchor.moves, self.sweeps), len(noise))
+        return origin, self.anchor.bias - noise - moves - (origin - self._at_zero)
 
-    def _modelled(self, phi: float | Floats, sampling_error: bool) -> Floats:
-        polled = scipy.special.ndtr(self.a)
-        origin = polled.mean() + self.wander if sampling_error else polled
-        return np.asarray(origin - self.unpolled(phi))
+    @cached_property
+    def _at_zero(self) -> Floats:
+        return self.unpolled(0.0)
+
+
+def _in_turn(values: Floats, count: int) -> Floats:
+    """So many of the values, taken in turn. `np.resize` is slow to repeat a short array."""
+    return np.tile(values, -(-count // len(values)))[:count]
 
 
 def two_step(model: Probit, terms: ProxyTerms, phi: float) -> PatternMixture:
@@ -125,14 +144,14 @@ def bayesian(model: Probit, terms: ProxyTerms, draws: int, rng: Generator) -> Pa
     modelled = scipy.special.ndtr(
         latent_mean / np.sqrt(np.maximum(squares / n - latent_mean**2, 1e-12))
     )
-    wander = np.resize(_beyond_sampling_error(modelled, model), draws)
+    wander = _in_turn(_beyond_sampling_error(modelled, model), draws)
 
     # The scatter of proxy x and latent u, as that of x and of u's regression on it.
     xx = n * terms.polled_variance(slopes)
     xu = np.sum(slopes * products[:, 1:], axis=1)
     residual = np.maximum(squares - n * latent_mean**2 - xu**2 / xx, 1e-12)
     by_sweep = (xx, xu, residual, latent_mean)
-    xx, xu, residual, latent_mean = (np.resize(values, draws) for values in by_sweep)
+    xx, xu, residual, latent_mean = (_in_turn(values, draws) for values in by_sweep)
 
     # An inverse Wishart with n - 1 degrees of freedom, and the mean given it, in the same form.
     v0 = xx / rng.chisquare(n - 2, draws)
@@ -144,7 +163,7 @@ def bayesian(model: Probit, terms: ProxyTerms, draws: int, rng: Generator) -> Pa
     rho = slope * np.sqrt(v0) / latent_sd
 
     def against(source: ProxyTerms) -> PatternMixture:
-        m1, v1 = (np.resize(values, draws) for values in source.moments(slopes))
+        m1, v1 = (_in_turn(values, draws) for values in source.moments(slopes))
         a, shift = latent_mean / latent_sd, (m1 - m0) / np.sqrt(v0)
         return PatternMixture(a, rho, shift, v1 / v0, wander, len(slopes))
 

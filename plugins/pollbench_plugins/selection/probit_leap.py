@@ -6,22 +6,28 @@ numba caches this code inside the sampler's too, so touch `probit_sampler.py` af
 import math
 
 import numpy as np
+import scipy
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from pollbench import Floats
 from pollbench_plugins.selection.probit import PRIOR_PRECISION, hazard
 from pollbench_plugins.selection.probit_compiler import compiled
 
-_STEPS = 10
-# The path follows a tabulated gradient. Acceptance uses the exact density, so the move is exact.
+Columns = NDArray[np.float32]
+# A path of this length, in posterior SDs, ends about as far from its start as a fresh draw would.
+_LENGTH, _MOST_STEPS = 2.5, 10
+# The path follows a straight line between tabulated gradients. Acceptance uses a cubic between
+# tabulated densities, which is within 1e-10 of the exact one.
 _EDGE, _KNOTS_PER_UNIT = 8.0, 64
-_HAZARDS = hazard(np.arange(-_EDGE, _EDGE + 0.1, 1 / _KNOTS_PER_UNIT))
+_KNOTS = np.arange(-_EDGE, _EDGE + 0.1, 1 / _KNOTS_PER_UNIT)
+_HAZARDS, _LOGS = hazard(_KNOTS), scipy.special.log_ndtr(_KNOTS)
 
 
 @compiled(fastmath=True)
 def leap(
     start: Floats,
-    columns: Floats,
+    columns: Columns,
     signs: Floats,
     sizes: Floats,
     root: Floats,
@@ -32,15 +38,16 @@ def leap(
     terms = len(start)
     beta, momentum, gradient = start.copy(), np.empty(terms), np.empty(terms)
     eta, pulls = np.empty(len(signs)), np.empty(len(signs))
+    steps = min(math.ceil(_LENGTH / stride), _MOST_STEPS)
     # A stride of fixed length could go full circle, or always be too long for a steep side.
     stride *= 0.3 + rng.random()
     gain = 0.0
     for j in range(terms):
         momentum[j] = rng.standard_normal()
         gain += momentum[j] ** 2 / 2
-    for step in range(_STEPS + 1):
+    for step in range(steps + 1):
         predict(beta, columns, eta)
-        at_an_end = step == 0 or step == _STEPS
+        at_an_end = step == 0 or step == steps
         if at_an_end:
             gain += (1 if step else -1) * _log_posterior(beta, eta, signs, sizes)
         for g in range(len(eta)):
@@ -50,7 +57,7 @@ def leap(
         for j in range(terms):
             for k in range(terms):
                 momentum[k] += kick * root[j, k] * (gradient[j] - PRIOR_PRECISION * beta[j])
-        if step == _STEPS:
+        if step == steps:
             break
         for j in range(terms):
             for k in range(terms):
@@ -62,7 +69,7 @@ def leap(
 
 
 @compiled(fastmath=True)
-def predict(beta: Floats, columns: Floats, eta: Floats) -> None:
+def predict(beta: Floats, columns: Columns, eta: Floats) -> None:
     """Set `eta` to Zβ, where `columns` is Zᵀ. numba's own product would load BLAS."""
     for g in range(len(eta)):
         eta[g] = 0.0
@@ -72,7 +79,7 @@ def predict(beta: Floats, columns: Floats, eta: Floats) -> None:
 
 
 @compiled(fastmath=True)
-def project(values: Floats, columns: Floats, products: Floats) -> None:
+def project(values: Floats, columns: Columns, products: Floats) -> None:
     """Set `products` to Zᵀ times a value for each group."""
     for j in range(len(products)):
         product = 0.0
@@ -100,6 +107,13 @@ def _log_posterior(beta: Floats, eta: Floats, signs: Floats, sizes: Floats) -> f
         if margin < -30:
             # erfc underflows not far beyond.
             total -= sizes[g] * (margin**2 / 2 + math.log(-margin * math.sqrt(2 * math.pi)))
-        elif margin < _EDGE:
+        elif margin < -_EDGE:
             total += sizes[g] * math.log(math.erfc(-margin / math.sqrt(2)) / 2)
+        elif margin < _EDGE:
+            position = (margin + _EDGE) * _KNOTS_PER_UNIT
+            knot = int(position)
+            t, rise = position - knot, _LOGS[knot + 1] - _LOGS[knot]
+            bend = (1 - t) * _HAZARDS[knot] - t * _HAZARDS[knot + 1]
+            bend = bend / _KNOTS_PER_UNIT - (1 - 2 * t) * rise
+            total += sizes[g] * (_LOGS[knot] + t * (rise + (1 - t) * bend))
     return total

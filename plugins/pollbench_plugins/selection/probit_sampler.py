@@ -8,9 +8,10 @@ from numpy.random import Generator
 from pollbench import Floats
 from pollbench_plugins.selection.probit import PRIOR_PRECISION, Probit
 from pollbench_plugins.selection.probit_compiler import compiled
-from pollbench_plugins.selection.probit_leap import leap, predict, project
+from pollbench_plugins.selection.probit_leap import Columns, leap, predict, project
 
-_BURN_IN = 100
+# The chain starts at the mode, and forgets it within about ten sweeps.
+_BURN_IN = 50
 # From this size on, a group's latents are drawn as one sum, so the cost is per cell, not per row.
 LARGE_GROUP = 16
 # Gibbs steps are as short as if the latents were seen. Where the votes hold less than this part of
@@ -45,14 +46,20 @@ def sample_probit(
     # Each row starts as its sweep's noise, and the chain adds the mean to it.
     betas = rng.standard_normal((_BURN_IN + sweeps, len(covariance))) @ step.T
     products, squares = np.empty_like(betas), np.empty(len(betas))
-    groups = (np.ascontiguousarray(design.T), model.signs, model.sizes, float(large_group))
+    # In single precision, a large poll's columns stay in the processor's cache.
+    groups = (
+        np.ascontiguousarray(design.T, np.float32),
+        model.signs,
+        model.sizes,
+        float(large_group),
+    )
     _chain(*groups, covariance, root, slow, mode, betas, products, squares, rng)
     return betas[_BURN_IN:], products[_BURN_IN:], squares[_BURN_IN:]
 
 
-@compiled(fastmath=True)
+@compiled(fastmath=True, nogil=True)
 def _chain(
-    columns: Floats,
+    columns: Columns,
     signs: Floats,
     sizes: Floats,
     large_group: float,
@@ -71,7 +78,7 @@ def _chain(
             beta, moved = leap(beta, columns, signs, sizes, root, stride, rng)
             if sweep < _BURN_IN:
                 # This settles where about three leaps in four are accepted.
-                stride *= 1.03 if moved else 0.91
+                stride *= 1.05 if moved else 0.86
         predict(beta, columns, eta)
         square = 0.0
         for g in range(len(signs)):

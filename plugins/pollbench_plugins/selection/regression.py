@@ -6,6 +6,7 @@ response is log-linear in the covariates or the vote is linear in them.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import scipy
@@ -31,8 +32,13 @@ class Anchor:
         """Rising quantiles of the true share less `share`, skewed as a proportion's are."""
         edge = min(self.se, 0.5)
         angle = np.arcsin(np.sqrt(np.clip(self.share, edge, 1 - edge)))
-        steps = scipy.special.ndtri((np.arange(count) + 0.5) / count) * self.se / np.sin(2 * angle)
+        steps = _normal_scores(count) * self.se / np.sin(2 * angle)
         return np.asarray(np.sin((angle + steps).clip(0, np.pi / 2)) ** 2 - np.sin(angle) ** 2)
+
+
+@lru_cache(maxsize=2)
+def _normal_scores(count: int) -> Floats:
+    return np.asarray(scipy.special.ndtri((np.arange(count) + 0.5) / count))
 
 
 class Regression:
@@ -73,7 +79,7 @@ def _tilted(cells: Floats, shares: Floats, target: Floats, penalty: float) -> Fl
 
     def loss(tilt: Floats) -> float:
         return float(
-            scipy.special.logsumexp(logs + cells @ tilt) - tilt @ target + penalty * tilt @ tilt / 2
+            np.logaddexp.reduce(logs + cells @ tilt) - tilt @ target + penalty * tilt @ tilt / 2
         )
 
     tilt, least = np.zeros(len(target)), 0.0

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from pollbench import Answer, Estimator, Floats, NotApplicable, Poll, Table, Task
 from pollbench_plugins.series.adjustments import adjusted
 from pollbench_plugins.series.figures import Series
-from pollbench_plugins.series.misses import earlier_tasks
+from pollbench_plugins.series.misses import History, earlier_tasks
 from pollbench_plugins.series.pulls import TRACKING, PastMiss, pulls_of
 from pollbench_plugins.series.record import SURVEY, Forecast, Sums, evidence_kind
 from pollbench_plugins.series.tracking import Tracked, spread, track
@@ -59,10 +59,10 @@ class Evidence:
         return cls(series, tracked, scale, replace(forecast, pulls=pulls), recalled, unexplained)
 
 
-def from_history(task: Task, published: Estimator, rng: Generator) -> tuple[Sums, list[PastMiss]]:
-    """How the evidence turned out at the task's earlier elections, which have no population."""
-    sums, past = [], list[PastMiss]()
-    for earlier, election in earlier_tasks(task):
+def from_history(history: History, published: Estimator) -> tuple[Sums, list[PastMiss]]:
+    """How the evidence turned out at the earlier elections, which have no population."""
+    sums, past, rng = [], list[PastMiss](), np.random.default_rng(0)
+    for earlier, election in earlier_tasks(history):
         # Elections of one day know nothing of each other.
         known = [miss for miss in past if miss.day < election.date]
         forecast = Evidence.of(earlier, published, None, known, rng).forecast

@@ -1,7 +1,8 @@
 """How far estimates miss beyond their own standard errors, and which way, by earlier elections."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -41,13 +42,25 @@ class Misses:
         return {"tau": tau, "tau_shared": self.shared**0.5, "tau_from": self.basis}
 
 
-def earlier_tasks(task: Task) -> Iterator[tuple[Task, Election]]:
+class History(NamedTuple):
+    """All that a task's earlier misses depend on, which its replicates share."""
+
+    elections: Sequence[Election]
+    kind: str
+    nation: str | None
+
+    @classmethod
+    def of(cls, task: Task) -> "History":
+        return cls(task.history, evidence_kind(task.polls), task.nation)
+
+
+def earlier_tasks(history: History) -> Iterator[tuple[Task, Election]]:
     """The task on the day of each earlier election that had this kind of evidence, oldest first.
 
     With each comes that election, whose result is in the options of its own polls.
     """
-    kind = evidence_kind(task.polls)
-    for election in task.history:
+    kind = history.kind
+    for election in history.elections:
         polls = list(election.polls)
         if kind == SURVEY:
             polls = [poll for poll in polls if poll.has_respondents][-1:]
@@ -57,8 +70,8 @@ def earlier_tasks(task: Task) -> Iterator[tuple[Task, Election]]:
         election, polls = election.among(options), [p for p in polls if p.options == options]
         polled = {area for poll in polls for area in poll.by_area()}
         if areas := [area for area in election.result if area in polled]:
-            before = [e for e in task.history if not e.result.keys().isdisjoint(areas)]
-            nation = task.nation if task.nation in areas else None
+            before = [e for e in history.elections if not e.result.keys().isdisjoint(areas)]
+            nation = history.nation if history.nation in areas else None
             past = Task(
                 date=election.date,
                 areas=areas,
@@ -124,12 +137,13 @@ def noise(shares: Floats, separate: Floats, shared: Floats, draws: int, rng: Gen
         if shares.shape[1] > 2
         else np.full_like(shares, 0.5**0.5)
     )
-    errors = np.zeros((draws, *shares.shape))
+    # Held option by option, since NumPy is slow along an axis as short as the options.
+    roots, errors = roots.T[..., None], np.zeros((*shares.T.shape, draws))
     for sd, areas in ((separate, len(shares)), (shared, 1)):
-        normals = rng.standard_normal((draws, areas, shares.shape[1]))
-        along = np.sum(normals * roots, axis=2, keepdims=True)
-        errors += sd * (normals - roots * along) / np.sqrt(1 - roots**2)
-    return errors
+        normals = rng.standard_normal((len(roots), areas, draws))
+        along = np.einsum("oad,oad->ad", *np.broadcast_arrays(normals, roots))
+        errors += (normals - roots * along) * (sd.T[..., None] / np.sqrt(1 - roots**2))
+    return errors.T
 
 
 def as_shares(draws: Floats) -> Floats:

@@ -45,25 +45,30 @@ def track(
     precision = 1 / (0.25 / sizes + poll_sd**2)
     area = np.repeat(np.arange(len(series)), [len(polled.polls) for polled in series.values()])
     days = np.array([(poll.end - day).days for poll in polls])
-    states, state = np.unique(np.column_stack([area, days]), axis=0, return_inverse=True)
+    span = np.ptp(days) + 1
+    _, first, state = np.unique(area * span + days, return_index=True, return_inverse=True)
+    states = np.column_stack([area, days])[first]
     names = sorted({poll.pollster for poll in polls} - {""})
-    house = {name: code for code, name in enumerate(names)}
-    # A poll with no pollster belongs to no house: it goes in a last column, which is cut off.
-    houses = _indicators([house.get(p.pollster, len(names)) for p in polls], len(names) + 1)[:, :-1]
-    seen = _indicators(state.tolist(), len(states))
+    codes = {name: code for code, name in enumerate(names)}
+    # A poll with no pollster belongs to no house: it goes in a last place, which is cut off.
+    house = np.array([codes.get(poll.pollster, len(names)) for poll in polls])
+    cross = np.zeros((len(states), len(names) + 1))
+    by_state, by_house = (np.zeros((size, shares.shape[1])) for size in cross.shape)
+    np.add.at(cross, (state, house), precision)
+    np.add.at(by_state, state, precision[:, None] * shares)
+    np.add.at(by_house, house, precision[:, None] * shares)
+    cross, by_house = cross[:, :-1], by_house[:-1]
 
     linked = states[1:, 0] == states[:-1, 0]
     links = linked / (drift**2 * np.where(linked, np.diff(states[:, 1]), 1))
     diagonal = np.bincount(state, precision) + np.append(links, 0) + np.append(0, links)
     root = scipy.linalg.cholesky_banded(np.array([np.append(0, -links), diagonal]))
-    weighted = houses.multiply(precision[:, None])
-    cross = (seen.T @ weighted).toarray()
-    spill = scipy.linalg.cho_solve_banded((root, False), cross)
-    raw = scipy.linalg.cho_solve_banded((root, False), seen.T @ (precision[:, None] * shares))
+    solved = scipy.linalg.cho_solve_banded((root, False), np.hstack([cross, by_state]))
+    spill, raw = solved[:, : len(names)], solved[:, len(names) :]
 
-    information = house_sd**2 * (np.diag(houses.T @ precision) - cross.T @ spill)
+    information = house_sd**2 * (np.diag(cross.sum(axis=0)) - cross.T @ spill)
     covariance = house_sd**2 * np.linalg.inv(np.eye(len(names)) + information)
-    effects = covariance @ (weighted.T @ shares - cross.T @ raw)
+    effects = covariance @ (by_house - cross.T @ raw)
     last = np.append(~linked, True)
     doubts, total = np.sum(spill[last] @ covariance * spill[last], axis=1), spill[last].sum(axis=0)
     pairs = max(len(series) * (len(series) - 1), 1)
@@ -82,8 +87,3 @@ def spread(shares: Floats, sizes: Floats | float) -> Floats:
     """A share's variance over that of 50%. Two more votes each way keep it above zero."""
     padded = (shares * sizes + 2) / (sizes + 4)
     return np.asarray(4 * padded * (1 - padded))
-
-
-def _indicators(codes: list[int], size: int) -> "scipy.sparse.csr_array":
-    rows = np.arange(len(codes))
-    return scipy.sparse.csr_array((np.ones(len(codes)), (rows, codes)), shape=(len(codes), size))

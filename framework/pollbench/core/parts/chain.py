@@ -1,9 +1,11 @@
 """Several answers as a chain of binary stages: turnout, each third party, then the two leaders."""
 
+import copy
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from operator import attrgetter
+from typing import Literal, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -12,6 +14,7 @@ from numpy.typing import NDArray
 from pollbench.core.parts.base_weights import worth
 from pollbench.core.table import Floats, Table
 
+_CHUNK = 1_000_000
 StageKind = Literal["turnout", "third_party", "leaders"]
 Chances = NDArray[np.float32]
 # A fitted stage: each cell's chance of success in each draw, shaped (cell, draw).
@@ -90,21 +93,38 @@ class Chain:
         # An answer that nobody could give cannot be one of the leaders.
         self._order = order = np.concatenate([order[~contested[order]], order[contested[order]]])
         self._standing = tally.standing
+        later = np.logical_or.accumulate(tally.standing[:, order[:0:-1]], axis=1)[:, ::-1]
+        # For each stage, the areas where it is a choice: its answer stands, and a later one too.
+        self._open = (tally.standing[:, order[:-1]] & later).T
         self._models = []
         for i in range(len(order) - 1):
             kind: StageKind = "leaders" if i == len(order) - 2 else "third_party"
             self._models.append(fitted(kind, partial(self._choosing, i)))
 
+    def means(self, cells: Table, options: int, draws: int) -> Floats:
+        """Each cell's mean chance of each option, over so many `draws`."""
+        means = np.zeros((len(cells), options))
+        for rows in chunks(len(cells), draws):
+            for answer, chances in self.chances(cells.take(rows)):
+                if answer < options:
+                    means[rows, answer] = chances.mean(axis=1)
+        return means
+
     def _choosing(self, i: int, tally: Tally) -> Floats:
         """Each cell's successes at stage i, and below them its failures."""
         later = tally.votes[:, self._order[i + 1 :]].sum(axis=1)
-        faced = self._open(i)[tally.cells["area"]]
+        faced = self._open[i][tally.cells["area"]]
         return np.asarray(np.array([tally.votes[:, self._order[i]], later]) * faced)
 
-    def _open(self, i: int) -> NDArray[np.bool_]:
-        """The areas where stage i is a choice: its answer stands, and so does a later one."""
-        later = self._standing[:, self._order[i + 1 :]].any(axis=1)
-        return np.asarray(self._standing[:, self._order[i]] & later)
+    def centre(self) -> Self | None:
+        """The chain of its models' own `centre`, if all have one: a single typical draw."""
+        chain = copy.copy(self)
+        try:
+            chain._turnout = self._turnout and attrgetter("centre")(self._turnout)
+            chain._models = list(map(attrgetter("centre"), self._models))
+        except AttributeError:
+            return None
+        return chain
 
     def chances(self, cells: Table) -> Iterator[tuple[int, Chances]]:
         """Each answer, with the chance that a member of each cell votes and gives it."""
@@ -112,7 +132,7 @@ class Chain:
         # Where nobody votes the chance can round to zero, and the shares would be 0 / 0.
         remaining = remaining.clip(min=1e-7)
         for i, model in enumerate(self._models):
-            chosen, settled = model(cells), ~self._open(i)[cells["area"]]
+            chosen, settled = model(cells), ~self._open[i][cells["area"]]
             chosen[settled] = self._standing[cells["area"][settled], self._order[i], None]
             chosen *= remaining
             yield self._order[i], chosen
@@ -125,6 +145,6 @@ def _turning_out(tally: Tally) -> Floats:
     return np.array([tally.voters, tally.people - tally.voters])
 
 
-def chunks(cells: Table, draws: int) -> Sequence[NDArray[np.intp]]:
+def chunks(cells: int, draws: int) -> Sequence[NDArray[np.intp]]:
     """Runs of rows whose draws fit the processor's cache, so that a frame is never held whole."""
-    return np.array_split(np.arange(len(cells)), 1 + len(cells) * draws // 2_000_000)
+    return np.array_split(np.arange(cells), 1 + cells * (draws + 16) // _CHUNK)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from datetime import date
 from typing import ClassVar, Self
 
-import numpy as np
 from numpy.random import Generator
 
 from pollbench.core.answer import Answer, Diagnostics
@@ -13,7 +12,7 @@ from pollbench.core.errors import Unanswered
 from pollbench.core.estimate import Estimate
 from pollbench.core.nation import add_up_areas
 from pollbench.core.parts.cells import PERIOD, model_cells
-from pollbench.core.parts.chain import Chain, Model, Stage, chunks
+from pollbench.core.parts.chain import Chain, Model, Stage
 from pollbench.core.parts.votes import Votes, area_draws
 from pollbench.core.table import Floats, Table
 from pollbench.core.task import Task
@@ -60,7 +59,8 @@ class Frame:
         """Each area's votes.
 
         - `fit`: called on each stage. It returns a function from a table of cells to their chances
-          of success, shaped (cell, draw).
+          of success, shaped (cell, draw). If that has a `centre`, a function like it with one
+          typical draw, then a very large frame needs the draws of only a sample of its cells.
         - `draws`: how many draws that function gives.
         - `rng`: it breaks ties between options, and redraws a source that is a survey.
         """
@@ -72,13 +72,7 @@ class Frame:
 
         `fit` and `draws` are as in `votes`.
         """
-        chain, options = Chain(self._tally, fit), len(self.task.options)
-        means = np.zeros((len(self.cells), options))
-        for rows in chunks(self.cells, draws):
-            for answer, chances in chain.chances(self.cells.take(rows)):
-                if answer < options:
-                    means[rows, answer] = chances.mean(axis=1)
-        return means
+        return Chain(self._tally, fit).means(self.cells, len(self.task.options), draws)
 
     def estimate(
         self, votes: Mapping[str, Votes | Unanswered], diagnostics: Diagnostics | None = None

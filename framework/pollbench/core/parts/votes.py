@@ -11,7 +11,10 @@ from pollbench.core.answer import Answer
 from pollbench.core.parts.bootstrap import redrawn, replicates_for
 from pollbench.core.parts.cells import SQUARES
 from pollbench.core.parts.chain import Chain, chunks
-from pollbench.core.table import Floats, Table
+from pollbench.core.table import Floats, Ints, Table
+
+# So many cells give an area's SD to about a hundredth, which is less than the draws' own noise.
+_ENOUGH_CELLS, _ENOUGH_IN_AN_AREA = 100_000, 2000
 
 
 @dataclass(frozen=True)
@@ -55,20 +58,30 @@ def area_draws(
     """Each area's votes."""
     codes, place = np.unique(frame["area"], return_inverse=True)
     shares = frame["count"] / np.bincount(place, frame["count"])[place]
-    totals = np.zeros((len(codes), draws, options))
-    means = np.zeros((len(frame), options)) if SQUARES.name in frame else None
-    for rows in chunks(frame, draws):
+    most = max(_ENOUGH_CELLS // len(codes), _ENOUGH_IN_AN_AREA)
+    picked, means = shares, None
+    if centre := chain.centre() if np.bincount(place).max() > most else None:
+        picked, means = _thinned(place, shares, most, rng), centre.means(frame, options, 1)
+    totals, used = np.zeros((options, len(codes), draws)), np.flatnonzero(picked)
+    gathered = np.zeros((len(frame), options)) if SQUARES.name in frame and not centre else None
+    for rows in (used[part] for part in chunks(len(used), draws)):
         areas, at = np.unique(place[rows], return_inverse=True)
         weights = scipy.sparse.csr_array(
-            (shares[rows].astype(np.float32), (at, np.arange(len(rows))))
+            (picked[rows].astype(np.float32), (at, np.arange(len(rows))))
         )
         for answer, chances in chain.chances(frame.take(rows)):
             if answer < options:
-                totals[areas, :, answer] += np.asarray(weights @ chances)
-                if means is not None:
-                    means[rows, answer] = chances.mean(axis=1)
+                totals[answer, areas] += np.asarray(weights @ chances)
+                if gathered is not None:
+                    gathered[rows, answer] = chances.mean(axis=1)
+    if means is not None:
+        # The sample gives only how far each draw is from the centre, which has every cell.
+        for votes, column in zip(totals, means.T, strict=True):
+            whole, part = (np.bincount(place, w * column) for w in (shares, picked))
+            votes *= np.divide(whole, part, out=np.ones(len(part)), where=part > 0)[:, None]
+    totals, means = totals.transpose(1, 2, 0), means if gathered is None else gathered
     names = [frame.variables["area"].levels[code] for code in codes]
-    if means is None:
+    if means is None or SQUARES.name not in frame:
         return dict(zip(names, map(Votes, totals), strict=True))
     replicates = min(replicates_for(means.size), draws)
     by_area = np.split(np.argsort(place, kind="stable"), np.cumsum(np.bincount(place))[:-1])
@@ -78,6 +91,14 @@ def area_draws(
         # In turn, but each area in its own order, so that the nation's sum has more replicates.
         found[name] = Votes(votes, factors[rng.permutation(draws) % replicates])
     return found
+
+
+def _thinned(place: Ints, shares: Floats, most: int, rng: Generator) -> Floats:
+    """The cells' shares of their areas, in a systematic sample of each large area's cells."""
+    sizes, order = np.bincount(place), np.argsort(place, kind="stable")
+    picked = np.empty(len(shares))
+    picked[order] = np.diff(np.floor(most * np.cumsum(shares[order]) + rng.random()), prepend=0)
+    return np.where(sizes[place] > most, picked / most, shares)
 
 
 def _factors(cells: Table, chances: Floats, replicates: int, rng: Generator) -> Floats:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from pollbench.core.errors import attempt
+from pollbench.core.sharing import sharing
 from pollbench.harness.workers.calls import Call, PluginCaller
 from pollbench.harness.workers.jobs import Job
 from pollbench.plugin.registry import PluginFile
@@ -66,7 +67,7 @@ def run_job(request: JobRequest, send: Callable[[object], None]) -> None:
                 break
 
     # Standard output is for results, whatever a plugin prints.
-    with redirect_stdout(sys.stderr):
+    with redirect_stdout(sys.stderr), sharing({}):
         for file in request.files:
             attempt(file.load)
         error = attempt(turn)

@@ -38,11 +38,15 @@ def run_adjusters(
             line_up.run(name, bounded[name], task)
         require_targets(max(weighting, key=lambda name: len(line_up.answered(name))))
     wrappers = []
-    for name, estimator in bounded.items():
+    slow = {name for name, e in bounded.items() if len(task.local_areas) > e.most_areas}
+    for name, estimator in sorted(bounded.items(), key=lambda item: item[0] in slow):
         if estimator.averages_series:
             continue
+        served = any(len(line_up.answered(other)) == len(task.areas) for other in quotable)
         if not estimator.by_default:
             line_up.skip(name, f"it is slow, so it runs only with -e {name}", task)
+        elif served and name in slow:
+            line_up.skip(name, f"it is slow on so many areas, so it runs only with -e {name}", task)
         elif estimator.wraps:
             wrappers.append(name)
         else:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from pollbench.core.arguments import listed
 from pollbench.core.errors import InputError
+from pollbench.core.progress import steps
 from pollbench.plugin.base import Source
 from pollbench.plugin.registry import Files
 from pollbench.user_data import tables
@@ -35,6 +36,8 @@ from pollbench.user_data.readers.sheet import DateOrder, Decimal
 from pollbench.user_data.readers.spelling import heading, label
 from pollbench.user_data.writing import require_new, write_beside
 
+# In cells. Smaller files take a few seconds at most.
+_LARGE = 100_000
 _ROLES = ("sample", "among", "base_weight", "published_weight", "turnout", "stratum", "cluster")
 
 
@@ -70,6 +73,7 @@ def adjust(
     date_order: DateOrder | None = None,
     plugins: Files = (),
     seed: int = 0,
+    progress: bool = True,
 ) -> Adjustment:
     """Weight a poll to a population, and estimate its questions. Bad input raises `InputError`.
 
@@ -97,6 +101,7 @@ def adjust(
     - `decimal`, `date_order`: how to read `1,024` and `03/04/2020`, where the files leave it open.
     - `plugins`: Python files to load estimators from.
     - `seed`: the same seed gives the same results.
+    - `progress`: whether large files get a progress bar, on standard error.
     """
     if write_weights is not None:
         require_new(Path(write_weights))
@@ -144,74 +149,89 @@ def adjust(
         else read(given, name, header=RESULT_COLUMNS, decimal=decimal, date_order=date_order)
         for name, given in (("the previous result", previous), ("the predictors", predictors))
     )
-    inputs = read_inputs(
-        sheet, layouts[0], populations, wanted, results, numbers, line_up.registry, day
-    )
-    task, interviews = inputs.task, inputs.interviews
-    questions, excluded = read_questions(sheet, layouts, changes, interviews)
-    columns = [
-        read_groups(sheet, name, changes, interviews, layout.area, task.nesting) for name in by
-    ]
-    recodable = [*outcomes, "area", *by, *map(changes.variable_in, by), stratum, cluster, turnout]
-    recodable += [name for given in populations for name in variables_in(given.sheet)]
-    recodable += [variable.name for variable in task.covariates]
-    recodable += [recoded_as(layout.past_vote, changes)] if results else []
-    changes.require_used(filter(None, recodable))
+    size = sum(given.cells.size for given in (sheet, *(p.sheet for p in populations)))
+    total = len(line_up.named or line_up.installed) + 2
+    with steps(total, progress and size >= _LARGE) as line_up.announce:
+        line_up.announce("Reading")
+        inputs = read_inputs(
+            sheet, layouts[0], populations, wanted, results, numbers, line_up.registry, day
+        )
+        task, interviews = inputs.task, inputs.interviews
+        questions, excluded = read_questions(sheet, layouts, changes, interviews)
+        columns = [
+            read_groups(sheet, name, changes, interviews, layout.area, task.nesting) for name in by
+        ]
+        recodable = [
+            *outcomes,
+            "area",
+            *by,
+            *map(changes.variable_in, by),
+            stratum,
+            cluster,
+            turnout,
+        ]
+        recodable += [name for given in populations for name in variables_in(given.sheet)]
+        recodable += [variable.name for variable in task.covariates]
+        recodable += [recoded_as(layout.past_vote, changes)] if results else []
+        changes.require_used(filter(None, recodable))
 
-    line_up.group = inputs.group
-    bounds = {"min_weight": min_weight, "max_weight": max_weight}
-    bounded = {name: bound for name, bound in bounds.items() if bound is not None}
-    lead = run_adjusters(line_up, task, sheet.name, inputs.targets.name, bounded)
-    if columns or questions[1:]:
-        run_weighting(line_up, task, lead, bounded)
-    everybody = weighting.asked_of_all(task)
-    made = weighting.weights_made(line_up, task, everybody)
-    made = {name: made[name] for name in in_order_of_trust(line_up, lead, made)}
-    ours = {name: found for name, found in made.items() if line_up.estimators[name].needs_source}
-    weights = weighting.weights(ours, task, interviews.frame).reindex(sheet.cells.index)
-    places = interviews.frame.groupby("area").indices if layout.area else {}
-    findings = [replace(found, question=outcomes[0]) for found in line_up.findings(task)]
-    findings += crosstabs(task, made, questions, columns, places)
+        line_up.group = inputs.group
+        bounds = {"min_weight": min_weight, "max_weight": max_weight}
+        bounded = {name: bound for name, bound in bounds.items() if bound is not None}
+        lead = run_adjusters(line_up, task, sheet.name, inputs.targets.name, bounded)
+        if columns or questions[1:]:
+            run_weighting(line_up, task, lead, bounded)
+        line_up.announce("Tables")
+        everybody = weighting.asked_of_all(task)
+        made = weighting.weights_made(line_up, task, everybody)
+        made = {name: made[name] for name in in_order_of_trust(line_up, lead, made)}
+        ours = {
+            name: found for name, found in made.items() if line_up.estimators[name].needs_source
+        }
+        weights = weighting.weights(ours, task, interviews.frame).reindex(sheet.cells.index)
+        places = interviews.frame.groupby("area").indices if layout.area else {}
+        findings = [replace(found, question=outcomes[0]) for found in line_up.findings(task)]
+        findings += crosstabs(task, made, questions, columns, places)
 
-    left_out = omissions.left_out(interviews, weights, line_up, lead)
-    reasons = left_out[left_out["row"].isin(interviews.frame.index)]["reason"].value_counts()
-    notes = [*inputs.notes, *omissions.on_places(inputs.places), *omissions.on_groups(columns)]
-    notes += omissions.on_missing_covariates(interviews, line_up)
-    notes += omissions.on_unadjusted(layout, line_up, lead)
-    notes += omissions.on_weight_columns(saved, layout, line_up)
-    rows = range(1, len(poll) + 1) if isinstance(poll, pd.DataFrame) else weights.index
-    by_row = weights.reindex(rows).rename_axis("row").reset_index()
-    # Before the refusals are listed, since these fits can add to them.
-    sensitivity = sensitivity_tables(line_up, task)
-    found = Adjustment(
-        lead=lead,
-        weighted_by=next(iter(made), None),
-        track_record=line_up.track_record(task),
-        contenders=line_up.contenders(),
-        about=About(
-            questions={name: label(sheet.wording.get(name)) for name in outcomes},
-            interviews=len(interviews.frame),
-            fieldwork=days,
-            targets=tuple(Path(given.sheet.name).name for given in populations),
-            variables=tuple(variable.name for variable in task.covariates),
-            excluded={outcomes[0]: {str(r): int(n) for r, n in reasons.items()}, **excluded},
-            columns={role: name for role in _ROLES if (name := getattr(layout, role))},
-            previous=Path(results.name).name if results else None,
-            seats=bool(task.seats),
-        ),
-        estimates=tables.estimates(findings, *tables.CELL, "n", "effective_n", "thin"),
-        contrasts=tables.contrasts(findings),
-        winners=tables.area_winners(task, lead, line_up.answers[lead]),
-        seats=tables.seat_totals(task, {lead: line_up.answers[lead], **line_up.answers}),
-        not_applicable=line_up.not_applicable(),
-        left_out=left_out,
-        margins=margins(ours, everybody),
-        weights=by_row.set_axis(poll.index) if isinstance(poll, pd.DataFrame) else by_row,
-        sensitivity=sensitivity,
-        diagnostics=line_up.diagnostics(),
-        notes=(*notes, *line_up.notes()),
-        among=among,
-    )
+        left_out = omissions.left_out(interviews, weights, line_up, lead)
+        reasons = left_out[left_out["row"].isin(interviews.frame.index)]["reason"].value_counts()
+        notes = [*inputs.notes, *omissions.on_places(inputs.places), *omissions.on_groups(columns)]
+        notes += omissions.on_missing_covariates(interviews, line_up)
+        notes += omissions.on_unadjusted(layout, line_up, lead)
+        notes += omissions.on_weight_columns(saved, layout, line_up)
+        rows = range(1, len(poll) + 1) if isinstance(poll, pd.DataFrame) else weights.index
+        by_row = weights.reindex(rows).rename_axis("row").reset_index()
+        # Before the refusals are listed, since these fits can add to them.
+        sensitivity = sensitivity_tables(line_up, task)
+        found = Adjustment(
+            lead=lead,
+            weighted_by=next(iter(made), None),
+            track_record=line_up.track_record(task),
+            contenders=line_up.contenders(),
+            about=About(
+                questions={name: label(sheet.wording.get(name)) for name in outcomes},
+                interviews=len(interviews.frame),
+                fieldwork=days,
+                targets=tuple(Path(given.sheet.name).name for given in populations),
+                variables=tuple(variable.name for variable in task.covariates),
+                excluded={outcomes[0]: {str(r): int(n) for r, n in reasons.items()}, **excluded},
+                columns={role: name for role in _ROLES if (name := getattr(layout, role))},
+                previous=Path(results.name).name if results else None,
+                seats=bool(task.seats),
+            ),
+            estimates=tables.estimates(findings, *tables.CELL, "n", "effective_n", "thin"),
+            contrasts=tables.contrasts(findings),
+            winners=tables.area_winners(task, lead, line_up.answers[lead]),
+            seats=tables.seat_totals(task, {lead: line_up.answers[lead], **line_up.answers}),
+            not_applicable=line_up.not_applicable(),
+            left_out=left_out,
+            margins=margins(ours, everybody),
+            weights=by_row.set_axis(poll.index) if isinstance(poll, pd.DataFrame) else by_row,
+            sensitivity=sensitivity,
+            diagnostics=line_up.diagnostics(),
+            notes=(*notes, *line_up.notes()),
+            among=among,
+        )
     # Last, so that no failure leaves a file that would bar the same call from being made again.
     if write_weights is not None:
         if weights.columns.empty:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -27,6 +28,7 @@ Decimal = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first"]
 _MARKS = {"point": ".", "comma": ","}
 _SHOWN = 5
+_DIGITS, _NO_THOUSANDS = re.compile(r"[0-9.eE+;-]+"), re.compile(r"\.(?!\d{3};)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,6 +182,8 @@ class Sheet:
                 values = values.mask(self.blank(column))
             self.require(column, values.abs() != np.inf, "which is not a number")
             return values
+        if (plain := None if self.decimal == "comma" else self._plain(column)) is not None:
+            return plain
         cells = cells.astype(object).where(~self.blank(column))
         point = each(lambda value: number(value, "."), cells).astype(float)
         comma = each(lambda value: number(value, ","), cells).astype(float)
@@ -197,10 +201,25 @@ class Sheet:
             self.require(column, values.notna() | cells.isna(), "which is not a number")
         return values
 
+    def _plain(self, column: str) -> pd.Series | None:
+        """A column of numbers as programs write them, if it can be read in only one way."""
+        if column in self.value_labels or column in self.user_missing:
+            return None
+        cells = self.cells[column].to_numpy(object)
+        with suppress(TypeError, ValueError):
+            text = ";".join(cells)
+            if _DIGITS.fullmatch(text) and ("." not in text or _NO_THOUSANDS.search(text + ";")):
+                values = pd.Series(cells.astype(float), self.cells.index)
+                return values if np.isfinite(values).all() else None
+        return None
+
     def shares(self, columns: Sequence[str]) -> pd.DataFrame:
         """Numbers on one scale: where some have a % sign, bare ones above 1 are percents too."""
         values = pd.DataFrame({name: self.numbers(name) for name in columns})
-        signs = {name: each(lambda v: "%" in label(v), self.cells[name]) for name in columns}
+        signs = {
+            name: self.cells[name].astype(str).str.contains("%", regex=False, na=False)
+            for name in columns
+        }
         signed = pd.DataFrame(signs).astype(bool)
         if signed.any(axis=None) and (values.mask(signed) > 1).any(axis=None):
             return values.where(signed, values / 100)

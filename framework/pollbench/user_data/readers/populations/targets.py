@@ -36,7 +36,7 @@ from pollbench.user_data.readers.populations.totals import (
 from pollbench.user_data.readers.populations.untargeted import for_every_area
 from pollbench.user_data.readers.recodes import Recodes
 from pollbench.user_data.readers.sheet import Sheet, each, list_rows
-from pollbench.user_data.readers.spelling import NA_MARKS, heading, key
+from pollbench.user_data.readers.spelling import BLANKS, NA_MARKS, heading, is_number, key
 
 WHOLE_AREA = "all"
 
@@ -179,7 +179,8 @@ def _cells_or_records(sheet: Sheet, areas: pd.Series, layout: PopulationLayout) 
     sizes = _sizes(counts.groupby(areas).sum().to_dict())
     if amount and are_cells:
         for name in names:
-            sheet.require(name, sheet.labels(name) != "", "where a level is needed")
+            if frame[name].hasnans:
+                sheet.require(name, sheet.labels(name) != "", "where a level is needed")
         require_joint(sheet, amount, counts, frame)
         if not counted:
             notes.append(f"{sheet.name} is read as cells, as it has a row for each combination")
@@ -234,9 +235,11 @@ def _values(sheet: Sheet, name: str, recodes: Recodes) -> pd.Series:
     """A covariate's levels, or its numbers if the recodes say `numeric` or it has fractions."""
     recode, column = recodes.of(name), sheet.column(name)
     levels = recodes.levels(name, sheet, column)
-    known = sheet.take((levels != "") & ~sheet.blank(column))
-    if not (recode.bands or recode.merge or sheet.codes(column)):
-        numbers = known.numbers(column, strict=False)
+    worded = (not is_number(level) and key(level) not in BLANKS for level in levels.head(100))
+    if not (recode.bands or recode.merge or sheet.codes(column)) and (
+        recode.numeric or not any(worded)
+    ):
+        numbers = sheet.take((levels != "") & ~sheet.blank(column)).numbers(column, strict=False)
         if recode.numeric or (numbers.notna().all() and (numbers % 1).any()):
             return recodes.numbers(name, sheet, column)
     return levels.where(levels != "")
@@ -256,11 +259,12 @@ def coded_tables(file: str, frames: Sequence[pd.DataFrame]) -> list[Table]:
         if values.dtype.kind == "f":
             variables[name] = Variable(name)
             continue
-        spelt = {key(level): level for level in sorted(values.unique(), reverse=True)}
+        found = sorted(values.unique(), reverse=True)
+        spelt = {key(level): level for level in found}
         require_within("levels", len(spelt), f"{file}: {name}")
         variables[name] = Variable(name, tuple(spelt[level] for level in sorted(spelt)))
         for i, frame in enumerate(frames):
-            if name in frame:
+            if name in frame and len(spelt) < len(found):
                 frames[i] = frame.assign(**{name: each(key, frame[name]).map(spelt)})
     return [Table.from_frame(f, [v for name, v in variables.items() if name in f]) for f in frames]
 
