@@ -20,8 +20,17 @@ def first_run(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def row(first_run):
-    board = pb.leaderboard(first_run[1])
+def results(first_run):
+    return pb.Results.load(first_run[1])
+
+
+@pytest.fixture(scope="module")
+def board(results):
+    return pb.leaderboard(results)
+
+
+@pytest.fixture(scope="module")
+def row(board):
     return lambda benchmark, estimator, **where: entry(
         board, estimator, benchmark=benchmark, **where
     )
@@ -32,20 +41,20 @@ def nominal(row):
     return abs(row["coverage"] - 0.95) < 3 * np.sqrt(0.95 * 0.05 / row["intervals"])
 
 
-def test_it_runs_offline_and_fits_100_columns(first_run):
-    result, folder = first_run
+def test_it_runs_offline_and_fits_100_columns(first_run, board):
+    result, _ = first_run
     assert result.exit_code == 0
     assert max(map(len, result.stdout.splitlines())) <= 100
-    assert set(pb.leaderboard(folder)["benchmark"]) == {
+    assert set(board["benchmark"]) == {
         *["us-2016-recall", "us-2016-toplines", "urn-fair", "urn-drift", "urn-mar", "urn-mnar"]
     }
 
 
 @pytest.mark.parametrize("columns", [80, 100])
-def test_it_prints_70_lines_at_most(first_run, columns, capsys, monkeypatch):
+def test_it_prints_70_lines_at_most(first_run, results, columns, capsys, monkeypatch):
     result, folder = first_run
     monkeypatch.setenv("COLUMNS", str(columns))
-    print_run(pb.Results.load(folder))
+    print_run(results)
     printed = capsys.readouterr().out
     assert printed.split() == result.stdout.split()
     lines = (printed + result.stderr.replace(str(folder), "results/run-1")).splitlines()
@@ -74,8 +83,8 @@ def test_the_check_figures_of_2016(row):
     assert row("us-2016-toplines", "ema", level="nation")["answered"] == 1
 
 
-def test_every_real_entry_with_an_interval_has_all_three_scores(first_run):
-    board = pb.leaderboard(first_run[1]).query("not urn and intervals > 0")
+def test_every_real_entry_with_an_interval_has_all_three_scores(board):
+    board = board.query("not urn and intervals > 0")
     assert len(board) >= 15
     assert board[["pbr", "pseudo_rmse", "urn_coverage"]].notna().all(axis=None)
     assert (board.query("level == 'area'")["urn_intervals"] >= 400).all()

@@ -41,12 +41,17 @@ def test_each_run_gets_its_own_folder_and_leaderboard_prints_it_again(tmp_path):
     assert cli("leaderboard", "results/run-1").stdout == first.stdout == second.stdout
 
 
+@pytest.fixture(scope="module")
+def quick_run(tmp_path_factory):
+    cli(*QUICK, "--out", folder := tmp_path_factory.mktemp("quick"))
+    return folder
+
+
 @pytest.mark.parametrize(
     "column", ["mae", "pbr", "coverage", "urn_coverage", "width", "bias", "answered"]
 )
-def test_any_figure_can_rank(column):
-    cli(*QUICK, "--out", "out")
-    result = cli("leaderboard", "out", "--rank-by", column)
+def test_any_figure_can_rank(quick_run, column):
+    result = cli("leaderboard", quick_run, "--rank-by", column)
     assert result.exit_code == 0
     assert f"Ranked by {column};" in result.stdout
 
