@@ -115,6 +115,7 @@ def elsewhere(tmp_path, monkeypatch):
 
 
 @pages_with("python", "sh")
+@pytest.mark.slow
 def test_the_examples_run(page, no_downloads):
     shutil.copytree(ROOT / "examples", "examples")
     for language, block in fenced(page):
@@ -179,6 +180,7 @@ def test_a_stale_command_does_not_parse(line):
 
 
 @pytest.mark.real_data(*Us2020Abc.files, *VoteCast.files, *Acs.files)
+@pytest.mark.slow
 def test_the_reproduction_of_west_and_andridge_is_what_its_commands_print():
     printed = shell(blocks(FINDINGS, "console")[0])
     assert shows(blocks(FINDINGS, "text")[0], printed, nearly), printed
@@ -191,6 +193,7 @@ def test_the_reproduction_of_west_and_andridge_is_what_its_commands_print():
 
 
 @pytest.mark.real_data(*UsAnes.files, *CaCes.files, *UsCensus.files, *CaCensus.files)
+@pytest.mark.slow
 def test_a_new_estimator_reaches_a_latex_table_in_six_commands():
     page = ROOT / "docs" / "experiments.md"
     script(blocks(page, "python")[0])

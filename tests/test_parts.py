@@ -38,6 +38,7 @@ def weighted_people(n=600):
 
 
 @pytest.mark.parametrize("name", ["Greg", "Odds", "Logit"])
+@pytest.mark.slow
 def test_the_examples_keep_the_laws(name):
     estimator = example(name)
     type(estimator).claims = ("narrows-with-n", "absent-gets-zero", "doubts-unanimous-poll")

@@ -39,6 +39,7 @@ def survey() -> None:
 
 
 @pytest.mark.usefixtures("survey")
+@pytest.mark.slow
 def test_raking_agrees_with_rs_survey_package(capsys: pytest.CaptureFixture[str]) -> None:
     assert speed("raking") == 0
     beside_survey = capsys.readouterr().out.partition("speed against calibrate")[2]
@@ -47,11 +48,13 @@ def test_raking_agrees_with_rs_survey_package(capsys: pytest.CaptureFixture[str]
 
 
 @pytest.mark.usefixtures("survey")
+@pytest.mark.slow
 def test_a_crosstab_agrees_with_svyby(capsys: pytest.CaptureFixture[str]) -> None:
     assert speed("crosstab") == 0
     assert capsys.readouterr().out.endswith("4 of 4 answers agree.\n")
 
 
+@pytest.mark.slow
 def test_a_clone_without_the_release_still_times_itself(capsys: pytest.CaptureFixture[str]) -> None:
     assert speed("list", "--release", "no-such-commit") == 0
     printed = capsys.readouterr().out

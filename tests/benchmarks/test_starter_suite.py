@@ -10,6 +10,8 @@ import pollbench as pb
 from pollbench.display.terminal.printing import print_run
 from support import cli, entry
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory):

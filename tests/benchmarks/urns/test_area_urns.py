@@ -78,6 +78,7 @@ def test_the_interactions_are_all_that_is_not_additive(interactions):
     assert graduate == pytest.approx(0.2 + interactions * heartland)
 
 
+@pytest.mark.slow
 def test_one_model_moves_from_proportional_toward_uniform_swing():
     replicates = [Campaign().draw(rng(seed)) for seed in range(6)]
     waves = replicates[0]

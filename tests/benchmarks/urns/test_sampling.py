@@ -66,6 +66,7 @@ def test_odds_beyond_floating_point_still_give_n():
     assert drawn.tolist() == [5, 3]
 
 
+@pytest.mark.slow
 def test_a_large_sampling_fraction_shrinks_the_error_and_not_the_interval():
     spec = "urn-fair:n=750,polls=1,population_size=1000,replacement=false"
     row = entry(run(spec, estimators="unweighted").leaderboard, "unweighted")

@@ -41,6 +41,7 @@ def at_extreme(phi):
 
 
 @pytest.mark.parametrize("phi", EXTREMES)
+@pytest.mark.slow
 def test_at_each_extreme_its_own_phi_is_unbiased_and_the_band_covers_half(phi):
     unweighted, mubp, _, held = at_extreme(phi)
     assert unweighted["bias"] > 0.1
@@ -49,10 +50,12 @@ def test_at_each_extreme_its_own_phi_is_unbiased_and_the_band_covers_half(phi):
 
 
 @pytest.mark.parametrize("phi", EXTREMES)
+@pytest.mark.slow
 def test_it_is_unbiased_when_told_the_population_size(phi):
     assert unbiased(at_extreme(phi)[2])
 
 
+@pytest.mark.slow
 def test_between_the_extremes_the_band_covers():
     row = grid([0.5], [(0.25, 0.25)], replicates=10, jobs=1).iloc[0]
     assert row["phi=1", "mean"] < 0 < row["phi=0", "mean"] < row["unweighted", "mean"]
@@ -77,6 +80,7 @@ def test_houses_keep_their_biases_and_share_each_miss():
     assert errors[:, 0].std(ddof=1) == pytest.approx(0.1, abs=3 * 0.1 / np.sqrt(2 * 59))
 
 
+@pytest.mark.slow
 def test_only_total_error_survives_a_shared_miss():
     averages = ["unweighted", "mean", "ema", "kalman"]
     board = run("urn-houses", estimators=[*averages, "total-error"], replicates=50).leaderboard
@@ -84,6 +88,7 @@ def test_only_total_error_survives_a_shared_miss():
     assert nominal(entry(board, "total-error"))
 
 
+@pytest.mark.slow
 def test_a_source_taken_as_exact_fails():
     exact = "raking:population_error=false"
     board = run("urn-stale", estimators=["raking", exact]).leaderboard
@@ -95,6 +100,7 @@ def test_a_source_taken_as_exact_fails():
     assert too_narrow(entry(board, "raking", source="stale"))
 
 
+@pytest.mark.slow
 def test_polls_that_share_a_survey_cannot_average_its_error_away():
     carried = ["ema:of=raking", "kalman:of=raking", "mrp:draws=400"]
     exact = "ema:of=raking:population_error=false"
@@ -109,6 +115,7 @@ def test_polls_that_share_a_survey_cannot_average_its_error_away():
 
 
 @pytest.mark.parametrize("urn", ["n=20000", "n=20000,unanimous=true", "unanimous=true"])
+@pytest.mark.slow
 def test_a_lumpy_proxy_does_not_bias_phi_0(urn):
     mubp = "mubp:phi=0,draws=1000"
     row = entry(run(f"urn-mar:{urn}", estimators=mubp, replicates=200).leaderboard, mubp)
@@ -116,6 +123,7 @@ def test_a_lumpy_proxy_does_not_bias_phi_0(urn):
     assert nominal(row)
 
 
+@pytest.mark.slow
 def test_mrp_undoes_a_design_that_its_covariates_cannot():
     mrp = "mrp:draws=400"
     board = run("urn-mar:oversample=3", estimators=["unweighted", mrp], replicates=150).leaderboard
@@ -130,6 +138,7 @@ def test_a_source_is_stale_only_in_party():
     assert np.concatenate(changes) == pytest.approx([0, 0, 0, 0, 0, 0.0325, 0, -0.0325])
 
 
+@pytest.mark.slow
 def test_among_real_people_raking_undoes_ignorable_selection(no_downloads):
     case = People().draw(rng())
     assert case.populations["urn"].cells()["count"].sum() == 44_932

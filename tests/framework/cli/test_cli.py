@@ -174,6 +174,7 @@ def test_each_view_shows_the_leader_or_the_entries_asked_for(seats, command, exp
     assert "\x1b" not in everyone.stdout
 
 
+@pytest.mark.slow
 def test_run_names_the_commands_that_apply():
     assert cli(*QUICK, "-e", "mean").stderr.count("pollbench ") == 1, "only the standings"
     notes = cli("run", "urn-areas", "-e", "unweighted", *QUICK[2:], "--out", "my run").stderr

@@ -4,6 +4,7 @@ import pytest
 
 import pollbench as pb
 
+pytestmark = pytest.mark.slow
 SCRIPT = "<script>alert(1)</script>"
 # The text of charts that is shortened, outside its picture, or shrunk past reading.
 CUT_LABELS = """() => [...document.querySelectorAll(".chart svg text")].filter((text) => {

@@ -143,6 +143,7 @@ def test_a_chart_that_fails_costs_only_itself():
     ]
 
 
+@pytest.mark.slow
 def test_a_run_writes_a_report_whose_command_repeats_it(tmp_path):
     first, second = tmp_path / "first", tmp_path / "second"
     words = ["us-2016-recall", "-e", "unweighted:interval=wald", "-e", "raking", "--seed", 3]

@@ -74,6 +74,7 @@ def test_a_file_may_cache_compile_and_import_the_files_beside_it(tmp_path, capfd
     assert not capfd.readouterr().out
 
 
+@pytest.mark.slow
 def test_workers_run_a_file_as_it_now_stands(tmp_path):
     path = tmp_path / "fixed.py"
     for share in (0.25, 0.75):

@@ -49,6 +49,7 @@ def install(python, folder):
 
 
 @pytest.mark.skipif(not UV, reason="needs uv")
+@pytest.mark.slow
 def test_a_new_estimator_installs_passes_its_checks_and_enters_a_run(tmp_path, no_downloads):
     assert cli("new", "my-idea").exit_code == 0
     venv.create("fresh", symlinks=True)
@@ -69,6 +70,7 @@ def test_a_new_estimator_installs_passes_its_checks_and_enters_a_run(tmp_path, n
 
 
 @pytest.mark.parametrize("kind", ["source", "benchmark"])
+@pytest.mark.slow
 def test_the_other_kinds_pass_their_tests_and_their_readmes_run(kind, no_downloads):
     name = f"my-{kind}"
     assert cli("new", name, "--kind", kind).exit_code == 0

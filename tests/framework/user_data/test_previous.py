@@ -256,6 +256,7 @@ def archive(tmp_path, monkeypatch):
     return Path("archive.toml")
 
 
+@pytest.mark.slow
 def test_an_archive_gives_what_adjust_does(archive):
     (case,) = load_archive(archive)[0].cases()
     assert case.covariate_sets == {

@@ -50,6 +50,7 @@ def test_a_newcomer_has_no_track_record():
     assert found.track_record == "total-error:of=mine has no track record in the standings."
 
 
+@pytest.mark.slow
 def test_hundreds_of_areas_and_many_reasons_print_briefly(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     draw, areas = rng(), [f"Seat {i}" for i in range(300)]

@@ -48,6 +48,7 @@ def test_without_stochtree_every_row_says_how_to_install_it(monkeypatch):
     assert rows["reason"].str.contains(r"pip install ..\[bart\].*--extra bart").all()
 
 
+@pytest.mark.slow
 def test_it_agrees_with_stochtrees_own_probit_on_the_rows(stochtree):
     frame = people(300)
 
@@ -126,6 +127,7 @@ def many_areas(seed, polled=50, unpolled=10):
 
 
 @needs_stochtree
+@pytest.mark.slow
 def test_intervals_cover_polled_and_unpolled_areas():
     covered, widths = [], []
     for seed in range(8):
@@ -141,6 +143,7 @@ def test_intervals_cover_polled_and_unpolled_areas():
 
 
 @needs_stochtree
+@pytest.mark.slow
 def test_chains_are_pooled_until_the_seed_moves_the_estimate_little():
     task, _ = many_areas(0, 20, 0)
     short = Bart(trees=10, burn_in=25, draws=25, thin=1, tolerance=0.15, max_chains=30)

@@ -31,6 +31,7 @@ def test_the_reference_model_agrees_with_rstanarm_on_the_1988_polls():
     assert states["se"].tolist() == pytest.approx(reference["sd"].tolist(), rel=0.1)
 
 
+@pytest.mark.slow
 def test_on_data_from_its_own_model_it_covers_95_percent():
     areas = tuple(f"{i:02}" for i in range(20))
     area, sex, age = np.indices((20, 2, 3)).reshape(3, -1)

@@ -47,6 +47,7 @@ def test_what_it_wraps_does_not_use_past_vote():
 
 
 @pytest.mark.parametrize("strength", [0.5, 1])
+@pytest.mark.slow
 def test_its_se_is_the_scatter_of_its_estimates(strength):
     estimator = PastVoteWeighting(of=Pollster(), strength=strength)
     found = [answer(estimator, task_with(recalling(500, seed))) for seed in range(300)]

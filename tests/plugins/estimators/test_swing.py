@@ -153,6 +153,7 @@ def test_the_regression_is_statsmodels_multinomial_logit():
     [(100, 40, 66, slice(None)), (24, 1000, 8, slice(8, None))],
     ids=["many small polls", "beyond a few large polls"],
 )
+@pytest.mark.slow
 def test_the_interval_covers_the_areas_result(areas, n, polled, scored):
     covered = []
     # Even quantiles of the prior: it is over the prior that a posterior interval covers 95%.

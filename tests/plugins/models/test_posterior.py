@@ -14,6 +14,7 @@ def intercept(rows):
     return Term(np.zeros(rows, dtype=int), np.ones(rows), 1)
 
 
+@pytest.mark.slow
 def test_the_posterior_agrees_with_quadrature_and_carries_the_doubt_about_the_sd():
     successes, trials = np.array([45.0, 60, 52, 38]), np.full(4, 100.0)
     mu, sd = np.meshgrid(np.linspace(-3, 3, 241), np.linspace(0.005, 4, 400))

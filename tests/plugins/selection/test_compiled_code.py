@@ -10,6 +10,7 @@ import pytest
 
 import pollbench_plugins
 
+pytestmark = pytest.mark.slow
 SAMPLE = """
 import numpy as np
 from pollbench_plugins.selection.probit import Probit

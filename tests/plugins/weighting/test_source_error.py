@@ -82,6 +82,7 @@ def test_the_added_variance_is_that_of_weighting_to_each_bootstrap_replicate(kin
 
 
 @pytest.mark.parametrize("estimator", [Mrp(), Mrp(apart="half"), Mubp(phi=0), Bart(trees=10)])
+@pytest.mark.slow
 def test_a_model_carries_the_error_of_the_surveys_mean_vote(estimator):
     if estimator.name == "bart":
         pytest.importorskip("stochtree")
@@ -155,6 +156,7 @@ def test_areas_of_one_record_each_are_one_stratum():
 @pytest.mark.parametrize(
     ("kind", "parameters"), [(Raking, {}), (Mubp, {"phi": 0, "draws": 400})], ids=["raking", "mubp"]
 )
+@pytest.mark.slow
 def test_intervals_cover_with_a_small_survey_as_the_source(kind, parameters):
     cells, draw, covered = pb.Table.from_frame(census(), [SEX, AGE]), rng(), []
     shares, chances = cells["count"] / 100, np.array([0.65, 0.42, 0.21, 0.86, 0.69, 0.46])

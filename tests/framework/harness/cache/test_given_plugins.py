@@ -10,6 +10,7 @@ import pollbench as pb
 from pollbench.harness.cache.fingerprint import fingerprint
 from support import run
 
+pytestmark = pytest.mark.slow
 # It reads its data as it loads, so a process that has loaded it holds the old value.
 PLUGIN = """
 import pathlib

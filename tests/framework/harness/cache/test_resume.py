@@ -13,7 +13,10 @@ import pytest
 from pollbench.harness.cache.store import Cache
 from support import cli
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals"),
+]
 PLUGIN = """
 import os, pathlib, subprocess
 import pollbench as pb

@@ -15,6 +15,7 @@ from pollbench.results.schemas import TABLES
 from support import benchmark_of, census, cli, estimator_of, run, source_of, survey_case
 from support_areas import urn_of
 
+pytestmark = pytest.mark.slow
 KILLED = "crashed: it killed its Dask workers"
 
 

@@ -15,6 +15,7 @@ import pollbench as pb
 from pollbench.harness.workers import dispatch, protocol, worker
 from support import benchmark_of, census, entry, estimator_of, run, source_of, survey_case
 
+pytestmark = pytest.mark.slow
 # A lambda is sent whole, whereas a worker could not import a function from this file.
 even = lambda task, _: pb.Estimate.from_shares([0.5, 0.5], task)  # noqa: E731
 
