@@ -90,7 +90,7 @@ def test_a_line_up_in_brief_says_what_it_leaves_out(found, capsys):
     assert "exit" not in text
     assert "Caution: late was polled after the vote." in text
     assert text.endswith(
-        "not ranked here: 2 with hindsight, 2 that failed and 2 that do not apply."
+        "not ranked here: 2 with hindsight, 2 that failed and 2 that were skipped."
     )
 
 

@@ -56,7 +56,7 @@ def unranked(board: pd.DataFrame) -> str:
         "with hindsight": ranked & board["hindsight"],
         "with gaps or no interval": answered & ~ranked,
         "that failed": ~answered & (board["failed"] > 0),
-        "that do not apply": ~answered & (board["failed"] == 0),
+        "that were skipped": ~answered & (board["failed"] == 0),
     }
     counts = [f"{rows.sum():,} {kind}" for kind, rows in kinds.items() if rows.any()]
     return f"Entries not ranked here: {in_words(counts)}." if counts else ""
