@@ -111,29 +111,26 @@ class Calibration:
         """Each margin's categories that have a count among the cells, and no target."""
         return [m.categories.take((m.targets == 0) & (m.counts > 0)) for m in self._margins]
 
-    def regression(self, weights: Floats, sums: Floats) -> tuple[Floats, Floats]:
-        """Each cell's fit on the margins, and its leverage per unit of weight.
+    def regression(self, weights: Floats) -> Inverse:
+        """The regression on the margins, under the cells' totals of some `weights`.
 
-        `weights` and `sums` are the cells' totals of a weight, and of columns times that weight.
+        Its `fitted` takes the cells' totals of columns times those weights, and gives each cell's
+        fit. Its `leverage` gives each cell's, per unit of weight.
         """
-        inverse = Inverse(self._x, weights)
-        return self._x.times(self._effects(inverse, sums)), inverse.leverage()
+        return Inverse(self._x, weights)
 
     def predict(self, weights: Floats, sums: Floats, rows: Table) -> Floats:
-        """The `regression` on `weights` and `sums`, as predictions for a population's `rows`.
+        """The `regression` of `sums` under `weights`, as predictions for a population's `rows`.
 
         Their categories must all be in the margins.
         """
-        effects = self._effects(Inverse(self._x, weights), sums)
+        effects = Inverse(self._x, weights).effects(sums)
         for columns in self._x.blanked:
             # A change of target moves only those who answered.
             effects[columns] *= 1 - self._x.totals(self.shares)[columns.stop]
         effects[self._x.categories :] *= 1 - (self.shares @ self._x.unknown)[:, None]
         codes = [_categorise(m.categories, rows)[2] for m in self._margins]
         return Indicators(self._margins, codes, _distances(self._means, rows)).times(effects)
-
-    def _effects(self, inverse: Inverse, sums: Floats) -> Floats:
-        return np.column_stack([inverse.times(self._x.totals(column)) for column in sums.T])
 
 
 def calibrate(cells: Table, margins: Sequence[Table], bounds: Bounds | None = None) -> Calibration:

@@ -154,6 +154,14 @@ class Inverse:
         effects = self._rest @ (rest - first @ self._means)
         return np.concatenate([first * self._first - self._means @ effects, effects])
 
+    def effects(self, sums: Floats) -> Floats:
+        """The coefficients of each column of `sums`, which are rows' totals times the weights."""
+        return np.array([self.times(self._x.totals(column)) for column in sums.T]).T
+
+    def fitted(self, sums: Floats) -> Floats:
+        """Each row's fit, by those coefficients."""
+        return self._x.times(self.effects(sums))
+
     def leverage(self) -> Floats:
         """xᵀ(XᵀWX)⁻x for each row x."""
         first, rest = self._x.columns[0], self._x.columns[1:] - len(self._first)

@@ -30,9 +30,11 @@ def normal_interval(
     shares: NDArray[Any], se: NDArray[Any], n: float
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """`shares` ± 1.96 `se`, or Wilson's interval for an uncertain share of 0 or 1 among `n`."""
+    lower, upper = shares - Z95 * se, shares + Z95 * se
+    if not (flat := (se > 0) & (shares * (1 - shares) < 1e-9)).any():
+        return lower, upper
     low, high = wilson(shares.clip(0, 1), n)
-    flat = (se > 0) & (shares * (1 - shares) < 1e-9)
-    return np.where(flat, low, shares - Z95 * se), np.where(flat, high, shares + Z95 * se)
+    return np.where(flat, low, lower), np.where(flat, high, upper)
 
 
 def count_covariance(shares: NDArray[Any]) -> NDArray[Any]:

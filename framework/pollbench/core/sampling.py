@@ -84,7 +84,7 @@ class Sampling:
 
 
 def _independent(parts: Floats) -> Floats:
-    gaps = parts - parts.mean(axis=0)
+    gaps = parts - np.ones(len(parts)) @ parts / len(parts)
     return np.asarray(gaps.T @ gaps * (len(parts) / max(len(parts) - 1, 1)))
 
 

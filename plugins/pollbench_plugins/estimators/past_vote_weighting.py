@@ -25,7 +25,7 @@ from pollbench import (
 )
 from pollbench_plugins.estimators.raking import Raking
 from pollbench_plugins.weighting.recall import Recall, without_past_vote
-from pollbench_plugins.weighting.respondents import cell_sums
+from pollbench_plugins.weighting.respondents import Rows, cell_sums
 
 
 class PastVoteWeighting(Estimator):
@@ -96,12 +96,13 @@ class _Recalled(Weights):
     ) -> None:
         super().__init__(interviews, values, voting)
         self._groups, self._strength = groups[self.kept] + 1, strength
+        self.place = np.arange(len(self._groups))
 
-    def fit(self, parts: Floats) -> tuple[Floats, float]:
+    def fit(self, parts: Floats, rows: Rows) -> tuple[Floats, float]:
         """The recalled shares are fixed by the result, so only the scatter within them is left."""
         weights, voting = self.values[self.kept], self.voting[self.kept, None]
-        sums = cell_sums(self._groups, weights, parts)
         totals = cell_sums(self._groups, weights, voting).clip(1e-300)
+        sums = cell_sums(self._groups[rows], weights[rows], parts, len(totals))
         means = sums / totals - sums[1:].sum(axis=0) / max(totals[1:].sum(), 1e-300)
         means[0] = 0
         return self._strength * voting * means[self._groups], 0

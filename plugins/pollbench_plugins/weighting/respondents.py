@@ -5,7 +5,9 @@ from numpy.typing import NDArray
 
 from pollbench import Floats
 
+Rows = NDArray[np.intp] | slice
 
-def cell_sums(place: NDArray[np.intp], weights: Floats, values: Floats) -> Floats:
-    """Each cell's weighted total of each column."""
-    return np.column_stack([np.bincount(place, weights * column) for column in values.T])
+
+def cell_sums(place: NDArray[np.intp], weights: Floats, values: Floats, cells: int = 0) -> Floats:
+    """Each cell's weighted total of each column. There are at least so many `cells`."""
+    return np.array([np.bincount(place, weights * column, cells) for column in values.T]).T

@@ -32,7 +32,7 @@ from pollbench import (
 )
 from pollbench_plugins.weighting.fit import UNBOUNDED, Bounds, Fit, fit
 from pollbench_plugins.weighting.merging import Merger
-from pollbench_plugins.weighting.respondents import cell_sums
+from pollbench_plugins.weighting.respondents import Rows, cell_sums
 
 # A margin cannot be of the reserved `area`, so the areas go by this name.
 _AREAS = "the areas"
@@ -176,25 +176,28 @@ class _Raked(Weights):
         parts: Sequence[tuple[_Stratum, slice, Fit]],
     ) -> None:
         super().__init__(sample.everybody, sample.for_everybody(weights), sample.voting)
-        self._base, self._place, self._parts = base, place, parts
-        self._totals = np.bincount(place, base).astype(float)
+        self._base, self.place, self._parts = base, place, parts
+        totals = np.bincount(place, base).astype(float)
+        self._cells = len(totals)
+        self._regressions = [(rows, fit.known.regression(totals[rows])) for _, rows, fit in parts]
+        self._leverages = base * np.concatenate([r.leverage() for _, r in self._regressions])[place]
 
-    def fit(self, parts: Floats) -> tuple[Floats, Floats]:
-        sums, totals = cell_sums(self._place, self._base, parts), self._totals
-        fits = (found.known.regression(totals[rows], sums[rows]) for _, rows, found in self._parts)
-        fitted, leverages = map(np.concatenate, zip(*fits, strict=True))
-        return fitted[self._place], self._base * leverages[self._place]
+    def fit(self, parts: Floats, rows: Rows) -> tuple[Floats, Floats]:
+        sums = cell_sums(self.place[rows], self._base[rows], parts, self._cells)
+        fits = [regression.fitted(sums[cells]) for cells, regression in self._regressions]
+        return np.concatenate(fits), self._leverages[rows]
 
-    def from_source(self, parts: Floats) -> Floats | None:
+    def from_source(self, parts: Floats, rows: Rows) -> Floats | None:
         if not any(stratum.survey for stratum, *_ in self._parts):
             return None
         # Under the final weights, the fit is how the shares move when the margins do.
-        sums = cell_sums(self._place, self.values[self.kept], parts) / len(parts)
+        weights = self.values[self.kept][rows] / len(self.place)
+        sums = cell_sums(self.place[rows], weights, parts, self._cells)
         covariance = np.zeros((parts.shape[1],) * 2)
-        for stratum, rows, found in self._parts:
+        for stratum, cells, found in self._parts:
             if survey := stratum.survey:
                 shares = stratum.share * found.raked.shares
-                moved = stratum.share * found.raked.predict(shares, sums[rows], survey.cells)
+                moved = stratum.share * found.raked.predict(shares, sums[cells], survey.cells)
                 covariance += survey.covariance_of_means(moved)
         return covariance
 

@@ -146,7 +146,8 @@ def test_the_regression_and_its_leverage_agree_with_statsmodels():
     table, names = pb.Table.from_frame(frame), ["sex", "region", "age"]
     weights, y = rng(1).lognormal(size=80), rng(2).normal(size=80)
     raked = pb.calibrate(table, [table.collapse([name]) for name in names])
-    fitted, leverage = raked.regression(weights, (weights * y)[:, None])
+    regression = raked.regression(weights)
+    fitted, leverage = regression.fitted((weights * y)[:, None]), regression.leverage()
     design = sm.add_constant(pd.get_dummies(frame[names], drop_first=True, dtype=float))
     root = np.sqrt(weights)
     expected = sm.OLS(y * root, design.mul(root, axis=0)).fit()

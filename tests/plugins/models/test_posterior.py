@@ -83,3 +83,16 @@ def test_eliminating_the_areas_gives_what_dense_algebra_does():
     draws = model.draw(np.log(sds[:1]), modes[:1], np.array([200_000]), rng())
     assert draws.mean(axis=1) == pytest.approx(mean, abs=0.006)
     assert np.cov(draws) == pytest.approx(covariance, abs=0.006)
+
+
+def test_the_centres_expansion_gives_what_a_fit_of_its_own_would():
+    draw, rows = rng(), 20_000
+    area, age, ones = draw.integers(30, size=rows), draw.integers(4, size=rows), np.ones(rows)
+    terms = [intercept(rows), Term(age, ones, 4, varying=True), Term(area, ones, 30, varying=True)]
+    successes = 1.0 * (draw.random(rows) < expit(-2 + 0.3 * age + draw.normal(0, 0.5, 30)[area]))
+    points = np.log([[0.4, 0.5], [0.8, 0.6], [0.3, 0.4]])
+    own, shared = (Laplace(terms, successes, ones) for _ in range(2))
+    shared.centre_on(points[0])
+    (exact, modes), (rough, predicted) = own.fit(points), shared.rough_fit(points)
+    assert rough == pytest.approx(exact, abs=0.02)
+    assert predicted == pytest.approx(modes, abs=0.002)

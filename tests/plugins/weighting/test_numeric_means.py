@@ -60,7 +60,7 @@ def test_the_leverage_is_that_of_a_regression():
     table = poll_of(POLL, ALL).interviews.assign(pb.Variable("count"), np.ones(400))
     cells = CELLS.cells()
     margins = [cells.collapse([variable.name]) for variable in ALL]
-    _, leverage = pb.calibrate(table, margins).regression(np.ones(400), np.ones((400, 1)))
+    leverage = pb.calibrate(table, margins).regression(np.ones(400)).leverage()
     x = table.indicators() / table.indicators().max(axis=0)
     assert leverage == pytest.approx(np.diag(x @ np.linalg.pinv(x, 1e-10)))
 

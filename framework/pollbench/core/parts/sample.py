@@ -15,7 +15,7 @@ from pollbench.core.parts.reference import Reference
 from pollbench.core.population import Population, Records
 from pollbench.core.table import Floats, Table
 from pollbench.core.task import AreaTask
-from pollbench.core.weights import Weights
+from pollbench.core.weights import Rows, Weights
 
 LEFT_OUT = "left_out_for_missing_covariate"
 NON_VOTERS = "left_out_as_not_voting"
@@ -151,16 +151,17 @@ class _Balanced(Weights):
         super().__init__(sample.everybody, values, sample.voting)
         self._design, self._population = design, sample.population
         self._x, self._base = np.insert(design.x, 0, 1, axis=1), sample.base_weights()
+        self.place = np.arange(len(self._base))
 
-    def fit(self, parts: Floats) -> tuple[Floats, Floats]:
-        projection = self._projection(self._base)
-        return self._x @ (projection @ parts), np.einsum("ij,ji->i", self._x, projection)
+    def fit(self, parts: Floats, rows: Rows) -> tuple[Floats, Floats]:
+        projection = self._projection(self._base)[:, rows]
+        return self._x @ (projection @ parts), np.einsum("ij,ji->i", self._x[rows], projection)
 
-    def from_source(self, parts: Floats) -> Floats | None:
+    def from_source(self, parts: Floats, rows: Rows) -> Floats | None:
         if not isinstance(self._population, Records):
             return None
         # Under the final weights, the fit is how the shares move when the means do.
-        slopes = (self._projection(self.values[self.kept].clip(0)) @ parts)[1:]
+        slopes = (self._projection(self.values[self.kept].clip(0))[:, rows] @ parts)[1:]
         reference = Reference.of(self._population)
         return reference.covariance_of_means(self._design.of(reference.cells) @ slopes)
 

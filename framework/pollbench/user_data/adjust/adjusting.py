@@ -37,7 +37,7 @@ from pollbench.user_data.readers.spelling import heading, label
 from pollbench.user_data.writing import require_new, write_beside
 
 # In cells. Smaller files take a few seconds at most.
-_LARGE = 100_000
+_LARGE = 500_000
 _ROLES = ("sample", "among", "base_weight", "published_weight", "turnout", "stratum", "cluster")
 
 

@@ -119,6 +119,8 @@ def read_groups(
 
 
 def _sample(sheet: Sheet, interviews: Interviews) -> Sheet:
+    if len(interviews.frame) == len(sheet.cells):
+        return sheet
     return sheet.take(sheet.cells.index.to_series().isin(interviews.frame.index))
 
 

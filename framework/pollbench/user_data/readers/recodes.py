@@ -122,7 +122,7 @@ class Recodes:
             banded = pd.Series(names[np.searchsorted(recode.bands, numbers, "right")], labels.index)
             labels = labels.where(numbers.isna(), banded)
             met |= {key(name): name for name in names}
-        return each(lambda level: new.get(key(level), level), labels)
+        return each(lambda level: new.get(key(level), level), labels) if new else labels
 
     def numbers(self, variable: str, sheet: Sheet, column: str) -> pd.Series:
         """A numeric variable, with NaN for the values listed as missing."""

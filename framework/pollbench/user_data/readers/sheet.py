@@ -1,6 +1,7 @@
 """A user's table, whose columns are read as labels or numbers with errors that say where."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -132,15 +133,20 @@ class Sheet:
 
     def labels(self, column: str) -> "pd.Series[str]":
         """Text, with one spelling for each label: its most common. Missing cells are empty."""
-        text = self._unless_missing(column, each(label, self.shown(column)), "")
-        found = text.value_counts().sort_index().sort_values(kind="stable").index
+        codes, distinct = pd.factorize(self._unless_missing(column, self.shown(column), None))
+        texts, counts = [*map(label, distinct), ""], Counter[str]()
+        for text, count in zip(texts, np.bincount(codes[codes >= 0]).tolist(), strict=False):
+            counts[text] += count
+        found = sorted(counts, key=lambda text: (counts[text], text))
         if failed := list(filter(FORMULA_ERROR.fullmatch, found)):
-            raise self.error(column, text.isin(failed), "which is a spreadsheet's error")
+            bad = pd.Series(np.isin(texts, failed)[codes], self.cells.index)
+            raise self.error(column, bad, "which is a spreadsheet's error")
         spellings = {"": ""}
         for spelling in found:
             # A program writes the code 1 as 1.0 in a column that has gaps.
             spellings[key(spelling)] = re.sub(r"^(-?\d+)\.0$", r"\1", label(spelling))
-        return each(lambda spelling: spellings[key(spelling)], text)
+        chosen = np.array([spellings[key(text)] for text in texts], dtype=object)
+        return pd.Series(chosen[codes], self.cells.index, dtype=object)
 
     def codes(self, column: str) -> dict[str, str]:
         """The value label of each code, by the code's key, unless that is another code's label."""
