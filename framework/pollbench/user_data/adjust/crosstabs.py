@@ -38,10 +38,10 @@ def crosstabs(
                 groups = by.codes[rows]
                 cells += [
                     (by.name, by.levels[code], np.where(groups == code, answers, -1))
-                    for code in np.flatnonzero(np.bincount(groups + 1)[1:])
+                    for code in np.flatnonzero(np.bincount(groups + 1)[1:]).tolist()
                 ]
             for (name, group, codes), (label, weighting) in product(cells, made.items()):
-                if n := np.count_nonzero(counted[label] & (codes >= 0)):
+                if n := int(np.count_nonzero(counted[label] & (codes >= 0))):
                     answer = weighting.ask(codes, len(question.levels))
                     yield Finding(
                         area, label, answer, question.levels, question.name, name, group, n
