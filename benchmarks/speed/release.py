@@ -80,6 +80,8 @@ def starter(effort: Effort, folder: Path) -> Iterator[Figure]:
     keys = ["benchmark", "case", "area", "option", "estimator", "source", "covariates"]
     # No average, since the release counts some of the toplines' fieldwork twice.
     real = "not urn and status == 'ok' and estimator in ('unweighted', 'raking')"
+    # Nor the source that a sampler imputes.
+    real += " and source != 'acs-voters'"
     ours, theirs = (table.query(real).set_index(keys)["estimate"] for table in tables)
     yield agreement("unweighted and raking", *ours.align(theirs, "right"), 1e-6)
 

@@ -4,6 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Annotated
@@ -29,6 +30,7 @@ from pollbench import (
     Unanswered,
     Variable,
     Weights,
+    reused,
 )
 from pollbench_plugins.weighting.fit import UNBOUNDED, Bounds, Fit, fit
 from pollbench_plugins.weighting.merging import Merger
@@ -89,6 +91,14 @@ class Weighting(AreaEstimator):
         """Levels with fewer respondents than this are merged."""
         return 0
 
+    def estimate(self, task: Task, rng: Generator) -> Estimate:
+        if type(self).estimate_area is not Weighting.estimate_area:
+            return super().estimate(task, rng)
+        # Weights draw nothing and see no history, so entries that wrap them can share them.
+        bare = replace(task, polls=[replace(poll) for poll in task.polls], history=())
+        found = reused(_estimate, self, bare, keep=8)
+        return replace(found, answers={area: _own(a) for area, a in found.answers.items()})
+
     def estimate_area(self, task: AreaTask, rng: Generator) -> Estimate:
         stratum, sample = self._stratum(task.population), Sample.of(task, self.needs_complete_rows)
         return Estimate.from_answer(_weighted([stratum], sample, self._bounds), task)
@@ -127,6 +137,15 @@ class Weighting(AreaEstimator):
         sampled = self.population_error and isinstance(population, Records)
         survey = Reference.of(population) if sampled else None
         return _Stratum(margins, survey, population.from_poll, fewest=self.fewest_in_a_level)
+
+
+def _estimate(estimator: Weighting, task: Task) -> Estimate:
+    return AreaEstimator.estimate(estimator, task, np.random.default_rng(0))
+
+
+def _own(answer: Answer | Unanswered) -> Answer | Unanswered:
+    """A copy, so that no edit of it reaches another entry."""
+    return replace(answer, weights=copy(answer.weights)) if isinstance(answer, Answer) else answer
 
 
 def _weighted(strata: Sequence[_Stratum], sample: Sample, bounds: Bounds) -> Answer:

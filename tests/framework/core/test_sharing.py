@@ -5,6 +5,7 @@ import pytest
 
 import pollbench as pb
 from pollbench.core.sharing import sharing
+from pollbench_plugins.estimators import Raking
 from pollbench_plugins.selection import posterior
 from support import census, people, rng
 
@@ -81,3 +82,24 @@ def test_total_error_does_not_run_the_estimator_again():
 def test_quantiles_are_numpys(shape):
     draws, levels = rng().normal(size=shape), (0, 0.025, 0.5, 0.975, 1)
     assert pb.quantiles(draws, *levels) == pytest.approx(np.quantile(draws, levels, axis=0))
+
+
+def test_entries_that_wrap_raking_share_its_weights_and_none_can_edit_anothers():
+    class Vandal(pb.Estimator):
+        name = "vandal"
+        uses_population = True
+
+        def estimate(self, task, rng):
+            found = Raking().estimate(task, rng)
+            for answer in found.answers.values():
+                answer.shares[:], answer.weights[:] = 0.5, 1
+            return found
+
+    poll, cells = people().drop(columns="area"), census().drop(columns="area")
+    alone = pb.adjust(poll, "vote", cells, estimators="raking")
+    after = pb.adjust(poll, "vote", cells, estimators=[Vandal(), "raking"])
+    shares = [
+        found.estimates.query("estimator == 'raking'")["estimate"] for found in (alone, after)
+    ]
+    assert shares[0].tolist() == shares[1].tolist() != [0.5, 0.5]
+    assert alone.weights["raking"].equals(after.weights["raking"])
