@@ -7,21 +7,12 @@ A module that loads whenever plugins are looked up takes `pd` from here, and nee
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["EXTRAS", "missing_extra", "pd"]
-
-# The module that each extra of pyproject.toml brings.
-EXTRAS = {
-    "altair": "altair",
-    "bart": "stochtree",
-    "dask": "distributed",
-    "parquet": "pyarrow",
-    "sklearn": "sklearn",
-}
+__all__ = ["missing_extra", "pd"]
 
 
-def missing_extra(name: str) -> str | None:
-    """The end of a sentence that says how to install an extra, or None if it is installed."""
-    if find_spec(EXTRAS[name]):
+def missing_extra(name: str, module: str) -> str | None:
+    """The end of a sentence on how to install an extra, or None if its `module` is installed."""
+    if find_spec(module):
         return None
     commands = f'pip install ".[{name}]" or uv sync --extra {name}'
     return f"needs the extra {name}. In pollbench's folder, run {commands}"

@@ -1,4 +1,4 @@
-"""The notation for a plugin with parameters: `ema:of=(mubp:phi=0.5,draws=4000),half_life=3`.
+"""The notation for a plugin with parameters: `ema:of=(mubp:phi=0.5,draws=2000),half_life=3`.
 
 A list of values, as in `mubp:phi=[0,0.5,1]`, is a sweep.
 """

@@ -40,7 +40,7 @@ class Bart(Estimator):
     population_error: bool = True
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
-        if advice := missing_extra("bart"):
+        if advice := missing_extra("bart", "stochtree"):
             raise NotApplicable(advice)
         frame = Frame(task, self.period_days, self.population_error)
         chains = [self._markov_chain(frame, rng) for _ in range(_MIN_CHAINS)]

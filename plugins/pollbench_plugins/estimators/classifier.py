@@ -33,12 +33,12 @@ class Classifier(Estimator):
     @field_validator("model")
     @classmethod
     def _is_classifier(cls, model: object) -> object:
-        if not missing_extra("sklearn"):
+        if not missing_extra("sklearn", "sklearn"):
             _built(model)
         return model
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
-        if advice := missing_extra("sklearn"):
+        if advice := missing_extra("sklearn", "sklearn"):
             raise NotApplicable(advice)
         from sklearn import clone, config_context
         from sklearn.utils import get_tags

@@ -68,7 +68,7 @@ def test_a_broken_plugin_file_is_bad_input(tmp_path):
 @pytest.mark.parametrize(
     ("spec", "expected"),
     [
-        ("mubp:phi=0.5,draws=4000", Mubp(phi=0.5, draws=4000)),
+        ("mubp:phi=0.5,draws=2000", Mubp(phi=0.5, draws=2000)),
         ("ema:of=raking", Ema(of=Raking())),
         ("ema:of=mubp:phi=1,half_life=3", Ema(of=Mubp(phi=1), half_life=3)),
         (

@@ -63,7 +63,7 @@ class Chart:
 
     def to_altair(self) -> "altair.TopLevelMixin":
         """The same chart as an Altair object, to restyle or combine."""
-        if advice := missing_extra("altair"):
+        if advice := missing_extra("altair", "altair"):
             raise InputError(f"to_altair {advice}")
         import altair
 

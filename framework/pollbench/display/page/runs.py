@@ -36,9 +36,9 @@ def run_page(results: Results) -> Page:
     across = overall(results)
     standings = standings_for(results)
     anchors = [f"benchmark-{place}" for place in range(1, len(benchmarks) + 1)]
-    named = pd.concat([results.leaderboard, across, standings])
+    named = pd.concat([table["estimator"] for table in (results.leaderboard, across, standings)])
     described = results.info.get("descriptions", {})
-    terms = [*methods(named["estimator"], results.leaderboard["source"], described), glossary()]
+    terms = [*methods(named, results.leaderboard["source"], described), glossary()]
     parts: list[Part] = [Fold("What the methods and terms mean", terms)]
     if problems := list(run_problems(results)):
         title = f"{count(len(problems), 'problem')} in this run"

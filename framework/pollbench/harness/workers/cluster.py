@@ -24,7 +24,7 @@ class DaskExecutor(Executor):
     """Uses the Dask scheduler at `address`. Every machine must have the run's own `packages`."""
 
     def __init__(self, address: str, settings: WorkerSettings, packages: Iterable[str]) -> None:
-        if advice := missing_extra("dask"):
+        if advice := missing_extra("dask", "distributed"):
             raise InputError(f"A scheduler {advice}")
         import distributed
 

@@ -138,7 +138,7 @@ def _workbook(path: Path, worksheet: str, header: Sequence[str]) -> Sheet:
 
 
 def _parquet(path: Path) -> Sheet:
-    if advice := missing_extra("parquet"):
+    if advice := missing_extra("parquet", "pyarrow"):
         raise InputError(f"Reading {path} {advice}")
     from pyarrow import parquet  # type: ignore[import-untyped,unused-ignore]
 
