@@ -39,7 +39,12 @@ def steps(total: int, show: bool) -> Iterator[Callable[[str], None]]:
             # A plugin's name is text, not markup.
             shown.update(task, description=escape(name), completed=min(next(started), total - 1))
 
-        yield start
+        try:
+            yield start
+        except BaseException:
+            # The error should be all that is left.
+            shown.update(task, visible=False)
+            raise
         shown.update(task, description="Done", completed=total)
 
 

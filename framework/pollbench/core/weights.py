@@ -1,6 +1,8 @@
 """Make the weights once, then ask any question of any group."""
 
+from copy import copy
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,11 +27,19 @@ class Weights:
 
     def __init__(self, interviews: Table, values: Floats, voting: Floats | None = None) -> None:
         self.values, self._interviews = values, interviews
-        self.voting = np.broadcast_to(1.0, len(values)) if voting is None else voting
+        self.voting = np.broadcast_to(1.0, len(values)) if voting is None else voting.copy()
         left_out = np.isnan(values)
         # A slice copies nothing.
         self.kept: NDArray[np.bool_] | slice = ~left_out if left_out.any() else slice(None)
         self.place: Ints = np.zeros(len(values) - np.count_nonzero(left_out), np.intp)
+
+    def __copy__(self) -> Self:
+        """A copy whose public arrays can be edited without touching these."""
+        own = object.__new__(type(self))
+        public = {name: copy(getattr(self, name)) for name in ("values", "voting", "kept", "place")}
+        vars(own).update({n: v for n, v in vars(self).items() if n not in ("_summary", "_by_cell")})
+        vars(own).update(public)
+        return own
 
     @cached_property
     def sampling(self) -> Sampling:

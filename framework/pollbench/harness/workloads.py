@@ -33,7 +33,7 @@ class PairingWorkload(Workload):
     keyed: bool
 
     def results(self, units: Sequence[Unit], caller: PluginCaller) -> Iterator[list[Pairing]]:
-        case = _reused(Case, self.id, self.case.open)
+        case = _latest(Case, self.id, self.case.open)
         for unit in units:
             pairings = self.pairer.pair(caller, case, unit.supplier)
             yield [_with_cache_key(pairing) for pairing in pairings] if self.keyed else pairings
@@ -48,7 +48,7 @@ class CaseWorkload(Workload):
     pairing: Pairing | None
 
     def results(self, units: Sequence[Unit], caller: PluginCaller) -> Iterator[UnitResult]:
-        case = _reused(Case, self.id, self.case.open)
+        case = _latest(Case, self.id, self.case.open)
         for unit in units:
             rows = Rows()
             if self.pairing:
@@ -113,7 +113,7 @@ class TwinWorkload(Workload):
             sourced = units[0].supplier != NO_SOURCE
             return Twin(required(self.case.open()), required(real.private_task()), sourced)
 
-        twin = _reused(Twin, self.id, lambda: caller.call(call, build))
+        twin = _latest(Twin, self.id, lambda: caller.call(call, build))
         for replicate, same_replicate in groupby(units, lambda unit: unit.replicate):
             rng = stream(self.runner.seed, "twin", *self.names, replicate)
             task = required(caller.call(call, twin.draw, rng))
@@ -130,7 +130,7 @@ def _with_cache_key(pairing: Pairing) -> Pairing:
     return replace(pairing, cache_key=fingerprint(content))
 
 
-def _reused(kind: type[T], identity: str, make: Callable[[], T | Unanswered]) -> T:
+def _latest(kind: type[T], identity: str, make: Callable[[], T | Unanswered]) -> T:
     """This process's latest case or twin if it has this identity, or else a new one.
 
     Consecutive jobs tend to share one, and it can take longer to make than to use.

@@ -164,6 +164,14 @@ class Estimator(Plugin):
     def estimate(self, task: Task, rng: Generator) -> Estimate:
         """Estimate every area of the `task`, or raise `NotApplicable`. Draw only from `rng`."""
 
+    def widen(self, task: Task, answers: Answers, rng: Generator) -> Estimate:
+        """As `estimate`, for one that `adds_total_error` to the `answers` of what it wraps.
+
+        `adjust` has those for the `task` already, so an override saves a second fit. It must not
+        edit them, and draws only from `rng`.
+        """
+        return self.estimate(task, rng)
+
     def answers(self, task: Task, rng: Generator) -> dict[str, Answer | Unanswered]:
         """Each area's checked answer to the `task`, or the reason there is none. It never raises.
 
@@ -334,11 +342,13 @@ def within(value: object, kind: type[K]) -> Iterator[K]:
         yield from within(part, kind)
 
 
-def checked_estimate(estimator: Estimator, task: Task, rng: Generator) -> Estimate:
+def checked_estimate(
+    estimator: Estimator, task: Task, rng: Generator, wrapped: Answers | None = None
+) -> Estimate:
     """The one way to call an estimator. Every area gets a checked answer or a reason."""
 
     def call() -> Estimate:
-        found = estimator.estimate(task, rng)
+        found = estimator.widen(task, wrapped, rng) if wrapped else estimator.estimate(task, rng)
         return Estimate(tuple(task.options), answers_to(task, found), found.effects)
 
     if isinstance(found := attempt(call), Unanswered):

@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.random import Generator
 
 from pollbench.core.answer import Answer, Answers, answered_areas
 from pollbench.core.arguments import listed, whole_number
@@ -23,22 +21,6 @@ from pollbench.user_data.tables import Finding
 from pollbench.user_data.track_record import track_record
 
 Estimators = str | Estimator | Iterable[str | Estimator]
-
-
-class _Ran(Estimator):
-    """Stands for an estimator `of` that has `found` its answers to one `task`."""
-
-    name = "ran"
-    of: Estimator
-    task: Any
-    found: Any
-    after: Any
-
-    def estimate(self, task: Task, rng: Generator) -> Estimate:
-        if task is not self.task:
-            return self.of.estimate(task, rng)
-        rng.bit_generator.state = self.after.bit_generator.state
-        return Estimate(tuple(task.options), self.found)
 
 
 class LineUp:
@@ -62,7 +44,6 @@ class LineUp:
         self.effects: dict[str, Mapping[str, Mapping[str, Iterable[float]]]] = {}
         self.group: Group | None = None
         self.announce: Callable[[str], None] = lambda name: None
-        self._streams: dict[str, Generator] = {}
         self._shelf: Shelf = {}
         self._lead = ""
 
@@ -73,11 +54,11 @@ class LineUp:
             raise InputError(" ".join(["No estimator is fit to be quoted.", *self.notes()]))
         return sorted(fit, key=lambda name: -usual[name].quote_priority)
 
-    def ask(self, estimator: Estimator, task: Task, rng: Generator | None = None) -> Estimate:
+    def ask(self, estimator: Estimator, task: Task, wrapped: Answers | None = None) -> Estimate:
         """One checked estimate. All have one seed, so a wrapper repeats what it wraps exactly."""
         self.announce(estimator.name)
         with as_in_a_worker(), sharing(self._shelf):
-            found = checked_estimate(estimator, task, rng or stream("own", self._seed))
+            found = checked_estimate(estimator, task, stream("own", self._seed), wrapped)
         if self.group:
             return replace(found, answers=self.group.safe_answers(estimator, task, found.answers))
         return found
@@ -85,23 +66,13 @@ class LineUp:
     def run(self, label: str, estimator: Estimator, task: Task) -> Answers:
         """Add an estimator's answers. It gets a copy of the task, so no edit reaches a rival."""
         if label not in self.answers:
-            own, rng = deepcopy(task), stream("own", self._seed)
-            found = self.ask(self._without_repeats(estimator, own), own, rng)
-            self._streams[label] = rng
+            inner = getattr(estimator, estimator.wraps or "", None)
+            ran = (self.answers[name] for name, done in self.estimators.items() if done is inner)
+            wrapped = next(ran, None) if estimator.adds_total_error else None
+            found = self.ask(estimator, deepcopy(task), wrapped)
             self.answers[label], self.effects[label] = found.answers, found.effects
             self.estimators[label] = estimator
         return self.answers[label]
-
-    def _without_repeats(self, estimator: Estimator, task: Task) -> Estimator:
-        """The estimator, with the answers of any that it only widens and that has run."""
-        inner = getattr(estimator, estimator.wraps or "", None)
-        for label, done in self.estimators.items():
-            if done is inner and estimator.adds_total_error:
-                ran = _Ran(
-                    of=done, task=task, found=self.answers[label], after=self._streams[label]
-                )
-                return estimator.model_copy(update={str(estimator.wraps): ran})
-        return estimator
 
     def run_around(self, wrapper: str, label: str, task: Task) -> str:
         """Run an installed wrapper around an estimator that has run, and give the pair's label."""

@@ -29,7 +29,11 @@ class TotalError(Estimator):
     of: Estimator = Ema()
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
-        answers = self.of.answers(task, rng)
+        return self.widen(task, self.of.answers(task, rng), rng)
+
+    def widen(self, task: Task, answers: Answers, rng: Generator) -> Estimate:
+        # A stream that `of` has not used, whether it has just run or ran before.
+        answers, rng = dict(answers), rng.spawn(1)[0]
         found = {area: answer for area, answer in answers.items() if isinstance(answer, Answer)}
         if not found:
             return Estimate(tuple(task.options), answers)

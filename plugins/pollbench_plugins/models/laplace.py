@@ -167,7 +167,9 @@ class Laplace:
             for batch in self._batches(np.flatnonzero(near == shared)):
                 around = self._centre if shared else self._expand(modes[batch])
                 _, step, hessian = self._step(around, log_sds[batch])
-                skews = self._skew + 0 * step if shared else self._skews(around, hessian)
+                skews = (
+                    np.tile(self._skew, (len(step), 1)) if shared else self._skews(around, hessian)
+                )
                 means = around.modes + step - hessian.solve(skews)
                 noises = hessian.noise(draws[batch].tolist(), rng)
                 for point, mean, noise in zip(batch, means, noises, strict=True):
@@ -226,6 +228,7 @@ class Laplace:
         raise ArithmeticError("the multilevel fit did not converge")
 
     def _hessian(self, packed: Floats, scales: Floats, diagonal: Floats) -> Hessian:
+        """A Hessian for each row of `scales`. One row of `packed` may serve them all."""
         batch, wide, block = len(packed), self._wide, self._block
         lower, cross, local = np.split(packed, [wide * wide, self._width * wide], axis=1)
         lower = lower.reshape(batch, wide, wide)

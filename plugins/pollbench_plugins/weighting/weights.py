@@ -92,7 +92,8 @@ class Weighting(AreaEstimator):
         return 0
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
-        if type(self).estimate_area is not Weighting.estimate_area:
+        steps = "estimate_area", "estimate_nation"
+        if any(getattr(type(self), step) is not getattr(Weighting, step) for step in steps):
             return super().estimate(task, rng)
         # Weights draw nothing and see no history, so entries that wrap them can share them.
         bare = replace(task, polls=[replace(poll) for poll in task.polls], history=())
@@ -145,7 +146,9 @@ def _estimate(estimator: Weighting, task: Task) -> Estimate:
 
 def _own(answer: Answer | Unanswered) -> Answer | Unanswered:
     """A copy, so that no edit of it reaches another entry."""
-    return replace(answer, weights=copy(answer.weights)) if isinstance(answer, Answer) else answer
+    if isinstance(answer, Unanswered):
+        return answer
+    return replace(answer, weights=copy(answer.weights), weighting=copy(answer.weighting))
 
 
 def _weighted(strata: Sequence[_Stratum], sample: Sample, bounds: Bounds) -> Answer:

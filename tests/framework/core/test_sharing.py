@@ -93,6 +93,7 @@ def test_entries_that_wrap_raking_share_its_weights_and_none_can_edit_anothers()
             found = Raking().estimate(task, rng)
             for answer in found.answers.values():
                 answer.shares[:], answer.weights[:] = 0.5, 1
+                answer.weighting.values.clip(max=1, out=answer.weighting.values)
             return found
 
     poll, cells = people().drop(columns="area"), census().drop(columns="area")

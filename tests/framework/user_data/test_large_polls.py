@@ -56,3 +56,13 @@ def test_a_sample_of_a_large_frames_cells_gives_what_all_of_them_do(monkeypatch)
     assert not sampled["se"].equals(whole["se"])
     assert (sampled["estimate"] - whole["estimate"]).abs().max() < 0.05 * whole["se"].min()
     assert sampled["se"].tolist() == pytest.approx(whole["se"].tolist(), rel=0.04)
+
+
+def test_a_regular_frame_does_not_lead_the_sample_to_the_same_cells_in_every_area():
+    place = np.arange(20).repeat(4000)
+    shares, means = np.full(len(place), 1 / 4000), np.full((len(place), 2), 0.5)
+    means[:3, 1], means[3:4000, 1] = 0.9, 0
+    picked = votes._sampled(place, shares, means, 2000, rng())
+    assert picked[::2].sum() / picked.sum() == pytest.approx(0.5, abs=0.01)
+    # In the first area, three cells have all of one option's votes.
+    assert picked[:3] == pytest.approx(shares[:3], rel=0.01)

@@ -118,12 +118,12 @@ class Chain:
 
     def centre(self) -> Self | None:
         """The chain of its models' own `centre`, if all have one: a single typical draw."""
-        chain = copy.copy(self)
-        try:
-            chain._turnout = self._turnout and attrgetter("centre")(self._turnout)
-            chain._models = list(map(attrgetter("centre"), self._models))
-        except AttributeError:
+        models = [*filter(None, [self._turnout]), *self._models]
+        if not all("centre" in dir(model) for model in models):
             return None
+        chain, centre = copy.copy(self), attrgetter("centre")
+        chain._turnout = self._turnout and centre(self._turnout)
+        chain._models = list(map(centre, self._models))
         return chain
 
     def chances(self, cells: Table) -> Iterator[tuple[int, Chances]]:

@@ -59,29 +59,19 @@ def area_draws(
     codes, place = np.unique(frame["area"], return_inverse=True)
     shares = frame["count"] / np.bincount(place, frame["count"])[place]
     most = max(_ENOUGH_CELLS // len(codes), _ENOUGH_IN_AN_AREA)
-    picked, means = shares, None
-    if centre := chain.centre() if np.bincount(place).max() > most else None:
-        picked, means = _thinned(place, shares, most, rng), centre.means(frame, options, 1)
-    totals, used = np.zeros((options, len(codes), draws)), np.flatnonzero(picked)
-    gathered = np.zeros((len(frame), options)) if SQUARES.name in frame and not centre else None
-    for rows in (used[part] for part in chunks(len(used), draws)):
-        areas, at = np.unique(place[rows], return_inverse=True)
-        weights = scipy.sparse.csr_array(
-            (picked[rows].astype(np.float32), (at, np.arange(len(rows))))
-        )
-        for answer, chances in chain.chances(frame.take(rows)):
-            if answer < options:
-                totals[answer, areas] += np.asarray(weights @ chances)
-                if gathered is not None:
-                    gathered[rows, answer] = chances.mean(axis=1)
-    if means is not None:
+    if np.bincount(place).max() > most and (centre := chain.centre()):
+        means = centre.means(frame, options, 1)
+        picked = _sampled(place, shares, means, most, rng)
+        totals, _ = _added_up(chain, frame, place, picked, options, draws)
         # The sample gives only how far each draw is from the centre, which has every cell.
         for votes, column in zip(totals, means.T, strict=True):
             whole, part = (np.bincount(place, w * column) for w in (shares, picked))
             votes *= np.divide(whole, part, out=np.ones(len(part)), where=part > 0)[:, None]
-    totals, means = totals.transpose(1, 2, 0), means if gathered is None else gathered
+    else:
+        totals, means = _added_up(chain, frame, place, shares, options, draws)
+    totals = totals.transpose(1, 2, 0)
     names = [frame.variables["area"].levels[code] for code in codes]
-    if means is None or SQUARES.name not in frame:
+    if SQUARES.name not in frame:
         return dict(zip(names, map(Votes, totals), strict=True))
     replicates = min(replicates_for(means.size), draws)
     by_area = np.split(np.argsort(place, kind="stable"), np.cumsum(np.bincount(place))[:-1])
@@ -93,12 +83,36 @@ def area_draws(
     return found
 
 
-def _thinned(place: Ints, shares: Floats, most: int, rng: Generator) -> Floats:
-    """The cells' shares of their areas, in a systematic sample of each large area's cells."""
-    sizes, order = np.bincount(place), np.argsort(place, kind="stable")
-    picked = np.empty(len(shares))
-    picked[order] = np.diff(np.floor(most * np.cumsum(shares[order]) + rng.random()), prepend=0)
-    return np.where(sizes[place] > most, picked / most, shares)
+def _added_up(
+    chain: Chain, frame: Table, place: Ints, shares: Floats, options: int, draws: int
+) -> tuple[Floats, Floats]:
+    """Votes shaped (option, area, draw) and, for a frame that is a survey, each cell's means."""
+    totals, means = np.zeros((options, place.max() + 1, draws)), np.zeros((len(frame), options))
+    used = np.flatnonzero(shares)
+    for rows in (used[part] for part in chunks(len(used), draws)):
+        areas, at = np.unique(place[rows], return_inverse=True)
+        entries = shares[rows].astype(np.float32), (at, np.arange(len(rows)))
+        weights = scipy.sparse.csr_array(entries)
+        for answer, chances in chain.chances(frame.take(rows)):
+            if answer < options:
+                totals[answer, areas] += np.asarray(weights @ chances)
+                if SQUARES.name in frame:
+                    means[rows, answer] = chances.mean(axis=1)
+    return totals, means
+
+
+def _sampled(place: Ints, shares: Floats, means: Floats, most: int, rng: Generator) -> Floats:
+    """The cells' shares of their areas, estimated from at `most` so many cells in each.
+
+    A cell is drawn by its part of each option's votes, so a small party's few cells are not missed.
+    """
+    votes = (shares * column for column in means.T)
+    parts = sum((v / np.bincount(place, v).clip(1e-300)[place] for v in votes), shares)
+    expected = most * parts / np.bincount(place, parts)[place]
+    # Shuffled, since an even stride through a regular frame would keep meeting the same levels.
+    order, picks = np.argsort(place + rng.random(len(place)) / 2), np.empty(len(place))
+    picks[order] = np.diff(np.floor(np.cumsum(expected[order]) + rng.random()), prepend=0)
+    return np.where(np.bincount(place)[place] > most, shares * picks / expected, shares)
 
 
 def _factors(cells: Table, chances: Floats, replicates: int, rng: Generator) -> Floats:

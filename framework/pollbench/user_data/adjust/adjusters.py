@@ -45,7 +45,7 @@ def run_adjusters(
         served = any(len(line_up.answered(other)) == len(task.areas) for other in quotable)
         if not estimator.by_default:
             line_up.skip(name, f"it is slow, so it runs only with -e {name}", task)
-        elif served and name in slow:
+        elif served and name in slow and name not in line_up.answers:
             line_up.skip(name, f"it is slow on so many areas, so it runs only with -e {name}", task)
         elif estimator.wraps:
             wrappers.append(name)

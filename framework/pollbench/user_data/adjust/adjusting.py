@@ -151,8 +151,9 @@ def adjust(
     )
     size = sum(given.cells.size for given in (sheet, *(p.sheet for p in populations)))
     total = len(line_up.named or line_up.installed) + 2
-    with steps(total, progress and size >= _LARGE) as line_up.announce:
-        line_up.announce("Reading")
+    with steps(total, progress and size >= _LARGE) as announce:
+        line_up.announce = announce
+        announce("Reading")
         inputs = read_inputs(
             sheet, layouts[0], populations, wanted, results, numbers, line_up.registry, day
         )
@@ -181,7 +182,7 @@ def adjust(
         lead = run_adjusters(line_up, task, sheet.name, inputs.targets.name, bounded)
         if columns or questions[1:]:
             run_weighting(line_up, task, lead, bounded)
-        line_up.announce("Tables")
+        announce("Tables")
         everybody = weighting.asked_of_all(task)
         made = weighting.weights_made(line_up, task, everybody)
         made = {name: made[name] for name in in_order_of_trust(line_up, lead, made)}

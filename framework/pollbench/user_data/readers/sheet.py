@@ -133,11 +133,13 @@ class Sheet:
 
     def labels(self, column: str) -> "pd.Series[str]":
         """Text, with one spelling for each label: its most common. Missing cells are empty."""
-        codes, distinct = pd.factorize(self._unless_missing(column, self.shown(column), None))
+        codes, distinct = pd.factorize(self.shown(column))
+        if column in self.user_missing:
+            codes[self.cells[column].isin(list(self.user_missing[column])).to_numpy()] = -1
         texts, counts = [*map(label, distinct), ""], Counter[str]()
         for text, count in zip(texts, np.bincount(codes[codes >= 0]).tolist(), strict=False):
             counts[text] += count
-        found = sorted(counts, key=lambda text: (counts[text], text))
+        found = sorted(+counts, key=lambda text: (counts[text], text))
         if failed := list(filter(FORMULA_ERROR.fullmatch, found)):
             bad = pd.Series(np.isin(texts, failed)[codes], self.cells.index)
             raise self.error(column, bad, "which is a spreadsheet's error")
@@ -145,7 +147,7 @@ class Sheet:
         for spelling in found:
             # A program writes the code 1 as 1.0 in a column that has gaps.
             spellings[key(spelling)] = re.sub(r"^(-?\d+)\.0$", r"\1", label(spelling))
-        chosen = np.array([spellings[key(text)] for text in texts], dtype=object)
+        chosen = np.array([spellings.get(key(text), "") for text in texts], dtype=object)
         return pd.Series(chosen[codes], self.cells.index, dtype=object)
 
     def codes(self, column: str) -> dict[str, str]:
