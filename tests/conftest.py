@@ -76,6 +76,13 @@ def r_survey():
 
 
 @pytest.fixture
+def pdflatex():
+    """Stops a test on a machine without LaTeX."""
+    if not shutil.which("pdflatex"):
+        stop("needs pdflatex")
+
+
+@pytest.fixture
 def no_downloads(tmp_path, monkeypatch):
     """An empty data folder, as on a new machine."""
     monkeypatch.setenv("POLLBENCH_DATA", str(tmp_path / "data"))

@@ -348,9 +348,8 @@ def exported(swept, nasty):
     return [*tables, pb.compare(dated, long.label, "leaning")]
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
 @pytest.mark.parametrize("size", [10, 12])
-def test_every_latex_table_fits_an_articles_page(exported, size, tmp_path):
+def test_every_latex_table_fits_an_articles_page(pdflatex, exported, size, tmp_path):
     body = "\\clearpage\n".join(pb.export(table, "latex") for table in exported)
     opening = rf"\documentclass[{size}pt]{{article}}\usepackage{{booktabs}}\begin{{document}}"
     (tmp_path / "a.tex").write_text(f"{opening}\n{body}\\end{{document}}\n", "utf-8")
