@@ -35,7 +35,8 @@ def _beside_svyby(election: Election, effort: Effort, folder: Path) -> Iterator[
     margins.to_csv(folder / "margins.csv", index=False)
 
     seconds, found = timed(
-        lambda: pb.adjust(poll, QUESTIONS, margins, by=LEVELS, estimators="raking"), effort.budget
+        lambda: pb.adjust(poll, QUESTIONS, margins, by=LEVELS, estimators="raking", progress=False),
+        effort.budget,
     )
     yield duration(f"pollbench, {len(poll):,} respondents", seconds)
     if theirs := (yield from peers.beside("svyby", seconds, 10, folder, effort.budget)):

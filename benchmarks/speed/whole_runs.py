@@ -88,7 +88,7 @@ def leagues(effort: Effort, folder: Path) -> Iterator[Figure]:
         table = pd.read_csv(folder / old / "overall.csv")
         errors = table.set_index(["estimator", "league", "covariates"])["mae"].sort_index()
         yield agreement(
-            "its errors and the standings", *errors[f"new-{old}"].align(errors[old]), 1e-5
+            "its errors and the standings", *errors[f"new-{old}"].align(errors[old], "right"), 1e-5
         )
 
 

@@ -14,11 +14,16 @@ Shelf = dict[object, dict[bytes, Any]]
 _shelf: ContextVar[Shelf | None] = ContextVar("shelf", default=None)
 
 
-def reused(function: Callable[[*Arguments], T], *arguments: *Arguments, keep: int = 64) -> T:
+def reused(
+    function: Callable[[*Arguments], T],
+    *arguments: *Arguments,
+    keep: int = 64,
+    copied: Callable[[T], T] | None = None,
+) -> T:
     """Call a `function`, unless a run or `adjust` has lately done so with equal `arguments`.
 
-    Its result must depend on those alone, so give it a seed and not a generator, and do not edit
-    what it returns. `keep` is how many of its results may be held.
+    Its result must depend on those alone, so give it a seed and not a generator. `keep` is how many
+    of its results may be held. Do not edit one, unless you say how it is to be `copied`.
     """
     if (shelf := _shelf.get()) is None or keep < 1 or (key := _digest(arguments)) is None:
         return function(*arguments)
@@ -27,7 +32,7 @@ def reused(function: Callable[[*Arguments], T], *arguments: *Arguments, keep: in
     recent[key] = result
     while len(recent) > keep:
         del recent[next(iter(recent))]
-    return result
+    return copied(result) if copied else result
 
 
 @contextmanager

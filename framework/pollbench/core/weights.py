@@ -27,7 +27,7 @@ class Weights:
 
     def __init__(self, interviews: Table, values: Floats, voting: Floats | None = None) -> None:
         self.values, self._interviews = values, interviews
-        self.voting = np.broadcast_to(1.0, len(values)) if voting is None else voting.copy()
+        self.voting = np.broadcast_to(1.0, len(values)) if voting is None else voting
         left_out = np.isnan(values)
         # A slice copies nothing.
         self.kept: NDArray[np.bool_] | slice = ~left_out if left_out.any() else slice(None)

@@ -38,6 +38,7 @@ from pollbench_plugins.weighting.respondents import Rows, cell_sums
 
 # A margin cannot be of the reserved `area`, so the areas go by this name.
 _AREAS = "the areas"
+_UNUSED = np.random.default_rng(0)
 
 
 @dataclass(frozen=True)
@@ -97,8 +98,7 @@ class Weighting(AreaEstimator):
             return super().estimate(task, rng)
         # Weights draw nothing and see no history, so entries that wrap them can share them.
         bare = replace(task, polls=[replace(poll) for poll in task.polls], history=())
-        found = reused(_estimate, self, bare, keep=8)
-        return replace(found, answers={area: _own(a) for area, a in found.answers.items()})
+        return reused(_estimate, self, bare, keep=8, copied=_copied)
 
     def estimate_area(self, task: AreaTask, rng: Generator) -> Estimate:
         stratum, sample = self._stratum(task.population), Sample.of(task, self.needs_complete_rows)
@@ -141,14 +141,17 @@ class Weighting(AreaEstimator):
 
 
 def _estimate(estimator: Weighting, task: Task) -> Estimate:
-    return AreaEstimator.estimate(estimator, task, np.random.default_rng(0))
+    return AreaEstimator.estimate(estimator, task, _UNUSED)
 
 
-def _own(answer: Answer | Unanswered) -> Answer | Unanswered:
+def _copied(found: Estimate) -> Estimate:
     """A copy, so that no edit of it reaches another entry."""
-    if isinstance(answer, Unanswered):
-        return answer
-    return replace(answer, weights=copy(answer.weights), weighting=copy(answer.weighting))
+    own = {
+        area: replace(answer, weights=copy(answer.weights), weighting=copy(answer.weighting))
+        for area, answer in found.answers.items()
+        if isinstance(answer, Answer)
+    }
+    return replace(found, answers={**found.answers, **own})
 
 
 def _weighted(strata: Sequence[_Stratum], sample: Sample, bounds: Bounds) -> Answer:

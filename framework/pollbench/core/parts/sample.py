@@ -83,7 +83,7 @@ class Sample:
             LEFT_OUT: int(lacking) if complete else 0,
             **{name: int(count) for name, count in others.items() if count},
         }
-        stated = None if task.population.voters else everybody.weights("turnout")
+        stated = None if task.population.voters else everybody.weights("turnout").copy()
         return cls(
             task.population,
             everybody,

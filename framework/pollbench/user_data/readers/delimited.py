@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count, islice
 
 import pandas as pd
@@ -15,11 +15,11 @@ from pollbench.user_data.readers.sheet import Sheet
 
 
 def read_delimited(name: str, text: str, header: Sequence[str]) -> Sheet:
-    text = io.StringIO(text, newline=None).read()
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     require_within("rows", text.count("\n") - 1, name)
     if not text.strip():
         raise InputError(f"{name} is empty")
-    top = "".join(islice(filter(str.strip, io.StringIO(text)), TOP_ROWS))
+    top = "".join(islice(filter(str.strip, _lines(text)), TOP_ROWS))
     delimiter = _delimiter(name, top)
     spaced = ', "' in top or '; "' in top
     try:
@@ -38,6 +38,11 @@ def read_delimited(name: str, text: str, header: Sequence[str]) -> Sheet:
     return Sheet(name, cells, delimiter=delimiter)
 
 
+def _lines(text: str) -> Iterator[str]:
+    """`io.StringIO` would first copy all of a large file, at four bytes a letter."""
+    return (line[0] for line in re.finditer(r".*\n|.+", text))
+
+
 def _delimiter(name: str, top: str) -> str:
     # With no rival to the comma, there is no need of a library that takes 0.1 s to import.
     if not any(rival in top for rival in ";\t|"):
@@ -51,12 +56,12 @@ def _delimiter(name: str, top: str) -> str:
 
 
 def _grid(name: str, text: str, delimiter: str, spaced: bool) -> pd.DataFrame:
-    rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    rows = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)
     # One more, so that a stray separator further down is reported like one at the top.
     width = max(map(len, islice(filter(None, rows), TOP_ROWS))) + 1
     require_size(text.count("\n") - 1, width - 1, name)
     return pd.read_csv(
-        io.StringIO(text),
+        io.BytesIO(text.encode()),
         sep=delimiter,
         names=range(width),
         dtype=str,
