@@ -86,8 +86,8 @@ def averages():
 
 @pytest.fixture(scope="module")
 def browser():
+    stop = pytest.fail if os.environ.get("POLLBENCH_REQUIRE_DATA") else pytest.skip
     if not (chromium := shutil.which("chromium")):
-        stop = pytest.fail if os.environ.get("POLLBENCH_REQUIRE_DATA") else pytest.skip
         stop("chromium is not on PATH")
     try:
         from playwright.sync_api import sync_playwright
