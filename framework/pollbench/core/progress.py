@@ -1,16 +1,13 @@
 """The progress bar, on standard error."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
-from typing import TypeVar
 
 from rich.console import Console
 from rich.markup import escape
 from rich.progress import Progress, TextColumn, TimeElapsedColumn
-
-T = TypeVar("T")
 
 
 @contextmanager
@@ -19,14 +16,6 @@ def bar(title: str, total: int, reused: int, show: bool) -> Iterator[Callable[[i
     more = [TextColumn(f"({100 * reused // total}% reused)")] if reused else []
     with _progress(show and total > 0, *more) as shown:
         yield partial(shown.advance, shown.add_task(title, total=total, completed=reused))
-
-
-def tracked(items: Iterable[T], total: int, description: str, show: bool) -> Iterator[T]:
-    """Yield the items, and advance a bar after each."""
-    with bar(description, total, 0, show) as advance:
-        for item in items:
-            yield item
-            advance(1)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pollbench.core.arguments import listed
 from pollbench.core.errors import Unanswered, attempt
 from pollbench.core.leagues import named_leagues
-from pollbench.core.progress import tracked
+from pollbench.core.progress import bar
 from pollbench.lazy import pd
 from pollbench.plugin.base import Benchmark, Source, typed
 from pollbench.plugin.downloads import DataFile, data_folder
@@ -74,8 +74,9 @@ def fetch(
                 if source.covers(benchmark.country, benchmark.years):
                     files += source.all_files
     files = list({file.path: file for file in files}.values())
-    rows = [
-        (str(data_folder() / file.path), file.sha256, file.download())
-        for file in tracked(files, len(files), "Fetching", progress)
-    ]
+    rows = []
+    with bar("Fetching", len(files), 0, progress) as advance:
+        for file in files:
+            rows.append((str(data_folder() / file.path), file.sha256, file.download()))
+            advance(1)
     return pd.DataFrame(rows, columns=["path", "sha256", "downloaded"])

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pollbench.core.arguments import listed
 from pollbench.core.errors import InputError, require_known
-from pollbench.core.progress import tracked
+from pollbench.core.progress import bar
 from pollbench.plugin import registry
 from pollbench.plugin.base import Benchmark, Estimator, Plugin, Source, as_in_a_worker, within
 from pollbench.plugin.registry import Files
@@ -50,10 +50,12 @@ def check(
     checker, settings = Checker(plugin, plugins), CheckSettings(examples, replicates, seed)
     names = [checker.law(name).name for name in listed("laws", laws)] or checker.names
     rows = []
-    for name in tracked(names, len(names), "Checking", progress):
-        verdict = checker.verdict(name, settings)
-        row = {"law": name, "ok": verdict.status in SOUND} | vars(verdict)
-        rows.append(row | {"code": checker.code(name, verdict)})
+    with bar("Checking", len(names), 0, progress) as advance:
+        for name in names:
+            verdict = checker.verdict(name, settings)
+            row = {"law": name, "ok": verdict.status in SOUND} | vars(verdict)
+            rows.append(row | {"code": checker.code(name, verdict)})
+            advance(1)
     return pd.DataFrame(rows).drop(columns="example")
 
 

@@ -188,3 +188,13 @@ def test_others_can_read_a_download_as_they_can_any_new_file(served, no_download
 def test_an_urn_needs_nothing(served):
     assert pb.fetch("urn-*").empty
     assert not served[1]
+
+
+def test_a_failed_fetch_has_closed_its_progress_bar(served, capsys):
+    root, _, plugin = served
+    (root / POLLS).unlink()
+    # The error is kept, as a notebook keeps it. The bar prints its line as it closes.
+    with pytest.raises(pb.InputError) as error:
+        pb.fetch("local", plugins=[plugin])
+    assert "Fetching" in capsys.readouterr().err
+    assert "polls.csv" in str(error.value)
