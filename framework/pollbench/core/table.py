@@ -136,7 +136,7 @@ class Table:
     def assign(self, variable: Variable, values: NDArray[Any]) -> Table:
         """The table with the column `variable` added or replaced. `values` are codes or numbers."""
         variables = {**self.variables, variable.name: variable}
-        if len(variables) > 1 and self._columns and len(values) != len(self):
+        if len(variables) > 1 and len(values) != len(self):
             raise InputError(f"Columns differ in length: {', '.join(variables)}")
         return self._of(variables, {**self._columns, variable.name: values})
 

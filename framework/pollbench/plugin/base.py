@@ -342,6 +342,11 @@ def within(value: object, kind: type[K]) -> Iterator[K]:
         yield from within(part, kind)
 
 
+def wrapped_in(estimator: Estimator) -> Estimator | None:
+    """The estimator that this one `wraps`, if any."""
+    return getattr(estimator, estimator.wraps or "", None)
+
+
 def checked_estimate(
     estimator: Estimator, task: Task, rng: Generator, wrapped: Answers | None = None
 ) -> Estimate:

@@ -14,7 +14,7 @@ from pollbench.core.estimate import Estimate
 from pollbench.core.seeds import stream
 from pollbench.core.sharing import Shelf, sharing
 from pollbench.core.task import Task
-from pollbench.plugin.base import Estimator, as_in_a_worker, checked_estimate
+from pollbench.plugin.base import Estimator, as_in_a_worker, checked_estimate, wrapped_in
 from pollbench.plugin.registry import Files, Registry
 from pollbench.user_data.adjust.groups import Group
 from pollbench.user_data.tables import Finding
@@ -66,7 +66,7 @@ class LineUp:
     def run(self, label: str, estimator: Estimator, task: Task) -> Answers:
         """Add an estimator's answers. It gets a copy of the task, so no edit reaches a rival."""
         if label not in self.answers:
-            inner = getattr(estimator, estimator.wraps or "", None)
+            inner = wrapped_in(estimator)
             ran = (self.answers[name] for name, done in self.estimators.items() if done is inner)
             wrapped = next(ran, None) if estimator.adds_total_error else None
             found = self.ask(estimator, deepcopy(task), wrapped)

@@ -7,7 +7,7 @@ import pandas as pd
 from pollbench.core.election import PAST_VOTE
 from pollbench.core.leagues import DEMOGRAPHICS, NONE, WITH_PAST_VOTE
 from pollbench.core.task import Task
-from pollbench.plugin.base import Estimator
+from pollbench.plugin.base import Estimator, wrapped_in
 from pollbench.plugin.registry import Registry
 from pollbench.results.leagues import LEAST_ANSWERED, league_table
 from pollbench.results.standings import shipped_scores
@@ -40,7 +40,7 @@ def track_record(estimator: Estimator, task: Task, registry: Registry) -> str:
             # What a wrapper gains may come from earlier results, which this task lacks.
             if estimator.wraps and not (estimator.adds_total_error or task.history):
                 lines.append("That was with earlier results")
-                inner = getattr(estimator, estimator.wraps)
+                inner = wrapped_in(estimator)
                 if inner and (alone := record(_names(inner), leagues[0])) is not None:
                     lines[-1] += f"; {inner.name} alone missed by {100 * alone['mae']:.1f}"
             return ". ".join(lines) + "."
@@ -58,12 +58,12 @@ def _stand_ins(estimator: Estimator) -> Iterator[tuple[str, str]]:
     """Its label, then those that are nearest to it, each with words for how it differs."""
     yield estimator.label, ""
     yield _names(estimator), " at its default settings"
-    if estimator.adds_total_error and (inner := getattr(estimator, estimator.wraps or "", None)):
+    if estimator.adds_total_error and (inner := wrapped_in(estimator)):
         for label, qualifier in _stand_ins(inner):
             yield label, f"{qualifier} without total error"
 
 
 def _names(estimator: Estimator) -> str:
     """Its label, with no parameter but the estimator that it wraps."""
-    inner = getattr(estimator, estimator.wraps or "", None)
+    inner = wrapped_in(estimator)
     return f"{estimator.name}:{estimator.wraps}={_names(inner)}" if inner else estimator.name

@@ -147,4 +147,5 @@ def _turning_out(tally: Tally) -> Floats:
 
 def chunks(cells: int, draws: int) -> Sequence[NDArray[np.intp]]:
     """Runs of rows whose draws fit the processor's cache, so that a frame is never held whole."""
+    # A cell's terms take room too, which counts where there is only one draw.
     return np.array_split(np.arange(cells), 1 + cells * (draws + 16) // _CHUNK)

@@ -42,10 +42,10 @@ def run_adjusters(
     for name, estimator in sorted(bounded.items(), key=lambda item: item[0] in slow):
         if estimator.averages_series:
             continue
-        served = any(len(line_up.answered(other)) == len(task.areas) for other in quotable)
+        served = (len(line_up.answered(other)) == len(task.areas) for other in quotable)
         if not estimator.by_default:
             line_up.skip(name, f"it is slow, so it runs only with -e {name}", task)
-        elif served and name in slow and name not in line_up.answers:
+        elif name in slow and name not in line_up.answers and any(served):
             line_up.skip(name, f"it is slow on so many areas, so it runs only with -e {name}", task)
         elif estimator.wraps:
             wrappers.append(name)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from pollbench.core.errors import InputError
 from pollbench.core.parts.sample import KEPT, LEFT_OUT
+from pollbench.plugin.base import wrapped_in
 from pollbench.user_data.line_up import LineUp
 from pollbench.user_data.readers.interviews import InterviewLayout, Interviews
 from pollbench.user_data.readers.places import Places
@@ -88,6 +89,6 @@ def on_unadjusted(layout: InterviewLayout, line_up: LineUp, lead: str) -> Iterat
     if not estimator.needs_source and all(
         answer.weights is None and "adjustments" not in answer.diagnostics for _, answer in answers
     ):
-        name = getattr(estimator, estimator.wraps or "", estimator) or estimator
+        name = wrapped_in(estimator) or estimator
         hint = f". {name.name}:of=raking uses them" if "of" in type(name).model_fields else ""
         yield f"{lead} takes the poll as it stands, with no targets, weights or turnout{hint}"

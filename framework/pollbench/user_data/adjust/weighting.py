@@ -11,6 +11,7 @@ from pollbench.core.poll import Poll
 from pollbench.core.table import Variable
 from pollbench.core.task import Task
 from pollbench.core.weights import Weights
+from pollbench.plugin.base import wrapped_in
 from pollbench.user_data.line_up import LineUp
 
 ByArea = Mapping[str, Mapping[str, Weights]]
@@ -30,7 +31,7 @@ def weights_made(line_up: LineUp, task: Task, everybody: Task) -> ByArea:
     asked = {area for area, (poll,) in task.polls_by_area.items() if poll.n > 1}
 
     for label, estimator in line_up.estimators.items():
-        inner = getattr(estimator, estimator.wraps or "", None)
+        inner = wrapped_in(estimator)
         if any(inner is other for other in line_up.estimators.values()):
             continue
         if by_area := weights_in(line_up.answers[label], task):
