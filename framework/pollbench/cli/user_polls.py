@@ -71,7 +71,7 @@ def finish(
     from pollbench.display.remarks import poll_remarks
     from pollbench.display.terminal.rendering import paragraph
     from pollbench.display.terminal.user_polls import print_poll
-    from pollbench.user_data.writing import as_csv
+    from pollbench.user_data.files.writing import as_csv
 
     rows = getattr(found, (table or "estimates").replace("-", "_"))
     rows = rows.astype(dict.fromkeys(rows.select_dtypes("datetime"), str))

@@ -7,7 +7,7 @@ import pandas as pd
 from pollbench.display.wording import count
 from pollbench.user_data.adjust.adjustment import Adjustment
 from pollbench.user_data.averaging import Averages
-from pollbench.user_data.tables import headline, margin_of_error
+from pollbench.user_data.findings import headline, margin_of_error
 
 
 def chance(probability: float) -> str:

@@ -43,7 +43,7 @@ def poll_remarks(found: "Adjustment | Averages") -> Iterator[str]:
 
 def _left_out(left_out: pd.DataFrame) -> Iterator[str]:
     # Imported here, since a run has no need of the file readers.
-    from pollbench.user_data.readers.sheet import listing
+    from pollbench.user_data.files.sheet import listing
 
     weighted = left_out.get("weighted", pd.Series(False, left_out.index)).astype(bool)
     for verb, kept in (("Left out", False), ("Weighted, but left out of the shares", True)):

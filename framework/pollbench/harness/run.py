@@ -91,25 +91,12 @@ def run(
     )
     if (leagues := named_leagues(league)) and chosen[2]:
         raise InputError("In a league each benchmark declares its source, so none can be chosen")
-    sets = listed("covariates", covariates)
-    given = days_before if isinstance(days_before, Iterable) else [days_before]
-    days = sorted({whole_number("days_before", number, least=0) for number in given})
+    sets, days = listed("covariates", covariates), _days(days_before)
     if leagues and (sets or days):
         raise InputError("A league's covariates and dates are declared: name benchmarks instead")
-    if days and days[-1] > _MOST_DAYS:
-        raise InputError(f"days_before must be {_MOST_DAYS:,} or less, not {days[-1]:,}")
     if not isinstance(out, str | Path | None):
         raise InputError(f"out must be the path of a folder, not {out!r}")
-    if scheduler is not None and not (isinstance(scheduler, str) and scheduler):
-        raise InputError(f"scheduler must be an address such as tcp://host:8786, not {scheduler!r}")
-    if in_process and (scheduler or timeout or memory):
-        raise InputError("A run in process has no workers, so no scheduler, timeout or memory")
-    if in_worker.is_set() and not in_process:
-        # Each worker would import the same module, and start another run.
-        raise InputError(
-            "A plugin's module starts a run when it is imported: put that under "
-            '`if __name__ == "__main__":`. A run inside a plugin needs in_process=True'
-        )
+    _require_workers(scheduler, in_process, limited=bool(timeout or memory))
     with ExitStack() as stack:
         folder = stack.enter_context(claimed(Path(out))) if out else None
         stack.enter_context(redirect_stdout(sys.stderr))
@@ -149,6 +136,28 @@ def run(
             except InputError as error:
                 warn("The results have no report. %s", error)
     return results
+
+
+def _days(days_before: int | Iterable[int]) -> list[int]:
+    given = days_before if isinstance(days_before, Iterable) else [days_before]
+    days = sorted({whole_number("days_before", number, least=0) for number in given})
+    if days and days[-1] > _MOST_DAYS:
+        raise InputError(f"days_before must be {_MOST_DAYS:,} or less, not {days[-1]:,}")
+    return days
+
+
+def _require_workers(scheduler: str | None, in_process: bool, limited: bool) -> None:
+    """Refuse a choice of where to work that cannot be met."""
+    if scheduler is not None and not (isinstance(scheduler, str) and scheduler):
+        raise InputError(f"scheduler must be an address such as tcp://host:8786, not {scheduler!r}")
+    if in_process and (scheduler or limited):
+        raise InputError("A run in process has no workers, so no scheduler, timeout or memory")
+    if in_worker.is_set() and not in_process:
+        # Each worker would import the same module, and start another run.
+        raise InputError(
+            "A plugin's module starts a run when it is imported: put that under "
+            '`if __name__ == "__main__":`. A run inside a plugin needs in_process=True'
+        )
 
 
 def _write(results: Results, folder: Path) -> None:

@@ -16,14 +16,14 @@ from pollbench.core.intervals import Z95
 from pollbench.core.poll import Poll
 from pollbench.core.task import Task
 from pollbench.plugin.registry import Files
-from pollbench.user_data import tables
+from pollbench.user_data import findings as tables
+from pollbench.user_data.files.reading import Tabular, read
+from pollbench.user_data.files.sheet import DateOrder, Decimal
 from pollbench.user_data.line_up import Estimators, LineUp
-from pollbench.user_data.readers.filters import rows_meeting
-from pollbench.user_data.readers.populations.targets import WHOLE_AREA
-from pollbench.user_data.readers.reading import Tabular, read
-from pollbench.user_data.readers.sheet import DateOrder, Decimal
-from pollbench.user_data.readers.toplines.fieldwork import read_dated_rows
-from pollbench.user_data.readers.toplines.polls import TOPLINES_HEADER, Releases, toplines_from_rows
+from pollbench.user_data.tables.filters import rows_meeting
+from pollbench.user_data.tables.populations.targets import WHOLE_AREA
+from pollbench.user_data.tables.toplines.fieldwork import read_dated_rows
+from pollbench.user_data.tables.toplines.polls import TOPLINES_HEADER, Releases, toplines_from_rows
 
 _TREND_DATES = 60
 # The trend says nothing of an area that has had no poll for more days than this.

@@ -17,7 +17,7 @@ from pollbench.core.task import Task
 from pollbench.plugin.base import Estimator, as_in_a_worker, checked_estimate, wrapped_in
 from pollbench.plugin.registry import Files, Registry
 from pollbench.user_data.adjust.groups import Group
-from pollbench.user_data.tables import Finding
+from pollbench.user_data.findings import Finding
 from pollbench.user_data.track_record import track_record
 
 Estimators = str | Estimator | Iterable[str | Estimator]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from pollbench.user_data.readers.limits import LIMITS
+from pollbench.user_data.files.limits import LIMITS
 
 ROOT = Path(__file__).parents[3]
 EXAMPLE = ROOT / "examples" / "archive"

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from pollbench import InputError
-from pollbench.user_data.readers.reading import read
-from pollbench.user_data.writing import write_beside
+from pollbench.user_data.files.reading import read
+from pollbench.user_data.files.writing import write_beside
 
 
 def written(tmp_path, text, name="out.csv"):

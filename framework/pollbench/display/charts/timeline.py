@@ -52,15 +52,7 @@ def over_time(
     polls: pd.DataFrame, estimates: pd.DataFrame, *, paths: bool = False
 ) -> tuple[Spec, str]:
     """A panel for each option, and words for the polls. With `paths`, intervals are bands."""
-    words = "Grey dots are polls, with the 95% interval of a simple random sample."
-    if polls["option"].value_counts().max() > _POLLS:
-        polls = polls.sort_values("date", kind="stable")
-        total = polls["option"].value_counts().max()
-        step = -(-total // _POLLS)
-        polls = polls[polls.groupby("option").cumcount(ascending=False) % step == 0]
-        words += f" One in {step} of the {total:,} is drawn."
-    low, high = wilson(polls["share"].to_numpy(), polls["n"].to_numpy())
-    polls = polls[["option", "date", "pollster", "share"]].assign(low=100 * low, high=100 * high)
+    polls, words = _dots(polls)
     kept = ["option", "date", "row", "estimate", "lower", "upper", "truth"]
     entries = estimates.drop_duplicates("row")
     table = points(pd.concat([estimates[[name for name in kept if name in estimates]], polls]))
@@ -116,3 +108,17 @@ def over_time(
             layers.append(layer("point", style, **common, **dots) | only)
     table = table.rename(columns={"option": "panel"})
     return panels(table, layers, width=400, height=260, free="y"), words
+
+
+def _dots(polls: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """As many of the polls as can be drawn, with their intervals, and words for them."""
+    words = "Grey dots are polls, with the 95% interval of a simple random sample."
+    if polls["option"].value_counts().max() > _POLLS:
+        polls = polls.sort_values("date", kind="stable")
+        total = polls["option"].value_counts().max()
+        step = -(-total // _POLLS)
+        polls = polls[polls.groupby("option").cumcount(ascending=False) % step == 0]
+        words += f" One in {step} of the {total:,} is drawn."
+    low, high = wilson(polls["share"].to_numpy(), polls["n"].to_numpy())
+    polls = polls[["option", "date", "pollster", "share"]].assign(low=100 * low, high=100 * high)
+    return polls, words

@@ -23,7 +23,7 @@ from pollbench.display.charts.marks import (
 from pollbench.display.charts.timeline import over_time
 from pollbench.display.wording import count
 from pollbench.results.selection import Names, matching
-from pollbench.user_data.tables import headline
+from pollbench.user_data.findings import headline
 
 if TYPE_CHECKING:
     from pollbench.user_data.adjust.adjustment import Adjustment

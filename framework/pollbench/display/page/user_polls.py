@@ -19,7 +19,7 @@ from pollbench.display.tables.methods import methods
 from pollbench.display.wording import count, in_words
 from pollbench.user_data.adjust.adjustment import Adjustment
 from pollbench.user_data.averaging import Averages
-from pollbench.user_data.tables import headline
+from pollbench.user_data.findings import headline
 
 _AREAS = 12
 _ROLES = {

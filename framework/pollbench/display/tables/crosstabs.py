@@ -10,7 +10,7 @@ from pollbench.display.poll_answer import chance
 from pollbench.display.tables.shares import area_key, by_option, with_intervals
 from pollbench.user_data.adjust.adjustment import Adjustment
 from pollbench.user_data.averaging import Averages
-from pollbench.user_data.tables import THIN
+from pollbench.user_data.findings import THIN
 
 
 def crosstabs(found: Adjustment, areas: Sequence[str]) -> Iterator[Grid]:

@@ -10,7 +10,7 @@ from pollbench.display.tables import crosstabs
 from pollbench.display.tables.shares import area_key, by_option, signed, with_intervals
 from pollbench.user_data.adjust.adjustment import Adjustment
 from pollbench.user_data.averaging import Averages
-from pollbench.user_data.tables import headline
+from pollbench.user_data.findings import headline
 
 # With more areas than this, a terminal has the leading estimator alone.
 _AREAS_IN_FULL = 4

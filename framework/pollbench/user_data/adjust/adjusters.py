@@ -11,7 +11,7 @@ from pollbench.plugin.base import Estimator, within
 from pollbench.plugin.registry import configured
 from pollbench.user_data.adjust.weighting import weights_in
 from pollbench.user_data.line_up import LineUp
-from pollbench.user_data.readers.matching import require_respondents
+from pollbench.user_data.tables.matching import require_respondents
 
 
 def run_adjusters(

@@ -13,7 +13,7 @@ from pollbench.core.errors import InputError
 from pollbench.core.progress import steps
 from pollbench.plugin.base import Source
 from pollbench.plugin.registry import Files
-from pollbench.user_data import tables
+from pollbench.user_data import findings as tables
 from pollbench.user_data.adjust import omissions, weighting
 from pollbench.user_data.adjust.adjusters import in_order_of_trust, run_adjusters, run_weighting
 from pollbench.user_data.adjust.adjustment import About, Adjustment
@@ -21,20 +21,20 @@ from pollbench.user_data.adjust.crosstabs import crosstabs
 from pollbench.user_data.adjust.inputs import read_inputs
 from pollbench.user_data.adjust.margins import margins
 from pollbench.user_data.adjust.sensitivity import sensitivity_tables
+from pollbench.user_data.files.dates import fieldwork_days
+from pollbench.user_data.files.reading import Tabular, read
+from pollbench.user_data.files.sheet import DateOrder, Decimal
+from pollbench.user_data.files.writing import require_new, write_beside
 from pollbench.user_data.line_up import Estimators, LineUp
-from pollbench.user_data.readers.dates import fieldwork_days
-from pollbench.user_data.readers.interviews import InterviewLayout
-from pollbench.user_data.readers.past_vote import recoded_as
-from pollbench.user_data.readers.populations.margins import POPULATION_HEADER, variables_in
-from pollbench.user_data.readers.populations.sources import Supplied, source_named, supplied_by
-from pollbench.user_data.readers.populations.targets import PopulationLayout
-from pollbench.user_data.readers.questions import question_layouts, read_groups, read_questions
-from pollbench.user_data.readers.reading import Tabular, read
-from pollbench.user_data.readers.recodes import Recodes
-from pollbench.user_data.readers.results import RESULT_COLUMNS
-from pollbench.user_data.readers.sheet import DateOrder, Decimal
-from pollbench.user_data.readers.spelling import heading, label
-from pollbench.user_data.writing import require_new, write_beside
+from pollbench.user_data.spelling import heading, label
+from pollbench.user_data.tables.interviews import InterviewLayout
+from pollbench.user_data.tables.past_vote import recoded_as
+from pollbench.user_data.tables.populations.margins import POPULATION_HEADER, variables_in
+from pollbench.user_data.tables.populations.sources import Supplied, source_named, supplied_by
+from pollbench.user_data.tables.populations.targets import PopulationLayout
+from pollbench.user_data.tables.questions import question_layouts, read_groups, read_questions
+from pollbench.user_data.tables.recodes import Recodes
+from pollbench.user_data.tables.results import RESULT_COLUMNS
 
 # In cells. Smaller files take a few seconds at most.
 _LARGE = 500_000

@@ -7,7 +7,7 @@ from datetime import date
 import pandas as pd
 
 from pollbench.user_data.adjust.sensitivity import COLUMNS, SensitivityTable
-from pollbench.user_data.tables import CELL, margin_of_error
+from pollbench.user_data.findings import CELL, margin_of_error
 
 
 @dataclass(frozen=True)

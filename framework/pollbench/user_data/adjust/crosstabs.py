@@ -8,8 +8,8 @@ import numpy as np
 
 from pollbench.core.task import Task
 from pollbench.core.weights import Weights
-from pollbench.user_data.readers.questions import Coded
-from pollbench.user_data.tables import Finding
+from pollbench.user_data.findings import Finding
+from pollbench.user_data.tables.questions import Coded
 
 
 def crosstabs(

@@ -11,22 +11,22 @@ from pollbench.core.population import Records
 from pollbench.core.task import Task
 from pollbench.plugin.registry import Registry
 from pollbench.user_data.adjust.groups import Group
+from pollbench.user_data.files.sheet import Sheet, listing
 from pollbench.user_data.last_result import with_last_result, with_past_vote
-from pollbench.user_data.readers.filters import may_name
-from pollbench.user_data.readers.interviews import InterviewLayout, Interviews, read_interviews
-from pollbench.user_data.readers.past_vote import party_columns, recoded_as
-from pollbench.user_data.readers.places import Places, read_predictors
-from pollbench.user_data.readers.populations.several import read_targets
-from pollbench.user_data.readers.populations.sources import Supplied
-from pollbench.user_data.readers.populations.targets import (
+from pollbench.user_data.tables.filters import may_name
+from pollbench.user_data.tables.interviews import InterviewLayout, Interviews, read_interviews
+from pollbench.user_data.tables.past_vote import party_columns, recoded_as
+from pollbench.user_data.tables.places import Places, read_predictors
+from pollbench.user_data.tables.populations.several import read_targets
+from pollbench.user_data.tables.populations.sources import Supplied
+from pollbench.user_data.tables.populations.targets import (
     WHOLE_AREA,
     PopulationLayout,
     Targets,
     reconcile_with_poll,
 )
-from pollbench.user_data.readers.populations.untargeted import untargeted_areas
-from pollbench.user_data.readers.previous import Previous, PreviousLayout, read_previous
-from pollbench.user_data.readers.sheet import Sheet, listing
+from pollbench.user_data.tables.populations.untargeted import untargeted_areas
+from pollbench.user_data.tables.previous import Previous, PreviousLayout, read_previous
 
 
 @dataclass(frozen=True)

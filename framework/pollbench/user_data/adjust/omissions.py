@@ -7,12 +7,12 @@ import pandas as pd
 from pollbench.core.errors import InputError
 from pollbench.core.parts.sample import KEPT, LEFT_OUT
 from pollbench.plugin.base import wrapped_in
+from pollbench.user_data.files.sheet import Sheet, listing
 from pollbench.user_data.line_up import LineUp
-from pollbench.user_data.readers.interviews import InterviewLayout, Interviews
-from pollbench.user_data.readers.places import Places
-from pollbench.user_data.readers.questions import Coded
-from pollbench.user_data.readers.sheet import Sheet, listing
-from pollbench.user_data.readers.spelling import key
+from pollbench.user_data.spelling import key
+from pollbench.user_data.tables.interviews import InterviewLayout, Interviews
+from pollbench.user_data.tables.places import Places
+from pollbench.user_data.tables.questions import Coded
 
 
 def _having(line_up: LineUp, diagnostic: str) -> list[str]:

@@ -9,8 +9,8 @@ from pollbench.core.errors import Unanswered, attempt
 from pollbench.core.task import Task
 from pollbench.plugin.base import Estimator, Sensitivity, within
 from pollbench.plugin.registry import configured
+from pollbench.user_data.findings import Finding
 from pollbench.user_data.line_up import LineUp
-from pollbench.user_data.tables import Finding
 
 COLUMNS = ["area", "option", "value", "estimate", "lower", "upper"]
 

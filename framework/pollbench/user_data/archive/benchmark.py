@@ -22,13 +22,13 @@ from pollbench.plugin.base import Benchmark
 from pollbench.plugin.registry import Registry
 from pollbench.user_data.archive import recall
 from pollbench.user_data.archive.files import ArchiveFiles
-from pollbench.user_data.archive.settings import ArchiveSettings, PopulationFile
 from pollbench.user_data.last_result import with_last_result
-from pollbench.user_data.readers.places import Places
-from pollbench.user_data.readers.populations.targets import Targets, reconcile_with_poll
-from pollbench.user_data.readers.populations.untargeted import untargeted_areas
-from pollbench.user_data.readers.settings import read_toml, validated
-from pollbench.user_data.readers.spelling import heading, key
+from pollbench.user_data.settings.archive import ArchiveSettings, PopulationFile
+from pollbench.user_data.settings.model import read_toml, validated
+from pollbench.user_data.spelling import heading, key
+from pollbench.user_data.tables.places import Places
+from pollbench.user_data.tables.populations.targets import Targets, reconcile_with_poll
+from pollbench.user_data.tables.populations.untargeted import untargeted_areas
 
 
 def load_archive(path: Path, registry: Registry | None = None) -> list[Benchmark]:

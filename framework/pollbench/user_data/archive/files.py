@@ -18,35 +18,35 @@ from pollbench.core.poll import Poll
 from pollbench.core.table import Variable
 from pollbench.plugin.downloads import DataFile
 from pollbench.plugin.registry import Registry
-from pollbench.user_data.archive.settings import (
+from pollbench.user_data.files.dates import dates
+from pollbench.user_data.files.reading import read, split_worksheet
+from pollbench.user_data.files.sheet import Sheet, listing
+from pollbench.user_data.settings.archive import (
     ArchiveSettings,
     PollFile,
     PopulationFile,
     ToplinesFile,
 )
-from pollbench.user_data.readers.dates import dates
-from pollbench.user_data.readers.filters import rows_meeting
-from pollbench.user_data.readers.interviews import InterviewLayout, read_interviews
-from pollbench.user_data.readers.matching import covariate_column
-from pollbench.user_data.readers.past_vote import party_columns, recoded_as
-from pollbench.user_data.readers.places import Places, read_predictors, spelt_as
-from pollbench.user_data.readers.populations.margins import POPULATION_HEADER, variables_in
-from pollbench.user_data.readers.populations.several import read_targets
-from pollbench.user_data.readers.populations.sources import Supplied, source_named, supplied_by
-from pollbench.user_data.readers.populations.targets import (
+from pollbench.user_data.spelling import BLANKS, heading, key
+from pollbench.user_data.tables.filters import rows_meeting
+from pollbench.user_data.tables.interviews import InterviewLayout, read_interviews
+from pollbench.user_data.tables.matching import covariate_column
+from pollbench.user_data.tables.past_vote import party_columns, recoded_as
+from pollbench.user_data.tables.places import Places, read_predictors, spelt_as
+from pollbench.user_data.tables.populations.margins import POPULATION_HEADER, variables_in
+from pollbench.user_data.tables.populations.several import read_targets
+from pollbench.user_data.tables.populations.sources import Supplied, source_named, supplied_by
+from pollbench.user_data.tables.populations.targets import (
     WHOLE_AREA,
     PopulationLayout,
     Targets,
 )
-from pollbench.user_data.readers.previous import PreviousLayout, read_previous
-from pollbench.user_data.readers.reading import read, split_worksheet
-from pollbench.user_data.readers.recodes import Recodes
-from pollbench.user_data.readers.results import RESULT_COLUMNS, read_results
-from pollbench.user_data.readers.sheet import Sheet, listing
-from pollbench.user_data.readers.spelling import BLANKS, heading, key
-from pollbench.user_data.readers.toplines.columns import find_roles
-from pollbench.user_data.readers.toplines.fieldwork import ElectionOf
-from pollbench.user_data.readers.toplines.polls import (
+from pollbench.user_data.tables.previous import PreviousLayout, read_previous
+from pollbench.user_data.tables.recodes import Recodes
+from pollbench.user_data.tables.results import RESULT_COLUMNS, read_results
+from pollbench.user_data.tables.toplines.columns import find_roles
+from pollbench.user_data.tables.toplines.fieldwork import ElectionOf
+from pollbench.user_data.tables.toplines.polls import (
     TOPLINES_HEADER,
     Toplines,
     read_toplines,

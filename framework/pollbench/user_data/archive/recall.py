@@ -14,7 +14,7 @@ from pollbench.core.table import Variable
 from pollbench.core.task import Task
 from pollbench.user_data.archive.files import ArchiveFiles
 from pollbench.user_data.last_result import with_past_vote
-from pollbench.user_data.readers.previous import comparable_votes
+from pollbench.user_data.tables.previous import comparable_votes
 
 
 def parties_in(polls: Sequence[Poll]) -> tuple[str, ...]:

@@ -5,8 +5,8 @@ from datetime import date, datetime
 import pytest
 
 from pollbench import InputError
-from pollbench.user_data.readers.dates import dates, day, period, periods
-from pollbench.user_data.readers.reading import read
+from pollbench.user_data.files.dates import dates, day, period, periods
+from pollbench.user_data.files.reading import read
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ import pyreadstat
 import pytest
 
 import pollbench as pb
-from pollbench.user_data.readers.filters import level_named, rows_meeting
-from pollbench.user_data.readers.reading import read
-from pollbench.user_data.readers.recodes import Recodes
+from pollbench.user_data.files.reading import read
+from pollbench.user_data.tables.filters import level_named, rows_meeting
+from pollbench.user_data.tables.recodes import Recodes
 from support_adjust import margins
 
 CASES = Path(__file__).parents[3] / "cases"

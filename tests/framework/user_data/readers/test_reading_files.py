@@ -10,11 +10,11 @@ import pytest
 import rdata
 
 from pollbench import InputError
-from pollbench.user_data.readers import limits
-from pollbench.user_data.readers.dates import dates
-from pollbench.user_data.readers.footers import require_no_footer
-from pollbench.user_data.readers.reading import read
-from pollbench.user_data.readers.spelling import key
+from pollbench.user_data.files import limits
+from pollbench.user_data.files.dates import dates
+from pollbench.user_data.files.reading import read
+from pollbench.user_data.spelling import key
+from pollbench.user_data.tables.footers import require_no_footer
 
 CLEAN = "place,n,share,date\nOrléans,1024,0.45,2020-11-03\nNone,980,0.5,2020-11-23\n"
 FRAME = pd.DataFrame(

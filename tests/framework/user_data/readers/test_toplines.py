@@ -9,9 +9,9 @@ import pytest
 
 import pollbench as pb
 from pollbench.user_data.archive.benchmark import load_archive
-from pollbench.user_data.readers.limits import LIMITS
-from pollbench.user_data.readers.reading import read
-from pollbench.user_data.readers.toplines.polls import read_toplines
+from pollbench.user_data.files.limits import LIMITS
+from pollbench.user_data.files.reading import read
+from pollbench.user_data.tables.toplines.polls import read_toplines
 from support import cli
 
 CASES = Path(__file__).parents[3] / "cases" / "toplines"

@@ -3,9 +3,9 @@
 import pandas as pd
 import pytest
 
-from pollbench.user_data.readers.populations.targets import PopulationLayout, read_population
-from pollbench.user_data.readers.reading import read
-from pollbench.user_data.readers.recodes import Recodes
+from pollbench.user_data.files.reading import read
+from pollbench.user_data.tables.populations.targets import PopulationLayout, read_population
+from pollbench.user_data.tables.recodes import Recodes
 from support import people
 from support_adjust import AGE, CELLS, margins, raked, refused, share
 

@@ -1,0 +1,102 @@
+"""Which rows of a table are its title, its header and its data."""
+
+import re
+from collections.abc import Sequence
+from statistics import multimode
+
+import numpy as np
+import pandas as pd
+
+from pollbench.core.errors import InputError
+from pollbench.user_data.files.limits import require_size
+from pollbench.user_data.files.sheet import Sheet
+from pollbench.user_data.spelling import heading, is_number, key, label
+
+# The dialect and the header are found in this many rows.
+TOP_ROWS = 100
+_TITLE_ROWS = 10
+_QUALTRICS = re.compile(r"""\{\W*ImportId\W""")
+_SURVEY_MONKEY = ("response", "open-ended response")
+# Among fewer rows than this, a respondent may well share no answer with any other.
+_MANY_ROWS = 20
+
+
+def sheet_from_frame(name: str, frame: pd.DataFrame) -> Sheet:
+    """A table whose columns already have their names."""
+    require_size(*frame.shape, name)
+    named = [level for level in frame.index.names if level is not None and level not in frame]
+    cells = frame.reset_index(named) if named else frame
+    cells = cells.set_axis(range(1, len(cells) + 1)).set_axis(list(map(str, cells.columns)), axis=1)
+    cells = cells[cells.notna().any(axis=1)]
+    return Sheet(name, cells.iloc[_more_header_rows(name, list(cells.columns), cells) :])
+
+
+def below_header(name: str, grid: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
+    """The data rows of a raw grid, under their column names.
+
+    The header is the first row that has one of the names in `header`, or else the first that is as
+    wide as most rows. Anything above it is a title.
+    """
+    grid.index += 1
+    filled = grid.apply(lambda column: column.astype(str).str.strip().fillna("") != "")
+    widths = filled.sum(axis=1)
+    if not widths.any():
+        raise InputError(f"{name} is empty")
+    rows = filled.index[widths >= min(2, widths.max())][:TOP_ROWS]
+    top = filled.loc[rows].to_numpy()
+    ends = top.shape[1] - top[:, ::-1].argmax(axis=1)
+    usual = max(multimode(ends))
+    is_wide = (ends >= usual) & (2 * top.sum(axis=1) > np.median(top.sum(axis=1)))
+    named = np.zeros(len(rows), bool)
+    headings = grid.loc[rows[:_TITLE_ROWS]].map(heading)
+    named[:_TITLE_ROWS] = headings.isin(list(map(heading, header))).any(axis=1)
+    row = rows[max(range(len(rows)), key=lambda i: (named[i], is_wide[i]))]
+    names = list(map(label, grid.loc[row]))
+    below = filled[(filled.index > row) & filled.any(axis=1)]
+    if more := _more_header_rows(name, names, grid.loc[below.index[:TOP_ROWS]]):
+        # SurveyMonkey names a question's further columns only in the second row.
+        second = grid.loc[below.index[0]]
+        names = [first or label(other) for first, other in zip(names, second, strict=True)]
+        below = below.iloc[more:]
+    end = max((i for i, text in enumerate(names, 1) if text), default=0)
+    if (beyond := below.iloc[:, end:].any(axis=1)).any():
+        raise InputError(
+            f"{name}: row {beyond.idxmax()} has more cells than the header in row {row} has names. "
+            "Name every column, and put quotes around a value that holds the separator"
+        )
+    cells: pd.DataFrame = grid.loc[below.index].iloc[:, :end]
+    return cells.set_axis(names[:end], axis=1)
+
+
+def _more_header_rows(name: str, names: Sequence[str], cells: pd.DataFrame) -> int:
+    """How many extra header rows a survey tool wrote, such as the questions' wording."""
+    for count, row in enumerate(cells.head(2).to_numpy(), 1):
+        if any(isinstance(cell, str) and _QUALTRICS.match(cell) for cell in row):
+            return count
+    if len(cells) < 2:
+        return 0
+    top = cells.head(TOP_ROWS).to_numpy()
+    first = {i: cell for i, cell in enumerate(top[0]) if label(cell)}
+
+    def is_wording(i: int) -> bool:
+        """Whether the column starts with words that none of the next rows has."""
+        words = isinstance(first[i], str) and not is_number(first[i])
+        return words and key(first[i]) not in map(key, top[1:, i])
+
+    marks = [i for i, cell in first.items() if key(cell) in _SURVEY_MONKEY]
+    no_id = heading(names[0]) == "respondentid" and 0 not in first
+    if (no_id or len(marks) > 1) and marks and all(map(is_wording, marks)):
+        return 1
+    if 2 * len(first) <= max(2, sum(map(bool, names))) or not all(map(is_wording, first)):
+        return 0
+    # Qualtrics repeats the names of its own columns, such as Start Date and Progress.
+    if sum(heading(cell) == heading(names[i]) for i, cell in first.items()) > 1:
+        return 1
+    if len(top) > _MANY_ROWS or any(key(cell).endswith("?") for cell in first.values()):
+        i = max(first, key=lambda i: len(first[i]))
+        raise InputError(
+            f"{name}: row {cells.index[0]} looks like a second header, as no cell of it is like "
+            f"those below: column {names[i]!r} has {label(first[i])[:60]!r}. If it is one, delete "
+            "it. If it is not, move it to the end"
+        )
+    return 0

@@ -1,0 +1,88 @@
+"""Files whose columns hold codes, with value labels and user-missing codes."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pollbench.user_data.files.limits import require_size
+from pollbench.user_data.files.sheet import Sheet
+from pollbench.user_data.spelling import NA_MARKS, key, label, with_code
+
+CodeRange = tuple[Any, Any]
+# The tagged missing values of Stata, which haven also has.
+TAGGED_MISSING = (".a", ".z")
+
+
+def read_spss(path: Path) -> Sheet:
+    from pyreadstat import read_sav
+
+    cells, about = _load(read_sav, path, user_missing=True)
+    missing = {
+        name: [(span["lo"], span["hi"]) for span in spans]
+        for name, spans in about.missing_ranges.items()
+    }
+    sheet = Sheet(str(path), cells, wording=about.column_names_to_labels)
+    return with_labels(sheet, about.variable_value_labels, missing)
+
+
+def read_stata(path: Path) -> Sheet:
+    from pyreadstat import read_dta
+
+    cells, about = _load(read_dta, path)
+    labels, missing = dict(about.variable_value_labels), {}
+    wording = about.column_names_to_labels
+    # With `user_missing`, pyreadstat leaves arbitrary numbers for a plain missing value that
+    # follows a tagged one. So only the tags, .a to .z, are taken from that reading.
+    if gaps := list(cells.columns[cells.isna().any()]):
+        tagged, about = _load(read_dta, path, user_missing=True, usecols=gaps)
+        for name, letters in about.missing_user_values.items():
+            tags = tagged[name].map({letter: f".{letter}" for letter in letters})
+            cells[name] = cells[name].astype(object).mask(tags.notna(), tags)
+            missing[name] = [TAGGED_MISSING]
+    for name, given in labels.items():
+        labels[name] = {f".{c}" if isinstance(c, str) else c: text for c, text in given.items()}
+    return with_labels(Sheet(str(path), cells, wording=wording), labels, missing)
+
+
+def with_labels(
+    sheet: Sheet, labels: Mapping[str, Mapping[Any, str]], missing: Mapping[str, list[CodeRange]]
+) -> Sheet:
+    """The sheet with each column's value labels, and the spans of its user-missing codes."""
+    used = {name: list(sheet.cells[name].dropna().unique()) for name in {*labels, *missing}}
+    return replace(
+        sheet,
+        value_labels={name: _distinct(given, used[name]) for name, given in labels.items()},
+        user_missing={
+            name: {code for code in used[name] if any(_within(code, *span) for span in spans)}
+            for name, spans in missing.items()
+        },
+    )
+
+
+def _distinct(given: Mapping[Any, str], used: Sequence[Any]) -> dict[Any, str]:
+    """The value labels, with the code added to any that would merge two codes into one level."""
+    # Stata shows a blank label as a point.
+    labels = {code: label(text) for code, text in given.items() if label(text) not in ("", ".")}
+    levels = {code: key(labels.get(code, code)) for code in used}
+    holders = Counter(level for level in levels.values() if level not in NA_MARKS)
+    for code, text in labels.items():
+        itself = 1 if code in levels else 0
+        if holders[key(text)] > itself:
+            labels[code] = with_code(text, code)
+    return labels
+
+
+def _within(code: Any, low: Any, high: Any) -> bool:
+    return isinstance(code, str) == isinstance(low, str) and bool(low <= code <= high)
+
+
+def _load(read: Any, path: Path, **options: object) -> tuple[pd.DataFrame, Any]:
+    about = read(path, metadataonly=True)[1]
+    require_size(about.number_rows or 0, about.number_columns, str(path))
+    cells, about = read(path, **options)
+    cells.index += 1
+    return cells, about

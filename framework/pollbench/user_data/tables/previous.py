@@ -1,0 +1,199 @@
+"""A table of earlier results, as a task's history."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from pollbench.core.election import Election
+from pollbench.core.errors import InputError
+from pollbench.core.poll import NOT_VOTING
+from pollbench.user_data.files.sheet import Sheet, listing
+from pollbench.user_data.spelling import key
+from pollbench.user_data.tables.past_vote import could_be_party
+from pollbench.user_data.tables.places import require_areas, spelt_as
+from pollbench.user_data.tables.populations.targets import WHOLE_AREA
+from pollbench.user_data.tables.populations.totals import like_total
+from pollbench.user_data.tables.recodes import Recodes
+from pollbench.user_data.tables.results import read_results
+
+# If parties that are no longer options won more than this, the result says little of the options.
+_MOST_GONE = 0.25
+# Amounts that add up to more than this are votes, and not percents.
+_MOST_PERCENT = 150
+_LARGE = 0.1
+# The search for subtotals is quadratic in the rows.
+_MOST_SEARCHED = 4000
+
+
+@dataclass(frozen=True)
+class Previous:
+    """Earlier elections, oldest first, and what the last says of the areas."""
+
+    history: Sequence[Election]
+    sizes: Mapping[str, float]
+    seats: Mapping[str, float]
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PreviousLayout:
+    """What is wanted of a table of results: its elections `before` a day, in some `areas`.
+
+    Of the `columns` that could be parties', those are that are `options` now or are `recalled`.
+    `area` is the poll's name for its column of areas, and `sizes` are the population's. A lone area
+    is the `nation`, or the sum of those in `summed`, unless it has a row of its own.
+    """
+
+    columns: Mapping[str, Sequence[str]]
+    options: Sequence[str]
+    recalled: Collection[str]
+    areas: Sequence[str]
+    sizes: Mapping[str, float]
+    before: date
+    area: str | None = None
+    nation: str = WHOLE_AREA
+    summed: Sequence[str] = ()
+
+
+def read_previous(sheet: Sheet, layout: PreviousLayout, recodes: Recodes) -> Previous:
+    """The results in the layout's areas, or in the whole if there is only one."""
+    (parties, notes), areas, sizes = _parties(sheet, layout), layout.areas, layout.sizes
+    table, votes = read_results(sheet, parties, recodes, sheet.find("area", layout.area or "area"))
+    if sheet.find("election", "date"):
+        if not (earlier := table["election"] < layout.before).any():
+            raise InputError(f"{sheet.name} has no election before {layout.before}")
+        table = table[earlier]
+        if not earlier.all():
+            notes.append(f"{sheet.name}: elections from {layout.before} on are not used")
+    wanted = layout.summed or areas
+    table = table.assign(area=spelt_as(table["area"], wanted))
+    last = table[table["election"] == table["election"].max()].set_index("area")
+    if areas[1:] or (len(last) > 1 and wanted[0] != layout.nation):
+        require_areas(sheet.name, last.index, wanted)
+        table = table[table["area"].isin(wanted)]
+        others = [a for a in last.index if a not in (*wanted, layout.nation) and not like_total(a)]
+        if others and areas[1:]:
+            notes.append(f"{sheet.name}: not used: {listing('area', others)}")
+        sizes = sizes or _amounts(last, "size", areas)
+    elif len(last) > 1 and not any(area == areas[0] or like_total(area) for area in last.index):
+        notes.append(f"{sheet.name}: added up: {listing('area', last.index)}")
+    if empty := [
+        f"{party} ({n:,})" for party, n in votes.loc[table.index].isna().sum().items() if n
+    ]:
+        notes.append(f"{sheet.name}: empty cells are taken as no candidate: {', '.join(empty)}")
+    history = []
+    for held, rows in table.groupby("election"):
+        counts = comparable_votes(sheet.name, rows, votes.loc[rows.index], areas, sizes)
+        if areas[1:] and sizes:
+            counts.loc[layout.nation] = counts.sum()
+        history.append(_election(cast(date, held), counts, layout))
+    _require_recallers(sheet.name, counts, layout)
+    notes += _on_options(sheet.name, history[-1], parties, layout.options)
+    return Previous(history, sizes, _amounts(last, "seats", areas), notes)
+
+
+def _parties(sheet: Sheet, layout: PreviousLayout) -> tuple[dict[str, Sequence[str]], list[str]]:
+    """The parties' columns, and a note on the rest."""
+    columns, known = layout.columns, set(map(key, [*layout.options, *layout.recalled]))
+    parties = {party: columns[party] for party in columns if key(party) in known}
+    if len(parties.keys() - {NOT_VOTING}) < 2:
+        options = listing("option", layout.options)
+        raise InputError(f"{sheet.name} needs a column for each of two or more of the {options}")
+    unused = [column for party in columns if party not in parties for column in columns[party]]
+    rest = next((party for party in layout.recalled if key(party) in ("other", "others")), None)
+    small = [c for c in unused if could_be_party(c) and sheet.numbers(c, strict=False).any()]
+    if rest and small:
+        raise InputError(
+            f"{sheet.name}: nobody recalls the {listing('column', map(repr, small))}, whose voters "
+            f"may be among those who recall {rest!r}. In the recodes of past vote, either merge "
+            f"them into {rest!r} or list them as missing"
+        )
+    note = f"{sheet.name}: not used, as no option or recalled vote has that name"
+    return parties, [f"{note}: {listing('column', map(repr, unused))}"] if unused else []
+
+
+def _require_recallers(name: str, votes: pd.DataFrame, layout: PreviousLayout) -> None:
+    """Refuse a large party that nobody recalls: its voters must have been taken for non-voters."""
+    shares = votes.sum() / votes.sum().sum()
+    for party, share in shares.items():
+        if NOT_VOTING in layout.recalled and party not in layout.recalled and share > _LARGE:
+            raise InputError(
+                f"{name}: {party!r} won {share:.0%} of the vote, but no past vote has that name. "
+                "Give it to its voters' answer, by merge in the recodes of past vote"
+            )
+
+
+def _on_options(
+    name: str, last: Election, parties: Collection[str], options: Sequence[str]
+) -> Iterator[str]:
+    if not last.result:
+        gone = [p for p in parties if key(p) not in map(key, [*options, NOT_VOTING])]
+        yield (
+            f"{name} serves past vote alone, since much of the vote was in "
+            f"{listing('column', map(repr, gone))}, and no option has that name. To use it as the "
+            "last result too, give each party one name in both questions, by merge in the recodes"
+        )
+    elif new := [option for option in options if key(option) not in map(key, parties)]:
+        yield f"{name} has no column for the {listing('option', new)}: taken as new"
+
+
+def _amounts(rows: pd.DataFrame, column: str, areas: Sequence[str]) -> dict[str, float]:
+    return {a: float(rows[column][a]) for a in areas} if column in rows and areas[1:] else {}
+
+
+def comparable_votes(
+    name: str,
+    rows: pd.DataFrame,
+    votes: pd.DataFrame,
+    areas: Sequence[str],
+    sizes: Mapping[str, float],
+) -> pd.DataFrame:
+    """One election's votes in each of the areas, on a scale on which the areas can be added up."""
+    votes = votes.fillna(0).set_axis(rows["area"])
+    totals = votes.sum(axis=1)
+    amounts = rows.set_index("area").get("size", pd.Series(sizes, dtype=float))
+    if not (counted := bool(totals.max() > _MOST_PERCENT)):
+        votes = votes.mul(amounts.reindex(votes.index).fillna(1) / totals, axis=0)
+    if areas[1:] or areas[0] in votes.index:
+        return votes[votes.index.isin(areas)].copy()
+    if whole := [area for area in votes.index if like_total(area)]:
+        votes = votes.loc[[totals[whole].idxmax()]]
+    if len(votes) > 1 and not (counted or "size" in rows):
+        raise InputError(
+            f"{name} has shares in several areas, which cannot be added up. Give votes, a column "
+            "'size', or the whole's row alone"
+        )
+    if counted and len(votes) <= _MOST_SEARCHED:
+        _require_no_subtotal(name, votes)
+    return votes.sum().to_frame(areas[0]).T
+
+
+def _require_no_subtotal(name: str, votes: pd.DataFrame) -> None:
+    """Refuse a row that is the sum of a run of others, unless they are all the others."""
+    running = np.vstack([np.zeros(votes.shape[1]), votes.cumsum()])
+    totals = running.sum(axis=1)
+    for place, (area, row) in enumerate(zip(votes.index, votes.to_numpy(), strict=True)):
+        ends = np.searchsorted(totals, totals + row.sum() - 0.5).clip(max=len(votes))
+        starts = np.flatnonzero((np.abs(running[ends] - running - row) < 0.5).all(axis=1))
+        for start, end in zip(starts, ends[starts], strict=True):
+            if 1 < end - start < len(votes) - 1 and not start <= place < end:
+                parts = listing("area", votes.index[start:end])
+                raise InputError(f"{name}: {area!r} is the sum of the {parts}. Remove its row")
+
+
+def _election(day: date, votes: pd.DataFrame, layout: PreviousLayout) -> Election:
+    """An election from each area's `votes` by party. Its electorate has the recalled parties."""
+    recalled, spelt = layout.recalled, {key(option): option for option in layout.options}
+    electorate = cast(Any, votes[[party for party in votes if party in recalled]].to_dict("index"))
+    votes = votes.drop(columns=NOT_VOTING, errors="ignore")
+    standing = [party for party in votes if key(party) in spelt]
+    result = {}
+    if standing[1:] and votes[standing].sum().sum() >= (1 - _MOST_GONE) * votes.sum().sum():
+        shares = votes.div(votes.sum(axis=1), axis=0)
+        result = dict(zip(shares.index, shares.to_numpy().tolist(), strict=True))
+    parties = [spelt.get(key(party), str(party)) for party in votes]
+    return Election(day, result, electorate=electorate if recalled else {}, parties=parties)

@@ -1,0 +1,232 @@
+"""The changes to categories that a user asks for. No other change is ever made."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import pairwise
+from numbers import Real
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator, model_validator
+
+from pollbench.core.errors import InputError, unknown
+from pollbench.user_data.files.sheet import Sheet, each
+from pollbench.user_data.settings.model import Settings, read_toml, validated
+from pollbench.user_data.spelling import heading, key, label
+
+
+def _values(given: object) -> tuple[object, ...]:
+    values = tuple(given) if pd.api.types.is_list_like(given) else (given,)  # type: ignore[arg-type]
+    if isinstance(given, Mapping) or not all(isinstance(v, str | Real) for v in values):
+        raise ValueError('list labels or numbers, as in ["Refused", 99]')
+    return values
+
+
+# Numbers stay numbers, since one may be a code where the same text is another code's label.
+Values = Annotated[tuple[Any, ...], BeforeValidator(_values)]
+
+
+class Recode(Settings):
+    """One variable's recodes, for the poll and the population alike.
+
+    `column` is the poll's name for it. Of several `columns`, each row takes the first that has an
+    answer. `bands` are the lowest number of each band. `merge` lists the levels that each new one
+    holds. `numeric` keeps numbers as numbers. `range` is the lowest and highest number, between
+    which a labelled code is read as its number.
+    """
+
+    column: str | None = None
+    columns: tuple[str, ...] = ()
+    missing: Values = ()
+    bands: tuple[int, ...] = ()
+    merge: Mapping[str, Values] = {}
+    numeric: bool = False
+    range: tuple[float, float] | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if any(low >= high for low, high in pairwise(self.bands)):
+            raise ValueError("bands must rise, as in [18, 30, 45, 65]")
+        if self.column and self.columns:
+            raise ValueError("give column or columns, not both")
+        if self.numeric and (self.bands or self.merge):
+            raise ValueError("a numeric variable takes neither bands nor merge")
+        if self.range and not (self.range[0] < self.range[1] and (self.bands or self.numeric)):
+            raise ValueError("range must rise, as in [0, 10], and goes with bands or numeric")
+        keys = list(map(key, self.mentioned))
+        if twice := [old for old in self.mentioned if keys.count(key(old)) > 1]:
+            raise ValueError(f"{label(twice[0])!r} is listed twice")
+        return self
+
+    @property
+    def merged(self) -> list[object]:
+        return [old for olds in self.merge.values() for old in olds]
+
+    @property
+    def mentioned(self) -> list[object]:
+        return [*self.missing, *self.merged]
+
+
+class Recodes:
+    """Each variable's `Recode`. It remembers the levels it meets, to catch a misspelt recode."""
+
+    def __init__(
+        self, given: str | Path | Mapping[str, Any] | None, where: str = "recodes"
+    ) -> None:
+        if isinstance(given, str | Path):
+            given, where = read_toml(Path(given)), str(given)
+        self._where = where
+        self._given = validated(dict[str, Recode], given or {}, where)
+        names = list(map(heading, self._given))
+        if twice := [name for name in self._given if names.count(heading(name)) > 1]:
+            raise InputError(f"{where}: {twice[0]!r} and {twice[1]!r} are one variable")
+        self._met: dict[str, dict[str, str]] = {}
+
+    def of(self, variable: str) -> Recode:
+        found = (rule for name, rule in self._given.items() if heading(name) == heading(variable))
+        return next(found, Recode())
+
+    def joined(self, sheet: Sheet) -> Sheet:
+        """A poll's sheet, with a column for each variable that is spread over several."""
+        for name, recode in self._given.items():
+            if recode.columns:
+                parts = [sheet.column(column) for column in recode.columns]
+                for part in parts:
+                    # For the levels that it meets, which the joined column may lack.
+                    self.levels(name, sheet, part)
+                    sheet = self.with_missing(name, sheet, part)
+                sheet = _first_answers(sheet, sheet.find(name) or name, parts)
+        return sheet
+
+    def named(self, variable: str) -> bool:
+        """Whether a variable has recodes."""
+        return self.of(variable) != Recode()
+
+    def levels(self, variable: str, sheet: Sheet, column: str) -> "pd.Series[str]":
+        """A column's labels after the recodes, which may name a label by its code."""
+        recode = self.of(variable)
+        sheet = sheet.as_answers(column, recode.merged)
+        labels, new = sheet.labels(column), self._changes(variable, sheet, column)
+        met = self._met.setdefault(heading(variable), {})
+        if recode.mentioned:
+            met |= {code: code for code in sheet.codes(column)} | sheet.all_levels(column)
+            named = (old for old in recode.mentioned if sheet.keys_named(column, old) & met.keys())
+            met |= {key(old): label(old) for old in named}
+        if recode.bands:
+            numbers = sheet.face_values(column, strict=False).mask(each(key, labels).isin(new))
+            self._require_numbers(variable, sheet, column, numbers)
+            names = np.array(_band_names(recode.bands), dtype=object)
+            banded = pd.Series(names[np.searchsorted(recode.bands, numbers, "right")], labels.index)
+            labels = labels.where(numbers.isna(), banded)
+            met |= {key(name): name for name in names}
+        return each(lambda level: new.get(key(level), level), labels) if new else labels
+
+    def numbers(self, variable: str, sheet: Sheet, column: str) -> pd.Series:
+        """A numeric variable, with NaN for the values listed as missing."""
+        kept = sheet.take(self.levels(variable, sheet, column) != "")
+        numbers = kept.face_values(column)
+        self._require_numbers(variable, kept, column, numbers)
+        return numbers.reindex(sheet.cells.index)
+
+    def variable_in(self, column: str) -> str:
+        """The variable whose recodes apply to a column."""
+        names = (n for n, r in self._given.items() if heading(r.column or "") == heading(column))
+        return next(names, column)
+
+    def new_levels(self, variable: str) -> dict[str, str]:
+        """The levels that a variable's merges and bands make, by their keys."""
+        recode = self.of(variable)
+        names = [*recode.merge, *(_band_names(recode.bands) if recode.bands else ())]
+        return {key(name): name for name in names if key(name) not in map(key, recode.missing)}
+
+    def with_missing(self, variable: str, sheet: Sheet, column: str) -> Sheet:
+        """The sheet in which the values that are listed as `missing` are user-missing codes."""
+        missing = self.of(variable).missing
+        gone = {level for old in missing for level in sheet.keys_named(column, old)}
+        if not gone:
+            return sheet
+        codes = sheet.cells[column][each(key, sheet.shown(column)).isin(gone)].unique()
+        codes = {*sheet.user_missing.get(column, ()), *codes}
+        return replace(sheet, user_missing={**sheet.user_missing, column: codes})
+
+    def _changes(self, variable: str, sheet: Sheet, column: str) -> dict[str, str]:
+        """What each level becomes, by its key. One that is missing becomes empty."""
+        recode = self.of(variable)
+        changes: dict[str, str] = {}
+        for new, olds in [("", recode.missing), *recode.merge.items()]:
+            for old in olds:
+                for level in sheet.keys_named(column, old):
+                    if changes.setdefault(level, label(new)) != label(new):
+                        raise InputError(
+                            f"{self._where}: {variable}: {label(old)!r} is listed twice, by its "
+                            f"code and by its label in {sheet.name}"
+                        )
+        return changes
+
+    def _require_numbers(
+        self, variable: str, sheet: Sheet, column: str, numbers: pd.Series
+    ) -> None:
+        """Refuse a code that may stand for something else than its number, as 99 for Refused."""
+        if span := self.of(variable).range:
+            doubtful = numbers.notna() & ~numbers.between(*span)
+            cause, other = f"outside the range {span[0]:g} to {span[1]:g}", ""
+        else:
+            doubtful = numbers.notna() & sheet.worded(column)
+            cause = "a code with a label, so it may not be a number"
+            other = ". If the codes are the numbers themselves: range = [LOWEST, HIGHEST]"
+        if doubtful.any():
+            code = numbers[doubtful].iloc[0]
+            level = json.dumps(label(sheet.shown(column)[doubtful].iloc[0]), ensure_ascii=False)
+            raise sheet.error(
+                column,
+                numbers == code,
+                f"and {label(code)} is {cause}. If it is no answer, add to the recodes: "
+                f"[{variable}] missing = [{level}]{other}",
+            )
+
+    def require_used(self, variables: Iterable[str]) -> None:
+        """Refuse a recode of a variable or a level that nothing has."""
+        known = {heading(name): name for name in variables}
+        for name, recode in self._given.items():
+            if heading(name) not in known:
+                raise InputError(f"{self._where}: {unknown('variable', name, known.values())}")
+            met = self._met.get(heading(name), {})
+            unmet = [old for old in recode.mentioned if key(old) not in met]
+            if met and unmet:
+                error = unknown("level", label(unmet[0]), filter(None, met.values()))
+                raise InputError(f"{self._where}: {name}: {error}")
+
+
+def _first_answers(sheet: Sheet, name: str, parts: list[str]) -> Sheet:
+    """The sheet with a column of each row's first answer, in the codes of the first part."""
+    first = parts[0]
+    cells, blank = sheet.cells[first].astype(object), sheet.blank(first)
+    labels, missing = dict(sheet.value_labels.get(first, {})), sheet.user_missing.get(first, ())
+    for part in parts[1:]:
+        theirs, codes = sheet.value_labels.get(part, {}), {key(n): c for c, n in labels.items()}
+        filled, new = blank & ~sheet.blank(part), {}
+        for code in sheet.cells[part][filled].unique():
+            # The same code may stand for another answer here, so the label decides.
+            text = theirs.get(code)
+            if text and key(text) not in codes:
+                codes[key(text)] = text if code in labels or code in missing else code
+                labels[codes[key(text)]] = text
+            new[code] = codes[key(text)] if text else code
+        cells, blank = cells.mask(filled, sheet.cells[part].map(new)), blank & ~filled
+    return replace(
+        sheet,
+        cells=pd.concat(
+            [sheet.cells.drop(columns=name, errors="ignore"), cells.rename(name)], axis=1
+        ),
+        value_labels={**sheet.value_labels, name: labels},
+        user_missing={**sheet.user_missing, name: missing},
+        wording={**sheet.wording, name: sheet.wording.get(first)},
+    )
+
+
+def _band_names(starts: tuple[int, ...]) -> list[str]:
+    closed = (f"{a}-{b - 1}" if b - a > 1 else str(a) for a, b in pairwise(starts))
+    return [f"under {starts[0]}", *closed, f"{starts[-1]}+"]

@@ -1,0 +1,175 @@
+"""Who polled whom, where and when, and which rows repeat another."""
+
+import re
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Self
+
+import pandas as pd
+
+from pollbench.core.errors import InputError
+from pollbench.core.shell import quoted
+from pollbench.user_data.files.dates import FOOTNOTE, periods
+from pollbench.user_data.files.limits import require_within
+from pollbench.user_data.files.sheet import Sheet, each, list_rows
+from pollbench.user_data.spelling import heading, key, label
+from pollbench.user_data.tables.toplines.columns import find_roles, race_columns, strip_marks
+
+# From a poll's area and last day, a key for the election that it is about.
+ElectionOf = Callable[[str, date], Hashable]
+# The bases that a poll may report on, best first: likely voters down to all adults.
+_BASES = (r"lvs?\d*|likely", r"rvs?\d*|registered", "v|voters?", "a|adults?|all")
+_BASE_AFTER_SIZE = re.compile(rf"(?<=\d)\s*\(?(?:{'|'.join(_BASES)})(?: \w+)?\)?\s*$", re.I)
+_MOST_DAYS = 300
+# Rows of one poll's id that end within this many days are versions, and not waves of a tracker.
+_SAME_POLL_DAYS = 3
+
+
+@dataclass(frozen=True)
+class DatedRows:
+    """A sheet of toplines, the column of each role, and each row's `start` and `end`."""
+
+    sheet: Sheet
+    roles: dict[str, str]
+    days: pd.DataFrame
+    notes: list[str]
+
+    def take(self, rows: "pd.Series[bool]") -> Self:
+        return replace(self, sheet=self.sheet.take(rows), days=self.days[rows])
+
+    def labels(self, role: str) -> "pd.Series[str]":
+        """A role's labels, which are empty where they are missing or it has no column."""
+        if column := self.roles.get(role):
+            return self.sheet.labels(column).mask(self.sheet.blank(column), "")
+        return pd.Series("", self.days.index, dtype=object)
+
+
+def read_dated_rows(sheet: Sheet, columns: Mapping[str, str]) -> DatedRows:
+    """Find the roles, given those that `columns` names, and read the field dates."""
+    roles = find_roles(sheet, columns)
+    if "answer" not in roles:
+        require_within("polls", len(sheet.cells), sheet.name)
+    footnoted = [roles[role] for role in ("n", "pollster", "answer") if role in roles]
+    sheet = strip_marks(sheet, FOOTNOTE, *footnoted)
+    end, start = roles["date"], roles.get("start", roles["date"])
+    for column in (end, start):
+        skip = _to_skip(column, "'1900-01-01'")
+        sheet.require(column, ~sheet.blank(column), f"where a date is needed. {skip}")
+    ends, starts = periods(sheet, end, start)
+    days = ends.assign(start=starts["start"])
+    notes = []
+    if (ahead := days["end"] > date.today()).any():
+        last, rows = max(days["end"]), list_rows(ahead)
+        notes.append(f"{sheet.name}: column {end!r} is in the future, up to {last}: {rows}")
+    return DatedRows(sheet, roles, days, notes)
+
+
+def read_fieldwork(rows: DatedRows, area: str, election_of: ElectionOf) -> pd.DataFrame:
+    """Each row's `start`, `end`, `area`, `n`, `pollster`, `poll` and `question`, and three codes.
+
+    Rows of one `race` are averaged together, and those of one `series` are by one pollster in one
+    race. `base` is lowest for likely voters.
+    """
+    sheet, size = rows.sheet, rows.roles["n"]
+    found = rows.days.assign(**{r: rows.labels(r) for r in ("pollster", "poll", "question")})
+    if start := rows.roles.get("start"):
+        sheet.require(start, found["start"] <= found["end"], "which is after the poll's end")
+    lengths = _ordinals(found["end"]) - _ordinals(found["start"])
+    problem = f"so the fieldwork would last over {_MOST_DAYS} days. Is a year mistyped?"
+    sheet.require(start or rows.roles["date"], lengths <= _MOST_DAYS, problem)
+    found["area"] = _areas(rows, area)
+    require_within("areas", found["area"].nunique(), sheet.name)
+    elections = pd.Series(list(map(election_of, found["area"], found["end"])), found.index)
+    found["race"] = found.groupby(["area", elections], dropna=False, sort=False).ngroup()
+    _require_one_race(rows, found["race"])
+    bare = strip_marks(sheet, _BASE_AFTER_SIZE, size)
+    found["n"] = bare.numbers(size, whole=True)
+    suffixes = each(lambda cell: re.sub(r".*\d\W*", "", label(cell)), sheet.cells[size])
+    worded = any(map(str.isalpha, suffixes[found["n"].notna()]))  # A filter cannot read those.
+    skip = "" if worded else f". {_to_skip(size, '0')}"
+    sheet.require(size, found["n"] >= 1, f"where a sample size is needed{skip}")
+    bases = rows.labels("base")
+    found["base"] = each(_base_rank, bases.where(bases != "", suffixes)).astype(int)
+    return found.assign(series=_series(found))
+
+
+def _ordinals(days: pd.Series) -> pd.Series:
+    return each(lambda day: day.toordinal() if day else None, days).astype(int)
+
+
+def _series(rows: pd.DataFrame) -> pd.Series:
+    """A code for each pollster in each race.
+
+    Rows that name no pollster share a code only if they have one poll id, or are one poll's bases.
+    """
+    unnamed, places = rows["pollster"] == "", rows.index.to_series()
+    days = [rows[name] for name in ("race", "pollster", "poll", "start", "end")]
+    # Two sizes for one base are two polls.
+    sizes = rows.groupby([*days, "base"])["n"].transform("nunique")
+    versions = sizes.groupby(days).transform("max") == 1
+    bases = rows.groupby(days)["base"].transform("nunique") > 1
+    alone = places.mask(versions & bases, places.groupby(days).transform("min"))
+    links = [rows["poll"].where(unnamed, ""), alone.where(unnamed & (rows["poll"] == ""), 0)]
+    return rows.groupby(["race", "pollster", *links], sort=False).ngroup()
+
+
+def _areas(rows: DatedRows, default: str) -> pd.Series:
+    if (column := rows.roles.get("area")) is None:
+        return pd.Series(default, rows.days.index, dtype=object)
+    if heading(column) == "state":
+        # FiveThirtyEight leaves it empty for the nation.
+        return rows.labels("area").replace("", default)
+    areas = rows.sheet.labels(column)
+    rows.sheet.require(column, areas != "", "where an area is needed")
+    return areas
+
+
+def _require_one_race(rows: DatedRows, races: pd.Series) -> None:
+    """Refuse polls of different places or races that would be averaged as one."""
+    sheet = rows.sheet
+    for column in (name for name in race_columns(sheet) if name != rows.roles.get("question")):
+        values = sheet.labels(column).mask(sheet.blank(column), "")
+        first = values.groupby(races).transform("first")
+        if len(odd := values.index[values != first]):
+            raise InputError(
+                f"{sheet.name}: column {column!r} has both {first[odd[0]]!r} and "
+                f"{values[odd[0]]!r} (row {odd[0]}) among polls that would be averaged as one. "
+                "Choose one with --where, or name a column that tells the places or races apart "
+                "with --column area=NAME"
+            )
+
+
+def _base_rank(base: str) -> int:
+    words = key(base)
+    fits = (re.match(rf"(?:{names})\b", words) for names in _BASES)
+    # "All registered voters" are registered voters.
+    named = (re.search(rf"\b(?:{names})\b", words) for names in _BASES[:2])
+    return min(
+        (rank for found in (fits, named) for rank, fit in enumerate(found) if fit),
+        default=len(_BASES),
+    )
+
+
+def repeats(polls: pd.DataFrame, shares: pd.DataFrame) -> "pd.Series[str]":
+    """The reason to set aside each row that is a copy or a lesser version of another."""
+    copies = same_figures(polls, shares, "pollster")
+    order = polls.assign(unlisted=shares.isna().sum(axis=1), small=-polls["n"])[~copies]
+    order = order.sort_values(["base", "unlisted", "outside", "small"], kind="stable")
+    ends = _ordinals(order["end"]).groupby([order["series"], order["poll"]])
+    one = (order["poll"] != "") & (ends.transform("max") - ends.transform("min") <= _SAME_POLL_DAYS)
+    same_id = one & order.duplicated(["series", "poll"])
+    versions = order.index[order.duplicated(["series", "start", "end"]) | same_id]
+    twice = pd.Series("entered twice", polls.index[copies], dtype=object)
+    lesser = pd.Series("another version of a poll that is counted", versions, dtype=object)
+    return pd.concat([twice, lesser])
+
+
+def same_figures(polls: pd.DataFrame, shares: pd.DataFrame, *also: str) -> "pd.Series[bool]":
+    """Whether an earlier row has the same race, dates, size, base and shares, and these too."""
+    columns = ["race", "start", "end", "n", "base", *also]
+    return pd.concat([polls[columns], shares], axis=1, ignore_index=True).duplicated()
+
+
+def _to_skip(column: str, least: str) -> str:
+    return f"To skip such rows: --where {quoted(f'`{column}` > {least}')}"
