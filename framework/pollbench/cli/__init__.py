@@ -7,7 +7,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from pollbench.cli import adjusting, averaging, plugins, reading, running
+from pollbench.cli import plugins, reading, running, user_polls
 from pollbench.cli.shared import note
 from pollbench.core.errors import InputError
 from pollbench.core.process import start_quickly
@@ -56,8 +56,8 @@ app.command("seats")(reading.seats_command)
 app.command("swing")(reading.swing_command)
 app.command("validate")(reading.validate_command)
 app.command("report")(reading.report_command)
-app.command("adjust")(adjusting.adjust_command)
-app.command("average")(averaging.average_command)
+app.command("adjust")(user_polls.adjust_command)
+app.command("average")(user_polls.average_command)
 app.command("list")(plugins.list_command)
 app.command("fetch")(plugins.fetch_command)
 app.command("new")(plugins.new_command)

@@ -1,4 +1,4 @@
-"""The options and the output that `adjust` and `average` share."""
+"""`adjust` and `average`."""
 
 import json
 from collections.abc import Sequence
@@ -9,8 +9,16 @@ from typing import Annotated, Any
 import typer
 
 import pollbench
-from pollbench.cli.shared import note, print_data
+from pollbench.cli.options import options_of
+from pollbench.cli.shared import keywords, note, print_data
 from pollbench.core.errors import require_known
+from pollbench.user_data.settings.commands import AdjustSettings, AverageSettings
+
+_SHARED_TABLES = ("estimates", "contrasts", "winners", "left-out", "not-applicable", "diagnostics")
+_ADJUST_TABLES = (*_SHARED_TABLES, "bases", "seats", "changes", "margins")
+_AVERAGE_TABLES = (*_SHARED_TABLES, "trend", "house-effects", "latest-move", "polls")
+# The tables of `adjust` that are empty without one of its settings.
+_FILLED_BY = {"winners": "vote", "seats": "seats", "changes": "wave"}
 
 
 class Format(StrEnum):
@@ -19,34 +27,51 @@ class Format(StrEnum):
     JSON = "json"
 
 
-def option(metavar: str, text: str, *names: str) -> Any:
-    """A Typer option with this placeholder and help, and any names but the parameter's."""
-    return typer.Option(*names, metavar=metavar, help=text)
+def _table(names: Sequence[str]) -> Any:
+    return typer.Option(metavar="NAME", help=f"Print one: {', '.join(names)}.")
 
 
-Estimators = Annotated[
-    list[str] | None,
-    option(
-        "NAME",
-        "Such as mubp:phi=0.5. The first leads. Default: the usual line-up.",
-        "--estimator",
-        "-e",
-    ),
-]
-Where = Annotated[
-    str | None, option("FILTER", "Keep rows such as \"age >= 18 and likely == 'Yes'\".")
-]
 Output = Annotated[Format, typer.Option("--format", help="csv and json hold fractions.")]
-Decimal = Annotated[
-    str | None, option("point|comma", "The decimal mark, where 1,024 is ambiguous.")
+Report = Annotated[
+    Path | None, typer.Option(metavar="FILE.html", help="Also write a page with charts.")
 ]
-DateOrder = Annotated[str | None, option("ORDER", "day-first or month-first, for 03/04/2020.")]
-Report = Annotated[Path | None, option("FILE.html", "Also write a page with charts.")]
-SHARED_TABLES = ("estimates", "contrasts", "winners", "left-out", "not-applicable", "diagnostics")
-Seed = Annotated[int, typer.Option(help="The same seed gives the same results.")]
 
 
-def check_output(report: Path | None, table: str | None, tables: Sequence[str]) -> None:
+@options_of(AdjustSettings)
+def adjust_command(
+    ctx: typer.Context,
+    poll: Annotated[Path, typer.Argument(help="A row for each interview: CSV, Excel, SPSS...")],
+    *,
+    table: Annotated[str | None, _table(_ADJUST_TABLES)] = None,
+    report: Report = None,
+    output: Output = Format.TABLE,
+    **settings: Any,
+) -> None:
+    """Weight your own poll, and say what it says: headlines, crosstabs, waves or seats."""
+    _check_output(report, table, _ADJUST_TABLES)
+    found = pollbench.adjust(**keywords(ctx, "report", "output", "table"))
+    if table in _FILLED_BY and not settings[_FILLED_BY[table]]:
+        note(f"--table {table} is empty without --{_FILLED_BY[table]}")
+    weights = settings["write_weights"]
+    _finish(found, output, table, report, Path(weights) if weights else None)
+
+
+@options_of(AverageSettings)
+def average_command(
+    ctx: typer.Context,
+    polls: Annotated[Path, typer.Argument(help="A row for each poll, or each poll and answer.")],
+    *,
+    table: Annotated[str | None, _table(_AVERAGE_TABLES)] = None,
+    report: Report = None,
+    output: Output = Format.TABLE,
+    **settings: Any,
+) -> None:
+    """Average your own toplines: the trend, house effects, and whether a move is noise."""
+    _check_output(report, table, _AVERAGE_TABLES)
+    _finish(pollbench.average(**keywords(ctx, "report", "output", "table")), output, table, report)
+
+
+def _check_output(report: Path | None, table: str | None, tables: Sequence[str]) -> None:
     """Refuse a bad `--report` or `--table` before any work is done."""
     if table is not None:
         require_known("table", tables, table)
@@ -56,7 +81,7 @@ def check_output(report: Path | None, table: str | None, tables: Sequence[str]) 
         check_report_path(report)
 
 
-def finish(
+def _finish(
     found: "pollbench.Adjustment | pollbench.Averages",
     output: Format,
     table: str | None,

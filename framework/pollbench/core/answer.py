@@ -1,12 +1,13 @@
 """One area's shares, and their uncertainty."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import numpy as np
 
+from pollbench.core import arguments
 from pollbench.core.errors import Unanswered
 from pollbench.core.intervals import Z95, count_covariance, quantiles
 from pollbench.core.table import Floats
@@ -37,7 +38,8 @@ class Answer:
     to that source shares it, so an average of polls does not shrink it. None means no such part.
     `covariance` is that of the shares, whose correlations a lead's interval needs; `se` still sets
     their size. `stretch` is Student's interval over the normal one, where few clusters give the se.
-    `weighting` answers other questions, and groups, under the same weights.
+    `weighting` answers for groups under the same weights.
+    `notes` are what a reader of these figures should know. `adjust` and `average` print them.
     """
 
     shares: Floats
@@ -54,6 +56,7 @@ class Answer:
     covariance: Floats | None = None
     stretch: float = 1
     weighting: "Weights | None" = field(default=None, repr=False)
+    notes: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if self.interval not in _INTERVALS:
@@ -77,6 +80,8 @@ class Answer:
         if self.draws is not None:
             checked["draws"] = _draws(self.draws, size)
         checked["diagnostics"] = {str(k): _diagnostic(k, v) for k, v in self.diagnostics.items()}
+        if self.notes:
+            checked["notes"] = tuple(arguments.listed("notes", self.notes))
         vars(self).update(checked)
 
     @classmethod
@@ -85,11 +90,12 @@ class Answer:
         draws: Floats,
         diagnostics: Diagnostics | None = None,
         interval: Interval = "sampling only",
+        notes: Sequence[str] = (),
     ) -> Self:
         """The mean, SD and central 95% of `draws`, which are shaped (draw, option).
 
         - `diagnostics`: numbers and text to keep in the results.
-        - `interval`: what the interval allows for, as in `Answer`.
+        - `interval`, `notes`: what the interval allows for, and remarks, as in `Answer`.
         """
         draws = _draws(draws, np.shape(draws)[-1])
         mean, (lower, upper) = draws.mean(axis=0), quantiles(draws, 0.025, 0.975)
@@ -97,7 +103,14 @@ class Answer:
         lower, upper = np.minimum(lower, mean), np.maximum(upper, mean)
         se = draws.std(axis=0, ddof=1)
         return cls(
-            mean, lower, upper, se, draws=draws, diagnostics=diagnostics or {}, interval=interval
+            mean,
+            lower,
+            upper,
+            se,
+            draws=draws,
+            diagnostics=diagnostics or {},
+            interval=interval,
+            notes=notes,
         )
 
     def full_covariance(self) -> Floats:

@@ -1,9 +1,13 @@
-"""The draws of several areas, taken together."""
+"""Draws of the shares: of several areas taken together, or of one."""
 
 from collections.abc import Collection
 
+import numpy as np
+
 from pollbench.core.answer import Answer
 from pollbench.core.table import Floats
+
+_DRAWS = 10_000
 
 
 def aligned(answers: Collection[Answer]) -> list[Floats]:
@@ -16,3 +20,11 @@ def aligned(answers: Collection[Answer]) -> list[Floats]:
         return []
     count = min(map(len, draws))
     return [area_draws[:count] for area_draws in draws]
+
+
+def draws_of(answer: Answer) -> Floats | None:
+    """One area's own draws, or else normal ones. They say nothing of how areas move together."""
+    if answer.draws is not None or answer.se is None:
+        return answer.draws
+    rng, covariance = np.random.default_rng(0), answer.full_covariance()
+    return rng.multivariate_normal(answer.shares, covariance, _DRAWS, check_valid="ignore")

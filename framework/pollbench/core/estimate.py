@@ -40,6 +40,7 @@ class Estimate:
         source_se: ArrayLike | None = None,
         diagnostics: Diagnostics | None = None,
         interval: Interval = "sampling only",
+        notes: Sequence[str] = (),
     ) -> Self:
         """The estimate of a `task`, from its shares.
 
@@ -47,7 +48,7 @@ class Estimate:
         - `se`, `lower`, `upper`: standard errors, or the ends of 95% intervals, in the same shape.
         - `source_se`: the part of each se that comes from the source, as in `Answer`.
         - `diagnostics`: numbers and text to keep in the results.
-        - `interval`: what the interval allows for, as in `Answer`.
+        - `interval`, `notes`: what the interval allows for, and remarks, as in `Answer`.
         """
         given = {"shares": shares, "se": se, "lower": lower, "upper": upper, "source_se": source_se}
         tables = {name: _table(name, v, task) for name, v in given.items() if v is not None}
@@ -57,6 +58,7 @@ class Estimate:
                 **{name: table[row] for name, table in tables.items()},
                 diagnostics=diagnostics or {},
                 interval=interval,
+                notes=notes,
             )
             for row, area in enumerate(task.areas)
         }
@@ -70,13 +72,14 @@ class Estimate:
         *,
         diagnostics: Diagnostics | None = None,
         interval: Interval = "sampling only",
+        notes: Sequence[str] = (),
     ) -> Self:
         """The estimate of a `task`, from draws of its shares.
 
         - `draws`: shaped (draw, area, option). One area needs only (draw, option), which may be a
           DataFrame with a column for each option.
         - `diagnostics`: numbers and text to keep in the results.
-        - `interval`: what the interval allows for, as in `Answer`.
+        - `interval`, `notes`: what the interval allows for, and remarks, as in `Answer`.
         """
         if isinstance(draws, pd.DataFrame):
             draws = draws.iloc[:, _places("draws", draws.columns, task.options)].to_numpy()
@@ -86,7 +89,7 @@ class Estimate:
             raise ValueError(f"draws must be shaped (draw, area, option), not {np.shape(draws)}")
 
         answers = {
-            area: attempt(Answer.from_draws, values[:, i], diagnostics, interval)
+            area: attempt(Answer.from_draws, values[:, i], diagnostics, interval, notes)
             for i, area in enumerate(task.areas)
         }
         return cls(tuple(task.options), answers)

@@ -68,13 +68,16 @@ class Weights:
         """The covariance that the source's own error gives the means of the `rows`' `parts`."""
         return None
 
-    def ask(self, codes: Ints, options: int) -> Answer:
-        """The shares of so many `options`, from every interview's `codes`. Others are in none."""
+    def ask(self, codes: Ints, options: int, standing: NDArray[np.bool_] | bool = True) -> Answer:
+        """The shares of so many `options`, from every interview's `codes`. Others are in none.
+
+        An option that is not `standing` has no interval about its zero.
+        """
         codes = codes[self.kept]
         rows = np.flatnonzero((codes >= 0) & (codes < options))
         # Held option by option, since NumPy is slow along an axis as short as the options.
         votes = (codes[rows] == np.arange(options)[:, None]) * self.voting[self.kept][rows]
-        return self._answer(votes.T, rows, True, {})
+        return self._answer(votes.T, rows, standing, {})
 
     def answer(
         self,

@@ -45,6 +45,11 @@ def _left_out(left_out: pd.DataFrame) -> Iterator[str]:
     # Imported here, since a run has no need of the file readers.
     from pollbench.user_data.files.sheet import listing
 
+    if "question" in left_out:
+        parts = left_out.drop(columns="question").groupby(left_out["question"], sort=False)
+        for question, part in parts:
+            yield from (f"{question}: {line}" if question else line for line in _left_out(part))
+        return
     weighted = left_out.get("weighted", pd.Series(False, left_out.index)).astype(bool)
     for verb, kept in (("Left out", False), ("Weighted, but left out of the shares", True)):
         rows = left_out[weighted == kept]
@@ -59,22 +64,20 @@ def _left_out(left_out: pd.DataFrame) -> Iterator[str]:
 
 
 def _not_applicable(found: "Adjustment | Averages") -> Iterator[str]:
-    """The reasons of those that failed or could have been quoted, and the others' names."""
-    areas = pd.concat([found.estimates["area"], found.not_applicable["area"]]).nunique()
+    """The reason of each estimator that failed, or that was wanted and does not apply."""
+    refusals = found.not_applicable
+    areas = pd.concat([found.estimates["area"], refusals["area"]]).nunique()
     lines: dict[tuple[str, str, str], list[str]] = {}
-    others = []
-    for (label, status), rows in found.not_applicable.groupby(["estimator", "status"], sort=False):
-        if status == "skipped" and label not in found.contenders:
-            others.append(str(label) if len(rows) == areas else f"{label} (in some areas)")
-            continue
+    for (label, status), every in refusals.groupby(["estimator", "status"], sort=False):
+        rows = every.drop_duplicates("area")
         first = rows["area"].iloc[0]
         place = first if len(rows) == 1 else count(len(rows), "area")
         where = "" if len(rows) == areas else f" in {place}"
+        if "question" in every:
+            where += f" for {in_words(list(every['question'].unique()))}"
         alike = len(rows) == 1 or (len(rows) == areas and rows["reason"].nunique() == 1)
         reason = ("" if alike else f"in {first}, ") + rows["reason"].iloc[0]
         verb = "Failed" if status == "failed" else "Not applicable"
         lines.setdefault((verb, where, reason), []).append(str(label))
     for (verb, where, reason), labels in lines.items():
         yield f"{verb}: {', '.join(labels)}{where}: {reason}"
-    if others:
-        yield f"Not applicable, for the reasons in --table not-applicable: {', '.join(others)}"

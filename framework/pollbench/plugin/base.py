@@ -3,7 +3,6 @@
 import datetime as dt
 import hashlib
 import inspect
-import math
 import re
 import sys
 from abc import abstractmethod
@@ -45,7 +44,10 @@ class Plugin(BaseModel):
     `credits` has a line for each data set that it uses other than a `DataFile`. Reports print them.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    # A number or text with no annotation is a constant, as in any other class.
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, ignored_types=(int, float, str)
+    )
 
     name: ClassVar[str]
     credits: ClassVar[tuple[str, ...]] = ()
@@ -110,46 +112,33 @@ class Sensitivity:
 class Estimator(Plugin):
     """Turns a task into an estimate, and keeps no fitted state.
 
+    To wrap another estimator, take it as the parameter `of` and call its `answers`.
+
     Class attributes say how it enters a run:
 
     - `uses_population`: it meets every source and covariate set.
     - `variants`: parameter settings that join the default line-up.
     - `by_default`: if cleared, it runs only where a user or a benchmark names it.
-    - `claims`: the optional laws of `pollbench.testing` that it keeps.
+    - `averages_series`: it needs several polls, so leagues of one poll leave it out.
+    - `reports_groups`: it stays right when whole kinds of people are `NOT_VOTING`, as in `--among`.
+
+    Others say how `pollbench.testing` tries it:
+
+    - `claims`: the optional laws that it keeps.
     - `ignorable_at`: the parameters, if any, that make it assume selection on the covariates alone.
       The laws of selection try it with them. None means that it never assumes that.
-
-    Others, and `sensitivity_to`, say what it is to `adjust` and `average`:
-
-    - `quote_priority`: above 0 it is fit to be quoted. Of those that answer the most areas, the
-      highest is.
-    - `wraps`: its parameter that takes an estimator. `adjust` puts the quoted one there.
-    - `adds_total_error`: it `wraps` an estimator only to widen the interval to total error.
-    - `averages_series`: it needs several polls, so `adjust` leaves it out.
-    - `joins_adjust`: if cleared, `adjust` and `average` neither run nor list it unless it is named.
-    - `most_areas`: on more it is slow, so it runs only if named, or if no other answers them all.
-    - `reports_groups`: it stays right when whole kinds of people are `NOT_VOTING`.
     - `uses_base_weights`: it starts from the respondents' `base_weight`.
-    - `gives_house_effects`: its estimate has `effects["pollster"]`.
-    - `allows_for_drift`: its interval grows with the days since the last poll.
     """
 
     uses_population: ClassVar[bool] = False
     variants: ClassVar[tuple[str, ...]] = ()
     by_default: ClassVar[bool] = True
+    averages_series: ClassVar[bool] = False
+    reports_groups: ClassVar[bool] = False
+
     claims: ClassVar[tuple[str, ...]] = ()
     ignorable_at: ClassVar[Mapping[str, object] | None] = {}
-
-    quote_priority: ClassVar[float] = 0
-    wraps: ClassVar[str | None] = None
-    adds_total_error: ClassVar[bool] = False
-    averages_series: ClassVar[bool] = False
-    joins_adjust: ClassVar[bool] = True
-    most_areas: ClassVar[float] = math.inf
-    reports_groups: ClassVar[bool] = False
     uses_base_weights: ClassVar[bool] = False
-    gives_house_effects: ClassVar[bool] = False
-    allows_for_drift: ClassVar[bool] = False
 
     def sensitivity_to(self) -> Sensitivity | None:
         """The parameter, if any, across which `adjust` should show its estimate."""
@@ -163,14 +152,6 @@ class Estimator(Plugin):
     @abstractmethod
     def estimate(self, task: Task, rng: Generator) -> Estimate:
         """Estimate every area of the `task`, or raise `NotApplicable`. Draw only from `rng`."""
-
-    def widen(self, task: Task, answers: Answers, rng: Generator) -> Estimate:
-        """As `estimate`, for one that `adds_total_error` to the `answers` of what it wraps.
-
-        `adjust` has those for the `task` already, so an override saves a second fit. It must not
-        edit them, and draws only from `rng`.
-        """
-        return self.estimate(task, rng)
 
     def answers(self, task: Task, rng: Generator) -> dict[str, Answer | Unanswered]:
         """Each area's checked answer to the `task`, or the reason there is none. It never raises.
@@ -247,8 +228,7 @@ class Source(Plugin):
     that has another among its parameters takes on that one's place, time and files. `variants`
     lists parameter settings that run by default.
 
-    `wraps` names its parameter that takes a source. If it also `needs` past vote, users' own
-    targets go there, to gain that variable. `caveats` are printed when `adjust` uses it.
+    `caveats` are printed when `adjust` uses it.
     """
 
     country: ClassVar[str | None] = None
@@ -256,7 +236,6 @@ class Source(Plugin):
     needs: ClassVar[tuple[str, ...]] = ()
     files: ClassVar[tuple[DataFile, ...]] = ()
     variants: ClassVar[tuple[str, ...]] = ()
-    wraps: ClassVar[str | None] = None
     caveats: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
@@ -343,17 +322,16 @@ def within(value: object, kind: type[K]) -> Iterator[K]:
 
 
 def wrapped_in(estimator: Estimator) -> Estimator | None:
-    """The estimator that this one `wraps`, if any."""
-    return getattr(estimator, estimator.wraps or "", None)
+    """The estimator that this one wraps, if any."""
+    inner = getattr(estimator, "of", None)
+    return inner if isinstance(inner, Estimator) else None
 
 
-def checked_estimate(
-    estimator: Estimator, task: Task, rng: Generator, wrapped: Answers | None = None
-) -> Estimate:
+def checked_estimate(estimator: Estimator, task: Task, rng: Generator) -> Estimate:
     """The one way to call an estimator. Every area gets a checked answer or a reason."""
 
     def call() -> Estimate:
-        found = estimator.widen(task, wrapped, rng) if wrapped else estimator.estimate(task, rng)
+        found = estimator.estimate(task, rng)
         return Estimate(tuple(task.options), answers_to(task, found), found.effects)
 
     if isinstance(found := attempt(call), Unanswered):

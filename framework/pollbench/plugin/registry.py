@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
 from importlib.metadata import entry_points
-from numbers import Integral, Real
+from numbers import Integral
 from pathlib import Path
 from types import ModuleType
 from typing import Any, cast
@@ -232,9 +232,6 @@ def check(plugin: Any, kind: type[K]) -> K:
         for owners, attribute, valid, wanted in _ATTRIBUTES:
             if isinstance(part, owners) and not valid(value := getattr(part, attribute)):
                 raise InputError(f"{name}'s `{attribute}` must be {wanted}, not {value!r}")
-        wrapper = isinstance(part, Estimator) and (part.wraps or part.adds_total_error)
-        if wrapper and getattr(part, "wraps", None) not in type(part).model_fields:
-            raise InputError(f"{name}'s `wraps` must name its parameter that takes an estimator")
         if isinstance(part, Estimator) and part.ignorable_at:
             word = f"parameter in {name}'s `ignorable_at`:"
             require_known(word, type(part).model_fields, *part.ignorable_at)
@@ -259,7 +256,6 @@ def _are_leagues(names: Any) -> bool:
 _YEARS = "years, such as (2016,) or range(2012, 2021)"
 _ATTRIBUTES: list[tuple[type | tuple[type, ...], str, Callable[[Any], bool], str]] = [
     ((Estimator, Source), "variants", _all(str), "a tuple of settings, such as ('of=raking',)"),
-    (Estimator, "quote_priority", lambda value: isinstance(value, Real), "a number"),
     (Estimator, "ignorable_at", _are_settings, "None or parameters, such as {'phi': 0}"),
     ((Source, Benchmark), "files", _all(DataFile), "a tuple of DataFiles"),
     (Source, "country", lambda value: isinstance(value, str | None), "text or None"),

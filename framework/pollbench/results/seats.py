@@ -1,16 +1,18 @@
 """The seats that one estimator's answers give each option."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pollbench.core.answer import Answer
 from pollbench.core.draws import aligned
 from pollbench.core.election import Result
 from pollbench.core.table import Floats
 from pollbench.core.task import Task
+from pollbench.results.allocation import PLURALITY, Allocation
 from pollbench.scores import winners
 
 # Tied options split a seat, so totals are rounded to make equal sums of fractions compare equal.
@@ -18,7 +20,10 @@ _DIGITS = 9
 
 
 def seat_rows(
-    task: Task, answers: Mapping[str, Answer], truth: Result | None = None
+    task: Task,
+    answers: Mapping[str, Answer],
+    truth: Result | None = None,
+    allocation: Allocation = PLURALITY,
 ) -> list[dict[str, Any]]:
     """A row for each option, if the task has seats. Only an answer in every area gives a total."""
     if not (task.seats and task.local_areas):
@@ -26,11 +31,15 @@ def seat_rows(
     seats = np.array([task.seats[area] for area in task.local_areas])
     answered = np.array([area in answers for area in task.local_areas])
     given = [answers[area] for area in task.local_areas if area in answers]
-    shares = np.reshape([answer.shares for answer in given], (len(given), len(task.options)))
-    won = (seats[answered] @ winners(shares)).round(_DIGITS)
+
+    def added_up(worth: Floats, shares: Iterable[ArrayLike]) -> Floats:
+        parts = map(allocation.seats, map(np.asarray, shares), worth)
+        return np.round(sum(parts, np.zeros(len(task.options))), _DIGITS)
+
+    won = added_up(seats[answered], (answer.shares for answer in given))
     true = np.full(len(task.options), np.nan)
     if truth:
-        true = (seats @ winners([truth[area] for area in task.local_areas])).round(_DIGITS)
+        true = added_up(seats, (truth[area] for area in task.local_areas))
     whole = {"total": seats.sum(), "unanswered": seats[~answered].sum()}
     rows = [
         {"option": option, "at_least": won[k], "truth": true[k], **whole}
@@ -41,8 +50,7 @@ def seat_rows(
     rows = [row | {"seats": row["at_least"]} for row in rows]
     if not (draws := aligned(given)):
         return rows
-    totals = sum(worth * winners(area) for worth, area in zip(seats, draws, strict=True))
-    drawn = _from_draws(np.round(totals, _DIGITS), round(seats.sum(), _DIGITS))
+    drawn = _from_draws(added_up(seats, draws), round(seats.sum(), _DIGITS))
     return [row | more for row, more in zip(rows, drawn, strict=True)]
 
 

@@ -1,29 +1,37 @@
 """Many toplines: their average, its trend, the house effects, and whether a move is noise."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pollbench.core.answer import answered_areas
-from pollbench.core.arguments import listed, whole_number
 from pollbench.core.errors import InputError, checked_date
 from pollbench.core.intervals import Z95
 from pollbench.core.poll import Poll
 from pollbench.core.task import Task
-from pollbench.plugin.registry import Files
-from pollbench.user_data import findings as tables
+from pollbench.user_data import defaults, findings
 from pollbench.user_data.files.reading import Tabular, read
-from pollbench.user_data.files.sheet import DateOrder, Decimal
-from pollbench.user_data.line_up import Estimators, LineUp
+from pollbench.user_data.findings import Finding
+from pollbench.user_data.line_up import LineUp, SideBySide
+from pollbench.user_data.settings.commands import AverageSettings
+from pollbench.user_data.settings.model import takes, validated
+from pollbench.user_data.settings.polls import TaskSettings
 from pollbench.user_data.tables.filters import rows_meeting
+from pollbench.user_data.tables.places import Places
 from pollbench.user_data.tables.populations.targets import WHOLE_AREA
 from pollbench.user_data.tables.toplines.fieldwork import read_dated_rows
-from pollbench.user_data.tables.toplines.polls import TOPLINES_HEADER, Releases, toplines_from_rows
+from pollbench.user_data.tables.toplines.polls import (
+    TOPLINES_HEADER,
+    Releases,
+    Toplines,
+    toplines_from_rows,
+)
+from pollbench.user_data.task.building import build_task
+from pollbench.user_data.track_record import TrackRecords
 
 _TREND_DATES = 60
 # The trend says nothing of an area that has had no poll for more days than this.
@@ -61,76 +69,61 @@ class Averages:
     contenders: tuple[str, ...]
 
 
-def average(
-    polls: Tabular,
-    *,
-    as_of: date | str | None = None,
-    window: int = 365,
-    estimators: Estimators = (),
-    options: str | Iterable[str] = (),
-    withdrawn: str | Iterable[str] = (),
-    columns: Mapping[str, str] | None = None,
-    where: str | None = None,
-    decimal: Decimal | None = None,
-    date_order: DateOrder | None = None,
-    plugins: Files = (),
-    seed: int = 0,
-) -> Averages:
+@takes(AverageSettings)
+def average(polls: Tabular, **settings: Any) -> Averages:
     """Average toplines, counting each piece of fieldwork once. Bad input raises `InputError`.
+
+    A keyword whose default is `()` takes one value or several.
 
     - `polls`: a path or a DataFrame with `date`, `n`, any `pollster` and `area`, and either a
       column for each option or a row for each `answer` and its `share`.
-    - `as_of`: the date of the average. By default it is the last poll's.
-    - `window`: polls that end more than this many days before that date are left out.
-    - `estimators`: those to run, of which the first leads. By default, the usual line-up.
-    - `options`: the columns or answers that shares are of. By default, all that could be one.
-    - `withdrawn`: those that have left the race. Every poll's shares are of the rest.
-    - `columns`: the column of a role, where it has an unusual name: `{"n": "Respondents"}`.
-    - `where`: a filter of the rows.
-    - `decimal`, `date_order`: how to read 1,024 and 03/04/2020, where the file leaves it open.
-    - `plugins`: files of more estimators. `seed`: the same one gives the same results.
     """
-    line_up = LineUp(estimators, plugins, seed)
-    window, columns = whole_number("window", window, 0), columns or {}
-    if not isinstance(columns, Mapping):
-        raise InputError(f"columns must map roles to names, as {{'n': 'size'}} does: {columns!r}")
-    header = [*TOPLINES_HEADER, *columns.values()]
-    sheet = read(polls, "the polls", header=header, decimal=decimal, date_order=date_order)
-    rows = read_dated_rows(sheet.take(rows_meeting(sheet, where)) if where else sheet, columns)
-    day, untimely = _period(sheet.name, rows.days["end"], as_of, window)
-    found = toplines_from_rows(
-        rows.take(untimely.isna()), listed("options", options), listed("withdrawn", withdrawn)
-    )
-    unmet = pd.Series(f"does not meet {where}", sheet.cells.index.difference(rows.days.index))
-    left_out = pd.concat([unmet, untimely.dropna(), found.left_out]).sort_index()
-    areas = sorted({poll.area for poll in found.polls.values()}, key=lambda a: (a != WHOLE_AREA, a))
-    task = Task(
-        date=day,
-        areas=areas,
-        options=found.options,
-        polls=list(found.polls.values()),
-        absent=found.absent,
-    )
-    first = _run(line_up, task, sheet.name)
-    lead = line_up.lead_with(first, task)
-    findings = line_up.findings(task)
+    given = validated(AverageSettings, settings)
+    line_up = LineUp(given)
+    name, day, toplines = _read(polls, given)
+    counted = list(toplines.polls.values())
+    areas = sorted({poll.area for poll in counted}, key=lambda area: (area != WHOLE_AREA, area))
+    places = Places(areas=tuple(areas), absent=toplines.absent)
+    task = build_task(day, toplines.options, counted, places, (), TaskSettings())
+    side = SideBySide(line_up, task)
+    _require_applicable(side, name)
+    chosen = side.choose([defaults.FORECAST], defaults.AVERAGES)
+    lead = side.with_total_error(chosen)
+    answers = [Finding(*answered, task.options) for answered in side.in_order([lead])]
+    winners = findings.winner_rows(task, lead, side.answers[lead])
+    shares = findings.estimate_rows(answers)
     return Averages(
         lead=lead,
         as_of=day,
-        estimates=tables.estimates(findings),
-        contrasts=tables.contrasts(findings),
-        winners=tables.area_winners(task, lead, line_up.answers[lead]),
-        track_record=line_up.track_record(task),
-        contenders=line_up.contenders(),
-        not_applicable=line_up.not_applicable(),
-        trend=_trend(line_up, first, task, found.releases),
-        house_effects=_house_effects(line_up, task),
+        estimates=pd.DataFrame(shares, columns=[*findings.ESTIMATES, *findings.BAND]),
+        contrasts=pd.DataFrame(findings.contrast_rows(answers), columns=findings.CONTRASTS),
+        winners=pd.DataFrame(winners, columns=findings.WINNERS),
+        track_record=TrackRecords(line_up.registry).of(side.estimators[lead], task),
+        contenders=tuple(side.contenders),
+        not_applicable=pd.DataFrame(side.not_applicable(), columns=findings.REFUSALS),
+        trend=_trend(side, chosen, toplines.releases),
+        house_effects=_house_effects(side),
         latest_move=_latest_move(task),
-        polls=_polls(found.polls),
-        left_out=left_out.rename_axis("row").reset_index(name="reason"),
-        diagnostics=line_up.diagnostics(),
-        notes=(*found.notes, *_staleness(line_up, task), *line_up.notes()),
+        polls=_polls(toplines.polls),
+        left_out=toplines.left_out.rename_axis("row").reset_index(name="reason"),
+        diagnostics=pd.DataFrame(
+            findings.diagnostic_rows(answers), columns=None if answers else ["area", "estimator"]
+        ),
+        notes=(*toplines.notes, *_staleness(task), *side.notes(), *line_up.notes()),
     )
+
+
+def _read(polls: Tabular, settings: AverageSettings) -> tuple[str, date, Toplines]:
+    """The table's name, the date of the average, and the polls in its window."""
+    columns, where = settings.columns, settings.where
+    header = [*TOPLINES_HEADER, *columns.values()]
+    sheet = read(polls, "the polls", header=header, settings=settings)
+    rows = read_dated_rows(sheet.take(rows_meeting(sheet, where)) if where else sheet, columns)
+    day, untimely = _period(sheet.name, rows.days["end"], settings.as_of, settings.window)
+    toplines = toplines_from_rows(rows.take(untimely.isna()), settings.options, settings.withdrawn)
+    unmet = pd.Series(f"does not meet {where}", sheet.cells.index.difference(rows.days.index))
+    left_out = pd.concat([unmet, untimely.dropna(), toplines.left_out]).sort_index()
+    return sheet.name, day, replace(toplines, left_out=left_out)
 
 
 def _period(
@@ -151,35 +144,29 @@ def _period(
     return day, reasons.mask(ends < first, f"ends before the --window of {window} days")
 
 
-def _staleness(line_up: LineUp, task: Task) -> list[str]:
+def _staleness(task: Task) -> list[str]:
     """Total error is learnt from polls of a race's last three weeks."""
     if (days := (task.date - task.polls[-1].end).days) <= 21:
         return []
-    names = " and ".join(name for name, e in line_up.installed.items() if e.allows_for_drift)
+    names = f"{defaults.HOUSE_EFFECTS} and {defaults.FORECAST}"
     return [f"The latest poll is {days} days old. {names} allow for drift since then."]
 
 
-def _run(line_up: LineUp, task: Task, name: str) -> str:
-    """Run the named estimators or else all, and give the label of the one that leads."""
-    # What adds total error joins as the lead, around the average that it widens.
-    usual = {name: e for name, e in line_up.installed.items() if not e.adds_total_error}
-    for label, estimator in (line_up.named or usual).items():
+def _require_applicable(side: SideBySide, name: str) -> None:
+    """Refuse an estimator that was named, and has nothing to say of toplines."""
+    for label, estimator in side.line_up.named.items():
         if estimator.needs_source:
-            line_up.skip(label, "needs respondents and a population", task)
-        elif line_up.named or estimator.by_default:
-            line_up.run(label, estimator, task)
+            reason: str | None = "needs respondents and a population"
         else:
-            line_up.skip(label, f"it is slow, so it runs only with -e {label}", task)
-        if line_up.named:
-            line_up.require_answer(label, name)
-    if line_up.named:
-        return next(iter(line_up.named))
-    quotable = [label for label in line_up.quotable() if label in line_up.estimators]
-    return max(quotable, key=lambda label: len(line_up.answered(label)))
+            side.run(label)
+            reason = side.refusal(label)
+        if reason:
+            raise InputError(f"{label} does not apply to {name}: {reason}")
 
 
-def _trend(line_up: LineUp, label: str, task: Task, releases: Releases) -> pd.DataFrame:
+def _trend(side: SideBySide, label: str, releases: Releases) -> pd.DataFrame:
     """The estimate as it stood on earlier dates, each from the polls that had ended by then."""
+    task = side.task
     ends = sorted({task.date, *releases.polls["end"]})
     places = np.unique(np.linspace(0, len(ends) - 1, _TREND_DATES).round().astype(int))
     rows = []
@@ -187,25 +174,24 @@ def _trend(line_up: LineUp, label: str, task: Task, releases: Releases) -> pd.Da
         polls, absent = releases.as_of(day)
         then = replace(task, date=day, polls=list(polls.values()), absent={**task.absent, **absent})
         polled = {poll.area for poll in then.polls if (day - poll.end).days <= LONGEST_GAP}
-        answers = answered_areas(line_up.ask(line_up.estimators[label], then).answers)
+        answers = answered_areas(side.ask(side.estimators[label], then))
         rows += [
             row | {"date": pd.Timestamp(day)}
             for area, answer in answers.items()
             if area in polled
-            for row in tables.Finding(area, label, answer, task.options).rows()
+            for row in Finding(area, label, answer, task.options).rows()
         ]
-    return pd.DataFrame(rows, columns=["date", *tables.ESTIMATES])
+    return pd.DataFrame(rows, columns=["date", *findings.ESTIMATES])
 
 
-def _house_effects(line_up: LineUp, task: Task) -> pd.DataFrame:
-    """Those of the first estimator that has any, or else that gives them. One house has none."""
-    found = ((label, by["pollster"]) for label, by in line_up.effects.items() if "pollster" in by)
-    asked = (
-        (name, line_up.ask(estimator, task).effects.get("pollster", {}))
-        for name, estimator in line_up.installed.items()
-        if estimator.gives_house_effects
-    )
-    label, effects = next(chain(found, asked), ("", {}))
+def _house_effects(side: SideBySide) -> pd.DataFrame:
+    """Those of the first estimator that has any, or else of the default. One house has none."""
+    task, line_up = side.task, side.line_up
+    if side.house_effects:
+        label, effects = next(iter(side.house_effects.items()))
+    else:
+        label = defaults.HOUSE_EFFECTS
+        effects = line_up.ask(line_up.get(label), task).effects.get("pollster", {})
     counts = Counter(poll.pollster for poll in task.polls)
     rows = [
         (pollster, option, effect, counts[pollster], label)

@@ -1,7 +1,7 @@
-"""Answers as tables: shares, leads, winners and seats."""
+"""Answers as the rows of tables: shares, leads and winners."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,16 +9,21 @@ import pandas as pd
 
 from pollbench.core.answer import Answer, Answers, answered_areas
 from pollbench.core.contrast import Contrast, contrast
+from pollbench.core.draws import draws_of
 from pollbench.core.estimate import FIGURES, figures
 from pollbench.core.intervals import Z95
 from pollbench.core.task import Task
-from pollbench.results.seats import seat_rows
 from pollbench.scores import winners
 
 ESTIMATES = ["area", "option", "estimator", "estimate", "lower", "upper", "se", "interval"]
+BAND = ["band_lower", "band_upper"]
 CELL = ["question", "by", "group"]
+CONTRASTS = ["area", "first", "second", "estimator", *Contrast._fields]
+WINNERS = ["area", "estimator", "winner", "runner_up", "lead", "lower", "upper", "probability"]
+REFUSALS = ["area", "estimator", "status", "reason"]
 # A base with a smaller effective n than this is marked as thin.
 THIN = 100
+Row = dict[str, object]
 
 
 @dataclass(frozen=True)
@@ -34,61 +39,44 @@ class Finding:
     group: str = ""
     n: float = np.nan
 
-    def rows(self) -> list[dict[str, object]]:
+    def names(self) -> Row:
+        """What tells it from the others."""
+        return {name: getattr(self, name) for name in ("area", "estimator", *CELL)}
+
+    def rows(self) -> list[Row]:
         """A row for each option."""
         answer = self.answer
         effective = float(answer.diagnostics.get("effective_n", np.nan))
-        shared = {name: getattr(self, name) for name in ("area", "estimator", *CELL, "n")}
+        shared = self.names() | {"n": self.n, "effective_n": effective}
         shared["interval"] = "none" if answer.lower is None else answer.interval
-        shared |= {"effective_n": effective, "thin": bool(np.fmin(effective, self.n) < THIN)}
+        shared["thin"] = effective < THIN or self.n < THIN
         return [
             shared | {"option": option} | dict(zip(FIGURES, figures(answer, k), strict=True))
             for k, option in enumerate(self.options)
         ]
 
 
-def estimates(findings: Iterable[Finding], *more: str) -> pd.DataFrame:
-    """The usual columns, and `more`."""
-    rows = [row for finding in findings for row in finding.rows()]
-    table = pd.DataFrame(rows, columns=[*ESTIMATES, "band_lower", "band_upper", *more])
-    if "n" not in more:
-        return table
-    # An estimator that makes no weights has the same respondents as those that do.
-    thin = table.groupby(["area", *CELL])["thin"].transform("any")
-    table["thin"] = table["thin"].where(table["effective_n"].notna(), thin).astype(bool)
-    return table.astype({"n": int})
+def estimate_rows(findings: Iterable[Finding]) -> list[Row]:
+    return [row for finding in findings for row in finding.rows()]
 
 
-def margin_of_error(effective_n: Any) -> Any:
-    """The conventional one: of a share of 50%, in a simple random sample of this size."""
-    return Z95 * (0.25 / effective_n) ** 0.5
+def contrast_rows(findings: Iterable[Finding], apart: str | None = None) -> list[Row]:
+    """Each estimator's lead between the two who are ahead by its cell's first estimator.
+
+    The estimator that is `apart` has its own two.
+    """
+    rows, pairs = [], dict[tuple[object, ...], list[int]]()
+    for one in findings:
+        cell = one.area, one.question, one.by, one.group, one.estimator == apart
+        if cell not in pairs:
+            pairs[cell] = _leaders(one.answer)
+        first, second = pairs[cell]
+        names = one.names() | {"first": one.options[first], "second": one.options[second]}
+        rows.append(names | contrast(one.answer, first, second)._asdict())
+    return rows
 
 
-def headline(rows: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the first question, for the whole sample."""
-    if "by" not in rows or rows.empty:
-        return rows
-    return rows[rows["question"].eq(rows["question"].iloc[0]) & rows["by"].eq("")]
-
-
-def contrasts(findings: Iterable[Finding]) -> pd.DataFrame:
-    """Each estimator's lead between the two who are ahead by the first. Cells are named if many."""
-    rows, pairs = [], dict[tuple[str, ...], list[int]]()
-    for found in findings:
-        cell = (found.question, found.by, found.group)
-        first, second = pairs.setdefault((found.area, *cell), _leaders(found.answer))
-        names = (found.area, found.options[first], found.options[second], found.estimator)
-        rows.append((*names, *contrast(found.answer, first, second), *cell))
-    columns = ["area", "first", "second", "estimator", *Contrast._fields]
-    table = pd.DataFrame(rows, columns=[*columns, *CELL])
-    return table if len({key[1:] for key in pairs}) > 1 else table[columns]
-
-
-def _leaders(answer: Answer) -> list[int]:
-    return [int(k) for k in np.argsort(-answer.shares, kind="stable")[:2]]
-
-
-def area_winners(task: Task, label: str, answers: Answers) -> pd.DataFrame:
+def winner_rows(task: Task, label: str, answers: Answers) -> list[Row]:
     """Who is ahead in each local area, and the chance of beating every other option there."""
     rows = []
     for area, answer in answered_areas(answers).items():
@@ -96,30 +84,32 @@ def area_winners(task: Task, label: str, answers: Answers) -> pd.DataFrame:
             first, second = _leaders(answer)
             lead = contrast(answer, first, second)
             chance = lead.probability if len(task.options) == 2 else _chance(answer, first)
-            names = (task.options[first], task.options[second])
-            rows.append((area, label, *names, lead.estimate, lead.lower, lead.upper, chance))
-    columns = ["area", "estimator", "winner", "runner_up", "lead", "lower", "upper", "probability"]
-    return pd.DataFrame(rows, columns=columns)
+            names = (area, label, task.options[first], task.options[second])
+            row = (*names, lead.estimate, lead.lower, lead.upper, chance)
+            rows.append(dict[str, object](zip(WINNERS, row, strict=True)))
+    return rows
+
+
+def diagnostic_rows(findings: Iterable[Finding]) -> list[Row]:
+    return [{"area": f.area, "estimator": f.estimator, **f.answer.diagnostics} for f in findings]
+
+
+def margin_of_error(effective_n: Any) -> Any:
+    """The conventional one: of a share of 50%, in a simple random sample of this size."""
+    return Z95 * (0.25 / effective_n) ** 0.5
+
+
+def whole_sample(rows: pd.DataFrame, question: str | None = None) -> pd.DataFrame:
+    """The rows that are of no group, for one question or else the first."""
+    if "by" not in rows or rows.empty:
+        return rows
+    return rows[rows["question"].eq(question or rows["question"].iloc[0]) & rows["by"].eq("")]
+
+
+def _leaders(answer: Answer) -> list[int]:
+    return [int(k) for k in np.argsort(-answer.shares, kind="stable")[:2]]
 
 
 def _chance(answer: Answer, option: int) -> float:
-    if answer.se is None:
-        return np.nan
-    if (draws := answer.draws) is None:
-        rng, covariance = np.random.default_rng(0), answer.full_covariance()
-        draws = rng.multivariate_normal(answer.shares, covariance, 10_000, check_valid="ignore")
-    return float(winners(draws)[:, option].mean())
-
-
-def seat_totals(task: Task, answers: Mapping[str, Answers]) -> pd.DataFrame:
-    """The seats by each estimator that answers every area. By default an area has one."""
-    areas = task.local_areas
-    task = replace(task, polls=(), seats=task.seats or dict.fromkeys(areas, 1))
-    rows = [
-        {"estimator": label, **row}
-        for label, found in answers.items()
-        for row in (seat_rows(task, answered_areas(found)) if areas[1:] else ())
-        if not row["unanswered"]
-    ]
-    columns = ["estimator", "option", "seats", "mean", "lower", "upper"]
-    return pd.DataFrame(rows, columns=[*columns, "most_probability", "majority_probability"])
+    draws = draws_of(answer)
+    return np.nan if draws is None else float(winners(draws)[:, option].mean())

@@ -1,173 +1,192 @@
-"""Estimators side by side on one task."""
+"""The estimators of one command, and their answers side by side on each of its tasks."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import replace
+from typing import Any
 
-import numpy as np
-import pandas as pd
+from numpy.random import Generator
 
 from pollbench.core.answer import Answer, Answers, answered_areas
-from pollbench.core.arguments import listed, whole_number
+from pollbench.core.arguments import listed
 from pollbench.core.errors import InputError, Unanswered
 from pollbench.core.estimate import Estimate
 from pollbench.core.seeds import stream
 from pollbench.core.sharing import Shelf, sharing
+from pollbench.core.table import Floats
 from pollbench.core.task import Task
-from pollbench.plugin.base import Estimator, as_in_a_worker, checked_estimate, wrapped_in
-from pollbench.plugin.registry import Files, Registry
-from pollbench.user_data.adjust.groups import Group
-from pollbench.user_data.findings import Finding
-from pollbench.user_data.track_record import track_record
-
-Estimators = str | Estimator | Iterable[str | Estimator]
+from pollbench.plugin.base import Estimator, as_in_a_worker, checked_estimate, within
+from pollbench.plugin.registry import Registry, configured
+from pollbench.user_data import defaults
+from pollbench.user_data.files.sheet import listing
+from pollbench.user_data.settings.commands import LineUpSettings
 
 
 class LineUp:
-    """The estimators that the user `named`, if any, and the answers of those that have run.
+    """The estimators that the user `named`, and the defaults, with any `bounds` on weights."""
 
-    Where the shares are of a `group`, only answers that are sound for one are kept.
-    """
-
-    def __init__(self, estimators: Estimators, plugins: Files, seed: int) -> None:
-        self.registry = Registry(plugins)
-        self.named = self.registry.choose(Estimator, listed("estimators", estimators, Estimator))
-        asked = {estimator.name for estimator in self.named.values()}
-        self.installed = {
-            name: estimator
-            for name, estimator in self.registry.all(Estimator).items()
-            if estimator.joins_adjust or name in asked
-        }
-        self._seed = whole_number("seed", seed)
-        self.answers: dict[str, Answers] = {}
-        self.estimators: dict[str, Estimator] = {}
-        self.effects: dict[str, Mapping[str, Mapping[str, Iterable[float]]]] = {}
-        self.group: Group | None = None
+    def __init__(self, settings: LineUpSettings, bounds: Mapping[str, float] | None = None) -> None:
+        self.registry, self.bounds = Registry(settings.plugins), bounds or {}
+        wanted = listed("estimators", settings.estimators, Estimator)
+        chosen = self.registry.choose(Estimator, wanted)
+        self.named = {label: _bounded(e, self.bounds) for label, e in chosen.items()}
+        if self.bounds and chosen and all(self.named[label] is chosen[label] for label in chosen):
+            raise InputError(f"{', '.join(chosen)} takes no {next(iter(self.bounds))}")
         self.announce: Callable[[str], None] = lambda name: None
+        self._seed = settings.seed
         self._shelf: Shelf = {}
-        self._lead = ""
 
-    def quotable(self) -> list[str]:
-        """The installed estimators that are fit to be quoted, highest priority first."""
-        usual = {n: e for n, e in self.installed.items() if e.by_default and not e.adds_total_error}
-        if not (fit := [name for name, e in usual.items() if e.quote_priority > 0]):
-            raise InputError(" ".join(["No estimator is fit to be quoted.", *self.notes()]))
-        return sorted(fit, key=lambda name: -usual[name].quote_priority)
+    @property
+    def adjusts(self) -> bool:
+        """Whether it makes weights. It does not if it only has the poll's own, or none."""
+        parts = [part for named in self.named.values() for part in within(named, Estimator)]
+        as_given = any(part.name in (defaults.PUBLISHED, defaults.RAW) for part in parts)
+        return not as_given or any(part.uses_population for part in parts)
 
-    def ask(self, estimator: Estimator, task: Task, wrapped: Answers | None = None) -> Estimate:
+    def get(self, label: str) -> Estimator:
+        """One that was named, or else the installed one of this name."""
+        return self.named.get(label) or _bounded(self.registry.get(Estimator, label), self.bounds)
+
+    def ask(self, estimator: Estimator, task: Task) -> Estimate:
         """One checked estimate. All have one seed, so a wrapper repeats what it wraps exactly."""
         self.announce(estimator.name)
         with as_in_a_worker(), sharing(self._shelf):
-            found = checked_estimate(estimator, task, stream("own", self._seed), wrapped)
-        if self.group:
-            return replace(found, answers=self.group.safe_answers(estimator, task, found.answers))
-        return found
+            return checked_estimate(estimator, task, stream("own", self._seed))
 
-    def run(self, label: str, estimator: Estimator, task: Task) -> Answers:
+    def notes(self) -> Iterator[str]:
+        for name, error in self.registry.broken.items():
+            yield f"The plugin {name} is broken and was left out: {error}"
+
+
+class _Answered(Estimator):
+    """Stands in for an estimator that has run, so that its wrapper does not fit it again."""
+
+    name = "answered"
+    uses_population = True
+    reports_groups = True
+    held: Any
+
+    def estimate(self, task: Task, rng: Generator) -> Estimate:
+        return Estimate(tuple(task.options), self.held)
+
+
+Screen = Callable[[Estimator, Task, Answers], Answers]
+
+
+class SideBySide:
+    """The `answers` to one task, by label. Any `screen` withholds those that are not sound.
+
+    Only the `contenders`, which were named or would have been quoted, have to explain a refusal.
+    """
+
+    def __init__(self, line_up: LineUp, task: Task, screen: Screen | None = None) -> None:
+        self.line_up, self.task, self._screen = line_up, task, screen
+        self.estimators: dict[str, Estimator] = {}
+        self.answers: dict[str, Answers] = {}
+        self.house_effects: dict[str, Mapping[str, Floats]] = {}
+        self.contenders = list(line_up.named)
+
+    def ask(self, estimator: Estimator, task: Task) -> Answers:
+        """Answers that are not kept, to this task or one like it."""
+        return self._screened(estimator, task, self.line_up.ask(estimator, task))
+
+    def run(self, label: str, estimator: Estimator | None = None) -> None:
         """Add an estimator's answers. It gets a copy of the task, so no edit reaches a rival."""
-        if label not in self.answers:
-            inner = wrapped_in(estimator)
-            ran = (self.answers[name] for name, done in self.estimators.items() if done is inner)
-            wrapped = next(ran, None) if estimator.adds_total_error else None
-            found = self.ask(estimator, deepcopy(task), wrapped)
-            self.answers[label], self.effects[label] = found.answers, found.effects
-            self.estimators[label] = estimator
-        return self.answers[label]
+        if label in self.answers:
+            return
+        estimator = self.estimators[label] = estimator or self.line_up.get(label)
+        estimate = self.line_up.ask(estimator, deepcopy(self.task))
+        self.answers[label] = self._screened(estimator, self.task, estimate)
+        if "pollster" in estimate.effects:
+            self.house_effects[label] = estimate.effects["pollster"]
 
-    def run_around(self, wrapper: str, label: str, task: Task) -> str:
-        """Run an installed wrapper around an estimator that has run, and give the pair's label."""
-        outer = self.installed[wrapper]
-        pair = f"{wrapper}:{outer.wraps}={f'({label})' if ',' in label else label}"
-        self.run(pair, outer.model_copy(update={str(outer.wraps): self.estimators[label]}), task)
+    def _screened(self, estimator: Estimator, task: Task, estimate: Estimate) -> Answers:
+        return self._screen(estimator, task, estimate.answers) if self._screen else estimate.answers
+
+    def choose(self, candidates: Sequence[str], beside: Sequence[str]) -> str:
+        """Run the line-up, and give the one to quote: the first named that applies.
+
+        Failing that it is the first of the `candidates` that answers the most areas. The ones
+        `beside` those run only if none is named.
+        """
+        named = self.line_up.named
+        for label in named or [*beside, *candidates]:
+            self.run(label)
+        if applying := [label for label in named if not self.refusal(label)]:
+            return applying[0]
+        for label in candidates:
+            self.run(label)
+            self.contenders.append(label)
+            if len(self.answered(label)) == len(self.task.areas):
+                break
+        return max(candidates, key=lambda label: len(self.answered(label)))
+
+    def with_total_error(self, label: str) -> str:
+        """The label of this estimator's answers with total error, which is added if need be."""
+        answers = self.answered(label).values()
+        if all(a.interval == "total error" and a.lower is not None for a in answers):
+            return label
+        pair, widener = self.around(defaults.TOTAL_ERROR, label)
+        stand_in = widener.model_copy(update={"of": _Answered(held=self.answers[label])})
+        if pair not in self.answers:
+            self.estimators[pair], self.answers[pair] = widener, self.ask(stand_in, self.task)
         return pair
 
-    def skip(self, label: str, reason: str, task: Task) -> None:
-        self.answers[label] = dict.fromkeys(task.areas, Unanswered("skipped", reason))
+    def around(self, wrapper: str, label: str) -> tuple[str, Estimator]:
+        """An installed wrapper around an estimator that has run, and the pair's label."""
+        outer = self.line_up.registry.get(Estimator, wrapper)
+        inner = f"({label})" if "," in label else label
+        return f"{wrapper}:of={inner}", outer.model_copy(update={"of": self.estimators[label]})
 
     def answered(self, label: str) -> dict[str, Answer]:
         return answered_areas(self.answers.get(label, {}))
 
-    def require_answer(self, label: str, where: str) -> None:
-        """Refuse an estimator that was asked for by name and applies nowhere."""
+    def refusal(self, label: str) -> str | None:
+        """The reason, if an estimator applies nowhere. A crash is no refusal."""
         refusals = [a for a in self.answers[label].values() if isinstance(a, Unanswered)]
-        if not self.answered(label) and all(refusal.status == "skipped" for refusal in refusals):
-            raise InputError(f"{label} does not apply to {where}: {refusals[0].reason}")
+        if self.answered(label) or any(refusal.status == "failed" for refusal in refusals):
+            return None
+        return refusals[0].reason
 
-    def lead_with(self, label: str, task: Task) -> str:
-        """Put first this estimator with total error, which is added unless it has some."""
-        self._lead = label
-        answers = self.answered(label).values()
-        wideners = {n: e.quote_priority for n, e in self.installed.items() if e.adds_total_error}
-        if wideners and answers and not any(map(_has_total_error, answers)):
-            self._lead = self.run_around(max(wideners, key=wideners.__getitem__), label, task)
-        return self._lead
+    def in_order(self, first: Sequence[str]) -> Iterator[tuple[str, str, Answer]]:
+        """Each area, label and answer, area by area, with these labels first."""
+        labels = dict.fromkeys([*first, *self.answers])
+        for area in self.task.areas:
+            for label in labels:
+                if isinstance(answer := self.answers[label].get(area), Answer):
+                    yield area, label, answer
 
-    def _in_order(self) -> list[tuple[str, str, Answer | Unanswered]]:
-        labels = sorted(self.answers, key=lambda label: label != self._lead)
-        areas = self.answers[labels[0]]
-        return [(a, n, self.answers[n][a]) for a in areas for n in labels if a in self.answers[n]]
+    def not_applicable(self) -> Iterator[dict[str, object]]:
+        """A row for each area in which any estimator failed, or a contender refused."""
+        for label, answers in self.answers.items():
+            for area, answer in answers.items():
+                if isinstance(answer, Answer):
+                    continue
+                if answer.status == "failed" or label in self.contenders:
+                    yield {"area": area, "estimator": label, **vars(answer)}
 
-    def findings(self, task: Task) -> list[Finding]:
-        """Every answer, area by area, with the leading estimator's first."""
-        found = []
-        # Those with no chance of voting are in no share.
-        unlikely = {
-            area: np.sum(polls[0].respondents.weights("turnout") == 0)
-            for area, polls in task.polls_by_area.items()
-            if polls[0].has_respondents
-        }
-        for area, label, answer in self._in_order():
-            if isinstance(answer, Answer):
-                polled = sum(poll.n for poll in task.polls_by_area.get(area, ()))
-                if self.estimators[label].needs_source or answer.weights is not None:
-                    polled -= unlikely.get(area, 0)
-                n = min(polled, float(answer.diagnostics.get("respondents", np.inf)))
-                found.append(Finding(area, label, answer, task.options, n=n))
-        return found
-
-    def contenders(self) -> tuple[str, ...]:
-        """Those that were named, or could have been quoted had they applied."""
-        usual = (label for label, e in self.estimators.items() if e.quote_priority > 0)
-        return tuple(dict.fromkeys([*self.named, *usual]))
-
-    def track_record(self, task: Task) -> str:
-        return track_record(self.estimators[self._lead], task, self.registry)
-
-    def not_applicable(self) -> pd.DataFrame:
-        rows = [
-            (area, label, answer.status, answer.reason)
-            for area, label, answer in self._in_order()
-            if isinstance(answer, Unanswered)
-        ]
-        return pd.DataFrame(rows, columns=["area", "estimator", "status", "reason"])
-
-    def diagnostics(self) -> pd.DataFrame:
-        rows = [
-            {"area": area, "estimator": label, **answer.diagnostics}
-            for area, label, answer in self._in_order()
-            if isinstance(answer, Answer)
-        ]
-        return pd.DataFrame(rows, columns=None if rows else ["area", "estimator"])
-
-    def notes(self) -> list[str]:
-        """What the leading interval holds, and any plugin that could not be loaded."""
-        notes = [
-            f"The plugin {n} is broken and was left out: {e}"
-            for n, e in self.registry.broken.items()
-        ]
-        for answer in list(self.answered(self._lead).values())[:1]:
-            tau, basis = map(answer.diagnostics.get, ("tau", "tau_from"))
-            if _has_total_error(answer) and basis and isinstance(tau, float):
-                notes.append(
-                    f"Total error adds an SD of {100 * tau:.1f} points at a share of 50%, and "
-                    f"less at others, for the misses that no adjustment removes. Basis: {basis}"
-                )
-            if answer.diagnostics.get("adjustments") == 2:
-                notes.append(
-                    f"{self._lead} starts halfway between the published weights and new ones"
-                )
-        return notes
+    def notes(self) -> Iterator[str]:
+        """The answers' own notes. One that a wrapper has kept is given once, as it was first."""
+        said = set()
+        for label in self.answers:
+            answers, places = self.answered(label), dict[str, list[str]]()
+            for area, answer in answers.items():
+                for note in answer.notes:
+                    places.setdefault(note, []).append(area)
+            for note, areas in places.items():
+                where = f", in {listing('area', areas)}" if len(areas) < len(answers) else ""
+                if (note, where) not in said:
+                    said.add((note, where))
+                    yield f"{label}{where}: {note}"
 
 
-def _has_total_error(answer: Answer) -> bool:
-    return answer.interval == "total error" and answer.lower is not None
+def _bounded(estimator: Estimator, bounds: Mapping[str, float]) -> Estimator:
+    """The estimator with these bounds, wherever it or one that it wraps has such parameters."""
+    changes: dict[str, object] = {}
+    for name, value in estimator:
+        if name in bounds:
+            if value not in (None, bounds[name]):
+                raise InputError(f"{name} is given twice, as {value} and as {bounds[name]}")
+            changes[name] = bounds[name]
+        elif isinstance(value, Estimator) and (inner := _bounded(value, bounds)) is not value:
+            changes[name] = inner
+    return configured(estimator, changes) if changes else estimator

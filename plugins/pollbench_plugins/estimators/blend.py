@@ -2,6 +2,7 @@
 as worthy of trust as at earlier elections, where the polls missed by as much as they will now.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,7 +25,7 @@ from pollbench_plugins.estimators.pollster import Pollster
 from pollbench_plugins.series.evidence import Evidence, from_history
 from pollbench_plugins.series.misses import History, Misses, as_shares, learn, noise
 from pollbench_plugins.series.pooling import lines, pool
-from pollbench_plugins.series.record import PULLS, scale
+from pollbench_plugins.series.record import PULL_NAMES, PULLS, scale
 from pollbench_plugins.swing.previous import among_standing, contested
 
 _DRAWS = 2000
@@ -41,9 +42,6 @@ class Blend(Estimator):
     name = "blend"
     variants = ("of=raking",)
     claims = ("narrows-with-n", "doubts-unanimous-poll")
-    wraps = "of"
-    quote_priority = 35
-    allows_for_drift = True
     of: Estimator | None = None
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
@@ -59,6 +57,7 @@ class Blend(Estimator):
         figures = _pulled(task, _pooled(task, evidence, misses), evidence, misses)
         series, own, learnt = evidence.series, misses.own(task, figures.areas), _weights(misses)
         draws = figures.draws(rng) if len(figures.areas) > 1 else None
+        notes = [*_on_pulls(misses), misses.in_words(own)]
         answers: dict[str, Answer | Unanswered] = dict.fromkeys(
             task.areas, Unanswered("skipped", "the area has no poll, and nothing predicts it")
         )
@@ -71,6 +70,7 @@ class Blend(Estimator):
                 diagnostics={**counts, **misses.diagnostics(own[i]), **learnt},
                 interval="total error",
                 turnout=series[area].turnout if area in series else None,
+                notes=[*self._on_start(task, area, counts), *notes],
             )
         if task.nation and draws is not None and not _spans_the_areas(task):
             summed = add_up_areas(
@@ -79,8 +79,17 @@ class Blend(Estimator):
             # The nation's interval is normal, as the areas' are. With no sum, it keeps its polls'.
             if isinstance(summed, Answer) and summed.draws is not None:
                 se = summed.draws.std(axis=0)
-                answers[task.nation] = replace(summed, lower=None, upper=None, se=se)
+                answers[task.nation] = replace(summed, lower=None, upper=None, se=se, notes=notes)
         return Estimate(tuple(task.options), {area: answers[area] for area in task.areas})
+
+    def _on_start(self, task: Task, area: str, counts: Mapping[str, float]) -> list[str]:
+        """A note, where an area's figure does not simply start from that of `of`."""
+        adjustments = counts.get("adjustments")
+        if adjustments == 2 and self.of != Pollster():
+            return ["It starts halfway between the published weights and new ones"]
+        if adjustments == 0 and any(poll.has_respondents for poll in task.polls_by_area[area]):
+            return ["It starts from the poll as it stands, with no weights or turnout"]
+        return []
 
 
 @dataclass(frozen=True)
@@ -100,6 +109,13 @@ class _Figures:
 def _weights(misses: Misses) -> dict[str, float | str]:
     pairs = zip(PULLS, misses.weights.tolist(), strict=True)
     return {f"weight_{name}": weight for name, weight in pairs if weight}
+
+
+def _on_pulls(misses: Misses) -> list[str]:
+    used = [PULL_NAMES[name] for name, weight in zip(PULLS, misses.weights, strict=True) if weight]
+    if not used:
+        return []
+    return [f"It trusts each of these as far as it has helped at elections: {', '.join(used)}"]
 
 
 def _related(task: Task) -> bool:

@@ -23,7 +23,6 @@ class Classifier(Estimator):
     name = "classifier"
     uses_population = True
     by_default = False
-    joins_adjust = False
     reports_groups = True
     uses_base_weights = True
     claims = ("narrows-with-n", "absent-gets-zero", "doubts-unanimous-poll")

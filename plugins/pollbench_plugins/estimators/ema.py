@@ -13,7 +13,6 @@ class Ema(Average):
     name = "ema"
     variants = ("of=raking",)
     claims = ("narrows-with-n", "doubts-unanimous-poll")
-    quote_priority = 10
     half_life: PositiveFloat = 7
     by_size: bool = False
 

@@ -20,8 +20,6 @@ class Kalman(SeriesEstimator):
 
     name = "kalman"
     claims = ("narrows-with-n", "doubts-unanimous-poll")
-    gives_house_effects = True
-    allows_for_drift = True
     drift: PositiveFloat = 0.003
     house_sd: NonNegativeFloat = 0.01
 

@@ -27,7 +27,6 @@ class Mrp(Estimator):
 
     name = "mrp"
     uses_population = True
-    quote_priority = 20
     reports_groups = True
     uses_base_weights = True
     claims = (

@@ -48,8 +48,6 @@ class Mubp(AreaEstimator):
 
     name = "mubp"
     uses_population = True
-    quote_priority = 10
-    most_areas = 60
     ignorable_at: ClassVar = {"phi": 0}
     phi: Annotated[float, Field(ge=0, le=1)] | None = None
     fit: Literal["bayesian", "two-step"] = "bayesian"

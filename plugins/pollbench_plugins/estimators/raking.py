@@ -20,7 +20,6 @@ class Raking(Weighting):
     """
 
     name = "raking"
-    quote_priority = 30
     # Five is the usual least count for a cell of a table.
     variants = ("merge_below=5",)
     missing: Literal["keep", "drop"] = "keep"

@@ -24,16 +24,12 @@ class TotalError(Estimator):
     name = "total-error"
     variants = ("of=raking", "of=last-result", "of=uniform-swing", "of=proportional-swing")
     claims = ("narrows-with-n", "doubts-unanimous-poll")
-    wraps = "of"
-    adds_total_error = True
     of: Estimator = Ema()
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
-        return self.widen(task, self.of.answers(task, rng), rng)
-
-    def widen(self, task: Task, answers: Answers, rng: Generator) -> Estimate:
-        # A stream that `of` has not used, whether it has just run or ran before.
-        answers, rng = dict(answers), rng.spawn(1)[0]
+        answers = self.of.answers(task, rng)
+        # A stream that `of` has not used, however much it drew.
+        rng = rng.spawn(1)[0]
         found = {area: answer for area, answer in answers.items() if isinstance(answer, Answer)}
         if not found:
             return Estimate(tuple(task.options), answers)
@@ -44,6 +40,7 @@ class TotalError(Estimator):
         separate, shared = own[:, None] * spreads, misses.shared * spreads
         # Draws tie the areas together, so one area needs none.
         draws = _draws(list(found.values()), separate, shared, rng) if len(found) > 1 else None
+        note = misses.in_words(own)
         for i, (area, answer) in enumerate(found.items()):
             answers[area] = replace(
                 answer,
@@ -51,6 +48,7 @@ class TotalError(Estimator):
                 draws=None if draws is None else draws[:, i],
                 diagnostics={**answer.diagnostics, **misses.diagnostics(own[i])},
                 interval="total error",
+                notes=(*answer.notes, note),
             )
         return Estimate(tuple(task.options), answers)
 

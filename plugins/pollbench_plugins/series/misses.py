@@ -41,6 +41,16 @@ class Misses:
         tau = (self.shared + own) ** 0.5
         return {"tau": tau, "tau_shared": self.shared**0.5, "tau_from": self.basis}
 
+    def in_words(self, own: Floats) -> str:
+        """What they add to an interval, for the notes of areas with these `own` variances."""
+        added = f"{100 * self.shared**0.5:.1f} points"
+        if own.any():
+            added += f" ({100 * (self.shared + self.separate) ** 0.5:.1f} in an area)"
+        return (
+            f"Total error adds an SD of {added} at a share of 50%, and less at others, for the "
+            f"misses that no adjustment removes. Basis: {self.basis}"
+        )
+
 
 class History(NamedTuple):
     """All that a task's earlier misses depend on, which its replicates share."""

@@ -19,7 +19,15 @@ from pollbench_plugins.series.tracking import spread
 TABLE = files("pollbench_plugins.series") / "record.csv"
 SURVEY, AVERAGE = "survey", "average"
 # The directions in which `blend` may move an estimate. series/pulls.py defines them.
-PULLS = ("adjusted", "recalled", "last", "habit", "latest", "trend")
+PULL_NAMES = {
+    "adjusted": "the new weights",
+    "recalled": "past vote",
+    "last": "the last result",
+    "habit": "each party's earlier misses",
+    "latest": "the latest polls",
+    "trend": "the trend",
+}
+PULLS = tuple(PULL_NAMES)
 _NAMES = ("miss", *PULLS)
 _UPPER = np.triu_indices(len(_NAMES))
 _SCALARS = ("elections", "sampling", "area_elections", "separate")

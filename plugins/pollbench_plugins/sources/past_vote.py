@@ -36,7 +36,6 @@ class PastVote(Source):
 
     name = "past-vote"
     needs = (PAST_VOTE,)
-    wraps = "of"
     variants = ("of=acs-voters", "of=gb-census", "of=us-census", "of=national-cells:of=ca-census")
     of: Source
 

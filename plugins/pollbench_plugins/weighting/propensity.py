@@ -98,7 +98,6 @@ class PropensityWeighting(AreaEstimator):
     """The latest poll, with each respondent weighted by the inverse of the chance of responding."""
 
     uses_population = True
-    joins_adjust = False
     reports_groups = True
     uses_base_weights = True
     claims = (

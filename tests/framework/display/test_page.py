@@ -15,7 +15,7 @@ from pollbench.display.page.runs import run_page
 from pollbench.display.page.user_polls import poll_page
 from pollbench.display.tables.glossary import MEASURES, glossary
 from pollbench.display.tables.methods import methods
-from pollbench.display.tables.user_polls import summary_tables
+from pollbench.display.tables.user_polls import sensitivities
 from pollbench.plugin.registry import Registry
 from pollbench.plugin.spec import parse
 from support import benchmark_of, case_of, census, cli, estimator_of, people, run, task_of, topline
@@ -215,8 +215,11 @@ def test_each_sensitivity_has_a_table_and_a_chart(adjustment):
     declared = pb.Sensitivity("shy", (0, 1), note="Shy voters.")
     second = replace(first, estimator="mine", declared=declared)
     found = replace(adjustment, sensitivity=(first, second))
-    *_, phi, shy = summary_tables(found)
-    assert (phi.title, shy.title) == ("mubp:fit=two-step across φ, %", "mine across shy, %")
+    phi, shy = sensitivities(found, found.estimates["area"].unique(), first.question)
+    assert (phi.title, shy.title) == (
+        "vote, by mubp:fit=two-step across φ, %",
+        "vote, by mine across shy, %",
+    )
     assert (shy.columns[0].heading, shy.notes) == ("shy", ["Shy voters."])
     page = poll_page(found)
     assert {"mubp:fit=two-step across φ", "mine across shy"} <= {part.title for part in page.parts}

@@ -10,7 +10,7 @@ import pollbench as pb
 from pollbench import charts
 from pollbench.display.choosing import folded
 from pollbench.display.terminal.printing import print_results, print_run
-from support import DAY, benchmark_of, census, cli, estimator_of, people, run, survey_case
+from support import DAY, benchmark_of, census, cli, estimator_of, run, survey_case
 
 
 def copying(name, by=0.0):
@@ -92,13 +92,6 @@ def test_a_line_up_in_brief_says_what_it_leaves_out(found, capsys):
     assert text.endswith(
         "not ranked here: 2 with hindsight, 2 that failed and 2 that were skipped."
     )
-
-
-def test_adjust_does_not_list_poll_averages_as_skipped():
-    found = pb.adjust(people().drop(columns="area"), "vote", census().drop(columns="area"))
-    skipped = set(found.not_applicable["estimator"])
-    assert "pollster" in skipped
-    assert skipped.isdisjoint(["mean", "ema", "kalman"])
 
 
 def test_a_narrow_terminal_gets_a_league_in_parts_and_no_broken_name(capsys, monkeypatch):

@@ -152,3 +152,15 @@ def test_a_run_on_an_old_folder_keeps_its_files_whole(folder, later_columns, dec
     assert loaded.info["format_version"] == version
     assert contents(folder / "earlier-1") == contents(FORMAT_1)
     pd.testing.assert_frame_equal(pb.leaderboard(folder / "earlier-1"), BOARD)
+
+
+def test_a_folder_with_leagues_twins_and_a_sweep_opens_whole():
+    folder = FORMAT_1.with_name("format-1-leagues")
+    results = pb.Results.load(folder)
+    for name in ("estimates", "twins", "swing", "leagues"):
+        stored = pd.read_csv(folder / f"{name}.csv")
+        assert len(getattr(results, name)) == len(stored) > 0
+        assert set(stored) <= set(getattr(results, name))
+    for name, table in (("leaderboard", pb.leaderboard), ("overall", pb.overall)):
+        stored = pd.read_csv(folder / f"{name}.csv")
+        assert sorted(table(folder)["mae"]) == pytest.approx(sorted(stored["mae"]))

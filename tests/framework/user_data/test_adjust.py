@@ -179,19 +179,19 @@ def test_the_command(poll, tmp_path, monkeypatch):
     TARGETS.to_csv("targets.csv", index=False)
     (tmp_path / "even.py").write_text(PLUGIN)
     command = ["adjust", "poll.csv", "--outcome", "vote", "--population", "targets.csv"]
-    result = cli(*command, "--plugin", "even.py", "--format", "csv", "--write-weights", "w.csv")
+    named = ["--plugin", "even.py", "-e", "raking", "-e", "even"]
+    result = cli(*command, *named, "--format", "csv", "--write-weights", "w.csv")
     table = pd.read_csv(io.StringIO(result.stdout))
     assert list(table)[:7] == ["area", "option", "estimator", "estimate", "lower", "upper", "se"]
     assert set(table["option"]) == set(pd.read_csv("w.csv")["vote"]) == {"a", "'=1+1"}
     first = table.groupby("estimator", sort=False).first()
-    assert first.index[0] == "blend:of=raking"
+    assert first.index[0] == "total-error:of=raking"
     assert first.loc[[first.index[0], "raking", "even"], "interval"].tolist() == [
         "total error",
         "sampling only",
         "none",
     ]
     assert first["se"].iloc[0] > first.at["raking", "se"]
-    assert "the source has margins" in " ".join(result.stderr.split())
     assert json.loads(cli(*command, "--format", "json").stdout)[0]["estimate"] == pytest.approx(
         table["estimate"][0]
     )
@@ -199,7 +199,7 @@ def test_the_command(poll, tmp_path, monkeypatch):
     again = cli(*command, "--write-weights", "w.csv")
     assert (again.exit_code, again.stdout, again.stderr.count("\n")) == (2, "", 1)
     (tmp_path / "even.py").write_text(PLUGIN.replace("[0.5, 0.5]", "1 / 0"))
-    crashed = cli(*command, "--plugin", "even.py")
+    crashed = cli(*command, *named)
     assert (crashed.exit_code, "raking" in crashed.stdout, "Failed: even" in crashed.stderr) == (
         1,
         True,

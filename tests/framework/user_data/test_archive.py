@@ -70,7 +70,9 @@ def test_a_run_marks_hindsight_and_records_the_hashes():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format_version = 1", "format_version = 3", "format_version: 3 is not known"),
+        ("format_version = 1", "format_version = 4", "format_version: 4 is not known"),
+        ("window = 30", "stratified = true", "stratified: needs format_version = 3"),
+        ("format_version = 1", "format_version = 3", "voters: needs undecided = true"),
         ("end = 2016", "not_voting = [1]\nend = 2016", r"polls\[2\]\.not_voting: needs format_v"),
         ("bands =", "range = [0, 99]\nbands =", r"recodes\.age\.range: needs format_version = 2"),
         ("format_version = 1", "", "format_version: this key is required"),

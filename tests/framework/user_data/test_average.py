@@ -31,7 +31,8 @@ def test_shares_are_of_the_options_listed_and_blend_leads():
     assert (found.lead, rows.index[0]) == ("blend",) * 2
     assert rows.at["ema", "estimate"] == pytest.approx((0.5 + 2 * 0.55 + 4 * 0.575) / 7)
     assert rows.at["unweighted", "se"] == pytest.approx(np.sqrt(0.575 * 0.425 / 800))
-    assert "raking" in set(found.not_applicable["estimator"])
+    assert list(rows.index) == ["blend", "unweighted", "mean", "ema", "kalman"]
+    assert found.not_applicable.empty
 
 
 def test_the_trend_is_the_average_as_of_each_date():

@@ -72,11 +72,10 @@ def test_among_holds_for_every_question(poll):
     assert found.lead == "total-error:of=raking"
 
 
-def test_blend_is_quoted_for_the_first_question_alone(poll):
-    found = tabs(poll, CELLS)
-    assert (found.lead, found.weighted_by) == ("blend:of=raking", "raking")
-    quoted = found.estimates.groupby(["question", "group"], sort=False)["estimator"].first()
-    assert quoted.tolist() == ["blend:of=raking", *["raking"] * 7]
+def test_every_headline_has_total_error_and_no_group_has(poll):
+    cells = tabs(poll, CELLS).estimates.groupby(["question", "group"], sort=False)
+    assert cells["estimator"].first().tolist() == ["total-error:of=raking", *["raking"] * 3] * 2
+    assert cells["interval"].agg(lambda kinds: "total error" in set(kinds)).sum() == 2
 
 
 def test_a_model_borrows_weights_for_groups(poll):
@@ -102,9 +101,9 @@ def test_a_plugin_that_changes_the_weights_is_tabulated_by_its_own(poll):
             return pb.Estimate.from_answer(replace(answer, weights=answer.weights.clip(0, 1)), task)
 
     found = tabs(poll, estimators=Trimmed())
-    base = poll["issue"].isin(["yes", "no"])
+    base = poll["issue"].isin(["yes", "no"]) & (poll["town"] == "9")
     expected = np.average(poll["issue"][base] == "yes", weights=found.weights["trimmed"][base])
-    assert cell(found, "issue", "", "yes", "trimmed")["estimate"] == pytest.approx(expected)
+    assert cell(found, "issue", "9", "yes", "trimmed")["estimate"] == pytest.approx(expected)
 
 
 def test_a_plugin_that_moves_the_shares_and_drops_the_weights_has_no_crosstabs(poll):
@@ -243,14 +242,18 @@ def test_the_command_prints_the_promised_columns(poll, tmp_path):
     command += ["--outcome", "vote", "--leave-out", "dk"]
     leads = cli(*command, "--table", "contrasts", "--format", "csv").stdout.splitlines()
     assert leads[0] == "area,first,second,estimator,estimate,lower,upper,se,probability"
-    assert ",blend:of=raking," in leads[1]
+    assert ",total-error:of=raking," in leads[1]
     command += ["--outcome", "issue", "--by", "town"]
     n = (poll["vote"] != "dk").sum()
     rows = pd.read_csv(io.StringIO(cli(*command, "--format", "csv").stdout))
-    assert rows.iloc[0][["estimator", "question", "n"]].tolist() == ["blend:of=raking", "vote", n]
+    assert rows.iloc[0][["estimator", "question", "n"]].tolist() == [
+        "total-error:of=raking",
+        "vote",
+        n,
+    ]
     assert rows.iloc[0][["by", "group"]].isna().all()
     printed = cli(*command).stdout
-    assert printed.startswith("blend:of=raking of vote")
+    assert printed.startswith("vote, by raking")
     assert "issue, under raking's weights" in printed
     assert printed.count("tiny *") == 2
     assert "Unknown table 'lead'" in cli(*command, "--table", "lead").stderr

@@ -6,8 +6,8 @@ import pytest
 
 import pollbench as pb
 from pollbench.core.parts import votes
+from pollbench.user_data import defaults
 from pollbench.user_data.adjust import adjusting
-from pollbench_plugins.estimators import Mubp
 from support import census, people, rng
 
 
@@ -19,9 +19,8 @@ def in_areas(count, n=150):
 def test_an_estimator_that_is_slow_on_many_areas_runs_only_if_it_is_named(monkeypatch):
     poll, cells = in_areas(3)
     assert "mubp" in set(pb.adjust(poll, "vote", cells).estimates["estimator"])
-    monkeypatch.setattr(Mubp, "most_areas", 2)
-    skipped = pb.adjust(poll, "vote", cells).not_applicable.query("estimator == 'mubp'")
-    assert set(skipped["reason"]) == {"it is slow on so many areas, so it runs only with -e mubp"}
+    monkeypatch.setattr(defaults, "MOST_AREAS_FOR_SELECTION", 2)
+    assert "mubp" not in set(pb.adjust(poll, "vote", cells).estimates["estimator"])
     assert pb.adjust(poll, "vote", cells, estimators="mubp").lead == "total-error:of=mubp"
 
 

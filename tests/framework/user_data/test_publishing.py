@@ -58,7 +58,8 @@ def test_hundreds_of_areas_and_many_reasons_print_briefly(tmp_path, monkeypatch)
     votes = draw.choice([*"abcde" * 30, *others], 3000)
     pd.DataFrame({"area": draw.choice(areas, 3000), "vote": votes}).to_csv("poll.csv")
     pd.DataFrame({"area": areas, "size": 1000}).to_csv("sizes.csv", index=False)
-    command = ["adjust", "poll.csv", "--outcome", "vote", "--population", "sizes.csv"]
+    command = ["adjust", "poll.csv", "--vote", "vote", "--population", "sizes.csv"]
+    command += ["--seats", "plurality"]
     command += ["-e", "mrp:draws=100", *(word for o in "abcde" for word in ("--option", o))]
     result = cli(*command)
     assert result.exit_code == 0
@@ -90,10 +91,11 @@ def test_the_page_of_a_poll_discloses_it(tmp_path):
     for fact in [
         "vote: Who will you back?",
         "1 May 2024 to 2 May 2024",
-        "400 interviews. n is 390",
+        "400 interviews",
+        "n is 390",
         f"effective n is {weights.sum() ** 2 / (weights**2).sum():.0f}",
         "age and sex, from targets.csv",
-        "The shares exclude 10 who answered dk",
+        "The shares exclude 10 (answered dk)",
         f"sex f {(poll['sex'] == 'f').sum()} {100 * (poll['sex'] == 'f').mean():.1f} 50.0 50.0",
         "town &lt;b&gt;x 390",
     ]:

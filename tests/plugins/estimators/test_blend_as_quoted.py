@@ -1,10 +1,12 @@
-"""What `adjust` and `average` quote, on inputs unlike the elections that `blend` learns from."""
+"""`blend` on users' inputs, which are unlike the elections that it learns from."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import pollbench as pb
+
+BLEND = "blend:of=raking"
 
 
 def quoted(found):
@@ -33,7 +35,9 @@ def test_a_thin_area_with_most_of_the_people_does_not_move_the_well_measured():
     parts = [*(interviews(4000, 0.5, area=area) for area in "ABC"), interviews(40, 0.25, area="D")]
     cells = [(area, sex, 5000 * size) for area, size in sizes.items() for sex in "mf"]
     census = pd.DataFrame(cells, columns=["area", "sex", "count"])
-    shares = quoted(pb.adjust(pd.concat(parts, ignore_index=True), "vote", census))["estimate"]
+    shares = quoted(
+        pb.adjust(pd.concat(parts, ignore_index=True), "vote", census, estimators=BLEND)
+    )["estimate"]
     assert shares[["A", "B", "C"]].tolist() == pytest.approx([0.5] * 3, abs=0.01)
     summed = np.average(shares[list(sizes)], weights=list(sizes.values()))
     assert [shares["all"], summed] == pytest.approx([0.3 * 0.5 + 0.7 * 0.25] * 2)
@@ -42,7 +46,9 @@ def test_a_thin_area_with_most_of_the_people_does_not_move_the_well_measured():
 def test_two_adjustments_that_disagree_both_lie_in_the_interval():
     poll = interviews(2000, 0.5).assign(w=lambda table: np.where(table["vote"] == "Yes", 3, 1))
     census = pd.DataFrame({"sex": ["m", "f"], "count": [500, 500]})
-    _, lower, upper = quoted(pb.adjust(poll, "vote", census, published_weight="w")).iloc[0]
+    _, lower, upper = quoted(
+        pb.adjust(poll, "vote", census, published_weight="w", estimators=BLEND)
+    ).iloc[0]
     assert lower < 0.5 < 0.75 < upper
 
 

@@ -97,7 +97,7 @@ def test_adjust_quotes_it_and_meets_each_areas_mean():
     census = CENSUS.assign(area=["X", "Y", "Y"] * 100)[["area", "sex", "years"]]
     recodes = {"years": {"numeric": True}}
     found = pb.adjust(poll, "vote", census, recodes=recodes, population_weight="equal")
-    assert found.lead == "blend:of=raking"
+    assert found.lead == "total-error:of=raking"
     means = found.margins[found.margins["level"] == "mean"].set_index("area")["after"]
     expected = {"all": census["years"].mean(), **census.groupby("area")["years"].mean()}
     assert means.to_dict() == pytest.approx(expected)

@@ -23,7 +23,7 @@ from pollbench.display.charts.marks import (
 from pollbench.display.charts.timeline import over_time
 from pollbench.display.wording import count
 from pollbench.results.selection import Names, matching
-from pollbench.user_data.findings import headline
+from pollbench.user_data.findings import whole_sample
 
 if TYPE_CHECKING:
     from pollbench.user_data.adjust.adjustment import Adjustment
@@ -33,15 +33,21 @@ _OPTIONS, _LEVELS, _HOUSES, _BINS = 6, 60, 20, 30
 
 
 def estimates(
-    found: "Adjustment | Averages", area: str | None = None, *, options: Names = ()
+    found: "Adjustment | Averages",
+    area: str | None = None,
+    *,
+    options: Names = (),
+    question: str | None = None,
 ) -> Chart:
     """Every estimator's shares in one area.
 
     - `found`: what `adjust` or `average` returned.
     - `area`: the area's name. By default, the first.
     - `options`: names or globs. By default, the six largest.
+    - `question`: one of an adjustment's. By default, the first.
     """
-    rows, where = _in_area(found, headline(found.estimates), area, "There are no estimates")
+    rows = whole_sample(found.estimates, _known(found, question))
+    rows, where = _in_area(found, rows, area, "There are no estimates")
     rows = _largest(found, rows, options)
     # A wrapper's label is long, and breaks best before its parameters.
     names = rows["estimator"].str.replace(":", ":\n", n=1)
@@ -49,7 +55,11 @@ def estimates(
         row=names, panel=rows["option"], colour=rows["estimator"].map(_colours(found))
     )
     caption = "Dots are estimates and bars their 95% intervals. The first row is the one to quote."
-    return Chart(f"The estimators{where}", caption, intervals(points(rows), "Share, %", free=True))
+    return Chart(
+        f"The estimators{_of(found, question)}{where}",
+        caption,
+        intervals(points(rows), "Share, %", free=True),
+    )
 
 
 def margins(found: "Adjustment", area: str | None = None) -> Chart:
@@ -60,6 +70,9 @@ def margins(found: "Adjustment", area: str | None = None) -> Chart:
     """
     shares = found.margins[found.margins["level"] != "mean"]
     rows, where = _in_area(found, shares, area, "There are no margins")
+    if "wave" in rows:
+        wave = rows["wave"].iloc[0]
+        rows, where = rows[rows["wave"] == wave], f" in wave {wave}{where}"
     caption = "Triangles mark the population's share."
     if len(rows) > _LEVELS:
         caption += f" These are the {_LEVELS} of {len(rows):,} levels furthest from their targets."
@@ -106,6 +119,7 @@ def sensitivity(
     estimator: str | None = None,
     *,
     options: Names = (),
+    question: str | None = None,
 ) -> Chart:
     """An estimator's shares across the values of a parameter that the poll cannot settle.
 
@@ -113,8 +127,10 @@ def sensitivity(
     - `area`: the area's name. By default, the first.
     - `estimator`: its label in `found.sensitivity`. By default, the first.
     - `options`: names or globs. By default, the six largest.
+    - `question`: by default, the first.
     """
-    tables = {table.estimator: table for table in found.sensitivity}
+    question = _known(found, question) or next(iter(found.headlines))
+    tables = {table.estimator: table for table in found.sensitivity if table.question == question}
     if not tables:
         raise NoChart("No estimator with a sensitivity parameter gave an estimate")
     estimator = next(iter(tables)) if estimator is None else estimator
@@ -132,7 +148,9 @@ def sensitivity(
         layers.insert(0, layer("area", colour | {"opacity": 0.2}, "lower", x=x, **band))
         caption += " Bands are 95% intervals."
     spec = panels(table, layers, width=240, height=200, free="y")
-    return Chart(f"{estimator} across {declared.symbol}{where}", caption, spec)
+    return Chart(
+        f"{estimator} across {declared.symbol}{_of(found, question)}{where}", caption, spec
+    )
 
 
 def across_phi(found: "Adjustment", area: str | None = None, *, options: Names = ()) -> Chart:
@@ -144,7 +162,9 @@ def across_phi(found: "Adjustment", area: str | None = None, *, options: Names =
     """
     for table in found.sensitivity:
         if table.declared.parameter == "phi":
-            return sensitivity(found, area, table.estimator, options=options)
+            return sensitivity(
+                found, area, table.estimator, options=options, question=table.question
+            )
     raise NoChart("No estimator with the sensitivity parameter phi gave an estimate")
 
 
@@ -202,6 +222,18 @@ def house_effects(found: "Averages", *, options: Names = ()) -> Chart:
     return Chart("House effects", caption, spec)
 
 
+def _known(found: "Adjustment | Averages", question: str | None) -> str | None:
+    if question is not None:
+        require_known("question", getattr(found, "headlines", ()), question)
+    return question
+
+
+def _of(found: "Adjustment | Averages", question: str | None) -> str:
+    """Words for a title, if there are several questions."""
+    questions = list(getattr(found, "headlines", ()))
+    return f" for {question or questions[0]}" if questions[1:] else ""
+
+
 def _colours(found: "Adjustment | Averages") -> Colours:
     return Colours(found.estimates["estimator"])
 
@@ -230,6 +262,6 @@ def _largest(found: "Adjustment | Averages", rows: pd.DataFrame, options: Names)
     if patterns := listed("options", options):
         names = matching("option", patterns, names)
     elif len(names) > _OPTIONS:
-        means = headline(found.estimates).groupby("option")["estimate"].mean()
+        means = found.estimates.groupby("option")["estimate"].mean().reindex(names)
         names = list(means.nlargest(_OPTIONS).index)
     return pd.DataFrame({"option": names}).merge(rows)

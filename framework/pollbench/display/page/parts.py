@@ -53,12 +53,14 @@ def bold(name: str) -> str:
     return f"{BOLD}{name.replace(BOLD, '')}{BOLD}"
 
 
-def draw_charts(charts: Iterable[Callable[..., Chart]], *arguments: object) -> list[Part]:
+def draw_charts(
+    charts: Iterable[Callable[..., Chart]], *arguments: object, **keywords: object
+) -> list[Part]:
     """Call each chart with the arguments. Skip any with no data, and put a message for a crash."""
     parts: list[Part] = []
     for chart in charts:
         try:
-            parts.append(chart(*arguments))
+            parts.append(chart(*arguments, **keywords))
         except NoChart:
             continue
         except Exception as error:

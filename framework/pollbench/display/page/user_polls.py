@@ -12,19 +12,20 @@ from pollbench.display import poll_answer
 from pollbench.display.charts import user_polls as charts
 from pollbench.display.grid import Grid, counts, words
 from pollbench.display.page.parts import Fold, Page, Part, Section, bold, draw_charts
-from pollbench.display.tables import crosstabs
+from pollbench.display.tables import crosstabs, headlines, races
 from pollbench.display.tables import user_polls as tables
 from pollbench.display.tables.glossary import meanings
 from pollbench.display.tables.methods import methods
-from pollbench.display.wording import count, in_words
-from pollbench.user_data.adjust.adjustment import Adjustment
+from pollbench.display.wording import count, in_words, sentence
+from pollbench.user_data.adjust.adjustment import Adjustment, Headline
 from pollbench.user_data.averaging import Averages
-from pollbench.user_data.findings import headline
+from pollbench.user_data.findings import whole_sample
 
 _AREAS = 12
 _ROLES = {
     "sample": "Only interviews with",
     "among": "Reported among",
+    "wave": "Waves",
     "base_weight": "Design weights",
     "published_weight": "Published weights",
     "turnout": "Chance of voting",
@@ -46,22 +47,29 @@ def poll_page(found: Adjustment | Averages) -> Page:
         raise InputError(
             f"A report is of what run, adjust or average gave, not of a {type(found).__name__}"
         )
-    areas = list(headline(found.estimates)["area"].unique())
-    parts: list[Part] = [*tables.lead_shares(found, areas)]
+    areas = headlines.quoted_areas(found)
+    parts: list[Part] = []
     if isinstance(found, Adjustment):
-        title, answer = "The adjusted poll", _answer(found, areas[:1])
-        parts[:0] = crosstabs.seats(found) if tables.has_seats(found) else ()
-        parts += crosstabs.winners(found)
-        parts += crosstabs.crosstabs(found, areas if len(areas) <= _AREAS else areas[:1])
+        title, answer = "The adjusted poll", list[str]()
+        for headline in found.headlines.values():
+            answer += _headline(found, headline)
+            parts += _question(found, headline)
         whole = draw_charts([charts.weights], found)
+        facts = dict(_disclosed(found))
     else:
+        parts += [*headlines.average_shares(found, areas), *races.winners(found)]
         areas.sort(key=lambda area: -(found.polls["area"] == area).sum())
         title = f"The polls as of {_day(found.as_of)}"
-        answer = [*_answer(found, areas[:1]), *_move(found, areas[:1])]
-        parts += crosstabs.winners(found)
+        answer = [_shares(found, found.estimates, found.lead, areas, f"by {bold(found.lead)}")]
+        answer += [line for area in areas[:1] for line in poll_answer.lead(found, found.lead, area)]
+        answer += _move(found, areas[:1])
         whole = [*draw_charts([charts.house_effects], found), *tables.house_effects(found)]
         whole += tables.latest_move(found)
-    parts += [_about(found, areas[:1]), poll_answer.track_record(found)]
+        facts = _about_polls(found, areas[:1])
+    facts = {name: text for name, text in facts.items() if text}
+    columns = [words("item", facts), words("detail", facts.values())]
+    parts.append(Grid("About these figures", columns, shown=len(facts)))
+    parts.append(" ".join(poll_answer.track_records(found)))
     named = [*found.estimates["estimator"].unique(), *found.not_applicable["estimator"].unique()]
     parts.insert(
         0, Fold("What the methods and terms mean", [*methods(named), meanings("Term", _TERMS)])
@@ -86,67 +94,92 @@ def poll_page(found: Adjustment | Averages) -> Page:
 def _area_charts(found: Adjustment | Averages, area: str) -> list[Part]:
     if isinstance(found, Averages):
         return draw_charts([charts.trend, charts.estimates], found, area)
-    parts = draw_charts([charts.estimates, charts.margins], found, area)
-    parts += tables.margins(found, [area])
+    parts: list[Part] = []
+    for question in found.headlines:
+        parts += draw_charts([charts.estimates], found, area, question=question)
+    parts += [*draw_charts([charts.margins], found, area), *tables.margins(found, [area])]
     for table in found.sensitivity:
-        parts += draw_charts([charts.sensitivity], found, area, table.estimator)
+        chosen = found, area, table.estimator
+        parts += draw_charts([charts.sensitivity], *chosen, question=table.question)
     return parts
 
 
-def _answer(found: Adjustment | Averages, areas: list[str]) -> list[str]:
-    rows = headline(found.estimates)
-    rows = rows[(rows["estimator"] == found.lead) & rows["area"].isin(areas)].sort_values(
-        "estimate", ascending=False
-    )
+def _headline(found: Adjustment, headline: Headline) -> Iterator[str]:
+    """A question in a sentence. Only a vote has a lead, and any forecast."""
+    rows = whole_sample(found.estimates, headline.question)
+    areas = headlines.quoted_areas(found, headline.question)[:1]
+    measure = f"on {bold(poll_answer.subject(found, headline))}, by {bold(headline.estimator)}"
+    quoted = {headline.with_total_error: measure}
+    if headline.forecast:
+        quoted[headline.forecast] = f"in a forecast by {bold(headline.forecast)}"
+    for label, basis in quoted.items():
+        sentences = [_shares(found, rows, label, areas, basis)]
+        if headline.question == found.vote and areas:
+            sentences += poll_answer.lead(found, label, areas[0])
+        yield " ".join(sentences)
+
+
+def _question(found: Adjustment, headline: Headline) -> Iterator[Grid]:
+    every = headlines.quoted_areas(found, headline.question)
+    areas, is_vote = every if len(every) <= _AREAS else every[:1], headline.question == found.vote
+    yield from races.seats(found) if is_vote else ()
+    yield from headlines.headline_shares(found, headline, areas)
+    yield from headlines.area_shares(found, headline, every) if areas != every else ()
+    if is_vote:
+        yield from headlines.forecast_shares(found, every)
+        yield from races.winners(found)
+    yield from crosstabs.waves(found, headline, areas)
+    yield from crosstabs.crosstab(found, headline, areas)
+
+
+def _shares(
+    found: Adjustment | Averages, rows: pd.DataFrame, label: str, areas: list[str], basis: str
+) -> str:
+    """The largest shares in the first of the areas. `basis` says whose they are."""
+    rows = rows[(rows["estimator"] == label) & rows["area"].isin(areas[:1])]
     if rows.empty:
-        return [f"{found.lead} gave no estimate. The notes below say why."]
+        return f"{label} gave no estimate. The notes below say why."
     shares = []
-    for row in rows.head(3).to_dict("records"):
+    for row in rows.nlargest(3, "estimate").to_dict("records"):
         shares.append(f"{row['option']} has {row['estimate']:.1%}")
         if pd.notna(row["lower"]):
             shares[-1] += f" ({100 * row['lower']:.1f} to {100 * row['upper']:.1f})"
-    where = f"In {areas[0]}, by" if found.estimates["area"].nunique() > 1 else "By"
-    if isinstance(found, Adjustment) and found.among:
-        where = f"Among {bold(found.among)}, {where[0].lower()}{where[1:]}"
-    ranges = {
-        "total error": " The ranges are 95% intervals that allow for the misses of past polls.",
-        "sampling only": " The ranges are 95% intervals for sampling error alone.",
+    where = f"in {areas[0]}, " if found.estimates["area"].nunique() > 1 else ""
+    text = sentence(f"{where}{basis}, {in_words(shares)}")
+    if rows["interval"].iloc[0] == "total error":
+        text += " The ranges are 95% intervals that allow for the misses of past polls."
+    return text
+
+
+def _about_polls(found: Averages, areas: list[str]) -> dict[str, str]:
+    houses = list(filter(None, found.polls["pollster"].unique()))
+    options = in_words(list(found.estimates["option"].unique()), 50)
+    return {
+        "Polls": " ".join(line for a in areas for line in poll_answer.polls_behind(found, a)),
+        "Pollsters": in_words(houses, 20),
+        "Shares": f"Of {options} alone. They exclude the undecided and any other answer.",
     }
-    meaning = ranges.get(rows["interval"].iloc[0], "")
-    return [
-        f"{where} {bold(found.lead)}, {in_words(shares)}.{meaning}",
-        " ".join([*poll_answer.lead(found, areas[0]), *poll_answer.shift(found, areas[0])]),
-    ]
 
 
-def _about(found: Adjustment | Averages, areas: list[str]) -> Grid:
+def _disclosed(found: Adjustment) -> Iterator[tuple[str, str]]:
     """What a published poll discloses."""
-    sample = " ".join(line for area in areas for line in poll_answer.precision(found, area))
-    if isinstance(found, Averages):
-        houses = list(filter(None, found.polls["pollster"].unique()))
-        options = in_words(list(found.estimates["option"].unique()), 50)
-        facts = {"Polls": sample, "Pollsters": in_words(houses, 20)}
-        facts["Shares"] = f"Of {options} alone. They exclude the undecided and any other answer."
-    else:
-        facts = dict(_disclosed(found, sample))
-    facts = {name: text for name, text in facts.items() if text}
-    columns = [words("item", facts), words("detail", facts.values())]
-    return Grid("About these figures", columns, shown=len(facts))
-
-
-def _disclosed(found: Adjustment, sample: str) -> Iterator[tuple[str, str]]:
     about = found.about
     questions = [f"{name}: {text}" if text else name for name, text in about.questions.items()]
     yield "Questions" if questions[1:] else "Question", "; ".join(questions)
     days = about.fieldwork and " to ".join(dict.fromkeys(map(_day, about.fieldwork)))
     yield "Fieldwork", days or "Dates not given"
-    yield "Sample", f"{count(about.interviews, 'interview')}. {sample}"
-    variables = in_words(about.variables, 50) or "The areas' sizes"
-    recalled = about.previous and PAST_VOTE in about.variables
-    sources = [*about.targets, "the previous result"] if recalled else about.targets
-    yield "Targets", f"{variables}, from {in_words(sources, 50)}"
+    yield "Sample", count(about.interviews, "interview")
+    if about.targets:
+        variables = in_words(about.variables, 50) or "The areas' sizes"
+        recalled = about.previous and PAST_VOTE in about.variables
+        sources = [*about.targets, "the previous result"] if recalled else about.targets
+        yield "Targets", f"{variables}, from {in_words(sources, 50)}"
     yield "Previous result", about.previous or ""
-    yield "The shares exclude", crosstabs.excluded(found, next(iter(about.questions))) or "Nobody"
+    for name, headline in found.headlines.items():
+        areas = headlines.quoted_areas(found, name)[:1]
+        bases = [line for area in areas for line in poll_answer.base(found, headline, area)]
+        excluded = poll_answer.excluded(found, name) or "nobody"
+        yield f"Base of {name}", " ".join([*bases, f"The shares exclude {excluded}."])
     for role, given in about.columns.items():
         yield _ROLES[role], given
 
@@ -174,14 +207,24 @@ def _move(found: Averages, areas: list[str]) -> Iterator[str]:
 
 def _details(found: Adjustment | Averages, areas: list[str]) -> Iterator[Part]:
     """Further estimates, and counts of what was left out. No respondent's row is on the page."""
-    if grids := list(tables.other_shares(found, areas)):
-        yield Fold("The other estimators", grids)
-    if isinstance(found, Adjustment) and (grids := list(tables.sensitivities(found, areas))):
-        yield Fold("Sensitivity", grids)
-    if len(found.left_out):
-        reasons = found.left_out["reason"].value_counts()
+    others, across = list[Grid](), list[Grid]()
+    if isinstance(found, Averages):
+        others += tables.other_shares(found, areas)
+        left_out = found.left_out
+    else:
+        for headline in found.headlines.values():
+            others += tables.other_shares(found, areas, headline)
+            across += tables.sensitivities(found, areas, headline.question)
+        # Each question's own exclusions are beside its base.
+        left_out = found.left_out.drop_duplicates(["row", "reason"])
+    if others:
+        yield Fold("The other estimators", others)
+    if across:
+        yield Fold("Sensitivity", across)
+    if len(left_out):
+        reasons = left_out["reason"].value_counts()
         grid = Grid("", [words("Reason", reasons.index), counts("Rows", reasons)])
-        yield Fold(f"{count(len(found.left_out), 'row')} left out", [grid])
+        yield Fold(f"{count(left_out['row'].nunique(), 'row')} left out", [grid])
     if len(found.not_applicable):
         keys = ["estimator", "status", "reason"]
         rows = found.not_applicable.value_counts(keys, sort=False).reset_index()

@@ -1,63 +1,22 @@
-"""The tables of an adjustment or an average."""
+"""The workings of an adjustment or an average."""
 
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from pollbench.display import poll_answer
 from pollbench.display.grid import Cell, Column, Grid, counts, figure, figures, words
-from pollbench.display.tables import crosstabs
 from pollbench.display.tables.shares import area_key, by_option, signed, with_intervals
-from pollbench.user_data.adjust.adjustment import Adjustment
+from pollbench.user_data.adjust.adjustment import Adjustment, Headline
 from pollbench.user_data.averaging import Averages
-from pollbench.user_data.findings import headline
+from pollbench.user_data.findings import whole_sample
 
-# With more areas than this, a terminal has the leading estimator alone.
-_AREAS_IN_FULL = 4
-# With more than this, the areas are likely to be seats, and only the closest are listed.
-_FEW_AREAS = 12
-_MOST_CELLS, _MARGIN_ROWS, _TREND_ROWS = 240, 30, 8
+_TREND_ROWS = 8
 # The columns of fractions, which a terminal shows in points.
 _IN_POINTS = [
     *["estimate", "lower", "upper", "se", "band_lower", "band_upper", "lead", "share", "effect"],
     *["change", "margin", "margin_of_error", "probability", "most_probability"],
     "majority_probability",
 ]
-
-
-def summary_tables(found: Adjustment | Averages) -> Iterator[Grid | str]:
-    """The answer, then the details of every area or, of many, only of the whole."""
-    every = list(headline(found.estimates)["area"].unique())
-    areas = every if len(every) <= _AREAS_IN_FULL else [area for area in every[:1] if area == "all"]
-    many, in_full = len(every) > _FEW_AREAS, list(lead_shares(found, every))
-    yield from lead_shares(found, every[:1]) if many else in_full
-    for area in every[:1]:
-        yield from poll_answer.lead(found, area)
-        yield from poll_answer.shift(found, area)
-        yield from poll_answer.precision(found, area)
-        yield poll_answer.track_record(found)
-    if isinstance(found, Adjustment):
-        yield from crosstabs.seats(found) if has_seats(found) else ()
-    yield from crosstabs.winners(found, _FEW_AREAS)
-    for grid in in_full if many else ():
-        short = len(grid) * len(grid.columns) <= _MOST_CELLS
-        yield grid if short else f"--table estimates and --report have all {len(every):,} areas."
-    if isinstance(found, Adjustment):
-        yield from crosstabs.crosstabs(found, areas or every[:_AREAS_IN_FULL])
-    yield from other_shares(found, areas)
-    if isinstance(found, Adjustment):
-        yield from margins(found, areas, _MARGIN_ROWS)
-        yield from _weights(found, areas)
-        yield from sensitivities(found, areas)
-    else:
-        yield from _trend(found, areas)
-        yield from house_effects(found)
-        yield from latest_move(found)
-
-
-def has_seats(found: Adjustment) -> bool:
-    """Whether a count of the areas won is worth showing."""
-    return found.about.seats or len(found.winners) > _FEW_AREAS
 
 
 def whole_table(name: str, rows: pd.DataFrame) -> Grid:
@@ -76,43 +35,41 @@ def whole_table(name: str, rows: pd.DataFrame) -> Grid:
     return Grid(f"{name}{unit}" if len(rows) else f"{name}: none", columns)
 
 
-def lead_shares(found: Adjustment | Averages, areas: Sequence[str]) -> Iterator[Grid]:
-    """The shares of the estimator to quote, in these areas."""
-    every = headline(found.estimates)
-    if len(rows := every[(every["estimator"] == found.lead) & every["area"].isin(areas)]):
-        if isinstance(found, Averages):
-            scope = f" as of {found.as_of}"
-        else:
-            among = f" among {found.among}" if found.among else ""
-            scope = f" of {rows['question'].iloc[0]}{among}"
-        title = f"{found.lead}{scope}: %, with 95% intervals that include total error"
-        yield by_option(title, rows, area_key(every["area"]), with_intervals(rows))
-
-
-def other_shares(found: Adjustment | Averages, areas: Sequence[str]) -> Iterator[Grid]:
-    """The other estimators' shares in these areas."""
-    rows = headline(found.estimates)
-    if len(rows := rows[(rows["estimator"] != found.lead) & rows["area"].isin(areas)]):
+def other_shares(
+    found: Adjustment | Averages, areas: Sequence[str], headline: Headline | None = None
+) -> Iterator[Grid]:
+    """The shares of the estimators that measure a question, or those beside an average."""
+    rows, title, quoted = found.estimates, "Side by side", [found.lead]
+    if headline:
+        rows, title = whole_sample(rows, headline.question), f"{headline.question}, side by side"
+        quoted = [headline.with_total_error, headline.forecast or ""]
+    rows = rows[~rows["estimator"].isin(quoted) & rows["area"].isin(areas)]
+    if len(rows) and not (headline and (rows["estimator"] == headline.estimator).all()):
         keys = [*area_key(areas), "estimator", "interval"]
         note = "A sampling-only interval leaves out the misses that polls have shown at elections."
-        yield by_option("Side by side, %", rows, keys, with_intervals(rows), note)
+        yield by_option(f"{title}, %", rows, keys, with_intervals(rows), note)
 
 
-def sensitivities(found: Adjustment, areas: Sequence[str]) -> Iterator[Grid]:
+def sensitivities(found: Adjustment, areas: Sequence[str], question: str) -> Iterator[Grid]:
     """For each estimator that has a sensitivity parameter, its shares at each value."""
     for table in found.sensitivity:
-        if len(rows := pd.DataFrame({"area": areas}, dtype=str).merge(table.rows)):
+        rows = pd.DataFrame({"area": areas}, dtype=str).merge(table.rows)
+        if table.question == question and len(rows):
             symbol, note = table.declared.symbol, table.declared.note
             values = rows["value"].iloc[:: rows["option"].nunique()].map("{:g}".format)
             keys: list[str | Column] = [*area_key(areas), words(symbol, values)]
-            title = f"{table.estimator} across {symbol}, %"
+            title = f"{question}, by {table.estimator} across {symbol}, %"
             yield by_option(title, rows, keys, with_intervals(rows), note)
 
 
 def margins(found: Adjustment, areas: Sequence[str], most: int | None = None) -> Iterator[Grid]:
     """Each level's target and its share of the poll. Past `most` rows, it is cut short."""
-    if len(rows := found.margins[found.margins["area"].isin(areas)]):
-        title, stages, notes = "Margins, %", ["before", "target"], []
+    rows, title = found.margins[found.margins["area"].isin(areas)], "Margins, %"
+    if "wave" in rows and len(rows):
+        wave = rows["wave"].iloc[0]
+        rows, title = rows[rows["wave"] == wave], f"Margins in wave {wave}, %"
+    if len(rows):
+        stages, notes = ["before", "target"], []
         if most and len(rows) > most:
             notes = [f"--table margins has all {len(found.margins):,} rows."]
             if (rows := rows[rows["variable"] != "area"].head(2 * most)).empty:
@@ -127,22 +84,17 @@ def margins(found: Adjustment, areas: Sequence[str], most: int | None = None) ->
         yield Grid(title, [*names, counts("n", rows["respondents"]), *shares], notes, shown=40)
 
 
-def _weights(found: Adjustment, areas: list[str]) -> Iterator[Grid]:
-    if "effective_n" in found.diagnostics:
-        rows = found.diagnostics.dropna(subset="effective_n")
-        # A wrapper repeats the diagnostics of the estimator that made the weights.
-        rows = rows.sort_values("estimator", key=lambda labels: labels.str.len(), kind="stable")
-        rows = rows[rows["area"].isin(areas)].round(6)
-        rows = rows.drop_duplicates(["area", "effective_n", "max_weight"]).sort_index()
-        columns = [words(key, rows[key]) for key in (*area_key(areas), "estimator")]
-        for name in ("respondents", "effective_n", "min_weight", "max_weight"):
-            if name in rows:
-                column = figures if name.endswith("weight") else counts
-                columns.append(column(name.replace("_", " "), rows[name]))
-        yield Grid("Weights", columns)
+def weights(found: Adjustment) -> Iterator[Grid]:
+    """How many interviews each column of weights has, and its range."""
+    made = found.weights.drop(columns="row")
+    if len(made.columns):
+        columns = [words("weights", made.columns), counts("interviews", made.count())]
+        columns += [figures("least", made.min()), figures("greatest", made.max())]
+        yield Grid("Weights, which average 1", columns)
 
 
-def _trend(found: Averages, areas: list[str]) -> Iterator[Grid]:
+def trend(found: Averages, areas: list[str]) -> Iterator[Grid]:
+    """The average on a few of its dates."""
     rows = found.trend[found.trend["area"].isin(areas)]
     if len(days := rows["date"].unique()) > 1:
         steps = {round(i * (len(days) - 1) / (_TREND_ROWS - 1)) for i in range(_TREND_ROWS)}

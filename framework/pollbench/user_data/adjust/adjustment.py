@@ -1,6 +1,6 @@
 """What `adjust` returns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 
@@ -17,10 +17,10 @@ class About:
     - `questions`: each one's column, with its wording if the file has that.
     - `interviews`: how many are in the sample. `fieldwork`: their first and last days, if known.
     - `targets`: the names of the files and sources. `variables`: what they have targets for.
-    - `excluded`: for each question, how many of the sample are in no share, by reason.
-    - `columns`: any that were named as `turnout`, `stratum`, `cluster` and so on, by role.
+    - `excluded`: for each question, how many of the sample are not in its headline, by reason.
+    - `columns`: any that were named as `turnout`, `stratum`, `wave` and so on, by role.
     - `previous`: the name of any table of earlier results.
-    - `seats`: whether the areas were said to have seats.
+    - `seats`, `threshold`: any rule by which the vote became seats, and its threshold in percent.
     """
 
     questions: Mapping[str, str]
@@ -31,43 +31,76 @@ class About:
     excluded: Mapping[str, Mapping[str, int]]
     columns: Mapping[str, str]
     previous: str | None
-    seats: bool
+    seats: str | None
+    threshold: float | None
+
+
+@dataclass(frozen=True)
+class Headline:
+    """Which of a question's rows to quote, by their labels in the column `estimator`.
+
+    - `estimator`: the figure as measured. `with_total_error`: the same, with that interval.
+    - `weighted_by`: whose weights serve its groups, if anybody made any.
+    - `wave`: the wave that it is of, if there are any.
+    - `forecast`: that of a vote with a previous result.
+    - `track_record`, `forecast_record`: how those two methods have done at elections.
+    """
+
+    question: str
+    estimator: str
+    with_total_error: str
+    weighted_by: str | None
+    wave: str | None
+    track_record: str
+    forecast: str | None
+    forecast_record: str | None
+
+    def unwidened(self, labels: Iterable[str]) -> list[str]:
+        """The `labels` with that of the weights first, less the copy that only adds total error."""
+        ordered = dict.fromkeys([self.weighted_by or self.estimator, *labels])
+        return [n for n in ordered if n == self.estimator or n != self.with_total_error]
 
 
 @dataclass(frozen=True, eq=False)
 class Adjustment:
     """What `adjust` found. Shares are fractions.
 
-    `lead` names the estimator to quote for the first question, and `track_record` says how it has
-    done at elections. `weighted_by` names the one whose weights to quote for groups and further
-    questions. `contenders` were named or could have led. `among` is the filter of the group that
-    the shares are of, if they are not everybody's. `about` has what a published poll discloses.
+    `headlines` says, for each question, which estimator to quote. `vote` is the one that an
+    election will answer, if any. `contenders` were named or would have been quoted. `among` is the
+    filter of the group that the shares are of, if they are not everybody's. `about` has what a
+    published poll discloses.
 
     - `estimates`: area, option, estimator, estimate, lower, upper, se, interval (as in `Answer`, or
       `none`), band_lower, band_upper, question, by, group, n, effective_n, thin. In each cell the
-      estimator to quote comes first. `by` and `group` are empty for the whole sample.
+      estimator to quote comes first. `by` and `group` are empty for the whole sample. With waves,
+      a last column says which `wave` each row is of.
     - `contrasts`: area, first, second, estimator, estimate, lower, upper, se, probability, for the
-      two who are ahead by the estimator to quote. With crosstabs, also question, by, group.
-    - `winners`: area, estimator, winner, runner_up, lead, lower, upper, probability.
+      two who are ahead by the estimator to quote, or in a forecast by its own figures. With
+      several questions, groups or waves, also question, by, group.
+    - `winners`, of a vote: area, estimator, winner, runner_up, lead, lower, upper, probability.
     - `seats`: estimator, option, seats, mean, lower, upper, most_probability, majority_probability.
+    - `changes`, between waves: question, option, earlier, later, estimate, lower, upper, se. With
+      several areas, also area.
     - `not_applicable`: area, estimator, status (`skipped` or `failed`), reason.
     - `left_out`: row, reason, and whether it is still `weighted`, as an undecided voter is.
-    - `margins`: area, variable, level, respondents, before, target, after, estimator.
-    - `weights`: a line for each row of the poll, with `row` and a column for each estimator.
-    - `sensitivity`: for each estimator that declares a `Sensitivity`, its `estimator` label,
-      what it `declared`, and `rows` of area, option, value, estimate, lower, upper and diagnostics.
     - `diagnostics`: area, estimator, and a column for each, such as `effective_n` and `tau`.
+    - `margins`: area, variable, level, respondents, before, target, after, estimator, and any wave.
+    - `weights`: a line for each row of the poll, with `row` and a column for each estimator.
+    - `sensitivity`: for each `question` and `estimator` that declares a `Sensitivity`, what it
+      `declared`, and `rows` of area, option, value, estimate, lower, upper and diagnostics.
+
+    With several questions, `not_applicable`, `left_out` and `diagnostics` have `question` too.
     """
 
-    lead: str
-    weighted_by: str | None
-    track_record: str
+    headlines: Mapping[str, Headline]
+    vote: str | None
     contenders: tuple[str, ...]
     about: About
     estimates: pd.DataFrame
     contrasts: pd.DataFrame
     winners: pd.DataFrame
     seats: pd.DataFrame
+    changes: pd.DataFrame
     not_applicable: pd.DataFrame
     left_out: pd.DataFrame
     margins: pd.DataFrame
@@ -75,12 +108,38 @@ class Adjustment:
     sensitivity: tuple[SensitivityTable, ...]
     diagnostics: pd.DataFrame
     notes: tuple[str, ...]
-    among: str | None = None
+    among: str | None
+
+    @property
+    def _first(self) -> Headline:
+        return next(iter(self.headlines.values()))
+
+    @property
+    def lead(self) -> str:
+        """The label of the first question's headline, with total error."""
+        return self._first.with_total_error
+
+    @property
+    def weighted_by(self) -> str | None:
+        """Whose weights serve the first question's groups."""
+        return self._first.weighted_by
+
+    @property
+    def track_record(self) -> str:
+        """How the method of the first question's headline has done at elections."""
+        return self._first.track_record
+
+    @property
+    def forecast(self) -> str | None:
+        """The label of the vote's forecast, if it has one."""
+        return self._first.forecast
 
     @property
     def bases(self) -> pd.DataFrame:
         """Each cell's n, effective_n, design_effect and conventional margin_of_error."""
-        rows = self.estimates[self.estimates["estimator"] == self.weighted_by]
+        weightings = {name: headline.weighted_by for name, headline in self.headlines.items()}
+        rows = self.estimates
+        rows = rows[rows["estimator"] == rows["question"].map(weightings)]
         rows = rows[["area", *CELL, "estimator", "n", "effective_n", "thin"]].drop_duplicates()
         effective = rows["effective_n"].fillna(rows["n"])
         return rows.assign(
@@ -91,7 +150,7 @@ class Adjustment:
 
     @property
     def phi(self) -> pd.DataFrame:
-        """The rows of the sensitivity table across `phi`, with `value` under that name."""
+        """The rows of the first sensitivity table across `phi`, with `value` under that name."""
         tables = (table.rows for table in self.sensitivity if table.declared.parameter == "phi")
         rows = next(tables, pd.DataFrame(columns=[*COLUMNS, "biserial"]))
         return rows.rename(columns={"value": "phi"})

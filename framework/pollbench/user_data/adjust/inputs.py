@@ -1,150 +1,244 @@
-"""A user's files as one task: the poll, its targets, and what is known of its areas."""
+"""The files of `adjust`, read and checked before any estimator runs."""
 
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 from datetime import date
 
 from pollbench.core.election import PAST_VOTE
-from pollbench.core.errors import InputError, Unanswered
+from pollbench.core.errors import InputError
 from pollbench.core.population import Records
-from pollbench.core.task import Task
 from pollbench.plugin.registry import Registry
-from pollbench.user_data.adjust.groups import Group
-from pollbench.user_data.files.sheet import Sheet, listing
-from pollbench.user_data.last_result import with_last_result, with_past_vote
-from pollbench.user_data.tables.filters import may_name
-from pollbench.user_data.tables.interviews import InterviewLayout, Interviews, read_interviews
+from pollbench.user_data.files.dates import fieldwork_days
+from pollbench.user_data.files.limits import LIMITS
+from pollbench.user_data.files.reading import read
+from pollbench.user_data.files.sheet import Sheet
+from pollbench.user_data.settings.commands import AdjustSettings
+from pollbench.user_data.settings.polls import TaskSettings
+from pollbench.user_data.spelling import heading
+from pollbench.user_data.tables.absent import ABSENT_COLUMNS, read_absent
+from pollbench.user_data.tables.groups import Groups, read_groups
+from pollbench.user_data.tables.interviews import Codebook, Interviews, read_interviews
 from pollbench.user_data.tables.past_vote import party_columns, recoded_as
 from pollbench.user_data.tables.places import Places, read_predictors
-from pollbench.user_data.tables.populations.several import read_targets
-from pollbench.user_data.tables.populations.sources import Supplied
-from pollbench.user_data.tables.populations.targets import (
-    WHOLE_AREA,
-    PopulationLayout,
-    Targets,
-    reconcile_with_poll,
-)
+from pollbench.user_data.tables.populations.margins import POPULATION_HEADER
+from pollbench.user_data.tables.populations.reconciling import reconcile_with_poll
+from pollbench.user_data.tables.populations.several import Part, read_targets, variables_of
+from pollbench.user_data.tables.populations.sources import source_named, supplied_by
+from pollbench.user_data.tables.populations.targets import WHOLE_AREA, Targets
 from pollbench.user_data.tables.populations.untargeted import untargeted_areas
-from pollbench.user_data.tables.previous import Previous, PreviousLayout, read_previous
+from pollbench.user_data.tables.previous import Previous, known_parties, read_previous
+from pollbench.user_data.tables.recodes import Recodes
+from pollbench.user_data.tables.results import RESULT_COLUMNS
+from pollbench.user_data.tables.waves import read_waves
+
+RULES = TaskSettings()
+
+
+@dataclass(frozen=True)
+class Files:
+    """The sheets and sources. `poll` is the `saved` one, with any columns that recodes join."""
+
+    saved: Sheet
+    poll: Sheet
+    fieldwork: tuple[date, date] | None
+    populations: Sequence[Part]
+    previous: Sheet | None
+    predictors: Sheet | None
+    absent: Sheet | None
+
+    @property
+    def cells(self) -> int:
+        """How large the poll and its targets are."""
+        return self.poll.cells.size + sum(
+            part.cells.size if isinstance(part, Sheet) else part.size for part in self.populations
+        )
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """The task, any `group` that its shares are of, and what it was made from."""
+    """The typed tables. In the `settings`, `area` is the poll's own name for any such column."""
 
-    task: Task
-    group: Group | None
+    settings: AdjustSettings
     interviews: Interviews
-    targets: Targets
+    groups: Sequence[Groups]
+    waves: Groups | None
+    targets: Targets | None
     places: Places
+    previous: Previous | None
     notes: Sequence[str]
 
 
-def read_inputs(
-    sheet: Sheet,
-    layout: InterviewLayout,
-    populations: Sequence[Supplied],
-    wanted: PopulationLayout,
-    previous: Sheet | None,
-    predictors: Sheet | None,
-    registry: Registry,
-    day: date,
-) -> Inputs:
-    """Read and check everything, before any estimator runs. `day` is the fieldwork's last."""
-    recodes, area = wanted.recodes, layout.area
-    targets, places = read_targets(populations, wanted)
-    variables, areas = targets.population.variables, targets.population.areas
-    _require_fit(sheet, layout, targets, previous is not None, predictors is not None)
-    if predictors is not None:
-        places |= read_predictors(predictors, predictors.column("area", area or ""), recodes, areas)
-    named = recoded_as(layout.past_vote, recodes)
-    parties = {} if previous is None else party_columns(previous, named, recodes, area)
-    layout = replace(layout, parties=parties, untargeted=untargeted_areas(targets.population))
-    interviews = read_interviews(sheet, layout, recodes, variables, targets.name, areas)
-    poll = interviews.poll(areas[0], date.today())
-    targets = reconcile_with_poll(targets, poll.interviews)
-    areas, past = targets.population.areas, Previous((), targets.sizes, {}, ())
-    if previous is not None:
-        recalled = set(interviews.frame[PAST_VOTE]) if layout.past_vote else set()
-        asked = PreviousLayout(
-            columns=parties,
-            options=poll.options,
-            recalled=recalled,
-            areas=areas,
-            sizes=targets.sizes,
-            before=day,
-            area=area,
-            summed=places.summed,
-        )
-        past = read_previous(previous, asked, recodes)
-    nation = WHOLE_AREA if len(areas) > 1 and past.sizes and WHOLE_AREA not in areas else None
-    task = Task(
-        date=date.today(),
-        areas=[nation, *areas] if nation else areas,
-        options=poll.options,
-        polls=[replace(poll, area=areas[0] if len(areas) == 1 else nation or "")],
-        nation=nation,
-        sizes={area: past.sizes[area] for area in areas} if nation else {},
-        seats=places.seats or past.seats,
-        predictors=places.predictors,
-        nesting=places.nesting,
-        history=past.history,
-        stratified=True,
+def read_files(
+    poll: object, settings: AdjustSettings, recodes: Recodes, registry: Registry
+) -> Files:
+    def sheet(given: object, name: str, header: Sequence[str]) -> Sheet | None:
+        return None if given is None else read(given, name, header=header, settings=settings)
+
+    for name, columns in (("outcome", settings.questions), ("by", settings.by)):
+        keys = list(map(heading, columns))
+        if twice := [column for column in columns if keys.count(heading(column)) > 1]:
+            raise InputError(f"{name} has the column {twice[0]!r} twice")
+    saved = read(poll, "the poll", header=settings.questions, settings=settings)
+    joined = recodes.joined(saved)
+    days = fieldwork_days(joined, settings.fieldwork)
+    populations: list[Part] = []
+    for number, given in enumerate(settings.population, 1):
+        name = f"population {number}" if settings.population[1:] else "the population"
+        if source := source_named(given, registry):
+            populations.append(supplied_by(source, _last_day(days)))
+        else:
+            populations.append(read(given, name, header=POPULATION_HEADER, settings=settings))
+    return Files(
+        saved,
+        joined,
+        days,
+        populations,
+        sheet(settings.previous, "the previous result", RESULT_COLUMNS),
+        sheet(settings.predictors, "the predictors", RESULT_COLUMNS),
+        sheet(settings.absent, "the absent options", ABSENT_COLUMNS),
     )
-    notes = [*targets.notes, *interviews.notes, *past.notes, *_on_unpolled(task)]
-    # The whole sample is weighted, whoever is in the shares.
-    population = copy(targets.population)
-    population.voters = False
-    if layout.past_vote:
-        if isinstance(found := with_past_vote(population, task, registry), Unanswered):
-            raise InputError(f"Past vote cannot be added to {targets.name}: {found.reason}")
-        if isinstance(population, Records):
+
+
+def read_inputs(files: Files, settings: AdjustSettings, recodes: Recodes) -> Inputs:
+    area = _area_column(files, settings, recodes)
+    settings = settings.model_copy(update={"area": area})
+    targets, places, codebook = _targets(files, settings, recodes)
+    columns = {}
+    if files.previous:
+        variable = recoded_as(settings.past_vote, recodes)
+        columns = party_columns(files.previous, variable, recodes, area)
+    codebook = replace(codebook, parties=columns)
+    interviews = read_interviews(files.poll, settings, settings, codebook, recodes, RULES)
+    table, notes = interviews.table, list(interviews.notes)
+    if targets:
+        targets = reconcile_with_poll(targets, table)
+        places = replace(places, areas=targets.population.areas, sizes=targets.sizes)
+        notes[:0] = targets.notes
+        if settings.past_vote and isinstance(targets.population, Records):
             notes.append(f"{targets.name} is split by past vote, and so is taken to be exact")
-        population = found
-    task = with_last_result(task).with_population(population)
-    group = Group.of(task, bool(layout.among), may_name(layout.among, [area] if area else []))
-    if group and group.selected and task.history:
-        task = replace(task, history=())
-        notes.append("The previous result is everybody's, so the group's shares do not lean on it")
-    return Inputs(task, group, interviews, targets, places, notes)
+    else:
+        places = Places(areas=table.variables["area"].levels if area else (WHOLE_AREA,))
+
+    previous = None
+    if files.previous:
+        options = [option for question in interviews.questions for option in question.options]
+        recalled = table.variables[PAST_VOTE].levels if settings.past_vote else ()
+        parties, unused = known_parties(files.previous, columns, options, recalled)
+        before = _last_day(files.fieldwork)
+        previous = read_previous(files.previous, parties, recalled, places, before, recodes, area)
+        notes += [*unused, *previous.notes]
+    places = _described(files, settings, places, previous, interviews, recodes)
+
+    waves = None
+    if settings.wave:
+        waves = read_waves(interviews, settings.wave, recodes, settings.fieldwork)
+    groups = [read_groups(interviews, name, recodes, area, places.nesting) for name in settings.by]
+    groups = [by for by in groups if not (waves and by.name == waves.name)]
+    _require_known_recodes(files, settings, interviews, recodes)
+    return Inputs(settings, interviews, groups, waves, targets, places, previous, notes)
 
 
-def _require_fit(
-    sheet: Sheet, layout: InterviewLayout, targets: Targets, previous: bool, predictors: bool
-) -> None:
-    """Refuse options that do not go together, or with these targets."""
+def _last_day(fieldwork: tuple[date, date] | None) -> date:
+    return fieldwork[1] if fieldwork else date.today()
+
+
+def _area_column(files: Files, settings: AdjustSettings, recodes: Recodes) -> str | None:
+    """The one that is named, or else one that every population has too."""
+    if settings.area:
+        return files.poll.column(settings.area)
+    sheets = [part for part in files.populations if isinstance(part, Sheet)]
+    recoded = recodes.of("area").column
+    if not files.populations or not all(s.find("area", recoded or "area") for s in sheets):
+        return None
+    if recoded:
+        return files.poll.column(recoded)
+    # A source always has areas, so only a file's own column says that they are wanted.
+    return files.poll.find("area") if len(sheets) == len(files.populations) else None
+
+
+def _targets(
+    files: Files, settings: AdjustSettings, recodes: Recodes
+) -> tuple[Targets | None, Places, Codebook]:
+    if not files.populations:
+        return None, Places(), Codebook()
+    targets, places = read_targets(
+        files.populations, settings, settings.covariates, recodes, [files.poll], settings.area
+    )
     population = targets.population
-    if not layout.area and len(population.areas) > 1:
+    if not settings.area and len(population.areas) > 1:
         raise InputError(
-            f"{targets.name} describes several areas, and {sheet.name} has no column 'area'. Name "
-            "the poll's column of areas with --area or, if the poll is all of one area, choose "
-            "that one with --population-where"
+            f"{targets.name} describes several areas, and {files.poll.name} has no column 'area'. "
+            "Name the poll's column of areas with --area or, if the poll is all of one area, "
+            "choose that one with --population-where"
         )
-    if len(population.areas) < 2 and predictors:
-        raise InputError("--predictors needs several areas, in the poll and in the population")
-    if layout.turnout and population.voters:
-        raise InputError(
-            f"{targets.name} describes voters, so turnout comes before the weighting and not "
-            f"after it. Give {layout.turnout!r} as --base-weight"
-        )
-    if layout.past_vote and not previous:
-        raise InputError("--past-vote needs --previous, the result that it is weighted to")
-    if layout.past_vote and any(
-        v.name in (PAST_VOTE, layout.past_vote) for v in population.variables
-    ):
-        raise InputError(
-            f"{targets.name} has targets for past vote already. Leave out --past-vote, or choose "
-            "its other variables with -c"
-        )
+    if settings.past_vote:
+        column = recodes.of(settings.past_vote).column or settings.past_vote
+        if any(heading(v.name) in map(heading, (PAST_VOTE, column)) for v in population.variables):
+            raise InputError(
+                f"{targets.name} has targets for past vote already. Leave out --past-vote, or "
+                "choose its other variables with -c"
+            )
+    codebook = Codebook(
+        source=targets.name,
+        variables=population.variables,
+        areas=population.areas,
+        untargeted=untargeted_areas(population),
+    )
+    return targets, places, codebook
 
 
-def _on_unpolled(task: Task) -> list[str]:
-    polled = task.polls[0].interviews.present("area")
-    if not (unpolled := [area for area in task.sizes if area not in polled]):
-        return []
-    part = sum(task.sizes[area] for area in unpolled) / sum(task.sizes.values())
-    return [
-        f"There is no interview in {listing('area', unpolled)}, with {part:.1%} of the people. "
-        f"In the weights for {WHOLE_AREA!r}, the other areas stand in"
-    ]
+def _described(
+    files: Files,
+    settings: AdjustSettings,
+    places: Places,
+    previous: Previous | None,
+    interviews: Interviews,
+    recodes: Recodes,
+) -> Places:
+    """The areas with their predictors, seats and absent options, and any nation that they make."""
+    areas = places.areas
+    if sheet := files.predictors:
+        if not (areas[1:] or settings.seats):
+            raise InputError("--predictors needs several areas, in the poll and in the population")
+        places |= read_predictors(sheet, sheet.column("area", settings.area or ""), recodes, areas)
+    if previous:
+        places = replace(places, sizes=previous.sizes, seats=places.seats or previous.seats)
+    if files.absent:
+        options = interviews.questions[0].options
+        places = replace(
+            places, absent=read_absent(files.absent, areas, options, recodes, settings.area)
+        )
+    if settings.seats not in (None, "plurality"):
+        _require_whole_seats(places, str(settings.seats))
+    # Under its own weights, a poll needs no sizes to add its areas up.
+    adds_up = bool(places.sizes) or not files.populations
+    if not (adds_up and areas[1:] and WHOLE_AREA not in areas):
+        return replace(places, sizes={})
+    sizes = {area: places.sizes[area] for area in areas} if places.sizes else {}
+    return replace(places, areas=(WHOLE_AREA, *areas), nation=WHOLE_AREA, sizes=sizes)
+
+
+def _require_whole_seats(places: Places, rule: str) -> None:
+    if not places.seats:
+        raise InputError(
+            f"--seats {rule} needs each area's number of seats, in a column 'seats' of "
+            "--population, --previous or --predictors"
+        )
+    for area in places.areas:
+        if (seats := places.seats[area]) % 1 or seats > LIMITS["seats"]:
+            raise InputError(
+                f"The column 'seats' has {seats:,g} for {area}, and --seats {rule} needs a whole "
+                f"number up to {LIMITS['seats']:,}"
+            )
+
+
+def _require_known_recodes(
+    files: Files, settings: AdjustSettings, interviews: Interviews, recodes: Recodes
+) -> None:
+    used = [question.name for question in interviews.questions]
+    used += [name for part in files.populations for name in variables_of(part) if name != "area"]
+    used += [v.name for v in interviews.table.covariates if v.name != PAST_VOTE]
+    used += filter(None, [settings.stratum, settings.cluster, settings.turnout])
+    used += ["area"] if settings.area else []
+    used += [recoded_as(settings.past_vote, recodes)] if settings.past_vote else []
+    recodes.require_known(used, [files.poll])

@@ -21,7 +21,7 @@ def margins(found: ByArea, task: Task) -> pd.DataFrame:
     rows = [
         (area, *row, label if area in by_area else "")
         for area in task.areas
-        if area in task.polls_by_area
+        if area in task.polls_by_area and (task.covariates or label)
         for row in _margins(task, area, by_area[area].values if area in by_area else None)
     ]
     return pd.DataFrame(rows, columns=_MARGINS)

@@ -1,94 +1,106 @@
 """What an adjustment left out or did not use, so that nothing goes in silence."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 
-import pandas as pd
-
-from pollbench.core.errors import InputError
 from pollbench.core.parts.sample import KEPT, LEFT_OUT
-from pollbench.plugin.base import wrapped_in
-from pollbench.user_data.files.sheet import Sheet, listing
-from pollbench.user_data.line_up import LineUp
+from pollbench.plugin.base import Estimator, within, wrapped_in
+from pollbench.user_data import defaults
+from pollbench.user_data.adjust.adjustment import Headline
+from pollbench.user_data.adjust.inputs import Inputs
+from pollbench.user_data.adjust.waves import Wave
+from pollbench.user_data.files.sheet import listing
+from pollbench.user_data.line_up import SideBySide
 from pollbench.user_data.spelling import key
-from pollbench.user_data.tables.interviews import InterviewLayout, Interviews
-from pollbench.user_data.tables.places import Places
-from pollbench.user_data.tables.questions import Coded
+from pollbench.user_data.tables.populations.targets import WHOLE_AREA
+from pollbench.user_data.tables.waves import WAVE
 
 
-def _having(line_up: LineUp, diagnostic: str) -> list[str]:
-    return [
-        label
-        for label in line_up.answers
-        if any(answer.diagnostics.get(diagnostic) for answer in line_up.answered(label).values())
-    ]
-
-
-def left_out(
-    interviews: Interviews, weights: pd.DataFrame, line_up: LineUp, lead: str
-) -> pd.DataFrame:
-    """The rows in no share of the lead's, which may leave out any that lack a covariate."""
-    if lead not in _having(line_up, LEFT_OUT):
-        return interviews.left_out
-    lacking = interviews.lacking()
-    reasons = ("missing " + lacking).rename_axis("row").reset_index(name="reason")
-    dropped = reasons.assign(weighted=weights.loc[lacking.index].notna().any(axis=1).to_numpy())
-    rows = pd.concat([dropped, interviews.left_out]).drop_duplicates("row")
-    return rows.sort_values("row", ignore_index=True)
-
-
-def on_missing_covariates(interviews: Interviews, line_up: LineUp) -> Iterator[str]:
-    if (lacking := interviews.lacking()).empty:
-        return
-    names = [v.name for v in interviews.variables if interviews.frame[v.name].isna().any()]
-    note = f"Missing {' or '.join(names)}: {len(lacking):,}: {listing('row', lacking.index)}"
-    for verb, diagnostic in (("Weighted", KEPT), (f"All {len(lacking):,} left out", LEFT_OUT)):
-        if labels := _having(line_up, diagnostic):
-            note += f". {verb} by {', '.join(labels)}"
-    if labels := _having(line_up, "margins_met_among"):
-        note += f". They cannot help to meet these margins, so {labels[0]} meets them in the rest"
-    yield note
-
-
-def on_weight_columns(sheet: Sheet, layout: InterviewLayout, line_up: LineUp) -> Iterator[str]:
-    unused = [column for column in sheet.columns if "weight" in key(column)]
-    if layout.base_weight:
-        users = [name for name, e in line_up.installed.items() if e.uses_base_weights]
-        yield f"Only {', '.join(users)} are known to use base weights"
-    elif unused and not layout.published_weight:
-        yield (
-            f"{sheet.name}: not used: {listing('column', map(repr, unused))}. Name design weights "
-            "with --base-weight, or final ones with --published-weight"
-        )
-
-
-def on_groups(columns: Sequence[Coded]) -> Iterator[str]:
-    lacking = {by.name: int((by.codes < 0).sum()) for by in columns}
-    if counts := [f"{count:,} missing {name}" for name, count in lacking.items() if count]:
-        yield f"In the whole sample and in no group: {', '.join(counts)}"
-
-
-def on_places(places: Places) -> Iterator[str]:
+def on_inputs(inputs: Inputs) -> Iterator[str]:
+    """The notes that hold for every question."""
+    settings, places, sheet = inputs.settings, inputs.places, inputs.interviews.sheet
+    yield from inputs.notes
     uses: dict[str, Collection[str]] = {
         "Area predictors": places.predictors,
         "Wider places": places.nesting,
         "Not used, as neither numbers nor wider places": places.names,
     }
     yield from (f"{use}: {', '.join(names)}" for use, names in uses.items() if names)
+    lacking = {by.name: int((by.codes < 0).sum()) for by in inputs.groups}
+    if counts := [f"{count:,} missing {name}" for name, count in lacking.items() if count]:
+        yield f"In the whole sample and in no group: {', '.join(counts)}"
+    unused = [column for column in sheet.columns if "weight" in key(column)]
+    if unused and not (settings.base_weight or settings.published_weight):
+        yield (
+            f"{sheet.name}: not used: {listing('column', map(repr, unused))}. Name design weights "
+            "with --base-weight, or final ones with --published-weight"
+        )
+    column = None if settings.wave else sheet.find(WAVE)
+    if column and (count := sheet.cells[column].nunique()) > 1:
+        yield f"{sheet.name}: its {count:,} waves are one sample. --wave {column} takes them apart"
+    if inputs.previous and not (settings.vote or settings.past_vote):
+        yield (
+            f"No headline leans on {inputs.previous.name}. If an election will answer a question, "
+            "give that one as --vote"
+        )
 
 
-def on_unadjusted(layout: InterviewLayout, line_up: LineUp, lead: str) -> Iterator[str]:
-    """Say if the lead is partly the poll as it stands. With turnout or base weights, refuse it."""
-    answers = line_up.answered(lead).items()
-    areas = [area for area, answer in answers if answer.diagnostics.get("adjustments") == 0]
-    problem = f"{lead} starts from the unweighted poll in {listing('area', areas)}"
-    if areas and (column := layout.turnout or layout.base_weight):
-        raise InputError(f"{problem}, which ignores {column!r}. Use -e mrp, or merge thin levels")
-    if areas:
-        yield problem
-    estimator = line_up.estimators[lead]
-    if not estimator.needs_source and all(
-        answer.weights is None and "adjustments" not in answer.diagnostics for _, answer in answers
-    ):
-        name = wrapped_in(estimator) or estimator
-        hint = f". {name.name}:of=raking uses them" if "of" in type(name).model_fields else ""
-        yield f"{lead} takes the poll as it stands, with no targets, weights or turnout{hint}"
+def on_question(
+    inputs: Inputs, wave: Wave, side: SideBySide, headline: Headline, is_vote: bool
+) -> list[str]:
+    """The notes of one question, with those that its answers carry."""
+    labels = headline.unwidened(side.estimators)
+    notes = [*_on_missing_covariates(wave, side, labels), *_on_unused(inputs, side, headline)]
+    if inputs.targets:
+        notes += _on_unpolled(side)
+    if is_vote and inputs.previous:
+        notes += inputs.previous.notes_on(side.task.options)
+        if not side.task.history and inputs.previous.history(side.task.options):
+            notes.append(
+                "There is no forecast, since the previous result is everybody's and the shares are "
+                "of one group. For likely voters, give --turnout in place of --among"
+            )
+    return [*notes, *side.notes()]
+
+
+def _on_missing_covariates(wave: Wave, side: SideBySide, labels: list[str]) -> Iterator[str]:
+    def having(diagnostic: str) -> list[str]:
+        answers = {label: side.answered(label).values() for label in labels}
+        return [n for n in labels if any(a.diagnostics.get(diagnostic) for a in answers[n])]
+
+    table = wave.interviews.table
+    rows = wave.interviews.rows[~table.complete()]
+    if rows.empty:
+        return
+    names = [v.name for v in table.covariates if not table.known(v.name).all()]
+    note = f"Missing {' or '.join(names)}: {len(rows):,}: {listing('row', rows)}"
+    for verb, diagnostic in (("Weighted", KEPT), (f"All {len(rows):,} left out", LEFT_OUT)):
+        if users := having(diagnostic):
+            note += f". {verb} by {', '.join(users)}"
+    if users := having("margins_met_among"):
+        note += f". They cannot help to meet these margins, so {users[0]} meets them in the rest"
+    yield note
+
+
+def _on_unused(inputs: Inputs, side: SideBySide, headline: Headline) -> Iterator[str]:
+    """Say who ignores the base weights, and if the headline ignores the targets."""
+    if inputs.settings.base_weight:
+        answering = [n for n in headline.unwidened(side.estimators) if side.answered(n)]
+        parts = {label: within(side.estimators[label], Estimator) for label in answering}
+        if others := [n for n in answering if not any(e.uses_base_weights for e in parts[n])]:
+            yield f"Not known to use base weights: {', '.join(others)}"
+    estimator = side.estimators[headline.estimator]
+    if inputs.targets and not estimator.needs_source:
+        wrapper = wrapped_in(estimator) or estimator
+        can_wrap = "of" in type(wrapper).model_fields
+        hint = f". {wrapper.name}:of={defaults.WEIGHTING} uses them" if can_wrap else ""
+        yield f"{headline.estimator} uses no targets{hint}"
+
+
+def _on_unpolled(side: SideBySide) -> Iterator[str]:
+    sizes, polled = side.task.sizes, side.task.polls[0].interviews.present("area")
+    if unpolled := [area for area in sizes if area not in polled]:
+        part = sum(sizes[area] for area in unpolled) / sum(sizes.values())
+        yield (
+            f"There is no interview in {listing('area', unpolled)}, with {part:.1%} of the people. "
+            f"In the weights for {WHOLE_AREA!r}, the other areas stand in"
+        )

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from pollbench.core.answer import Answer, Answers, answered_areas
 from pollbench.core.poll import Poll
@@ -12,9 +11,30 @@ from pollbench.core.table import Variable
 from pollbench.core.task import Task
 from pollbench.core.weights import Weights
 from pollbench.plugin.base import wrapped_in
-from pollbench.user_data.line_up import LineUp
+from pollbench.user_data.line_up import SideBySide
 
 ByArea = Mapping[str, Mapping[str, Weights]]
+
+
+def weights_for_groups(side: SideBySide, lead: str, usual: str, needed: bool) -> str | None:
+    """Whose weights serve groups: those of the lead, or what it wraps, or one named, or `usual`.
+
+    An estimator that has not run is run only if weights are `needed`.
+    """
+    labels = {estimator.label: label for label, estimator in side.estimators.items()}
+    candidates, inner = {lead: side.estimators[lead]}, wrapped_in(side.estimators[lead])
+    while inner:
+        candidates[labels.get(inner.label, inner.label)] = inner
+        inner = wrapped_in(inner)
+    own = set(candidates)
+    for label in [*candidates, *side.line_up.named, usual]:
+        if needed:
+            side.run(label, candidates.get(label))
+        # Equal weights will do only if they are the lead's.
+        unequal = any(answer.weights is not None for answer in side.answered(label).values())
+        if (unequal or label in own) and weights_in(side.answers.get(label, {}), side.task):
+            return label
+    return None
 
 
 def asked_of_all(task: Task) -> Task:
@@ -22,24 +42,18 @@ def asked_of_all(task: Task) -> Task:
     (poll,) = task.polls
     votes = np.arange(len(poll.interviews)) % len(task.options)
     everybody = poll.with_interviews(poll.interviews.assign(Variable("vote", poll.options), votes))
-    return replace(task, polls=[everybody])
+    return replace(task, polls=[everybody], absent={})
 
 
-def weights_made(line_up: LineUp, task: Task, everybody: Task) -> ByArea:
-    """Each estimator's weights by area, without a wrapper's copy."""
-    found = {}
-    asked = {area for area, (poll,) in task.polls_by_area.items() if poll.n > 1}
-
-    for label, estimator in line_up.estimators.items():
-        inner = wrapped_in(estimator)
-        if any(inner is other for other in line_up.estimators.values()):
-            continue
-        if by_area := weights_in(line_up.answers[label], task):
-            if set(task.areas).intersection(everybody.polls_by_area) - asked:
-                # An area in which the question was not asked has weights too.
-                by_area = weights_in(line_up.ask(estimator, everybody).answers, everybody) | by_area
-            found[label] = by_area
-    return found
+def in_every_area(side: SideBySide, made: ByArea, everybody: Task) -> ByArea:
+    """The weights that were `made`, with those of any area in which the question was not asked."""
+    asked = {area for area, (poll,) in side.task.polls_by_area.items() if poll.n > 1}
+    if set(side.task.areas).intersection(everybody.polls_by_area) <= asked:
+        return made
+    return {
+        label: {**weights_in(side.ask(side.estimators[label], everybody), everybody), **by_area}
+        for label, by_area in made.items()
+    }
 
 
 def weights_in(answers: Answers, task: Task) -> dict[str, Weights]:
@@ -51,7 +65,7 @@ def weights_in(answers: Answers, task: Task) -> dict[str, Weights]:
 
 
 def _weighting_of(answer: Answer, poll: Poll) -> Weights | None:
-    """What answers other questions under an answer's weights, if it has any for these rows."""
+    """What answers for groups under an answer's weights, if it has any for these rows."""
     made, values, people = answer.weighting, answer.weights, poll.interviews
     if values is not None and np.shape(values) != (len(people),):
         values = None
@@ -65,15 +79,3 @@ def _weighting_of(answer: Answer, poll: Poll) -> Weights | None:
     if values is None:
         return None
     return Weights(people, np.asarray(values, float), people.weights("turnout"))
-
-
-def weights(found: ByArea, task: Task, interviews: pd.DataFrame) -> pd.DataFrame:
-    """A column for each estimator, which averages 1 in each area, and one for the whole of many."""
-    columns: dict[str, pd.Series] = {}
-    places = interviews.groupby("area").indices if "area" in interviews else {}
-    for label, by_area in found.items():
-        for area, made in by_area.items():
-            name = f"{label}_{area}" if area == task.nation else label
-            column = columns.setdefault(name, pd.Series(np.nan, interviews.index))
-            column.iloc[places.get(area, slice(None))] = made.values / np.nanmean(made.values)
-    return pd.DataFrame(columns, interviews.index)

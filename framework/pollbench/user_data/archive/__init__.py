@@ -1,4 +1,4 @@
 """A user's own polls, populations and results as a benchmark.
 
-`settings` describes the TOML file, `files` reads what it names, and `benchmark` makes the cases.
+`files` reads what the TOML file names, `cases` makes the cases, and `benchmark` wraps them.
 """

@@ -8,14 +8,16 @@ from datetime import date
 from functools import cached_property
 from math import inf
 from pathlib import Path
+from typing import cast
 
+import numpy as np
 import pandas as pd
 
 from pollbench.core.election import Election
 from pollbench.core.errors import InputError, unknown
 from pollbench.core.log import warn
 from pollbench.core.poll import Poll
-from pollbench.core.table import Variable
+from pollbench.core.table import RESERVED, Variable
 from pollbench.plugin.downloads import DataFile
 from pollbench.plugin.registry import Registry
 from pollbench.user_data.files.dates import dates
@@ -29,19 +31,15 @@ from pollbench.user_data.settings.archive import (
 )
 from pollbench.user_data.spelling import BLANKS, heading, key
 from pollbench.user_data.tables.filters import rows_meeting
-from pollbench.user_data.tables.interviews import InterviewLayout, read_interviews
+from pollbench.user_data.tables.interviews import Codebook, read_interviews
 from pollbench.user_data.tables.matching import covariate_column
 from pollbench.user_data.tables.past_vote import party_columns, recoded_as
 from pollbench.user_data.tables.places import Places, read_predictors, spelt_as
-from pollbench.user_data.tables.populations.margins import POPULATION_HEADER, variables_in
-from pollbench.user_data.tables.populations.several import read_targets
-from pollbench.user_data.tables.populations.sources import Supplied, source_named, supplied_by
-from pollbench.user_data.tables.populations.targets import (
-    WHOLE_AREA,
-    PopulationLayout,
-    Targets,
-)
-from pollbench.user_data.tables.previous import PreviousLayout, read_previous
+from pollbench.user_data.tables.populations.margins import POPULATION_HEADER
+from pollbench.user_data.tables.populations.several import Part, read_targets, variables_of
+from pollbench.user_data.tables.populations.sources import source_named, supplied_by
+from pollbench.user_data.tables.populations.targets import WHOLE_AREA, Targets
+from pollbench.user_data.tables.previous import comparable_votes, known_parties, read_previous
 from pollbench.user_data.tables.recodes import Recodes
 from pollbench.user_data.tables.results import RESULT_COLUMNS, read_results
 from pollbench.user_data.tables.toplines.columns import find_roles
@@ -95,13 +93,8 @@ class ArchiveFiles:
 
     def _read(self, name: str, setting: str, header: Sequence[str]) -> Sheet:
         try:
-            sheet = read(
-                self.path.parent / Path(name).expanduser(),
-                setting,
-                header=header,
-                decimal=self.settings.decimal,
-                date_order=self.settings.date_order,
-            )
+            place = self.path.parent / Path(name).expanduser()
+            sheet = read(place, setting, header=header, settings=self.settings)
         except InputError as error:
             raise InputError(f"{self.path}: {setting}: {error}") from None
         self._hash(split_worksheet(name)[0].as_posix())
@@ -190,8 +183,7 @@ class ArchiveFiles:
                 raise
             keys = "In an archive, the keys are where, columns, options, decimal and date_order"
             raise InputError(f"{error}. {keys}") from None
-        for reason, rows in found.left_out.groupby(found.left_out, sort=False):
-            _warn_left_out(sheet.name, str(reason), list(rows.index))
+        _warn_of_reasons(sheet.name, found.left_out)
         for line in found.notes:
             warn(line)
         return sheet.name, found
@@ -212,39 +204,36 @@ class ArchiveFiles:
         self, number: int, given: PopulationFile, polls: Sequence[Sheet]
     ) -> tuple[Targets, Places]:
         parts = [self._supplied(number, given, name) for name in given.file]
-        held = [name for part in parts for name in variables_in(part.sheet)]
+        held = [name for part in parts for name in variables_of(part)]
         self.recodable += held
         used = [name for names in self.settings.covariate_sets.values() for name in names]
-        # A source always has areas, which are wanted only if the results are in some of them.
-        in_areas = any(
-            part.sheet.find("area")
-            and (not part.population or part.sheet.cells["area"].isin(self.areas).any())
-            for part in parts
-        )
-        layout = PopulationLayout(
-            recodes=self.recodes,
-            covariates=[name for name in used if heading(name) in map(heading, held)],
-            area="area" if in_areas else None,
-            areas=() if in_areas else [self._default_area(parts[0].sheet.name)],
-            weight=given.weight,
-            where=given.where,
-            election=given.draws_on,
-            voters=given.voters,
-            polls=polls,
-        )
-        targets, places = read_targets(parts, layout)
+        covariates = [name for name in used if heading(name) in map(heading, held)]
+        if any(map(self._is_in_areas, parts)):
+            targets, places = read_targets(parts, given, covariates, self.recodes, polls, "area")
+        else:
+            whole = self._default_area(parts[0].name)
+            targets, places = read_targets(
+                parts, given, covariates, self.recodes, polls, None, whole
+            )
+        population = targets.population
+        population.election = max(filter(None, [given.draws_on, population.election]), default=None)
+        population.voters |= given.voters
         for line in targets.notes:
             warn(line)
         return targets, places
 
-    def _supplied(self, number: int, given: PopulationFile, name: str) -> Supplied:
+    def _is_in_areas(self, part: Part) -> bool:
+        """A source always has areas, which are wanted only if the results are in some of them."""
+        if isinstance(part, Sheet):
+            return bool(part.find("area"))
+        return not part.areas.isdisjoint(self.areas)
+
+    def _supplied(self, number: int, given: PopulationFile, name: str) -> Part:
         if source := source_named(name, self.registry, self.path.parent):
-            found = supplied_by(source, given.elections[0])
-        else:
-            found = Supplied(self._read(name, f"populations[{number}].file", POPULATION_HEADER))
-        if column := found.sheet.find("area"):
-            return replace(found, sheet=self._with_areas(found.sheet, column))
-        return found
+            return supplied_by(source, given.elections[0]).with_areas(self.areas, self.recodes)
+        sheet = self._read(name, f"populations[{number}].file", POPULATION_HEADER)
+        column = sheet.find("area")
+        return self._with_areas(sheet, column) if column else sheet
 
     def poll_sheet(self, number: int, given: PollFile) -> Sheet:
         self.recodable.append(given.outcome)
@@ -254,6 +243,8 @@ class ArchiveFiles:
 
     def poll_variable(self, name: str, sheets: Sequence[Sheet]) -> Variable:
         """A covariate that no population here has, in the polls' levels."""
+        if name in RESERVED:
+            raise InputError(f"{self.path}: covariate_sets: a covariate cannot be called {name!r}")
         self.recodable.append(name)
         if self.recodes.of(name).numeric:
             return Variable(name)
@@ -263,43 +254,24 @@ class ArchiveFiles:
             by_key |= {key(v): v for v in self.recodes.levels(name, sheet, column).unique()}
         return Variable(name, tuple(by_key[level] for level in sorted(by_key.keys() - BLANKS)))
 
-    def poll(
-        self,
-        given: PollFile,
-        sheet: Sheet,
-        variables: Sequence[Variable],
-        source: str,
-        untargeted: Mapping[str, Collection[str]],
-    ) -> Poll:
-        layout = InterviewLayout(
-            outcome=given.outcome,
-            options=self.settings.options,
-            not_voting=given.not_voting,
-            sample=given.where,
-            area=given.area_column,
-            base_weight=given.base_weight,
-            published_weight=given.published_weight,
-            among=given.among,
-            turnout=given.turnout,
-            stratum=given.stratum,
-            cluster=given.cluster,
-            past_vote=given.past_vote,
-            parties={*self.settings.options, *self._earlier_parties},
-            untargeted=untargeted,
-            in_archive=True,
-        )
-        found = read_interviews(sheet, layout, self.recodes, variables, source, self.areas)
-        for reason, rows in found.left_out.groupby("reason", sort=False):
-            _warn_left_out(sheet.name, str(reason), list(rows["row"]))
-        for line in found.notes:
+    def poll(self, given: PollFile, sheet: Sheet, targets: Codebook) -> Poll:
+        """One poll, coded as the `targets` and the results are."""
+        settings = self.settings
+        parties = {*settings.options, *self._earlier_parties}
+        codebook = replace(targets, areas=self.areas, options=settings.options, parties=parties)
+        interviews = read_interviews(sheet, given, given.question, codebook, self.recodes, settings)
+        (vote,) = interviews.questions
+        unshared = pd.Series(vote.reasons, interviews.rows, dtype=object)[vote.codes < 0]
+        _warn_of_reasons(sheet.name, pd.concat([interviews.unsampled, unshared]).sort_index())
+        for line in interviews.notes:
             warn(f"{sheet.name}: {line}")
-        if given.area:
-            area = self._area(given.area, sheet.name)
-        elif given.area_column:
-            area = self.settings.nation or WHOLE_AREA
+        if given.place:
+            area = self._area(given.place, sheet.name)
+        elif given.area:
+            area = settings.nation or WHOLE_AREA
         else:
             area = self._default_area(sheet.name)
-        return found.poll(area, given.end, given.start, given.pollster)
+        return interviews.poll(vote, area, given.end, given.start, given.pollster)
 
     @cached_property
     def _earlier_parties(self) -> dict[str, list[str]]:
@@ -309,31 +281,47 @@ class ArchiveFiles:
         self.recodable.append(variable := recoded_as(given, self.recodes))
         return party_columns(self._previous, variable, self.recodes)
 
-    def earlier_elections(self, recalled: Collection[str]) -> Sequence[Election]:
-        """Those of `previous`, in the areas of the first of the results."""
+    def earlier_elections(self, recalled: Collection[str], places: Places) -> Sequence[Election]:
+        """Those of `previous`, in the `places` of the first of the results."""
         if (sheet := self._previous) is None:
             return ()
         sheet.column("election", "date")
-        settings, first = self.settings, self.results.query("election == election.min()")
-        local = first[first["area"] != settings.nation].set_index("area")
-        areas = list(local.index if len(local) else first["area"])
-        sizes = {str(area): size for area, size in local.get("size", {}).items()}
-        layout = PreviousLayout(
-            columns=self._earlier_parties,
-            options=settings.options,
-            recalled=recalled,
-            areas=areas,
-            sizes=sizes,
-            before=self.elections[0],
-            nation=settings.nation or WHOLE_AREA,
-        )
-        found = read_previous(sheet, layout, self.recodes)
-        for line in found.notes:
+        options, first = self.settings.options, self.elections[0]
+        parties, notes = known_parties(sheet, self._earlier_parties, options, recalled)
+        previous = read_previous(sheet, parties, recalled, places, first, self.recodes)
+        for line in (*notes, *previous.notes, *previous.notes_on(options)):
             warn(line)
-        return found.history
+        return previous.history(options)
 
-    def places(self, day: date, areas: Collection[str]) -> Places:
-        """The predictors of one election. A table with no column `election` serves them all."""
+    def truth(self, day: date) -> dict[str, list[float]]:
+        """Each area's shares at one of the elections."""
+        shares = self._rows(day)["shares"]
+        return {str(area): np.nan_to_num(row).tolist() for area, row in shares.items()}
+
+    def electorate(self, day: date) -> Mapping[str, Mapping[str, float]]:
+        """The votes in each area at one of the elections."""
+        rows = self.results[self.results["election"] == day]
+        votes = comparable_votes("", rows, self.votes.loc[rows.index], list(rows["area"]), {})
+        return cast(dict[str, dict[str, float]], votes.to_dict("index"))
+
+    def _rows(self, day: date) -> pd.DataFrame:
+        return self.results[self.results["election"] == day].set_index("area")
+
+    def places(self, day: date) -> Places:
+        """The areas of one election, with what its results say of them."""
+        rows, options = self._rows(day), np.array(self.settings.options)
+        local = rows[rows.index != self.settings.nation]
+        absent = {str(a): options[np.isnan(row)].tolist() for a, row in rows["shares"].items()}
+        return Places(
+            areas=tuple(rows.index),
+            nation=self.settings.nation,
+            absent={area: missing for area, missing in absent.items() if missing},
+            sizes={str(area): size for area, size in local.get("size", {}).items()},
+            seats={str(area): seats for area, seats in local.get("seats", {}).items()},
+        )
+
+    def predictors(self, day: date, areas: Collection[str]) -> Places:
+        """Those of one election. A table with no column `election` serves every election."""
         if (sheet := self._predictors) is None:
             return Places()
         if column := sheet.find("election"):
@@ -347,6 +335,11 @@ class ArchiveFiles:
         """The dates on which any of a poll's areas voted. A nation with no result has them all."""
         days = self.results["election"][self.results["area"].isin(poll.by_area())]
         return sorted(set(days)) or self.elections
+
+
+def _warn_of_reasons(name: str, reasons: "pd.Series[str]") -> None:
+    for reason, rows in reasons.groupby(reasons, sort=False):
+        _warn_left_out(name, str(reason), list(rows.index))
 
 
 def _warn_left_out(name: str, reason: str, rows: Sequence[int]) -> None:

@@ -85,13 +85,10 @@ def periods(sheet: Sheet, *columns: str) -> list[pd.DataFrame]:
     return [pd.DataFrame(list(days), days.index, ["start", "end"]) for days in readings[best]]
 
 
-def fieldwork_days(sheet: Sheet, given: str | None) -> tuple[date, date] | None:
-    """The first and last day: of a column of dates, or as written. By default, of any `date`."""
+def interview_days(sheet: Sheet, given: str | None) -> pd.DataFrame | None:
+    """The `start` and `end` of each row that has a date in this column, or in any `date`."""
     if not (column := sheet.find(given or "date")):
-        if not given:
-            return None
-        rows = sheet_from_frame("--fieldwork", pd.DataFrame({"dates": [given]}))
-        sheet, column = replace(rows, date_order=sheet.date_order), "dates"
+        return None
     try:
         (days,) = periods(sheet.take(~sheet.blank(column)), column)
     except InputError:
@@ -99,7 +96,16 @@ def fieldwork_days(sheet: Sheet, given: str | None) -> tuple[date, date] | None:
         if given:
             raise
         return None
-    return (min(days["start"]), max(days["end"])) if len(days) else None
+    return days if len(days) else None
+
+
+def fieldwork_days(sheet: Sheet, given: str | None) -> tuple[date, date] | None:
+    """The first and last day: of a column of dates, or as written. By default, of any `date`."""
+    if given and not sheet.find(given):
+        rows = sheet_from_frame("--fieldwork", pd.DataFrame({"dates": [given]}))
+        sheet, given = replace(rows, date_order=sheet.date_order), "dates"
+    days = interview_days(sheet, given)
+    return None if days is None else (min(days["start"]), max(days["end"]))
 
 
 def day(value: object, day_first: bool) -> date | None:

@@ -10,6 +10,8 @@ LIMITS = {
     "areas": 20_000,
     "options": 50,
     "polls": 100_000,
+    "waves": 500,
+    "seats": 1_000,
 }
 
 

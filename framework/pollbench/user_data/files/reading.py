@@ -1,20 +1,22 @@
 """Every format, read into a `Sheet`. Each library is imported when its format is met."""
 
+import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import get_args
+from typing import Any
 
 import pandas as pd
 
-from pollbench.core.errors import InputError, require_known, unknown
+from pollbench.core.errors import InputError, unknown
 from pollbench.core.shell import quoted
 from pollbench.lazy import missing_extra
 from pollbench.user_data.files.delimited import read_delimited
 from pollbench.user_data.files.header import below_header, sheet_from_frame
 from pollbench.user_data.files.labelled import read_spss, read_stata
 from pollbench.user_data.files.limits import require_size, require_within
-from pollbench.user_data.files.sheet import DateOrder, Decimal, Sheet
+from pollbench.user_data.files.sheet import Sheet
+from pollbench.user_data.settings.polls import FileSettings
 from pollbench.user_data.spelling import key, label
 
 Tabular = str | Path | pd.DataFrame
@@ -23,21 +25,13 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 
 
 def read(
-    source: Tabular,
-    what: str,
-    *,
-    header: Sequence[str] = (),
-    decimal: Decimal | None = None,
-    date_order: DateOrder | None = None,
+    source: object, what: str, *, header: Sequence[str] = (), settings: FileSettings | None = None
 ) -> Sheet:
     """Read a file, a worksheet written as `book.xlsx#Sheet`, or a DataFrame.
 
     `what` names a DataFrame in messages. `header` lists column names to expect, which help to tell
-    the header row from a title. `decimal` and `date_order` settle ambiguous numbers and dates.
+    the header row from a title. The `settings` settle ambiguous numbers and dates.
     """
-    for name, given, kind in (("decimal", decimal, Decimal), ("date_order", date_order, DateOrder)):
-        if given is not None:
-            require_known(name, get_args(kind), given)
     if isinstance(source, pd.DataFrame):
         sheet = sheet_from_frame(what, source)
     elif isinstance(source, str | Path):
@@ -46,7 +40,9 @@ def read(
         raise InputError(f"{what} must be a path or a DataFrame, not {type(source).__name__}")
     if sheet.cells.empty:
         raise InputError(f"{sheet.name} has no rows")
-    return replace(sheet, decimal=decimal, date_order=date_order)
+    if settings is None:
+        return sheet
+    return replace(sheet, decimal=settings.decimal, date_order=settings.date_order)
 
 
 def split_worksheet(source: str | Path) -> tuple[Path, str]:
@@ -70,6 +66,13 @@ def read_text(path: Path) -> str:
     if "\0" in text:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
     return text
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
 
 
 def _encoding(data: bytes) -> str:

@@ -6,12 +6,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from pollbench.core.errors import InputError, unknown
+from pollbench.user_data.settings.polls import DateOrder, Decimal
 from pollbench.user_data.spelling import (
     BLANKS,
     CROSS,
@@ -25,8 +26,6 @@ from pollbench.user_data.spelling import (
     with_code,
 )
 
-Decimal = Literal["point", "comma"]
-DateOrder = Literal["day-first", "month-first"]
 _MARKS = {"point": ".", "comma": ","}
 _SHOWN = 5
 _DIGITS, _NO_THOUSANDS = re.compile(r"[0-9.eE+;-]+"), re.compile(r"\.(?!\d{3};)")

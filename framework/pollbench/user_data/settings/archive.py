@@ -3,16 +3,42 @@
 import datetime as dt
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    field_validator,
+    model_validator,
+)
 
-from pollbench.user_data.files.sheet import DateOrder, Decimal
 from pollbench.user_data.settings.model import Settings
-from pollbench.user_data.tables.recodes import Recode
+from pollbench.user_data.settings.polls import (
+    FileSettings,
+    PollSettings,
+    QuestionSettings,
+    TargetSettings,
+    TaskSettings,
+    ToplineSettings,
+)
+from pollbench.user_data.settings.recode import Recode
 
-FORMAT_VERSIONS = (1, 2)
-# The keys that format 1 lacks, in whichever table.
-_SINCE_FORMAT_2 = {"not_voting", "columns", "range", "series", "previous", "predictors"}
-_SINCE_FORMAT_2 |= {"among", "turnout", "stratum", "cluster", "past_vote"}
+FORMAT_VERSIONS = (1, 2, 3)
+# The format that first had each key, in whichever table.
+_SINCE = dict.fromkeys(["not_voting", "columns", "range", "series", "previous", "predictors"], 2)
+_SINCE |= dict.fromkeys(["among", "turnout", "stratum", "cluster", "past_vote"], 2)
+_SINCE |= dict.fromkeys(["stratified", "undecided", "group"], 3)
+# What formats 1 and 2 meant, where format 3 has the defaults of `adjust`.
+_BEFORE_FORMAT_3 = {"stratified": False, "undecided": True}
+# The settings that go by another name in an archive's tables.
+_KEYS = {
+    "sample": "where",
+    "area": "area_column",
+    "place": "area",
+    "population_weight": "weight",
+    "population_where": "where",
+}
+_RENAMED = ConfigDict(alias_generator=lambda name: _KEYS.get(name, name))
 Name = Annotated[str, Field(pattern=r"^[^:,*?]+$")]
 
 
@@ -20,62 +46,57 @@ def _one_or_several(given: object) -> object:
     return given if isinstance(given, list) else [given]
 
 
-class ToplinesFile(Settings):
+class ToplinesFile(ToplineSettings):
     """A table of polls, as `average` reads it."""
 
     file: str
-    where: str | None = None
-    columns: dict[str, str] = Field(default_factory=dict)
 
 
-class PollFile(Settings):
-    """One poll's interviews, as `adjust` reads them."""
+class PollFile(PollSettings):
+    """One poll's interviews, as `adjust` reads them. `place` is the area that it is all of."""
+
+    model_config = _RENAMED
 
     file: str
     outcome: str
+    not_voting: tuple[str, ...] = ()
     end: dt.date
     start: dt.date | None = None
     pollster: str = ""
-    area: str | None = None
-    area_column: str | None = None
-    where: str | None = None
-    not_voting: tuple[str, ...] = ()
-    base_weight: str | None = None
-    published_weight: str | None = None
-    among: str | None = None
-    turnout: str | None = None
-    stratum: str | None = None
-    cluster: str | None = None
-    past_vote: str | None = None
+    place: str | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.start and self.start > self.end:
             raise ValueError("start is after end")
-        if self.area and self.area_column:
+        if self.place and self.area:
             raise ValueError("give area or area_column, not both")
         return self
 
+    @property
+    def question(self) -> QuestionSettings:
+        return QuestionSettings(vote=self.outcome, leave_out=self.not_voting)
 
-class PopulationFile(Settings):
+
+class PopulationFile(TargetSettings):
     """A source for some `elections`, or all. It is hindsight up to the election it `draws_on`.
 
     `file` is a file or an installed source, or a list of those to be met together.
     """
 
+    model_config = _RENAMED
+
     name: Name
     file: Annotated[tuple[str, ...], BeforeValidator(_one_or_several), Field(min_length=1)]
-    weight: str | None = None
-    where: str | None = None
     elections: tuple[dt.date, ...] = ()
     draws_on: dt.date | None = None
     voters: bool = False
 
 
-class ArchiveSettings(Settings):
+class ArchiveSettings(FileSettings, TaskSettings):
     """The whole TOML file. Paths are relative to it."""
 
-    format_version: Literal[1, 2]
+    format_version: Literal[1, 2, 3]
     name: Name | None = None
     country: str = ""
     nation: str | None = None
@@ -93,8 +114,6 @@ class ArchiveSettings(Settings):
         default_factory=dict
     )
     recodes: dict[str, Recode] = Field(default_factory=dict)
-    decimal: Decimal | None = None
-    date_order: DateOrder | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -102,7 +121,7 @@ class ArchiveSettings(Settings):
         # Before the other keys, which another format may name differently.
         if (version := given.get("format_version")) not in FORMAT_VERSIONS:
             problem = "this key is required" if version is None else f"{version!r} is not known"
-            raise ValueError(f"format_version: {problem}. This pollbench reads 1 and 2")
+            raise ValueError(f"format_version: {problem}. This pollbench reads 1 to 3")
         return given
 
     @field_validator("options")
@@ -118,10 +137,19 @@ class ArchiveSettings(Settings):
         tables |= {f"toplines[{i}].": t for i, t in enumerate(self.toplines, 1)}
         tables |= {f"recodes.{name}.": recode for name, recode in self.recodes.items()}
         for prefix, table in (tables | {"": self}).items():
-            if self.format_version == 1 and (newer := table.model_fields_set & _SINCE_FORMAT_2):
-                raise ValueError(f"{prefix}{min(newer)}: needs format_version = 2")
+            for name in sorted(table.model_fields_set):
+                if _SINCE.get(name, 1) > self.format_version:
+                    raise ValueError(f"{prefix}{name}: needs format_version = {_SINCE[name]}")
         if not (self.toplines or self.polls):
             raise ValueError("toplines, polls: one of them is required")
         if (self.populations or self.covariate_sets) and not self.polls:
             raise ValueError("polls: populations and covariate_sets need polls with respondents")
+        if any(p.voters for p in self.populations) and not self.migrated().undecided:
+            raise ValueError(
+                "populations.voters: needs undecided = true, which tells voters from the rest"
+            )
         return self
+
+    def migrated(self) -> Self:
+        """The settings of an earlier format, with what it took for granted spelt out."""
+        return self if self.format_version >= 3 else self.model_copy(update=_BEFORE_FORMAT_3)

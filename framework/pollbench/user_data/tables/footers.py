@@ -1,6 +1,7 @@
 """Refusing totals and notes under a poll's rows, which would be counted as respondents."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -17,13 +18,12 @@ _SUMMARIES = ("mean", "average", "median", "count")
 _WORD = re.compile(r"[\w.@+-]+")
 
 
-def require_no_footer(sheet: Sheet, outcome: str) -> None:
+def require_no_footer(sheet: Sheet, questions: Sequence[str]) -> None:
     """Refuse a row near the end that sums a column, is called Total, or is a lone remark."""
     cells = sheet.cells
     for place in range(max(len(cells) - _LAST_ROWS, 1), len(cells)):
         filled = {i: cell for i, cell in enumerate(cells.iloc[place]) if label(cell)}
-        answer = cells[outcome].iloc[place]
-        answered = label(answer) and cells[outcome].iloc[:place].isin([answer]).any()
+        answered = any(_repeats_an_answer(cells[question], place) for question in questions)
         if answered or len(filled) == len(sheet.columns):
             continue
         for i, cell in filled.items():
@@ -36,6 +36,11 @@ def require_no_footer(sheet: Sheet, outcome: str) -> None:
                     f"{cells.index[place]}, which looks like a total or a note. Delete the row or, "
                     "if it is a respondent's, move it to the top"
                 )
+
+
+def _repeats_an_answer(answers: pd.Series, place: int) -> bool:
+    answer = answers.iloc[place]
+    return bool(label(answer) and answers.iloc[:place].isin([answer]).any())
 
 
 def _is_remark(text: str) -> bool:

@@ -1,264 +1,220 @@
-"""A user's file of interviews as a poll, with every row that is left out and why."""
+"""A user's file of interviews as a typed table, with every row that is left out and why."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
+from typing import Self
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pollbench.core.election import PAST_VOTE
 from pollbench.core.errors import InputError
-from pollbench.core.poll import ABSTAINING, NOT_VOTING, UNDECIDED, Poll
-from pollbench.core.sampling import CLUSTER, STRATUM
-from pollbench.core.table import Variable
+from pollbench.core.poll import Poll
+from pollbench.core.table import Table, Variable
 from pollbench.user_data.files.limits import require_within
-from pollbench.user_data.files.sheet import Sheet, each, listing
-from pollbench.user_data.spelling import BLANKS, heading, key
-from pollbench.user_data.tables.filters import level_named, rows_meeting
+from pollbench.user_data.files.sheet import Sheet
+from pollbench.user_data.settings.polls import PollSettings, QuestionSettings, TaskSettings
+from pollbench.user_data.tables.design import read_chances, read_units, read_weights
+from pollbench.user_data.tables.filters import rows_meeting
 from pollbench.user_data.tables.footers import require_no_footer
 from pollbench.user_data.tables.matching import covariate_column, match_levels
 from pollbench.user_data.tables.past_vote import Recalled
 from pollbench.user_data.tables.populations.untargeted import NO_TARGET
+from pollbench.user_data.tables.questions import Question, read_ballot, read_questions
 from pollbench.user_data.tables.recodes import Recodes
 
 
 @dataclass(frozen=True, kw_only=True)
-class InterviewLayout:
-    """Which of a file's columns say what, and which rows and answers count.
+class Codebook:
+    """What a poll's columns are matched to, in the spelling of the other files.
 
-    The rows that meet the filter `sample` stand for the population, and the shares are of those
-    of them that meet `among` and name an option. A poll `in_archive` forecasts an election. It has
-    the archive's options even if nobody named one, and any other answer is an undecided voter's
-    unless it is one of `not_voting`. `past_vote` is matched to the `parties`. `untargeted` has the
-    areas in which a variable is not read.
+    `variables` and `areas` are those of the `source`, and `untargeted` has the areas in which a
+    variable is not read. With no `areas`, the poll's own serve. Past vote is matched to the
+    `parties`, and the vote to the `options` of an election, where it is known.
     """
 
-    outcome: str
-    options: Sequence[str] = ()
-    leave_out: Sequence[str] = ()
-    not_voting: Sequence[str] = ()
-    sample: str | None = None
-    among: str | None = None
-    area: str | None = None
-    base_weight: str | None = None
-    published_weight: str | None = None
-    turnout: str | None = None
-    stratum: str | None = None
-    cluster: str | None = None
-    past_vote: str | None = None
-    parties: Collection[str] = ()
+    source: str = ""
+    variables: Sequence[Variable] = ()
+    areas: Sequence[str] = ()
     untargeted: Mapping[str, Collection[str]] = field(default_factory=dict)
-    in_archive: bool = False
+    parties: Collection[str] = ()
+    options: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Interviews:
-    """The sample's rows, by row number, in the columns that `Poll.from_frame` reads.
+    """The sample: its rows of the `sheet`, the `table` that estimators see, and its `questions`.
 
-    `left_out` has the `row` and `reason` of every row that is in no share. Those in the sample are
-    `weighted` with the rest, since the population holds such people too. `reported` marks the
-    rows that meet `among`.
+    `unsampled` has the reason of each row of the file that is not in the sample.
     """
 
-    frame: pd.DataFrame
-    options: tuple[str, ...]
-    variables: Sequence[Variable]
-    left_out: pd.DataFrame
-    reported: "pd.Series[bool]"
+    sheet: Sheet
+    table: Table
+    questions: Sequence[Question]
+    unsampled: "pd.Series[str]"
     notes: Sequence[str]
 
-    def poll(self, area: str, end: date, start: date | None = None, pollster: str = "") -> Poll:
-        return Poll.from_frame(
-            self.frame,
-            self.options,
-            self.variables,
-            area=area,
-            end=end,
-            start=start,
-            pollster=pollster,
-            outside=sorted(set(self.frame["vote"].unique()) - set(self.options), reverse=True),
+    @property
+    def rows(self) -> "pd.Index[int]":
+        """The row numbers that the user sees."""
+        return self.sheet.cells.index
+
+    def take(self, rows: NDArray[np.bool_]) -> Self:
+        return replace(
+            self,
+            sheet=self.sheet.take(pd.Series(rows, self.rows)),
+            table=self.table.take(rows),
+            questions=[question.take(rows) for question in self.questions],
         )
 
-    def lacking(self) -> "pd.Series[str]":
-        """For each row that lacks a covariate, the first that it lacks."""
-        gaps = self.frame[[variable.name for variable in self.variables]].isna()
-        return gaps[gaps.any(axis=1)].idxmax(axis=1).astype(str)
+    def poll(
+        self, question: Question, area: str, end: date, start: date | None = None, house: str = ""
+    ) -> Poll:
+        """The poll that asked one of the questions."""
+        vote, codes = question.as_vote()
+        outside = vote.levels[len(question.options) :]
+        table = self.table.assign(vote, codes)
+        return Poll.from_table(
+            table, area=area, end=end, start=start, pollster=house, outside=outside
+        )
 
 
 def read_interviews(
     sheet: Sheet,
-    layout: InterviewLayout,
+    settings: PollSettings,
+    asked: QuestionSettings,
+    codebook: Codebook,
     recodes: Recodes,
-    variables: Sequence[Variable],
-    source: str,
-    areas: Sequence[str] = (),
+    rules: TaskSettings,
 ) -> Interviews:
-    """A sheet's interviews, coded in the `variables` and `areas` of the file named `source`."""
-    outcome, area = sheet.column(layout.outcome), layout.area and sheet.column(layout.area)
-    require_no_footer(sheet, outcome)
-    sheet = sheet.as_answers(outcome, [*layout.options, *layout.leave_out, *layout.not_voting])
-    reasons = pd.Series("", sheet.cells.index, dtype=object)
+    """Who is in the sample never depends on the questions, so neither do the weights."""
+    _require_sound_questions(sheet, settings, asked, codebook, recodes)
+    # In a filter, a user-missing code that is named as an answer is one.
+    answered = sheet
+    for name in asked.questions:
+        named = [*codebook.options, *asked.options, *asked.leave_out]
+        answered = answered.as_answers(sheet.column(name), named)
+    frame, unsampled = _sample(answered, settings, codebook, recodes)
+    in_sample = sheet.cells.index.to_series().isin(frame.index)
+    sample = sheet.take(in_sample)
 
-    def leave(rows: "pd.Series[bool]", reason: "str | pd.Series[str]") -> Sheet:
-        """Leave these rows out, unless they already are, and return the rest."""
-        rows = rows.reindex(reasons.index, fill_value=False) & (reasons == "")
-        reasons.mask(rows, reason, inplace=True)
-        if not (reasons == "").any():
-            last = reasons[rows].iloc[0]
-            raise InputError(f"{sheet.name}: no row is left. The last were left out as: {last}")
-        return sheet.take(reasons == "")
-
-    def read(variable: Variable, column: str) -> pd.Series:
-        if sheet.column(column) == outcome:
-            raise InputError(f"{sheet.name}: {outcome!r} is the outcome, so it is no covariate")
-        if not (places := layout.untargeted.get(variable.name)) or "area" not in columns:
-            return match_levels(sample, sheet.column(column), variable, recodes, source)
-        targeted = sample.take(~columns["area"][sample.cells.index].isin(list(places)))
-        levels = match_levels(targeted, sheet.column(column), variable, recodes, source)
-        return levels.reindex(sample.cells.index, fill_value=NO_TARGET)
-
-    # Who is in the sample never depends on the question, so neither do the weights.
-    sample, columns, notes = sheet, dict[str, pd.Series](), list[str]()
-    if layout.sample:
-        sampled = rows_meeting(sheet, layout.sample, recodes, area)
-        sample = leave(~sampled, f"does not meet {layout.sample}")
-    if layout.area:
-        columns["area"] = read(Variable("area", tuple(areas)), layout.area)
-        sample = leave(columns["area"].isna(), "missing area")
-    if layout.base_weight:
-        columns["base_weight"] = _weights(sample, sheet.column(layout.base_weight))
-        sample = leave(columns["base_weight"] == 0, "a base weight of 0")
+    variables, notes = list(codebook.variables), list[str]()
     for variable in variables:
-        column = covariate_column(sheet, variable.name, recodes, source)
-        columns[variable.name] = read(variable, column)
-    if layout.past_vote:
-        if (column := sheet.column(layout.past_vote)) == outcome:
-            raise InputError(f"{sheet.name}: {outcome!r} is the outcome, so it is no past vote")
-        recalled = Recalled.read(sample, column, recodes, layout.parties)
-        columns[PAST_VOTE], notes = recalled.party, [*recalled.notes()]
-        variables = [*variables, Variable(PAST_VOTE, tuple(sorted(set(recalled.party))))]
-    for variable, given in ((STRATUM, layout.stratum), (CLUSTER, layout.cluster)):
-        if given:
-            columns[variable.name] = _units(sample, sheet.column(given), recodes)
-    notes += _on_lone_clusters(sample, columns, layout)
-    rows = sample.cells.index
-    frame = pd.DataFrame({name: values[rows] for name, values in columns.items()}, rows)
+        frame[variable.name] = _covariate(sample, variable, frame.get("area"), codebook, recodes)
+    if settings.past_vote:
+        recalled = Recalled.read(sample, settings.past_vote, recodes, codebook.parties)
+        frame[PAST_VOTE] = recalled.party
+        variables.append(Variable(PAST_VOTE, tuple(sorted(set(recalled.party)))))
+        notes += recalled.notes()
+    areas = frame.get("area") if rules.stratified else None
+    units, on_units = read_units(sample, settings, recodes, areas)
 
-    votes, options, abstentions = read_answers(sample, layout, recodes)
-    named = votes.isin(options)
-    blank = ~named & each(key, votes).isin(BLANKS)
-    # To every estimator, one who is not voting is in the population and in no share.
-    undecided = ~(named | blank | votes.isin(abstentions)) & layout.in_archive
-    reported = pd.Series(True, rows)
-    if layout.among:
-        reported = rows_meeting(sample, layout.among, recodes, area)
-        leave(~reported, f"not among {layout.among}")
-    said = ("answered " + votes[~named]).mask(blank, f"missing {outcome}")
-    if layout.in_archive:
-        taken_as = undecided[~named].map({True: UNDECIDED, False: NOT_VOTING})
-        said += ", taken as " + taken_as.astype(object)
-    leave(~named, said)
-    counted = reasons[frame.index] == ""
-    no_choice = f"({UNDECIDED})" if UNDECIDED in options else UNDECIDED
-    no_vote = ABSTAINING[NOT_VOTING in options]
-    frame["vote"] = votes.mask(~counted, no_vote).mask(undecided & reported, no_choice)
-    if layout.turnout:
-        frame["turnout"] = _chances(sample, sheet.column(layout.turnout), recodes, counted)
-    if layout.published_weight:
+    if codebook.options:
+        questions = [read_ballot(sample, asked, recodes, codebook.options, rules.undecided)]
+    else:
+        questions = read_questions(sample, asked, recodes)
+    if settings.among:
+        area = settings.area and sheet.column(settings.area)
+        others = ~rows_meeting(answered.take(in_sample), settings.among, recodes, area).to_numpy()
+        questions = [q.without(others, f"not among {settings.among}") for q in questions]
+    frame = _with_final_weights(frame.join(units), sample, settings, questions, recodes)
+    table = Table.from_frame(frame, variables)
+    return Interviews(sample, table, questions, unsampled, [*notes, *on_units])
+
+
+def _require_sound_questions(
+    sheet: Sheet,
+    settings: PollSettings,
+    asked: QuestionSettings,
+    codebook: Codebook,
+    recodes: Recodes,
+) -> None:
+    """Refuse totals under the rows, and a vote or an only question that is itself weighted by."""
+    columns = [sheet.column(name) for name in asked.questions]
+    require_no_footer(sheet, columns)
+    if columns[1:] and not asked.vote:
+        return
+    covariates = [recodes.of(v.name).column or v.name for v in codebook.variables]
+    roles = {"past vote": [settings.past_vote], "covariate": [settings.area, *covariates]}
+    for role, names in roles.items():
+        if any(sheet.find(name) == columns[0] for name in filter(None, names)):
+            raise InputError(f"{sheet.name}: {columns[0]!r} is the outcome, so it is no {role}")
+
+
+def _sample(
+    sheet: Sheet, settings: PollSettings, codebook: Codebook, recodes: Recodes
+) -> tuple[pd.DataFrame, "pd.Series[str]"]:
+    """Any area and base weight of each row of the sample, and the reasons of the other rows."""
+    frame, reasons = pd.DataFrame(index=sheet.cells.index), []
+    area = settings.area and sheet.column(settings.area)
+
+    def leave(rows: "pd.Series[bool]", reason: str) -> tuple[Sheet, pd.DataFrame]:
+        if rows.all():
+            raise _nobody_left(sheet, reason)
+        reasons.append(pd.Series(reason, rows.index[rows], dtype=object))
+        return sheet.take(~rows), frame[~rows]
+
+    if settings.sample:
+        sampled = rows_meeting(sheet, settings.sample, recodes, area)
+        sheet, frame = leave(~sampled, f"does not meet {settings.sample}")
+    if area:
+        frame = frame.assign(area=_areas(sheet, area, codebook, recodes))
+        sheet, frame = leave(frame["area"].isna(), "missing area")
+    if settings.base_weight:
+        frame = frame.assign(base_weight=read_weights(sheet, sheet.column(settings.base_weight)))
+        sheet, frame = leave(frame["base_weight"] == 0, "a base weight of 0")
+    unsampled = pd.concat(reasons).sort_index() if reasons else pd.Series([], dtype=object)
+    return frame.copy(), unsampled
+
+
+def _nobody_left(sheet: Sheet, reason: str) -> InputError:
+    return InputError(f"{sheet.name}: no row is left. The last were left out as: {reason}")
+
+
+def _areas(sheet: Sheet, column: str, codebook: Codebook, recodes: Recodes) -> pd.Series:
+    if codebook.areas:
+        areas = Variable("area", tuple(codebook.areas))
+        return match_levels(sheet, column, areas, recodes, codebook.source)
+    names = recodes.levels("area", sheet, column)
+    require_within("areas", names.nunique(), sheet.name)
+    return names.where(names != "")
+
+
+def _covariate(
+    sample: Sheet,
+    variable: Variable,
+    areas: pd.Series | None,
+    codebook: Codebook,
+    recodes: Recodes,
+) -> pd.Series:
+    column = covariate_column(sample, variable.name, recodes, codebook.source)
+    untargeted = codebook.untargeted.get(variable.name)
+    if not untargeted or areas is None:
+        return match_levels(sample, column, variable, recodes, codebook.source)
+    targeted = sample.take(~areas.isin(list(untargeted)))
+    levels = match_levels(targeted, column, variable, recodes, codebook.source)
+    return levels.reindex(sample.cells.index, fill_value=NO_TARGET)
+
+
+def _with_final_weights(
+    frame: pd.DataFrame,
+    sample: Sheet,
+    settings: PollSettings,
+    questions: Sequence[Question],
+    recodes: Recodes,
+) -> pd.DataFrame:
+    """The frame with any turnout and published weight, which only those in a share need."""
+    counted = np.array([question.codes >= 0 for question in questions])
+    if not counted.any():
+        raise _nobody_left(sample, min(questions[0].reasons))
+    if settings.turnout:
+        column = sample.column(settings.turnout)
+        frame["turnout"] = read_chances(sample, column, recodes, questions)
+    if settings.published_weight:
         # Pollsters often give no weight to those whom they did not ask, or could not weight.
-        needed = counted & frame.notna().all(axis=1)
-        frame["weight"] = _weights(sample, sheet.column(layout.published_weight), ~needed)
-        frame["weight"] *= frame.get("turnout", 1)
-
-    reasons = reasons[reasons != ""]
-    left_out = pd.DataFrame(
-        {"row": reasons.index, "reason": list(reasons), "weighted": reasons.index.isin(frame.index)}
-    )
-    return Interviews(frame, options, variables, left_out, reported, notes)
-
-
-def read_answers(
-    sheet: Sheet, layout: InterviewLayout, recodes: Recodes
-) -> tuple["pd.Series[str]", tuple[str, ...], list[str]]:
-    """The sample's answers, the options, and the answers of those who will not vote."""
-    outcome = sheet.column(layout.outcome)
-    votes = recodes.levels(outcome, sheet, outcome)
-    if layout.in_archive:
-        chosen, codes = list(layout.options), sheet.codes(outcome)
-        spelt = {key(codes.get(key(option), option)): option for option in chosen}
-        votes = each(lambda answer: spelt.get(key(answer), answer), votes)
-    else:
-        chosen = [_answer(sheet, outcome, votes, option) for option in layout.options]
-    unwanted = [_answer(sheet, outcome, votes, answer) for answer in layout.leave_out]
-    abstentions = [_answer(sheet, outcome, votes, answer) for answer in layout.not_voting]
-    if both := [answer for answer in abstentions if answer in chosen]:
-        raise InputError(f"{sheet.name}: {both[0]!r} is an option, so it cannot be in not_voting")
-    found = votes.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
-    answers = [answer for answer in found if answer in chosen or key(answer) not in BLANKS]
-    options = tuple(dict.fromkeys(a for a in chosen or answers if a not in unwanted))
-    require_within("options", len(options), f"{sheet.name}: column {outcome!r}")
-    if len(options) < 2 or len({*answers} & {*options}) < (2 if layout.in_archive else 1):
-        raise InputError(
-            f"{sheet.name}: column {outcome!r} needs two or more options. The options are "
-            f"{list(options)}, and the rows that are kept have {answers[:10]}"
-        )
-    return votes, options, abstentions + [a for a in answers if heading(a) == heading(NOT_VOTING)]
-
-
-def _answer(sheet: Sheet, outcome: str, votes: pd.Series, given: object) -> str:
-    recoded = {key(vote): vote for vote in votes.unique()}
-    return str(recoded.get(key(given)) or level_named(sheet, outcome, given))
-
-
-def _weights(sheet: Sheet, column: str, optional: "pd.Series[bool] | bool" = False) -> pd.Series:
-    """Weights of 0 or more. In the rows where they are `optional`, a blank is 0."""
-    weights = sheet.numbers(column)
-    weights = weights.mask(weights.isna() & optional, 0)
-    sheet.require(column, weights >= 0, "where a weight of 0 or more is needed")
-    if not weights.any():
-        rows = listing("row", weights.index)
-        raise InputError(f"{sheet.name}: column {column!r} is 0 in every row ({rows})")
-    return weights
-
-
-def _chances(sheet: Sheet, column: str, recodes: Recodes, needed: "pd.Series[bool]") -> pd.Series:
-    """Chances from 0 to 1, after any recodes. In the rows that are not `needed`, a blank is 0."""
-    if span := recodes.of(column).range:
-        chances = (recodes.numbers(column, sheet, column) - span[0]) / (span[1] - span[0])
-    elif recodes.named(column):
-        recoded = recodes.levels(column, sheet, column).to_frame(column)
-        chances = Sheet(sheet.name, recoded).numbers(column)
-    else:
-        chances = sheet.numbers(column)
-    chances = chances.mask(chances.isna() & ~needed, 0)
-    problem = (
-        "where a chance from 0 to 1 is needed. For a scale, add to the recodes: "
-        f"[{column}] numeric = true, and range = [LOWEST, HIGHEST]"
-    )
-    sheet.require(column, chances.between(0, 1), problem)
-    if not chances[needed].any():
-        raise InputError(f"{sheet.name}: column {column!r} is 0 for all who named an option")
-    return chances
-
-
-def _units(sheet: Sheet, column: str, recodes: Recodes) -> pd.Series:
-    """A number for each stratum or cluster."""
-    names = recodes.levels(column, sheet, column)
-    sheet.require(column, names != "", "where the name of a stratum or cluster is needed")
-    return pd.Series(pd.factorize(names, sort=True)[0], names.index, dtype=float)
-
-
-def _on_lone_clusters(
-    sheet: Sheet, columns: Mapping[str, pd.Series], layout: InterviewLayout
-) -> list[str]:
-    clusters = columns.get(CLUSTER.name, sheet.cells.index.to_series())
-    sizes = clusters.groupby(columns.get(STRATUM.name, 0 * clusters)).nunique()
-    if layout.cluster and sizes.sum() < 2:
-        raise InputError(f"{sheet.name}: column {layout.cluster!r} has only one cluster")
-    if not (lone := int((sizes == 1).sum())):
-        return []
-    unit = "cluster" if layout.cluster else "interview"
-    return [
-        f"{lone:,} of the {len(sizes):,} strata have one {unit}. Each of those is set against the "
-        "whole sample, which errs toward a larger standard error"
-    ]
+        needed = counted.all(axis=0) & frame.notna().all(axis=1).to_numpy()
+        weights = read_weights(sample, sample.column(settings.published_weight), needed)
+        frame["weight"] = weights * frame.get("turnout", 1)
+    return frame

@@ -26,7 +26,7 @@ def covariate_column(sheet: Sheet, name: str, recodes: Recodes, source: str) -> 
     column = _toml_text(_misspelt(name, sheet.columns) or "...")
     raise InputError(
         f"{sheet.name} has no column for {name!r}, a variable of {source}. If the poll has it "
-        f"under another name, say so in the recodes: [{_toml_key(name)}] column = {column}. If it "
+        f"under another name, say so in the recodes: [{toml_key(name)}] column = {column}. If it "
         "is no variable but each row's weight or count, name it with --population-weight"
     )
 
@@ -73,7 +73,7 @@ def require_no_likeness(name: str, variable: str, answer: str, parties: Iterable
             raise InputError(
                 f"{name} has the past vote {answer!r}, which is no column of the previous result "
                 f"but is like {party!r}. If it is that party, add to the recodes: "
-                f"[{_toml_key(variable)}] merge = {{ {_toml_text(party)} = [{_toml_text(answer)}] "
+                f"[{toml_key(variable)}] merge = {{ {_toml_text(party)} = [{_toml_text(answer)}] "
                 f"}}. If it is none: missing = [{_toml_text(answer)}]"
             )
 
@@ -87,7 +87,7 @@ def _how_to_band(variable: Variable, numbers: pd.Series) -> str:
     if not all(bands):
         return f"It has the {_levels(variable)}. {span}. The recodes can band them"
     starts = sorted(int(band[1]) for band in bands if band)
-    recode = f"[{_toml_key(variable.name)}] bands = {starts}"
+    recode = f"[{toml_key(variable.name)}] bands = {starts}"
     return f"To band a number, add to the recodes: {recode}. {span}"
 
 
@@ -97,7 +97,7 @@ def _how_to_match(variable: Variable, level: str) -> str:
     if _NO_ANSWER.fullmatch(key(level)):
         return (
             "To count it as no answer, add to the recodes: "
-            f"[{_toml_key(variable.name)}] missing = [{_toml_text(level)}]"
+            f"[{toml_key(variable.name)}] missing = [{_toml_text(level)}]"
         )
     return f"It has the {_levels(variable)}"
 
@@ -123,7 +123,7 @@ def require_respondents(
 
 def _how_to_merge(variable: str, level: str, into: str) -> str:
     return (
-        f"If it is {into!r} misspelt, add to the recodes: [{_toml_key(variable)}] "
+        f"If it is {into!r} misspelt, add to the recodes: [{toml_key(variable)}] "
         f"merge = {{ {_toml_text(into)} = [{_toml_text(level)}] }}"
     )
 
@@ -160,7 +160,7 @@ def _levels(variable: Variable) -> str:
     return listing("level", map(repr, variable.levels))
 
 
-def _toml_key(name: str) -> str:
+def toml_key(name: str) -> str:
     """A name as the heading of a TOML table."""
     return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else _toml_text(name)
 

@@ -58,9 +58,10 @@ class Recalled:
 
     @classmethod
     def read(
-        cls, sheet: Sheet, column: str, recodes: Recodes, parties: Collection[str]
+        cls, sheet: Sheet, name: str, recodes: Recodes, parties: Collection[str]
     ) -> "Recalled":
-        variable = recoded_as(column, recodes)
+        column = sheet.column(recodes.of(name).column or name)
+        variable = recoded_as(name, recodes)
         sheet = sheet.as_answers(column, parties)
         answers = recodes.levels(variable, sheet, column)
         parties = [party for party in parties if key(party) != NOT_VOTING]

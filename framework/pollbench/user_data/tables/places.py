@@ -1,6 +1,6 @@
 """What is known of each area as a whole: its predictors, the wider place it is in, its seats."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
@@ -14,27 +14,39 @@ from pollbench.user_data.tables.recodes import Recodes
 
 @dataclass(frozen=True)
 class Places:
-    """As in a `Task`, with the `names` of the columns that were passed over.
+    """The areas and what is known of them, as in a `Task`.
 
-    `summed` has any areas that were chosen and then added up to make the only one.
+    `names` has the columns that were passed over, and `summed` any areas that were chosen and then
+    added up to make the only one.
     """
 
+    areas: tuple[str, ...] = ()
+    nation: str | None = None
+    sizes: Mapping[str, float] = field(default_factory=dict)
+    absent: Mapping[str, Collection[str]] = field(default_factory=dict)
     predictors: dict[str, dict[str, float]] = field(default_factory=dict)
     nesting: dict[str, dict[str, str]] = field(default_factory=dict)
     seats: dict[str, float] = field(default_factory=dict)
     names: tuple[str, ...] = ()
     summed: tuple[str, ...] = ()
 
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """Every area but the nation, unless that is the only one."""
+        return tuple(area for area in self.areas if area != self.nation) or self.areas
+
     def __or__(self, other: "Places") -> "Places":
+        """These areas, with what another file's columns say of them."""
         ours, theirs = ({**places.predictors, **places.nesting} for places in (self, other))
         if twice := [name for name in ours if ours[name] != theirs.get(name, ours[name])]:
             raise InputError(f"Two files differ on the areas' {twice[0]!r}. Keep one")
-        return Places(
-            self.predictors | other.predictors,
-            self.nesting | other.nesting,
-            self.seats or other.seats,
-            self.names + other.names,
-            self.summed or other.summed,
+        return replace(
+            self,
+            predictors=self.predictors | other.predictors,
+            nesting=self.nesting | other.nesting,
+            seats=self.seats or other.seats,
+            names=self.names + other.names,
+            summed=self.summed or other.summed,
         )
 
 

@@ -14,7 +14,7 @@ from pollbench.core.poll import NOT_VOTING
 from pollbench.user_data.files.sheet import Sheet, listing
 from pollbench.user_data.spelling import key
 from pollbench.user_data.tables.past_vote import could_be_party
-from pollbench.user_data.tables.places import require_areas, spelt_as
+from pollbench.user_data.tables.places import Places, require_areas, spelt_as
 from pollbench.user_data.tables.populations.targets import WHOLE_AREA
 from pollbench.user_data.tables.populations.totals import like_total
 from pollbench.user_data.tables.recodes import Recodes
@@ -31,80 +31,115 @@ _MOST_SEARCHED = 4000
 
 @dataclass(frozen=True)
 class Previous:
-    """Earlier elections, oldest first, and what the last says of the areas."""
+    """Each earlier election's `votes` by area and party, and what the last says of the areas.
 
-    history: Sequence[Election]
-    sizes: Mapping[str, float]
-    seats: Mapping[str, float]
-    notes: Sequence[str]
-
-
-@dataclass(frozen=True, kw_only=True)
-class PreviousLayout:
-    """What is wanted of a table of results: its elections `before` a day, in some `areas`.
-
-    Of the `columns` that could be parties', those are that are `options` now or are `recalled`.
-    `area` is the poll's name for its column of areas, and `sizes` are the population's. A lone area
-    is the `nation`, or the sum of those in `summed`, unless it has a row of its own.
+    The parties are those that are an option of some question, or are `recalled`.
     """
 
-    columns: Mapping[str, Sequence[str]]
-    options: Sequence[str]
+    name: str
+    votes: Mapping[date, pd.DataFrame]
     recalled: Collection[str]
-    areas: Sequence[str]
     sizes: Mapping[str, float]
-    before: date
-    area: str | None = None
-    nation: str = WHOLE_AREA
-    summed: Sequence[str] = ()
+    seats: dict[str, float]
+    notes: Sequence[str]
+
+    def history(self, options: Sequence[str]) -> list[Election]:
+        """The elections, oldest first. They have a result only if it is one for these `options`."""
+        elections = (self._election(day, options) for day in sorted(self.votes))
+        return [election for election in elections if election.result or election.electorate]
+
+    def notes_on(self, options: Sequence[str]) -> Iterator[str]:
+        """How far the last result falls short of being one for these `options`."""
+        last = self._election(max(self.votes), options)
+        if not last.result:
+            gone = [party for party in last.parties if party not in options]
+            cause = "it has no column for two of the options"
+            if gone:
+                columns = listing("column", map(repr, gone))
+                cause = f"much of the vote was in {columns}, and no option has that name"
+            yield (
+                f"{self.name} serves past vote alone, since {cause}. To use it as the last result "
+                "too, give each party one name in both questions, by merge in the recodes"
+            )
+        elif new := [option for option in options if option not in last.parties]:
+            yield f"{self.name} has no column for the {listing('option', new)}: taken as new"
+
+    def _election(self, day: date, options: Sequence[str]) -> Election:
+        votes, spelt = self.votes[day], {key(option): option for option in options}
+        recalled = [party for party in votes if party in self.recalled]
+        electorate = cast(Any, votes[recalled].to_dict("index")) if recalled else {}
+        votes = votes[[party for party in votes if key(party) in spelt or party in recalled]]
+        votes = votes.drop(columns=NOT_VOTING, errors="ignore")
+        standing = [party for party in votes if key(party) in spelt]
+        result = {}
+        if standing[1:] and votes[standing].sum().sum() >= (1 - _MOST_GONE) * votes.sum().sum():
+            shares = votes.div(votes.sum(axis=1), axis=0).dropna()
+            result = dict(zip(shares.index, shares.to_numpy().tolist(), strict=True))
+        parties = [spelt.get(key(party), str(party)) for party in votes]
+        return Election(day, result, electorate=electorate, parties=parties)
 
 
-def read_previous(sheet: Sheet, layout: PreviousLayout, recodes: Recodes) -> Previous:
-    """The results in the layout's areas, or in the whole if there is only one."""
-    (parties, notes), areas, sizes = _parties(sheet, layout), layout.areas, layout.sizes
-    table, votes = read_results(sheet, parties, recodes, sheet.find("area", layout.area or "area"))
+def read_previous(
+    sheet: Sheet,
+    parties: Mapping[str, Sequence[str]],
+    recalled: Collection[str],
+    places: Places,
+    before: date,
+    recodes: Recodes,
+    area: str | None = None,
+) -> Previous:
+    """The votes of some `parties` in the areas, or in the whole if there is only one.
+
+    `area` is the poll's name for its column of areas. A lone area is the nation, or the sum of
+    those that were `summed`, unless it has a row of its own.
+    """
+    areas, sizes, nation, notes = places.parts, places.sizes, places.nation or WHOLE_AREA, []
+    table, votes = read_results(sheet, parties, recodes, sheet.find("area", area or "area"))
     if sheet.find("election", "date"):
-        if not (earlier := table["election"] < layout.before).any():
-            raise InputError(f"{sheet.name} has no election before {layout.before}")
+        if not (earlier := table["election"] < before).any():
+            raise InputError(f"{sheet.name} has no election before {before}")
         table = table[earlier]
         if not earlier.all():
-            notes.append(f"{sheet.name}: elections from {layout.before} on are not used")
-    wanted = layout.summed or areas
+            notes.append(f"{sheet.name}: elections from {before} on are not used")
+    wanted = places.summed or areas
     table = table.assign(area=spelt_as(table["area"], wanted))
     last = table[table["election"] == table["election"].max()].set_index("area")
-    if areas[1:] or (len(last) > 1 and wanted[0] != layout.nation):
+    if areas[1:] or (len(last) > 1 and wanted[0] != nation):
         require_areas(sheet.name, last.index, wanted)
         table = table[table["area"].isin(wanted)]
-        others = [a for a in last.index if a not in (*wanted, layout.nation) and not like_total(a)]
+        others = [a for a in last.index if a not in (*wanted, nation) and not like_total(a)]
         if others and areas[1:]:
             notes.append(f"{sheet.name}: not used: {listing('area', others)}")
-        sizes = sizes or _amounts(last, "size", areas)
-    elif len(last) > 1 and not any(area == areas[0] or like_total(area) for area in last.index):
+        sizes = sizes or (_amounts(last, "size", areas) if areas[1:] else {})
+    elif len(last) > 1 and not any(a == areas[0] or like_total(a) for a in last.index):
         notes.append(f"{sheet.name}: added up: {listing('area', last.index)}")
-    if empty := [
-        f"{party} ({n:,})" for party, n in votes.loc[table.index].isna().sum().items() if n
-    ]:
+    gaps = votes.loc[table.index].isna().sum()
+    if empty := [f"{party} ({n:,})" for party, n in gaps.items() if n]:
         notes.append(f"{sheet.name}: empty cells are taken as no candidate: {', '.join(empty)}")
-    history = []
+    by_day = {}
     for held, rows in table.groupby("election"):
         counts = comparable_votes(sheet.name, rows, votes.loc[rows.index], areas, sizes)
         if areas[1:] and sizes:
-            counts.loc[layout.nation] = counts.sum()
-        history.append(_election(cast(date, held), counts, layout))
-    _require_recallers(sheet.name, counts, layout)
-    notes += _on_options(sheet.name, history[-1], parties, layout.options)
-    return Previous(history, sizes, _amounts(last, "seats", areas), notes)
+            counts.loc[nation] = counts.sum()
+        by_day[cast(date, held)] = counts
+    _require_recallers(sheet.name, counts, recalled)
+    return Previous(sheet.name, by_day, recalled, sizes, _amounts(last, "seats", areas), notes)
 
 
-def _parties(sheet: Sheet, layout: PreviousLayout) -> tuple[dict[str, Sequence[str]], list[str]]:
-    """The parties' columns, and a note on the rest."""
-    columns, known = layout.columns, set(map(key, [*layout.options, *layout.recalled]))
+def known_parties(
+    sheet: Sheet,
+    columns: Mapping[str, Sequence[str]],
+    options: Sequence[str],
+    recalled: Collection[str],
+) -> tuple[dict[str, Sequence[str]], list[str]]:
+    """Those of the `columns` that are `options` now or are `recalled`, and a note on the rest."""
+    known = set(map(key, [*options, *recalled]))
     parties = {party: columns[party] for party in columns if key(party) in known}
     if len(parties.keys() - {NOT_VOTING}) < 2:
-        options = listing("option", layout.options)
-        raise InputError(f"{sheet.name} needs a column for each of two or more of the {options}")
+        wanted = listing("option", options)
+        raise InputError(f"{sheet.name} needs a column for each of two or more of the {wanted}")
     unused = [column for party in columns if party not in parties for column in columns[party]]
-    rest = next((party for party in layout.recalled if key(party) in ("other", "others")), None)
+    rest = next((party for party in recalled if key(party) in ("other", "others")), None)
     small = [c for c in unused if could_be_party(c) and sheet.numbers(c, strict=False).any()]
     if rest and small:
         raise InputError(
@@ -116,33 +151,24 @@ def _parties(sheet: Sheet, layout: PreviousLayout) -> tuple[dict[str, Sequence[s
     return parties, [f"{note}: {listing('column', map(repr, unused))}"] if unused else []
 
 
-def _require_recallers(name: str, votes: pd.DataFrame, layout: PreviousLayout) -> None:
+def _require_recallers(name: str, votes: pd.DataFrame, recalled: Collection[str]) -> None:
     """Refuse a large party that nobody recalls: its voters must have been taken for non-voters."""
     shares = votes.sum() / votes.sum().sum()
     for party, share in shares.items():
-        if NOT_VOTING in layout.recalled and party not in layout.recalled and share > _LARGE:
+        if NOT_VOTING in recalled and party not in recalled and share > _LARGE:
             raise InputError(
                 f"{name}: {party!r} won {share:.0%} of the vote, but no past vote has that name. "
                 "Give it to its voters' answer, by merge in the recodes of past vote"
             )
 
 
-def _on_options(
-    name: str, last: Election, parties: Collection[str], options: Sequence[str]
-) -> Iterator[str]:
-    if not last.result:
-        gone = [p for p in parties if key(p) not in map(key, [*options, NOT_VOTING])]
-        yield (
-            f"{name} serves past vote alone, since much of the vote was in "
-            f"{listing('column', map(repr, gone))}, and no option has that name. To use it as the "
-            "last result too, give each party one name in both questions, by merge in the recodes"
-        )
-    elif new := [option for option in options if key(option) not in map(key, parties)]:
-        yield f"{name} has no column for the {listing('option', new)}: taken as new"
-
-
 def _amounts(rows: pd.DataFrame, column: str, areas: Sequence[str]) -> dict[str, float]:
-    return {a: float(rows[column][a]) for a in areas} if column in rows and areas[1:] else {}
+    """A column's number for each area, if each has a row with one."""
+    if len(areas) == len(rows) == 1:
+        rows = rows.set_axis(list(areas))
+    if column not in rows or (amounts := rows[column].reindex(list(areas))).hasnans:
+        return {}
+    return dict(zip(areas, amounts.astype(float).tolist(), strict=True))
 
 
 def comparable_votes(
@@ -183,17 +209,3 @@ def _require_no_subtotal(name: str, votes: pd.DataFrame) -> None:
             if 1 < end - start < len(votes) - 1 and not start <= place < end:
                 parts = listing("area", votes.index[start:end])
                 raise InputError(f"{name}: {area!r} is the sum of the {parts}. Remove its row")
-
-
-def _election(day: date, votes: pd.DataFrame, layout: PreviousLayout) -> Election:
-    """An election from each area's `votes` by party. Its electorate has the recalled parties."""
-    recalled, spelt = layout.recalled, {key(option): option for option in layout.options}
-    electorate = cast(Any, votes[[party for party in votes if party in recalled]].to_dict("index"))
-    votes = votes.drop(columns=NOT_VOTING, errors="ignore")
-    standing = [party for party in votes if key(party) in spelt]
-    result = {}
-    if standing[1:] and votes[standing].sum().sum() >= (1 - _MOST_GONE) * votes.sum().sum():
-        shares = votes.div(votes.sum(axis=1), axis=0)
-        result = dict(zip(shares.index, shares.to_numpy().tolist(), strict=True))
-    parties = [spelt.get(key(party), str(party)) for party in votes]
-    return Election(day, result, electorate=electorate if recalled else {}, parties=parties)

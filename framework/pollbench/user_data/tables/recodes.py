@@ -1,73 +1,25 @@
 """The changes to categories that a user asks for. No other change is ever made."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from itertools import pairwise
-from numbers import Real
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, model_validator
 
+from pollbench.core.election import PAST_VOTE
 from pollbench.core.errors import InputError, unknown
+from pollbench.user_data.files.reading import read_toml
 from pollbench.user_data.files.sheet import Sheet, each
-from pollbench.user_data.settings.model import Settings, read_toml, validated
+from pollbench.user_data.settings.model import validated
+from pollbench.user_data.settings.recode import Recode
 from pollbench.user_data.spelling import heading, key, label
 
-
-def _values(given: object) -> tuple[object, ...]:
-    values = tuple(given) if pd.api.types.is_list_like(given) else (given,)  # type: ignore[arg-type]
-    if isinstance(given, Mapping) or not all(isinstance(v, str | Real) for v in values):
-        raise ValueError('list labels or numbers, as in ["Refused", 99]')
-    return values
-
-
-# Numbers stay numbers, since one may be a code where the same text is another code's label.
-Values = Annotated[tuple[Any, ...], BeforeValidator(_values)]
-
-
-class Recode(Settings):
-    """One variable's recodes, for the poll and the population alike.
-
-    `column` is the poll's name for it. Of several `columns`, each row takes the first that has an
-    answer. `bands` are the lowest number of each band. `merge` lists the levels that each new one
-    holds. `numeric` keeps numbers as numbers. `range` is the lowest and highest number, between
-    which a labelled code is read as its number.
-    """
-
-    column: str | None = None
-    columns: tuple[str, ...] = ()
-    missing: Values = ()
-    bands: tuple[int, ...] = ()
-    merge: Mapping[str, Values] = {}
-    numeric: bool = False
-    range: tuple[float, float] | None = None
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if any(low >= high for low, high in pairwise(self.bands)):
-            raise ValueError("bands must rise, as in [18, 30, 45, 65]")
-        if self.column and self.columns:
-            raise ValueError("give column or columns, not both")
-        if self.numeric and (self.bands or self.merge):
-            raise ValueError("a numeric variable takes neither bands nor merge")
-        if self.range and not (self.range[0] < self.range[1] and (self.bands or self.numeric)):
-            raise ValueError("range must rise, as in [0, 10], and goes with bands or numeric")
-        keys = list(map(key, self.mentioned))
-        if twice := [old for old in self.mentioned if keys.count(key(old)) > 1]:
-            raise ValueError(f"{label(twice[0])!r} is listed twice")
-        return self
-
-    @property
-    def merged(self) -> list[object]:
-        return [old for olds in self.merge.values() for old in olds]
-
-    @property
-    def mentioned(self) -> list[object]:
-        return [*self.missing, *self.merged]
+_NO_RECODE = Recode()
 
 
 class Recodes:
@@ -87,7 +39,7 @@ class Recodes:
 
     def of(self, variable: str) -> Recode:
         found = (rule for name, rule in self._given.items() if heading(name) == heading(variable))
-        return next(found, Recode())
+        return next(found, _NO_RECODE)
 
     def joined(self, sheet: Sheet) -> Sheet:
         """A poll's sheet, with a column for each variable that is spread over several."""
@@ -103,7 +55,7 @@ class Recodes:
 
     def named(self, variable: str) -> bool:
         """Whether a variable has recodes."""
-        return self.of(variable) != Recode()
+        return self.of(variable) != _NO_RECODE
 
     def levels(self, variable: str, sheet: Sheet, column: str) -> "pd.Series[str]":
         """A column's labels after the recodes, which may name a label by its code."""
@@ -187,14 +139,24 @@ class Recodes:
                 f"[{variable}] missing = [{level}]{other}",
             )
 
-    def require_used(self, variables: Iterable[str]) -> None:
-        """Refuse a recode of a variable or a level that nothing has."""
-        known = {heading(name): name for name in variables}
+    def require_known(self, used: Iterable[str], polls: Sequence[Sheet]) -> None:
+        """Refuse a recode of a variable or a level that nothing has.
+
+        One file serves all of a survey's runs, so a table for any column of the `polls` may go
+        unused. Only a variable that is `used` has had all its files read: the others may name
+        levels of targets that this run lacks.
+        """
+        checked = {heading(name): name for name in used}
+        others = ["area", PAST_VOTE, *(column for poll in polls for column in poll.columns)]
+        known = {heading(name): name for name in others} | checked
         for name, recode in self._given.items():
-            if heading(name) not in known:
+            if not {heading(name), heading(recode.column or "")} & known.keys():
                 raise InputError(f"{self._where}: {unknown('variable', name, known.values())}")
             met = self._met.get(heading(name), {})
             unmet = [old for old in recode.mentioned if key(old) not in met]
+            if heading(name) not in checked:
+                untouched = met.keys() - set(map(key, recode.mentioned))
+                unmet = [old for old in unmet if get_close_matches(key(old), untouched, 1, 0.8)]
             if met and unmet:
                 error = unknown("level", label(unmet[0]), filter(None, met.values()))
                 raise InputError(f"{self._where}: {name}: {error}")

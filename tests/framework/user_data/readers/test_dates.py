@@ -7,13 +7,14 @@ import pytest
 from pollbench import InputError
 from pollbench.user_data.files.dates import dates, day, period, periods
 from pollbench.user_data.files.reading import read
+from pollbench.user_data.settings.polls import FileSettings
 
 
 @pytest.fixture
 def saved(tmp_path):
     def save(text, encoding="utf-8", **spelling):
         (tmp_path / "t.csv").write_bytes(text.encode(encoding))
-        return read(tmp_path / "t.csv", "the table", **spelling)
+        return read(tmp_path / "t.csv", "the table", settings=FileSettings(**spelling))
 
     return save
 

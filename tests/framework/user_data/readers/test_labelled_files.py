@@ -67,7 +67,7 @@ def coded(tmp_path):
 def levels(sheet, **recode):
     recodes = Recodes({"x": recode})
     found = list(recodes.levels("x", sheet, "x"))
-    recodes.require_used(["x"])
+    recodes.require_known(["x"], [sheet])
     return found
 
 

@@ -13,6 +13,7 @@ from pollbench import InputError
 from pollbench.user_data.files import limits
 from pollbench.user_data.files.dates import dates
 from pollbench.user_data.files.reading import read
+from pollbench.user_data.settings.polls import FileSettings
 from pollbench.user_data.spelling import key
 from pollbench.user_data.tables.footers import require_no_footer
 
@@ -29,9 +30,11 @@ FRAME = pd.DataFrame(
 
 @pytest.fixture
 def saved(tmp_path):
-    def save(text, encoding="utf-8", **spelling):
+    def save(text, encoding="utf-8", header=(), **spelling):
         (tmp_path / "t.csv").write_bytes(text.encode(encoding))
-        return read(tmp_path / "t.csv", "the table", **spelling)
+        return read(
+            tmp_path / "t.csv", "the table", header=header, settings=FileSettings(**spelling)
+        )
 
     return save
 
@@ -229,9 +232,9 @@ def test_an_unusual_first_respondent_is_kept(saved):
 )
 def test_a_total_or_a_note_is_no_respondent(saved, footer):
     text = "id,sex,vote,weight\n" + "".join(f"R_{i},f,Red,4.5\n" for i in range(20))
-    require_no_footer(saved(text + "R_20,,,\nR_21,m,,4.5\n"), "vote")
+    require_no_footer(saved(text + "R_20,,,\nR_21,m,,4.5\n"), ["vote"])
     with pytest.raises(InputError, match="in row 22, which looks like a total or a note"):
-        require_no_footer(saved(text + footer), "vote")
+        require_no_footer(saved(text + footer), ["vote"])
 
 
 def test_parquet_without_its_extra_says_how_to_install_it(tmp_path, monkeypatch):

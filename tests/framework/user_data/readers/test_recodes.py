@@ -84,3 +84,20 @@ def test_a_filter_sees_the_recodes(poll, among, ages):
     group = poll["years"].isin(ages)
     weights = found.weights["raking"][group]
     assert share(found) == pytest.approx(np.average(poll["vote"][group] == "a", weights=weights))
+
+
+def test_one_file_serves_every_run_of_a_survey(poll):
+    poll = poll.assign(seat=["X", "Y"] * 200, then="a", issue=["yes", "no", "dk", "no"] * 100)
+    recodes = {
+        "issue": {"missing": ["dk"]},
+        "area": {"column": "seat"},
+        "past_vote": {"column": "then", "merge": {"Other": ["Green"]}},
+        "income": {"column": "issue"},
+        # Only the targets of another run have this level.
+        "age": {"merge": {"18-34": ["student"]}},
+    }
+    only_sex = margins(sex={"f": 0.5, "m": 0.5})
+    found = raked(poll, only_sex, recodes=recodes, by="age").estimates
+    assert found.equals(raked(poll, only_sex, by="age").estimates)
+    refused("Unknown variable 'isue'", poll, recodes={"isue": {"missing": ["dk"]}})
+    refused("Unknown level 'yess'", poll, by="issue", recodes={"issue": {"missing": ["yess"]}})

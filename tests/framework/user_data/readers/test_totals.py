@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 from pollbench.user_data.files.reading import read
-from pollbench.user_data.tables.populations.targets import PopulationLayout, read_population
+from pollbench.user_data.settings.polls import TargetSettings
+from pollbench.user_data.tables.populations.several import read_targets
 from pollbench.user_data.tables.recodes import Recodes
 from support import people
 from support_adjust import AGE, CELLS, margins, raked, refused, share
@@ -120,8 +121,8 @@ def test_areas_that_hold_others_are_refused(by_area):
 
 
 def sizes(population):
-    wanted = PopulationLayout(recodes=Recodes(None), area="area")
-    return read_population(read(population, "the population"), wanted).sizes
+    sheet = read(population, "the population")
+    return read_targets([sheet], TargetSettings(), (), Recodes(None), (), "area")[0].sizes
 
 
 def test_sizes_count_nobody_twice():

@@ -1,1 +1,1 @@
-"""Reading a user's population file. Start at `targets.read_population`."""
+"""The targets that a user names: files and sources. Start at `several.read_targets`."""

@@ -3,122 +3,147 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import pandas as pd
+
 from pollbench.core.errors import InputError, unknown
+from pollbench.user_data.files.limits import require_within
 from pollbench.user_data.files.sheet import Sheet, each
+from pollbench.user_data.settings.polls import TargetSettings
 from pollbench.user_data.spelling import heading, key
 from pollbench.user_data.tables.filters import may_name, rows_meeting
 from pollbench.user_data.tables.places import Places, read_places
 from pollbench.user_data.tables.populations.amounts import like_weight
 from pollbench.user_data.tables.populations.joining import joined
 from pollbench.user_data.tables.populations.margins import AMOUNT_NAMES, variables_in
-from pollbench.user_data.tables.populations.sources import Supplied, as_one_area
-from pollbench.user_data.tables.populations.targets import (
-    WHOLE_AREA,
-    PopulationLayout,
-    Targets,
-    read_population,
-)
+from pollbench.user_data.tables.populations.sheets import read_population
+from pollbench.user_data.tables.populations.sources import Supplied, source_targets
+from pollbench.user_data.tables.populations.targets import WHOLE_AREA, Targets
+from pollbench.user_data.tables.recodes import Recodes
+
+Part = Sheet | Supplied
 
 
-def read_targets(given: Sequence[Supplied], layout: PopulationLayout) -> tuple[Targets, Places]:
+def variables_of(part: Part) -> list[str]:
+    """Every variable of a file or a source, whether or not it is used."""
+    return variables_in(part) if isinstance(part, Sheet) else part.columns
+
+
+def read_targets(
+    parts: Sequence[Part],
+    settings: TargetSettings,
+    covariates: Sequence[str],
+    recodes: Recodes,
+    polls: Sequence[Sheet],
+    area: str | None,
+    whole: str = WHOLE_AREA,
+) -> tuple[Targets, Places]:
     """The targets of them all, and what their columns say of each area as a whole.
 
-    `layout.area` is the polls' column of areas, if they are to be estimated. Of several files, the
-    covariates, the weight and the filter each apply to those that have their columns.
+    `area` is the polls' column of areas. Without one, the targets are for the area `whole`. Of
+    several files, the covariates, the weight and the filter each apply to those that have their
+    columns.
     """
-    held = [{heading(n.partition("=")[0]): n for n in variables_in(g.sheet)} for g in given]
-    for name in layout.covariates:
+    held = [{heading(n.partition("=")[0]): n for n in variables_of(part)} for part in parts]
+    for name in covariates:
         if not any(heading(name) in names for names in held):
             known = {n.partition("=")[0] for names in held for n in names.values()}
-            raise InputError(f"{_names(given)}: {unknown('variable', name, known)}")
-    parts, places = [], Places()
-    for supplied, names, where in zip(given, held, _filters(given, layout), strict=True):
-        covariates = [name for name in layout.covariates if heading(name) in names]
-        if layout.covariates and not covariates:
-            raise InputError(f"{supplied.sheet.name} has none of the covariates that are named")
-        weight = layout.weight if _weighted_by(supplied, given, layout.weight) else None
-        targets, more = _read(
-            supplied, replace(layout, covariates=covariates, weight=weight), where
-        )
-        parts.append(targets)
+            files = " and ".join(part.name for part in parts)
+            raise InputError(f"{files}: {unknown('variable', name, known)}")
+    read, places = [], Places()
+    for part, names, where in zip(parts, held, _filters(parts, settings), strict=True):
+        own = [name for name in covariates if heading(name) in names]
+        if covariates and not own:
+            raise InputError(f"{part.name} has none of the covariates that are named")
+        if isinstance(part, Supplied):
+            targets, more = source_targets(part, own, where, recodes, None if area else whole)
+        else:
+            sheet, notes = _filtered(part, where, area, recodes)
+            sheet, more, own = _without_places(sheet, area, own, settings, recodes, polls)
+            weight = settings.population_weight if _weighted_by(part, parts, settings) else None
+            areas = _areas(sheet, area, whole, recodes)
+            targets = read_population(sheet, areas, own, weight, recodes, polls)
+            targets = replace(targets, notes=[*notes, *targets.notes])
+        read.append(targets)
         places |= more
-    return joined(parts), places
+    return joined(read), places
 
 
-def _names(given: Sequence[Supplied]) -> str:
-    return " and ".join(supplied.sheet.name for supplied in given)
-
-
-def _weighted_by(one: Supplied, given: Sequence[Supplied], weight: str | None) -> bool:
+def _weighted_by(one: Sheet, parts: Sequence[Part], settings: TargetSettings) -> bool:
     """Whether the column of weights is for this file. If none has it, any without amounts is."""
-    if holders := [supplied for supplied in given if weight and supplied.sheet.find(weight)]:
-        return any(one is holder for holder in holders)
-    bare = [supplied for supplied in given if not supplied.sheet.find(*AMOUNT_NAMES, "weight")]
-    return any(one is supplied for supplied in bare or given)
+    sheets, weight = [part for part in parts if isinstance(part, Sheet)], settings.population_weight
+    if holders := [sheet for sheet in sheets if weight and sheet.find(weight)]:
+        return one in holders
+    bare = [sheet for sheet in sheets if not sheet.find(*AMOUNT_NAMES, "weight")]
+    return one in (bare or sheets)
 
 
-def _filters(given: Sequence[Supplied], layout: PopulationLayout) -> list[str | None]:
+def _filters(parts: Sequence[Part], settings: TargetSettings) -> list[str | None]:
     """The filter, for each file that has a column which it names, or for all if none has."""
-    named = [may_name(layout.where, supplied.sheet.columns) for supplied in given]
-    return [layout.where if found or not any(named) else None for found in named]
+    where = settings.population_where
+    named = [may_name(where, part.columns) for part in parts]
+    return [where if found or not any(named) else None for found in named]
 
 
-def _read(given: Supplied, layout: PopulationLayout, where: str | None) -> tuple[Targets, Places]:
-    sheet, notes, places = given.sheet, list(given.notes), Places()
-    column = sheet.find("area", layout.area or "area")
-    if layout.area and not column:
+def _filtered(
+    sheet: Sheet, where: str | None, area: str | None, recodes: Recodes
+) -> tuple[Sheet, list[str]]:
+    if not where:
+        return sheet, []
+    kept = rows_meeting(sheet, where, recodes, sheet.find("area", area or "area"))
+    return sheet.take(kept), [f"{sheet.name}: {kept.sum():,} of {len(kept):,} rows meet {where}"]
+
+
+def _areas(sheet: Sheet, area: str | None, whole: str, recodes: Recodes) -> pd.Series:
+    """Each row's area, under the name of its column if it has one."""
+    column = sheet.find("area", area or "area")
+    if area and not column:
         raise InputError(
-            f"{sheet.name} has no column {layout.area!r}, so it has no targets for each area. "
+            f"{sheet.name} has no column {area!r}, so it has no targets for each area. "
             "Give them by area or, to report groups under one set of weights for the whole "
             "sample, use --by or --among in place of --area"
         )
-    if where:
-        kept = rows_meeting(sheet, where, layout.recodes, column)
-        notes.append(f"{sheet.name}: {kept.sum():,} of {len(kept):,} rows meet {where}")
-        sheet = sheet.take(kept)
-    if given.population:
-        election = max(filter(None, [layout.election, given.population.election]), default=None)
-        layout = replace(layout, election=election, voters=layout.voters or given.population.voters)
-        if not layout.area:
-            if (count := sheet.cells["area"].nunique()) > 1:
-                notes.append(f"{sheet.name}: its {count:,} areas are added up")
-                places = Places(summed=tuple(sheet.cells["area"].unique()) if where else ())
-            elif where and layout.areas == (WHOLE_AREA,):
-                layout = replace(layout, areas=list(sheet.cells["area"][:1]))
-            sheet, column = as_one_area(sheet), None
-    elif layout.area and column and not sheet.find("variable"):
-        sheet, places, layout = _without_places(sheet, column, layout)
-    targets = read_population(sheet, replace(layout, area=column))
-    return replace(targets, notes=[*notes, *targets.notes]), places
+    if not column:
+        return pd.Series(whole, sheet.cells.index, dtype=object)
+    areas = recodes.levels("area", sheet, column)
+    sheet.require(column, areas != "", "where an area is needed")
+    require_within("areas", areas.nunique(), sheet.name)
+    return areas.rename(column)
 
 
 def _without_places(
-    sheet: Sheet, area: str, layout: PopulationLayout
-) -> tuple[Sheet, Places, PopulationLayout]:
-    """A frame less the columns that have one value in each area, and that no poll has."""
-    amount = sheet.find(*filter(None, [layout.weight]), *AMOUNT_NAMES, "weight")
-    areas = layout.recodes.levels("area", sheet, area)
+    sheet: Sheet,
+    area: str | None,
+    covariates: list[str],
+    settings: TargetSettings,
+    recodes: Recodes,
+    polls: Sequence[Sheet],
+) -> tuple[Sheet, Places, list[str]]:
+    """A frame less the columns that have one value in each area, and that no poll has.
+
+    With it come those columns, and the covariates that are not among them.
+    """
+    if not area or sheet.find("variable") or not (place := sheet.find("area", area)):
+        return sheet, Places(), covariates
+    amount = sheet.find(*filter(None, [settings.population_weight]), *AMOUNT_NAMES, "weight")
+    areas = recodes.levels("area", sheet, place)
     if not amount and areas.is_unique and (amount := sheet.find("size")):
         sheet = replace(sheet, cells=sheet.cells.rename(columns={amount: "count"}))
         amount = "count"
-    if not amount or areas.nunique() < 2:
-        return sheet, Places(), layout
-    named = set(map(heading, layout.covariates))
-    columns = [
-        column
-        for column in sheet.columns
-        if column not in (area, amount) and not like_weight(column)
-        if heading(column) not in AMOUNT_NAMES and not _is_polled(column, layout)
-        if not named or heading(column) in {*named, "seats"}
-        if each(key, sheet.cells[column]).groupby(areas).nunique().max() == 1
-    ]
-    covariates = [name for name in layout.covariates if sheet.find(name) not in columns]
+    if not amount:
+        return sheet, Places(), covariates
+    named, several = set(map(heading, covariates)), areas.nunique() > 1
+
+    def describes_areas(column: str) -> bool:
+        if column in (place, amount) or like_weight(column) or heading(column) in AMOUNT_NAMES:
+            return False
+        if any(poll.find(recodes.of(column).column or column) for poll in polls):
+            return False
+        wanted = heading(column) == "seats" or (several and (not named or heading(column) in named))
+        return wanted and each(key, sheet.cells[column]).groupby(areas).nunique().max() == 1
+
+    columns = list(filter(describes_areas, sheet.columns))
+    covariates = [name for name in covariates if sheet.find(name) not in columns]
     # Where only predictors are named, no other variable is wanted.
-    unwanted = [] if covariates or not named else set(sheet.columns) - {area, amount}
+    unwanted = [] if covariates or not named else set(sheet.columns) - {place, amount}
     rest = replace(sheet, cells=sheet.cells.drop(columns=[*columns, *unwanted]))
-    return rest, read_places(sheet, areas, columns), replace(layout, covariates=covariates)
-
-
-def _is_polled(variable: str, layout: PopulationLayout) -> bool:
-    column = layout.recodes.of(variable).column or variable
-    return any(poll.find(column) for poll in layout.polls)
+    return rest, read_places(sheet, areas, columns), covariates

@@ -1,4 +1,4 @@
-"""`adjust` and `average` treat anybody's estimator as it declares, and know none by name."""
+"""Which estimators `adjust` and `average` run and quote, and how anybody's take part."""
 
 import ast
 from pathlib import Path
@@ -8,6 +8,7 @@ import pytest
 
 import pollbench as pb
 from support import census, cli, people
+from support_adjust import TARGETS
 
 SHY = """
 import pollbench as pb
@@ -33,19 +34,18 @@ def pollbench_estimators():
     return [Shy()]
 """
 WRAPPER = """
-from dataclasses import replace
 import pollbench as pb
 
 class Wide(pb.Estimator):
     name = "wide"
-    wraps = "inner"
-    inner: pb.Estimator | None = None
-    {declared}
+    of: pb.Estimator | None = None
 
     def estimate(self, task, rng):
         answers = {{
-            area: pb.Answer(answer.shares, se=3 * answer.se, interval="total error")
-            for area, answer in self.inner.answers(task, rng).items()
+            area: pb.Answer(
+                answer.shares[::-1], se=3 * answer.se, interval="total error", notes="It is swapped"
+            )
+            for area, answer in self.of.answers(task, rng).items()
         }}
         return pb.Estimate(task.options, answers)
 
@@ -67,11 +67,11 @@ def plugin(tmp_path):
 
 
 def test_a_third_partys_estimator_is_quoted_and_has_a_sensitivity_table(plugin):
-    found = pb.adjust(POLL, "vote", CELLS, plugins=plugin(SHY, "quote_priority = 40"))
+    found = pb.adjust(POLL, "vote", CELLS, plugins=plugin(SHY), estimators=["shy", "mubp"])
     assert found.lead == "total-error:of=shy"
     first, second = POLL["vote"].value_counts()[found.estimates["option"][:2]]
     assert found.estimates["estimate"][0] == pytest.approx(first / (first + 0.9 * second))
-    mubp, shy = found.sensitivity
+    shy, mubp = found.sensitivity
     assert (mubp.estimator, shy.estimator) == ("mubp", "shy")
     assert shy.declared.note == "The shy are 0.25 of the voters."
     assert shy.rows["estimate"][::2].tolist() == pytest.approx(
@@ -92,7 +92,8 @@ def test_a_sensitivity_table_has_the_diagnostics_of_each_fit(plugin):
     [("1 / 0", "ZeroDivisionError"), ('("low", "high")', "'low'"), ('("nan",)', "finite number")],
 )
 def test_a_faulty_sensitivity_costs_only_its_own_table(plugin, values, reason):
-    found = pb.adjust(POLL, "vote", CELLS, plugins=plugin(SHY.replace("(0, 0.5)", values)))
+    mine = plugin(SHY.replace("(0, 0.5)", values))
+    found = pb.adjust(POLL, "vote", CELLS, plugins=mine, estimators=["mubp", "shy"])
     assert [table.estimator for table in found.sensitivity] == ["mubp"]
     assert "shy" in set(found.estimates["estimator"])
     (failure,) = found.not_applicable.query("status == 'failed'").itertuples()
@@ -110,53 +111,59 @@ def test_a_value_at_which_the_fit_fails_is_reported(plugin, tmp_path):
     assert "shy across reluctance" in result.stdout
 
 
-@pytest.mark.parametrize(
-    ("declared", "first", "averaged"),
-    [
-        ("", "", "blend"),
-        ("quote_priority = 15", "", "blend"),
-        ("quote_priority = 40; averages_series = True", "", "total-error:of=shy"),
-        ("quote_priority = 40", "raise pb.NotApplicable", "blend"),
-        ("quote_priority = 40; claims = ('meets-margins',)", "1 / 0", "blend"),
-    ],
-)
-def test_who_is_quoted(plugin, declared, first, averaged):
-    mine = plugin(SHY, declared, first)
-    margins = CELLS.groupby("sex", as_index=False)["count"].sum().rename(columns={"sex": "level"})
-    found = pb.adjust(POLL, "vote", margins.assign(variable="sex"), plugins=mine)
-    assert found.lead == "blend:of=raking"
-    assert pb.average(TOPLINES, plugins=mine).lead == averaged
+@pytest.mark.parametrize("declared", ["quote_priority = 99", "claims = ('meets-margins',)"])
+def test_a_plugin_that_is_not_named_changes_nothing(plugin, declared):
+    mine = plugin(SHY, declared)
+    for command, inputs in ((pb.adjust, (POLL, "vote", CELLS)), (pb.average, (TOPLINES,))):
+        assert command(*inputs, plugins=mine).estimates.equals(command(*inputs).estimates)
 
 
-@pytest.mark.parametrize(
-    ("declared", "named", "lead"),
-    [
-        ("", (), "blend:of=raking"),
-        ("quote_priority = 40", (), "wide:inner=raking"),
-        ("quote_priority = 1; adds_total_error = True", "raking", "wide:inner=raking"),
-    ],
-)
-def test_a_third_partys_wrapper_goes_around_the_best(plugin, declared, named, lead):
-    found = pb.adjust(POLL, "vote", CELLS, estimators=named, plugins=plugin(WRAPPER, declared))
-    se = found.estimates.groupby("estimator")["se"].first()
-    assert (found.lead, se["wide:inner=raking"]) == (lead, pytest.approx(3 * se["raking"]))
-    assert "wide:inner=raking" not in found.weights
+def test_by_default_it_runs_only_what_a_user_reads():
+    def estimators(population, **options):
+        found = pb.adjust(POLL.assign(w=1), "vote", population, **options)
+        assert found.not_applicable.empty
+        return list(found.estimates["estimator"].unique())
+
+    measured = ["total-error:of=raking", "raking", "unweighted"]
+    assert estimators(CELLS) == [*measured, "mubp", "mrp"]
+    assert estimators(TARGETS) == measured
+    assert estimators(TARGETS, published_weight="w") == [*measured, "pollster"]
+    own = ["total-error:of=pollster", "pollster", "unweighted"]
+    assert estimators(None, published_weight="w") == own
 
 
-@pytest.mark.parametrize(
-    ("declared", "message"),
-    [
-        ("wraps = 'of'", "`wraps` must name its parameter"),
-        ("adds_total_error = True", "`wraps` must name its parameter"),
-        ("quote_priority = 'high'", "`quote_priority` must be a number"),
-    ],
-)
-def test_a_wrong_declaration_is_named(plugin, declared, message):
-    result = cli("list", "--plugin", plugin(SHY, declared))
-    assert (result.exit_code, message in result.stderr) == (2, True)
+def test_the_model_is_quoted_where_it_answers_more_areas():
+    poll = pd.concat([people(area="X"), people(seed=1, area="Y").query("sex == 'f'")])
+    found = pb.adjust(poll, "vote", census(["X", "Y"]), by="age")
+    assert (found.lead, found.weighted_by) == ("total-error:of=mrp", "raking")
+    assert found.not_applicable[["area", "estimator"]].values.tolist() == [["Y", "raking"]]
 
 
-def test_the_framework_names_no_built_in():
+def test_an_estimator_that_suits_one_question_leaves_the_others_to_the_weights():
+    poll, last = POLL.assign(issue=["yes", "no"] * 200), pd.DataFrame({"a": [1], "b": [3]})
+    for questions in (["vote", "issue"], ["issue", "vote"]):
+        found = pb.adjust(poll, questions, TARGETS, previous=last, estimators="last-result")
+        quoted = {name: headline.estimator for name, headline in found.headlines.items()}
+        assert quoted == {"vote": "last-result", "issue": "raking"}
+        refusals = found.not_applicable[["estimator", "question"]]
+        assert refusals.values.tolist() == [["last-result", "issue"]]
+    with pytest.raises(pb.InputError, match="last-result does not apply"):
+        pb.adjust(poll, ["vote", "issue"], TARGETS, estimators="last-result")
+
+
+def test_a_wrapper_gives_its_own_reasons_and_not_those_of_blend(plugin, tmp_path):
+    POLL.assign(w=1).to_csv(poll := tmp_path / "poll.csv", index=False)
+    CELLS.to_csv(cells := tmp_path / "cells.csv", index=False)
+    command = ["adjust", poll, "--outcome", "vote", "--population", cells, "--by", "sex"]
+    command += ["--published-weight", "w", "--plugin", plugin(WRAPPER)]
+    mine, blend = (cli(*command, "-e", f"{name}:of=raking").output for name in ("wide", "blend"))
+    assert "wide:of=raking: It is swapped" in mine
+    assert "under raking's weights" in mine
+    assert "blend:of=raking: It starts halfway" in blend
+    assert not any(words in mine for words in ("halfway", "trusts", "earlier results"))
+
+
+def test_only_the_table_of_defaults_names_a_built_in():
     # `unweighted`, `pollster` and `mean` are also columns of the tables, and `past-vote` a level
     # of information.
     names = set(pb.list_plugins()["name"]) - {"unweighted", "pollster", "mean", "past-vote"}
@@ -166,4 +173,4 @@ def test_the_framework_names_no_built_in():
         for node in ast.walk(ast.parse(path.read_text("utf-8")))
         if isinstance(node, ast.Constant) and str(node.value).partition(":")[0] in names
     ]
-    assert named == []
+    assert {file for file, _ in named} == {"defaults.py"}

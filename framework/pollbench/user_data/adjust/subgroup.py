@@ -17,7 +17,7 @@ _EXPECTED = 10
 
 
 @dataclass(frozen=True)
-class Group:
+class Subgroup:
     """Those who are in the shares. They are `selected` within the areas, and none is in `empty`."""
 
     selected: bool

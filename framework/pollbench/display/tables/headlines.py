@@ -1,0 +1,69 @@
+"""The figures to quote: an adjustment's headlines and forecast, or an average."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from pollbench.display import poll_answer
+from pollbench.display.grid import MISSING, Cell, Column, Grid, figures, words
+from pollbench.display.tables.shares import area_key, by_option, with_intervals
+from pollbench.user_data.adjust.adjustment import Adjustment, Headline
+from pollbench.user_data.averaging import Averages
+from pollbench.user_data.findings import whole_sample
+
+_WITH_TOTAL_ERROR = "%, with 95% intervals that include total error"
+
+
+def headline_shares(found: Adjustment, headline: Headline, areas: Sequence[str]) -> Iterator[Grid]:
+    """A question's shares in these areas, with the sampling interval beside that of total error."""
+    every = whole_sample(found.estimates, headline.question)
+    rows = every[every["area"].isin(areas)]
+    measured = rows[rows["estimator"] == headline.estimator]
+    if measured.empty:
+        return
+    columns = [words(key, measured[key]) for key in (*area_key(every["area"]), "option")]
+    columns.append(figures("estimate", measured["estimate"], 1, 100))
+    for label in dict.fromkeys([headline.estimator, headline.with_total_error]):
+        ends = measured[["area", "option"]].merge(rows[rows["estimator"] == label], how="left")
+        if ends["lower"].notna().any():
+            columns.append(Column(ends["interval"].dropna().iloc[0], _ranges(ends)))
+    title = f"{poll_answer.subject(found, headline)}, by {headline.estimator}"
+    yield Grid(f"{title}: %, with 95% intervals", columns, shown=50)
+
+
+def _ranges(rows: pd.DataFrame) -> list[Cell]:
+    return [
+        MISSING if pd.isna(low) else Cell(f"{100 * low:z.1f}-{100 * high:z.1f}", low)
+        for low, high in rows[["lower", "upper"]].to_numpy(float)
+    ]
+
+
+def area_shares(found: Adjustment, headline: Headline, areas: Sequence[str]) -> Iterator[Grid]:
+    """A question's shares with a line for each area, where they are too many to give in full."""
+    title = f"{poll_answer.subject(found, headline)} in each area, by {headline.estimator}"
+    rows = whole_sample(found.estimates, headline.question)
+    yield from _by_area(title, rows, headline.with_total_error, areas)
+
+
+def forecast_shares(found: Adjustment, areas: Sequence[str]) -> Iterator[Grid]:
+    """The vote's forecast in these areas, if it has one."""
+    if found.forecast:
+        title = f"Forecast of {found.vote}, by {found.forecast}"
+        yield from _by_area(title, whole_sample(found.estimates), found.forecast, areas)
+
+
+def average_shares(found: Averages, areas: Sequence[str]) -> Iterator[Grid]:
+    """The average to quote, in these areas."""
+    yield from _by_area(f"{found.lead} as of {found.as_of}", found.estimates, found.lead, areas)
+
+
+def _by_area(title: str, every: pd.DataFrame, label: str, areas: Sequence[str]) -> Iterator[Grid]:
+    rows = every[(every["estimator"] == label) & every["area"].isin(areas)]
+    if len(rows):
+        keys = area_key(every["area"])
+        yield by_option(f"{title}: {_WITH_TOTAL_ERROR}", rows, keys, with_intervals(rows))
+
+
+def quoted_areas(found: Adjustment | Averages, question: str | None = None) -> list[str]:
+    """The areas that have an estimate of a question, or else of the first. Any nation is first."""
+    return list(whole_sample(found.estimates, question)["area"].unique())

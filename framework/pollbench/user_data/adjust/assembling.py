@@ -1,0 +1,116 @@
+"""The measured questions as one `Adjustment`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from pollbench.user_data.adjust import omissions
+from pollbench.user_data.adjust.adjustment import About, Adjustment
+from pollbench.user_data.adjust.inputs import Files, Inputs
+from pollbench.user_data.adjust.measuring import Measured
+from pollbench.user_data.adjust.race import SEATS
+from pollbench.user_data.adjust.waves import CHANGES
+from pollbench.user_data.files.sheet import listing
+from pollbench.user_data.findings import BAND, CELL, CONTRASTS, ESTIMATES, REFUSALS, WINNERS
+from pollbench.user_data.spelling import label
+
+_ROLES = ("sample", "among", "base_weight", "published_weight", "turnout", "stratum", "cluster")
+
+
+def assembled(
+    files: Files,
+    inputs: Inputs,
+    questions: Sequence[Measured],
+    weights: pd.DataFrame,
+    margins: pd.DataFrame,
+    notes: Sequence[str],
+) -> Adjustment:
+    """`weights` has a line for each row of the poll. The `notes` go last."""
+
+    def table(name: str, columns: list[str] | None) -> pd.DataFrame:
+        rows = [row for question in questions for row in question.tables.get(name, ())]
+        return pd.DataFrame(rows, columns=columns)
+
+    def by_question(name: str, columns: list[str]) -> pd.DataFrame:
+        """A table with all its rows' columns, and the question if there are several."""
+        rows = table(name, None)
+        if questions[1:]:
+            names = [q.headline.question for q in questions for _ in q.tables[name]]
+            rows = rows.assign(question=pd.Series(names, dtype=str))
+        return rows.reindex(columns=list(dict.fromkeys([*columns, *rows.columns])))
+
+    headlines = {question.headline.question: question.headline for question in questions}
+    estimates = _marked(table("estimates", [*ESTIMATES, *BAND, *CELL, "n", "effective_n", "thin"]))
+    if inputs.waves:
+        quoted = estimates["question"].map({name: h.wave for name, h in headlines.items()})
+        estimates["wave"] = estimates["group"].where(estimates["by"] == inputs.waves.name, quoted)
+    several_cells = bool(questions[1:] or inputs.groups or inputs.waves)
+    return Adjustment(
+        headlines=headlines,
+        vote=questions[0].headline.question if inputs.settings.vote else None,
+        contenders=tuple(dict.fromkeys(name for q in questions for name in q.contenders)),
+        about=_about(files, inputs, questions),
+        estimates=estimates,
+        contrasts=table("contrasts", [*CONTRASTS, *CELL] if several_cells else CONTRASTS),
+        winners=table("winners", WINNERS),
+        seats=table("seats", SEATS),
+        changes=table("changes", [*CHANGES, "area"] if inputs.places.areas[1:] else CHANGES),
+        not_applicable=by_question("not_applicable", REFUSALS),
+        left_out=_left_out(inputs, questions, weights),
+        margins=margins,
+        weights=weights,
+        sensitivity=tuple(one for question in questions for one in question.sensitivity),
+        diagnostics=by_question("diagnostics", ["area", "estimator"]),
+        notes=(*omissions.on_inputs(inputs), *_notes(inputs, questions), *notes),
+        among=inputs.settings.among,
+    )
+
+
+def _marked(estimates: pd.DataFrame) -> pd.DataFrame:
+    """An estimator that makes no weights has a thin base where any in its cell has one."""
+    thin = estimates.groupby(["area", *CELL])["thin"].transform("any")
+    own = estimates["thin"].where(estimates["effective_n"].notna(), thin)
+    return estimates.assign(thin=own.astype(bool), n=estimates["n"].astype(int))
+
+
+def _about(files: Files, inputs: Inputs, questions: Sequence[Measured]) -> About:
+    settings, excluded = inputs.settings, {q.headline.question: q.excluded for q in questions}
+    columns = {role: getattr(settings, role) for role in _ROLES if getattr(settings, role)}
+    return About(
+        questions={name: label(files.poll.wording.get(name)) for name in excluded},
+        interviews=len(inputs.interviews.rows),
+        fieldwork=files.fieldwork,
+        targets=tuple(Path(part.name).name for part in files.populations),
+        variables=tuple(variable.name for variable in inputs.interviews.table.covariates),
+        excluded=excluded,
+        columns=columns | ({"wave": inputs.waves.name} if inputs.waves else {}),
+        previous=Path(files.previous.name).name if files.previous else None,
+        seats=settings.seats,
+        threshold=settings.threshold,
+    )
+
+
+def _left_out(inputs: Inputs, questions: Sequence[Measured], weights: pd.DataFrame) -> pd.DataFrame:
+    """The rows that are not in the sample, which have no question, and those not in a headline."""
+    parts = {"": inputs.interviews.unsampled} | {q.headline.question: q.left_out for q in questions}
+    reasons = pd.concat(parts, names=["question", "row"]).reset_index(name="reason")
+    weighted = reasons["question"] != ""
+    if not weights.columns.drop("row").empty:
+        by_row = weights.set_index("row").notna().any(axis=1)
+        weighted &= reasons["row"].map(by_row)
+    columns = ["row", "reason", "weighted", *(["question"] if questions[1:] else [])]
+    rows = reasons.assign(weighted=weighted)[columns].astype({"row": int, "reason": str})
+    return rows.sort_values("row", kind="stable", ignore_index=True)
+
+
+def _notes(inputs: Inputs, questions: Sequence[Measured]) -> Iterator[str]:
+    """Each note once, with the questions that it is of, unless that is all of them."""
+    measured, holders = [q.headline.question for q in questions], dict[str, list[str]]()
+    for name, question in zip(measured, questions, strict=True):
+        for note in question.notes:
+            holders.setdefault(note, []).append(name)
+    if unasked := [q.name for q in inputs.interviews.questions if q.name not in measured]:
+        yield f"No headline for {listing('question', unasked)}: fewer than two are in the shares"
+    for note, names in holders.items():
+        yield note if len(names) == len(measured) else f"{note} ({listing('question', names)})"

@@ -1,0 +1,234 @@
+"""One question, measured. Every question goes through the same steps, whatever its place."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from pollbench.core.errors import InputError
+from pollbench.plugin.base import Estimator
+from pollbench.results.allocation import Allocation
+from pollbench.user_data import defaults
+from pollbench.user_data.adjust import omissions
+from pollbench.user_data.adjust.adjustment import Headline
+from pollbench.user_data.adjust.counting import Count
+from pollbench.user_data.adjust.crosstabs import crosstab
+from pollbench.user_data.adjust.faults import fault, unmet_targets
+from pollbench.user_data.adjust.inputs import Inputs
+from pollbench.user_data.adjust.race import run_forecast, seat_totals
+from pollbench.user_data.adjust.sensitivity import SensitivityTable, sensitivity_tables
+from pollbench.user_data.adjust.waves import Wave, change_rows, waves_of
+from pollbench.user_data.adjust.weight_book import WeightBook
+from pollbench.user_data.adjust.weighting import weights_for_groups
+from pollbench.user_data.files.sheet import listing
+from pollbench.user_data.findings import (
+    Finding,
+    Row,
+    contrast_rows,
+    diagnostic_rows,
+    estimate_rows,
+    winner_rows,
+)
+from pollbench.user_data.line_up import LineUp, SideBySide
+from pollbench.user_data.track_record import TrackRecords
+
+
+@dataclass
+class Measured:
+    """One question's headline, and its rows of each of the result's `tables`.
+
+    `left_out` has the reason of each interview that is not in its wave's shares, by row number.
+    `excluded` counts those that are not in the headline, by reason.
+    """
+
+    headline: Headline
+    left_out: "pd.Series[str]"
+    excluded: Mapping[str, int]
+    contenders: Sequence[str]
+    sensitivity: Sequence[SensitivityTable]
+    notes: list[str]
+    tables: dict[str, list[Row]] = field(default_factory=dict)
+
+
+@dataclass
+class _Reading:
+    """One wave's answers for its whole sample, and who is left out of them."""
+
+    wave: str
+    findings: list[Finding]
+    left_out: "pd.Series[str]"
+    refusals: list[Row] = field(default_factory=list)
+
+
+class Measurer:
+    """Measures each question in turn, and keeps the `weights` that it meets on the way."""
+
+    def __init__(self, inputs: Inputs, line_up: LineUp) -> None:
+        self._inputs, self._line_up, self._settings = inputs, line_up, inputs.settings
+        self._waves, self._records = waves_of(inputs, line_up), TrackRecords(line_up.registry)
+        self._usual = defaults.WEIGHTING if inputs.targets else defaults.PUBLISHED
+        self._refused = Counter[str]()
+        self.weights = WeightBook()
+        questions = range(len(inputs.interviews.questions))
+        asked = {q: [wave for wave in self._waves if wave.respondents(q) > 1] for q in questions}
+        # The place of each question that two or more answered, and the waves in which they did.
+        self._asked = {question: waves for question, waves in asked.items() if waves}
+
+    def measure_all(self) -> list[Measured]:
+        if not self._asked or (self._settings.vote and 0 not in self._asked):
+            file, name = self._inputs.interviews.sheet.name, self._settings.questions[0]
+            raise InputError(f"{file}: column {name!r} needs two or more respondents")
+        return [self._measure(question, waves) for question, waves in self._asked.items()]
+
+    def _measure(self, question: int, waves: Sequence[Wave]) -> Measured:
+        """A question's headline is that of the last of its `waves`."""
+        wave, is_vote = waves[-1], bool(self._settings.vote) and question == 0
+        side, name = wave.side_by_side(question), wave.interviews.questions[question].name
+        headline = self._headline(side, wave, name, is_vote)
+        count = Count(side)
+        latest = self._reading(question, wave, side, count, headline)
+        earlier = [self._earlier(question, one, headline, side.estimators) for one in waves[:-1]]
+        readings = [*earlier, latest]
+        by_wave = list(self._by_wave(readings, headline))
+        findings = [*latest.findings, *by_wave, *self._groups(side, count, wave, headline)]
+
+        excluded = dict(Counter(latest.left_out.tolist()).most_common())
+        if others := int(np.count_nonzero(~wave.rows)):
+            excluded["in another wave"] = others
+        measured = Measured(
+            headline,
+            left_out=pd.concat([reading.left_out for reading in readings]),
+            excluded=excluded,
+            # Before the refusals are listed, since these fits can add to them.
+            sensitivity=sensitivity_tables(side, name),
+            contenders=side.contenders,
+            notes=omissions.on_question(self._inputs, wave, side, headline, is_vote),
+        )
+        measured.tables = {
+            "estimates": estimate_rows(findings),
+            "contrasts": contrast_rows(findings, apart=headline.forecast),
+            "changes": list(change_rows([f for f in by_wave if f.estimator == headline.estimator])),
+            "diagnostics": diagnostic_rows(latest.findings),
+            "not_applicable": [*side.not_applicable(), *(r for w in earlier for r in w.refusals)],
+        }
+        if is_vote:
+            self._add_race(measured, side)
+        return measured
+
+    def _headline(self, side: SideBySide, wave: Wave, question: str, is_vote: bool) -> Headline:
+        """Run the estimators, and say which is quoted for what."""
+        lead = self._choose(side, wave)
+        widened = side.with_total_error(lead)
+
+        has_forecast = is_vote and bool(side.task.history)
+        needed = bool(self._inputs.groups) or len(self._asked) > 1 or has_forecast
+        weighted_by = weights_for_groups(side, lead, self._usual, needed)
+        if self._inputs.groups and not weighted_by:
+            reason = side.refusal(self._usual) or "it makes none"
+            raise InputError(f"Groups need weights, and {self._usual} gives none: {reason}")
+        forecast = None
+        if has_forecast:
+            forecast = run_forecast(side, lead, [weighted_by or self._usual, self._usual])
+        return Headline(
+            question=question,
+            estimator=lead,
+            with_total_error=widened,
+            weighted_by=weighted_by,
+            wave=wave.name or None,
+            track_record=self._records.of(side.estimators[widened], side.task),
+            forecast=forecast,
+            forecast_record=forecast and self._records.of(side.estimators[forecast], side.task),
+        )
+
+    def _choose(self, side: SideBySide, wave: Wave) -> str:
+        """The headline's estimator. Unmet targets are refused before any model is fitted."""
+        files, named = (wave.title, self._source), self._line_up.named
+        for label in named:
+            side.run(label)
+            if error := fault(side, label, *files):
+                # One that has nothing to say of this question may still serve another.
+                self._refused[label] += 1
+                if side.answered(label) or self._refused[label] == len(self._asked):
+                    raise error
+        if not named:
+            side.run(self._usual)
+            if error := unmet_targets(side, self._usual, *files):
+                raise error
+        candidates, beside = [self._usual], [defaults.RAW]
+        if self._inputs.targets:
+            candidates.append(defaults.MODEL)
+            beside += [defaults.PUBLISHED] if self._settings.published_weight else []
+            if len(side.task.local_areas) <= defaults.MOST_AREAS_FOR_SELECTION:
+                beside.append(defaults.SELECTION)
+        lead = side.choose(candidates, beside)
+        if not named and side.refusal(lead) and (error := fault(side, lead, *files)):
+            raise error
+        return lead
+
+    @property
+    def _source(self) -> str | None:
+        return self._inputs.targets.name if self._inputs.targets else None
+
+    def _reading(
+        self, question: int, wave: Wave, side: SideBySide, count: Count, headline: Headline
+    ) -> _Reading:
+        self.weights.add(wave, side, count, headline.unwidened(side.estimators))
+        first = [headline.with_total_error, headline.estimator, headline.forecast]
+        findings = []
+        for area, label, answer in side.in_order([n for n in first if n and n in side.answers]):
+            n = int(count.counted(label, area).sum())
+            findings.append(Finding(area, label, answer, side.task.options, headline.question, n=n))
+        reasons = count.reasons(headline.estimator, wave.interviews.questions[question])
+        left_out = pd.Series(reasons, wave.interviews.rows, dtype=object)[reasons != ""]
+        return _Reading(wave.name, findings, left_out)
+
+    def _earlier(
+        self, question: int, wave: Wave, headline: Headline, estimators: Mapping[str, Estimator]
+    ) -> _Reading:
+        """A wave before the headline's, by the same estimator, so a change is like for like."""
+        side = wave.side_by_side(question)
+        side.contenders.append(headline.estimator)
+        for label in self._in_every_wave(headline):
+            side.run(label, estimators[label])
+        if error := fault(side, headline.estimator, wave.title, self._source):
+            raise error
+        reading = self._reading(question, wave, side, Count(side), headline)
+        for row in side.not_applicable():
+            reading.refusals.append(row | {"reason": f"in wave {wave.name}, {row['reason']}"})
+        return reading
+
+    def _in_every_wave(self, headline: Headline) -> list[str]:
+        weighting = [headline.weighted_by] if headline.weighted_by else []
+        return [headline.estimator, *weighting, *self._line_up.named]
+
+    def _by_wave(self, readings: Sequence[_Reading], headline: Headline) -> Iterator[Finding]:
+        if waves := self._inputs.waves:
+            labels = self._in_every_wave(headline)
+            for reading in readings:
+                kept = (finding for finding in reading.findings if finding.estimator in labels)
+                yield from (replace(one, by=waves.name, group=reading.wave) for one in kept)
+
+    def _groups(
+        self, side: SideBySide, count: Count, wave: Wave, headline: Headline
+    ) -> Iterator[Finding]:
+        if not (self._inputs.groups and headline.weighted_by):
+            return iter(())
+        columns = [replace(by, codes=by.codes[wave.rows]) for by in self._inputs.groups]
+        return crosstab(
+            side.task, headline.question, headline.unwidened(side.estimators), columns, count
+        )
+
+    def _add_race(self, measured: Measured, side: SideBySide) -> None:
+        quoted = measured.headline.forecast or measured.headline.with_total_error
+        measured.tables["winners"] = winner_rows(side.task, quoted, side.answers[quoted])
+        if not self._settings.seats:
+            return
+        allocation = Allocation(self._settings.seats, (self._settings.threshold or 0) / 100)
+        measured.tables["seats"] = seat_totals(side, quoted, allocation)
+        if not measured.tables["seats"]:
+            lacking = [a for a in side.task.local_areas if a not in side.answered(quoted)]
+            measured.notes.append(
+                f"There are no seats, since {quoted} has no estimate in {listing('area', lacking)}"
+            )

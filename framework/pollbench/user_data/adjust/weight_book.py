@@ -1,0 +1,64 @@
+"""The weights that `adjust` hands over, and the margins that they meet."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from pollbench.core.table import Floats
+from pollbench.core.weights import Weights
+from pollbench.user_data.adjust.counting import Count
+from pollbench.user_data.adjust.margins import margins
+from pollbench.user_data.adjust.waves import Wave
+from pollbench.user_data.adjust.weighting import ByArea, asked_of_all, in_every_area
+from pollbench.user_data.line_up import SideBySide
+
+
+class WeightBook:
+    """Each wave's weights, as they were made for the first question that it was asked."""
+
+    def __init__(self) -> None:
+        self._made: dict[str, ByArea] = {}
+        self._columns: list[pd.DataFrame] = []
+        self._margins: list[pd.DataFrame] = []
+        self._varying: dict[str, None] = {}
+
+    def add(self, wave: Wave, side: SideBySide, count: Count, labels: Sequence[str]) -> None:
+        """Take the new weights of any of these estimators. The margins are those of the first."""
+        adjusting = (label for label in labels if side.estimators[label].needs_source)
+        made: ByArea = {label: count.weights(label) for label in adjusting if count.weights(label)}
+        if wave.name in self._made:
+            first = self._made[wave.name]
+            self._varying |= {n: None for n in made if _differ(made[n], first.get(n, {}))}
+            return
+        everybody = asked_of_all(side.task)
+        made = self._made[wave.name] = in_every_area(side, made, everybody)
+        columns: dict[str, Floats] = {}
+        for label, by_area in made.items():
+            for area, weights in by_area.items():
+                name = f"{label}_{area}" if area == side.task.nation else label
+                column = columns.setdefault(name, np.full(len(wave.interviews.rows), np.nan))
+                column[count.rows(area)] = weights.values / np.nanmean(weights.values)
+        self._columns.append(pd.DataFrame(columns, wave.interviews.rows))
+        rows = margins(made, everybody)
+        self._margins.append(rows.assign(wave=wave.name) if wave.name else rows)
+
+    def columns(self) -> pd.DataFrame:
+        """By row number: a column for each estimator, and one for the whole of many areas.
+
+        They average 1 in each area and wave.
+        """
+        return pd.concat(self._columns)
+
+    def margins(self) -> pd.DataFrame:
+        """The first headline's wave comes first."""
+        return pd.concat(self._margins, ignore_index=True)
+
+    def notes(self) -> Iterator[str]:
+        for label in self._varying:
+            yield f"The weights of {label} depend on the question. Those given are for the first"
+
+
+def _differ(ours: Mapping[str, Weights], theirs: Mapping[str, Weights]) -> bool:
+    pairs = ((ours[area].values, theirs[area].values) for area in ours.keys() & theirs.keys())
+    return not all(np.array_equal(*pair, equal_nan=True) for pair in pairs)

@@ -1,0 +1,21 @@
+"""The plugins that `adjust` and `average` use unless others are named.
+
+They are named here and nowhere else, so installing a plugin never changes anyone's figures.
+"""
+
+# The headline is under these weights: new ones, or with no population the poll's own.
+WEIGHTING, PUBLISHED = "raking", "pollster"
+# It gives the headline instead where it answers more areas.
+MODEL = "mrp"
+# Beside the headline: the poll as it stands, and what selection on the answer itself would do.
+RAW, SELECTION = "unweighted", "mubp"
+# On more areas than this, the last is too slow to run unasked.
+MOST_AREAS_FOR_SELECTION = 60
+
+# Each of these takes the measure as its parameter `of`.
+TOTAL_ERROR, FORECAST = "total-error", "blend"
+PAST_VOTE_SOURCE = "past-vote"
+
+# `average` quotes the forecast, and shows these beside it.
+AVERAGES = (RAW, "mean", "ema", "kalman")
+HOUSE_EFFECTS = "kalman"

@@ -1,0 +1,66 @@
+"""One variable's recodes."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from numbers import Real
+from typing import Annotated, Any, Self
+
+import pandas as pd
+from pydantic import BeforeValidator, model_validator
+
+from pollbench.user_data.settings.model import Settings
+from pollbench.user_data.spelling import key, label
+
+
+def _values(given: object) -> tuple[object, ...]:
+    values = tuple(given) if pd.api.types.is_list_like(given) else (given,)  # type: ignore[arg-type]
+    if isinstance(given, Mapping) or not all(isinstance(v, str | Real) for v in values):
+        raise ValueError('list labels or numbers, as in ["Refused", 99]')
+    return values
+
+
+# Numbers stay numbers, since one may be a code where the same text is another code's label.
+Values = Annotated[tuple[Any, ...], BeforeValidator(_values)]
+
+
+class Recode(Settings):
+    """One variable's recodes, for the poll and the population alike.
+
+    `column` is the poll's name for it. Of several `columns`, each row takes the first that has an
+    answer. `bands` are the lowest number of each band. `merge` lists the levels that each new one
+    holds. `numeric` keeps numbers as numbers. `range` is the lowest and highest number, between
+    which a labelled code is read as its number. `group` makes a column of waves or dates an
+    ordinary group.
+    """
+
+    column: str | None = None
+    columns: tuple[str, ...] = ()
+    missing: Values = ()
+    bands: tuple[int, ...] = ()
+    merge: Mapping[str, Values] = {}
+    numeric: bool = False
+    range: tuple[float, float] | None = None
+    group: bool = False
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if any(low >= high for low, high in pairwise(self.bands)):
+            raise ValueError("bands must rise, as in [18, 30, 45, 65]")
+        if self.column and self.columns:
+            raise ValueError("give column or columns, not both")
+        if self.numeric and (self.bands or self.merge):
+            raise ValueError("a numeric variable takes neither bands nor merge")
+        if self.range and not (self.range[0] < self.range[1] and (self.bands or self.numeric)):
+            raise ValueError("range must rise, as in [0, 10], and goes with bands or numeric")
+        keys = list(map(key, self.mentioned))
+        if twice := [old for old in self.mentioned if keys.count(key(old)) > 1]:
+            raise ValueError(f"{label(twice[0])!r} is listed twice")
+        return self
+
+    @property
+    def merged(self) -> list[object]:
+        return [old for olds in self.merge.values() for old in olds]
+
+    @property
+    def mentioned(self) -> list[object]:
+        return [*self.missing, *self.merged]

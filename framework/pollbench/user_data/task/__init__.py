@@ -1,0 +1,1 @@
+"""Typed tables as a `Task`. `adjust`, `average` and archives all build theirs here."""
