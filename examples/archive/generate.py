@@ -122,7 +122,12 @@ def main(folder: Path) -> None:
     tables["results"] = pd.concat(results)[["election", "area", "Red", "Blue", "size"]]
     tables["national-results"] = tables["results"].query("area == 'Nation'").drop(columns="size")
     tables["toplines"] = pd.DataFrame(polls)
-    for name, table in (tables | seat_poll(rng)).items():
+    tables |= seat_poll(rng)
+    months = [
+        interviews(cells, 250, rng).assign(month=f"{m} 2024") for m in ("March", "April", "May")
+    ]
+    tables["tracker"] = pd.concat(months).drop(columns=["id", "region"])
+    for name, table in tables.items():
         table.to_csv(folder / f"{name}.csv", index=False, lineterminator="\n")
 
 
