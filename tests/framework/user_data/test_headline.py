@@ -98,6 +98,41 @@ def test_names_that_restart_in_each_area_are_each_areas_own():
         assert ours.estimates["se"].tolist() == pytest.approx(theirs.estimates["se"].tolist())
 
 
+def test_the_recodes_can_say_that_clusters_span_the_areas():
+    poll = people(600).assign(area=["X", "Y", "Z"] * 200, caller=np.arange(600) // 30)
+    sizes = pd.DataFrame({"area": [*"XYZ"], "size": 1000})
+    options = {"cluster": "caller", "estimators": "unweighted"}
+    spanning = pb.adjust(poll, "vote", sizes, recodes={"caller": {"spans_areas": True}}, **options)
+    whole = pb.adjust(poll[["vote", "caller"]], "vote", **options)
+    assert percents(spanning, "a", "unweighted").equals(percents(whole, "a", "unweighted"))
+    assert any("spans_areas" in note for note in pb.adjust(poll, "vote", sizes, **options).notes)
+
+
+def test_under_its_own_weights_a_forecast_of_areas_leans_on_the_whole_result():
+    poll = people(900).assign(area=["X", "Y", "Z"] * 300, w=1)
+    last = pd.DataFrame({"area": [*"XYZ"], "a": [9000, 8000, 8500], "b": 1500})
+    options = {"vote": "vote", "published_weight": "w", "previous": last}
+    in_areas, whole = (pb.adjust(poll, area=area, **options) for area in ("area", None))
+    ours, theirs = (percents(found, "a", found.forecast) for found in (in_areas, whole))
+    assert ours["estimate"] == pytest.approx(theirs["estimate"])
+    assert ours["estimate"] > percents(whole, "a")["estimate"] + 3
+    with pytest.raises(pb.InputError, match=r"'Z' in row 3.*the seats would not add up"):
+        pb.adjust(poll[poll["area"] != "Z"], area="area", seats="plurality", **options)
+
+
+def test_split_questions_do_not_excuse_blank_published_weights():
+    poll = people().assign(w=[None, 1, 1, 1, 1] * 80)
+    poll = poll.assign(old=poll["vote"][:200], new=poll["vote"][200:])
+    with pytest.raises(pb.InputError, match="'w' has nothing in row"):
+        pb.adjust(poll, ["vote", "old", "new"], published_weight="w")
+
+
+def test_a_poll_with_nothing_to_weight_by_can_be_taken_as_it_stands():
+    poll = people()[["vote"]]
+    found = pb.adjust(poll, "vote", estimators="unweighted")
+    assert percents(found, "a")["estimate"] == pytest.approx(100 * (poll["vote"] == "a").mean())
+
+
 def test_a_cluster_that_crosses_a_border_stays_whole():
     areas = [f"A{number}" for number in range(6)]
     poll = people(1200).assign(area=np.repeat(areas, 200), point=(np.arange(1200) + 10) // 20)
@@ -159,6 +194,7 @@ def test_a_group_has_no_forecast_from_everybodys_result():
     ("options", "message"),
     [
         ({"population": TARGETS}, "Name a question, with --vote or --outcome"),
+        ({"vote": "vote", "estimators": "mrp"}, "mrp needs --population"),
         ({"vote": "vote"}, "--population, or .* --published-weight"),
         ({"vote": "vote", "published_weight": "w", "max_weight": 2}, "needs --population"),
         ({"vote": "vote", "outcome": "Vote", "population": TARGETS}, "'vote' twice"),

@@ -99,6 +99,15 @@ def test_one_national_list():
     assert seats(found, "upper")[0] == pytest.approx(40 + 196 * se, abs=1.5)
 
 
+@pytest.mark.parametrize(
+    "targets", [margins(sex={"f": 1}), pd.DataFrame({"sex": ["f"], "count": 9})]
+)
+def test_the_targets_of_one_area_may_give_its_seats(targets):
+    population = targets.assign(seats=10)
+    found = pb.adjust(POLL.assign(sex="f"), vote="vote", population=population, seats="dhondt")
+    assert seats(found) == [4, 3, 3]
+
+
 def test_an_option_has_no_votes_or_seats_where_it_does_not_stand():
     absent = pd.DataFrame({"area": ["x"], "option": ["a"]})
     found = adjusted(seats="dhondt", absent=absent, by="prov")

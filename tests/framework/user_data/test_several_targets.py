@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -76,6 +77,23 @@ def test_a_source_is_read_as_its_file_would_be(poll):
         raked(areas, frame, area="state").estimates
     )
     assert years == [2016, 2012, 2016]
+
+
+def test_one_area_of_a_source_joins_a_file(poll):
+    frame = census(["X", "Y"]).assign(count=range(10, 22))
+    source = source_of("made-up", lambda _: pb.Cells(frame, election=None))
+    found = raked(poll, [source, PARTY], population_where="area == Y")
+    assert share(found) == pytest.approx(
+        share(raked(poll, [frame[6:].drop(columns="area"), PARTY]))
+    )
+    refused("has its own amounts, and no 'wt'", poll, source, population_weight="wt")
+
+
+def test_a_sources_whole_numbers_stay_numbers(poll):
+    records = pd.DataFrame({"area": "X", "years": [20.0, 30.0, 70.0]})
+    source = source_of("made-up", lambda _: pb.Records(records, election=None))
+    found = raked(poll.assign(years=np.arange(600) % 60 + 18), source)
+    assert found.margins[["level", "after"]].values.tolist() == [["mean", pytest.approx(40)]]
 
 
 def test_a_source_of_voters_still_weights_the_whole_sample(poll):

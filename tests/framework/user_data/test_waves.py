@@ -74,13 +74,32 @@ def test_each_wave_is_what_it_would_be_alone():
         [9, 10],
         ["W9", "W10"],
         ["Q4 2023", "Q1 2024"],
+        ["2023-12", "2024-02"],
+        ["1.9", "1.11"],
     ],
 )
 def test_dates_and_codes_give_the_order_whatever_that_of_the_rows(names):
     assert list(by_wave(raked(tracker(*names[::-1]), wave="wave"))) == list(map(str, names))
 
 
-def test_so_do_the_interviews_dates_and_a_categorical():
+def test_a_recode_renames_a_wave_and_does_not_move_it():
+    found = raked(tracker(3, 1, 2), wave="wave", recodes={"wave": {"merge": {"Final": [3]}}})
+    assert list(by_wave(found)) == ["1", "2", "Final"]
+
+
+def test_names_that_give_no_order_keep_that_of_the_rows_with_a_note():
+    found = raked(tracker("Q4 23", "Q1 24"), wave="wave")
+    assert list(by_wave(found)) == ["Q4 23", "Q1 24"]
+    assert any("first rows, from 'Q4 23' to 'Q1 24'" in note for note in found.notes)
+
+
+def test_a_change_has_no_total_error_even_if_the_headline_is_named_with_it():
+    poll = tracker(1, 2)
+    widened = raked(poll, wave="wave", estimators="total-error:of=raking")
+    assert widened.changes.equals(raked(poll, wave="wave").changes)
+
+
+def test_the_interviews_dates_or_a_categorical_give_the_order():
     poll = tracker("post", "pre")
     dated = poll.assign(date=poll["wave"].map({"pre": "2024-01-05", "post": "2024-03-05"}))
     coded = poll.assign(wave=pd.Categorical(poll["wave"], ["pre", "post"]))
@@ -95,6 +114,8 @@ def test_a_question_is_quoted_from_the_last_wave_that_asked_it():
     assert {name: h.wave for name, h in found.headlines.items()} == {"issue": "2", "vote": "3"}
     assert found.changes.groupby("question").size().to_dict() == {"issue": 2, "vote": 4}
     assert found.weights["raking"].notna().all()
+    assert "Fewer than two are in the shares in wave 3 (question issue)" in found.notes
+    assert found.left_out["reason"].value_counts().to_dict() == {"missing issue": 300}
 
 
 def test_each_wave_meets_past_vote_and_has_its_areas():
@@ -118,10 +139,11 @@ def test_a_wave_that_cannot_be_weighted_or_has_no_name_is_an_error():
     refused("'wave' has nothing in row 5, where a wave is needed", nameless, wave="wave")
 
 
-@pytest.mark.parametrize("column", ["Wave", "day"])
+@pytest.mark.parametrize("column", ["Wave", "day", "month"])
 def test_waves_are_no_ordinary_group_unless_the_recodes_say_so(column):
     poll = tracker(1, 2).rename(columns={"wave": "Wave"})
     poll["day"] = poll["Wave"].map({1: "2024-01-05", 2: "2024-03-05"})
+    poll["month"] = poll["Wave"].map({1: "Jan 2024", 2: "March 2024"})
     with pytest.raises(pb.InputError, match=f"Use --wave {column}") as error:
         raked(poll, by=column)
     recodes = tomllib.loads("\n".join(re.search(r"(\[.*\]) (.*)$", str(error.value)).groups()))

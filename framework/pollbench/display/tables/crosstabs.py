@@ -27,11 +27,11 @@ def crosstab(found: Adjustment, headline: Headline, areas: Sequence[str]) -> Ite
 
 def waves(found: Adjustment, headline: Headline, areas: Sequence[str]) -> Iterator[Grid]:
     """A question's shares in each wave, and the changes between them."""
-    rows = _rows(found, headline.question, headline.estimator, areas)
+    rows = _rows(found, headline.question, headline.in_each_wave, areas)
     rows = rows[_of_waves(found, rows)]
     if rows.empty:
         return
-    title = f"{headline.question} in each wave, by {headline.estimator}"
+    title = f"{headline.question} in each wave, by {headline.in_each_wave}"
     notes = ["Each wave is weighted alone. Intervals leave out any miss that the waves share."]
     yield _with_bases(title, rows, area_key(areas), "wave", notes)
 

@@ -41,7 +41,7 @@ class Headline:
 
     - `estimator`: the figure as measured. `with_total_error`: the same, with that interval.
     - `weighted_by`: whose weights serve its groups, if anybody made any.
-    - `wave`: the wave that it is of, if there are any.
+    - `wave`: the wave that it is of, if there are any. `in_each_wave`: whose figures are compared.
     - `forecast`: that of a vote with a previous result.
     - `track_record`, `forecast_record`: how those two methods have done at elections.
     """
@@ -51,6 +51,7 @@ class Headline:
     with_total_error: str
     weighted_by: str | None
     wave: str | None
+    in_each_wave: str
     track_record: str
     forecast: str | None
     forecast_record: str | None

@@ -1,6 +1,6 @@
 """The files of `adjust`, read and checked before any estimator runs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -11,7 +11,7 @@ from pollbench.plugin.registry import Registry
 from pollbench.user_data.files.dates import fieldwork_days
 from pollbench.user_data.files.limits import LIMITS
 from pollbench.user_data.files.reading import read
-from pollbench.user_data.files.sheet import Sheet
+from pollbench.user_data.files.sheet import Sheet, each
 from pollbench.user_data.settings.commands import AdjustSettings
 from pollbench.user_data.settings.polls import TaskSettings
 from pollbench.user_data.spelling import heading
@@ -19,12 +19,13 @@ from pollbench.user_data.tables.absent import ABSENT_COLUMNS, read_absent
 from pollbench.user_data.tables.groups import Groups, read_groups
 from pollbench.user_data.tables.interviews import Codebook, Interviews, read_interviews
 from pollbench.user_data.tables.past_vote import party_columns, recoded_as
-from pollbench.user_data.tables.places import Places, read_predictors
+from pollbench.user_data.tables.places import Places, read_predictors, require_areas, spelt_as
 from pollbench.user_data.tables.populations.margins import POPULATION_HEADER
 from pollbench.user_data.tables.populations.reconciling import reconcile_with_poll
 from pollbench.user_data.tables.populations.several import Part, read_targets, variables_of
 from pollbench.user_data.tables.populations.sources import source_named, supplied_by
 from pollbench.user_data.tables.populations.targets import WHOLE_AREA, Targets
+from pollbench.user_data.tables.populations.totals import like_total
 from pollbench.user_data.tables.populations.untargeted import untargeted_areas
 from pollbench.user_data.tables.previous import Previous, known_parties, read_previous
 from pollbench.user_data.tables.recodes import Recodes
@@ -121,17 +122,16 @@ def read_inputs(files: Files, settings: AdjustSettings, recodes: Recodes) -> Inp
 
     previous = None
     if files.previous:
-        options = [option for question in interviews.questions for option in question.options]
-        recalled = table.variables[PAST_VOTE].levels if settings.past_vote else ()
-        parties, unused = known_parties(files.previous, columns, options, recalled)
-        before = _last_day(files.fieldwork)
-        previous = read_previous(files.previous, parties, recalled, places, before, recodes, area)
-        notes += [*unused, *previous.notes]
+        previous = _previous(files.previous, columns, files, settings, interviews, places, recodes)
+        notes += previous.notes
+    if settings.seats and area and not targets:
+        _require_every_area(files, area, places, recodes)
     places = _described(files, settings, places, previous, interviews, recodes)
 
     waves = None
     if settings.wave:
-        waves = read_waves(interviews, settings.wave, recodes, settings.fieldwork)
+        waves, on_order = read_waves(interviews, settings.wave, recodes, settings.fieldwork)
+        notes += on_order
     groups = [read_groups(interviews, name, recodes, area, places.nesting) for name in settings.by]
     groups = [by for by in groups if not (waves and by.name == waves.name)]
     _require_known_recodes(files, settings, interviews, recodes)
@@ -187,6 +187,40 @@ def _targets(
     return targets, places, codebook
 
 
+def _previous(
+    sheet: Sheet,
+    columns: Mapping[str, Sequence[str]],
+    files: Files,
+    settings: AdjustSettings,
+    interviews: Interviews,
+    places: Places,
+    recodes: Recodes,
+) -> Previous:
+    options = [option for question in interviews.questions for option in question.options]
+    recalled = interviews.table.variables[PAST_VOTE].levels if settings.past_vote else ()
+    parties, unused = known_parties(sheet, columns, options, recalled)
+    before = _last_day(files.fieldwork)
+    previous = read_previous(sheet, parties, recalled, places, before, recodes, settings.area)
+    if places.areas[1:] and not (files.populations or previous.sizes):
+        # The poll's own weights make a whole, and only the votes can add the result up to match.
+        places = replace(places, sizes=previous.totals())
+        previous = read_previous(sheet, parties, recalled, places, before, recodes, settings.area)
+    return replace(previous, notes=[*unused, *previous.notes])
+
+
+def _require_every_area(files: Files, area: str, places: Places, recodes: Recodes) -> None:
+    """With no population the areas are the poll's, and a total of seats must not miss any."""
+    for sheet in filter(None, [files.previous, files.predictors]):
+        column = sheet.column("area", area)
+        names = spelt_as(recodes.levels("area", sheet, column), places.areas)
+        known = names.isin(places.areas) | each(like_total, names).astype(bool)
+        problem = (
+            "where the poll has no interview, so the seats would not add up. Give every area in a "
+            "--population of area and size, and keep the poll's weights with -e pollster"
+        )
+        sheet.require(column, known, problem)
+
+
 def _described(
     files: Files,
     settings: AdjustSettings,
@@ -208,6 +242,8 @@ def _described(
         places = replace(
             places, absent=read_absent(files.absent, areas, options, recodes, settings.area)
         )
+    if settings.seats and places.seats:
+        require_areas("The column 'seats'", places.seats, areas)
     if settings.seats not in (None, "plurality"):
         _require_whole_seats(places, str(settings.seats))
     # Under its own weights, a poll needs no sizes to add its areas up.

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pollbench.core.errors import InputError
-from pollbench.plugin.base import Estimator
+from pollbench.plugin.base import Estimator, wrapped_in
 from pollbench.results.allocation import Allocation
 from pollbench.user_data import defaults
 from pollbench.user_data.adjust import omissions
@@ -92,14 +92,16 @@ class Measurer:
         earlier = [self._earlier(question, one, headline, side.estimators) for one in waves[:-1]]
         readings = [*earlier, latest]
         by_wave = list(self._by_wave(readings, headline))
+        compared = [finding for finding in by_wave if finding.estimator == headline.in_each_wave]
         findings = [*latest.findings, *by_wave, *self._groups(side, count, wave, headline)]
 
         excluded = dict(Counter(latest.left_out.tolist()).most_common())
         if others := int(np.count_nonzero(~wave.rows)):
             excluded["in another wave"] = others
+        unasked = {one.name: one.unasked(question) for one in self._waves if one not in waves}
         measured = Measured(
             headline,
-            left_out=pd.concat([reading.left_out for reading in readings]),
+            left_out=pd.concat([*(reading.left_out for reading in readings), *unasked.values()]),
             excluded=excluded,
             # Before the refusals are listed, since these fits can add to them.
             sensitivity=sensitivity_tables(side, name),
@@ -109,10 +111,12 @@ class Measurer:
         measured.tables = {
             "estimates": estimate_rows(findings),
             "contrasts": contrast_rows(findings, apart=headline.forecast),
-            "changes": list(change_rows([f for f in by_wave if f.estimator == headline.estimator])),
+            "changes": list(change_rows(compared)),
             "diagnostics": diagnostic_rows(latest.findings),
             "not_applicable": [*side.not_applicable(), *(r for w in earlier for r in w.refusals)],
         }
+        if unasked:
+            measured.notes.append(f"Fewer than two are in the shares in {listing('wave', unasked)}")
         if is_vote:
             self._add_race(measured, side)
         return measured
@@ -137,15 +141,25 @@ class Measurer:
             with_total_error=widened,
             weighted_by=weighted_by,
             wave=wave.name or None,
+            in_each_wave=self._unwidened(side, lead) if wave.name and lead == widened else lead,
             track_record=self._records.of(side.estimators[widened], side.task),
             forecast=forecast,
             forecast_record=forecast and self._records.of(side.estimators[forecast], side.task),
         )
 
+    def _unwidened(self, side: SideBySide, lead: str) -> str:
+        """What a lead with total error starts from. Waves share that error, so no change has it."""
+        inner = wrapped_in(side.estimators[lead])
+        label = inner.label if inner else self._usual
+        side.run(label, inner)
+        return label if side.answered(label) else lead
+
     def _choose(self, side: SideBySide, wave: Wave) -> str:
         """The headline's estimator. Unmet targets are refused before any model is fitted."""
         files, named = (wave.title, self._source), self._line_up.named
-        for label in named:
+        for label, estimator in named.items():
+            if estimator.needs_source and not self._inputs.targets:
+                raise InputError(f"{label} needs --population")
             side.run(label)
             if error := fault(side, label, *files):
                 # One that has nothing to say of this question may still serve another.
@@ -201,7 +215,7 @@ class Measurer:
 
     def _in_every_wave(self, headline: Headline) -> list[str]:
         weighting = [headline.weighted_by] if headline.weighted_by else []
-        return [headline.estimator, *weighting, *self._line_up.named]
+        return [headline.estimator, headline.in_each_wave, *weighting, *self._line_up.named]
 
     def _by_wave(self, readings: Sequence[_Reading], headline: Headline) -> Iterator[Finding]:
         if waves := self._inputs.waves:

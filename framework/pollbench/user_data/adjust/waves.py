@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 import numpy as np
+import pandas as pd
 
 from pollbench.core.errors import InputError, Unanswered
 from pollbench.core.intervals import Z95
@@ -45,12 +46,19 @@ class Wave:
         named = self.interviews.questions[question].codes >= 0
         return int(np.count_nonzero(named * self.interviews.table.weights("turnout")))
 
+    def unasked(self, question: int) -> "pd.Series[str]":
+        """Each row's reason to be in no share, where too few answered for there to be any."""
+        reasons = pd.Series(self.interviews.questions[question].reasons, self.interviews.rows)
+        return reasons.replace("", "in a wave with too few answers")
+
     def side_by_side(self, question: int) -> SideBySide:
         """The task of one question, ready for estimators."""
         inputs, settings = self._inputs, self._inputs.settings
         asked, places, today = self.interviews.questions[question], inputs.places, date.today()
         if question > 0 or not settings.vote:
             places = replace(places, absent={})
+        if not self.interviews.table.weights("weight").any():
+            raise InputError(f"{self.title}: column {settings.published_weight!r} is always 0")
         whole = places.nation or ("" if places.areas[1:] else places.areas[0])
         poll = self.interviews.poll(asked, whole, today)
         history = inputs.previous.history(asked.options) if inputs.previous else []
@@ -101,9 +109,10 @@ def change_rows(findings: Sequence[Finding]) -> Iterator[Row]:
         change = later.answer.shares - earlier.answer.shares
         se = np.hypot(_se(earlier), _se(later))
         reach = Z95 * np.hypot(*(_se(one) * one.answer.stretch for one in (earlier, later)))
+        lower, upper = (change - reach).clip(min=-1), (change + reach).clip(max=1)
         for k, option in enumerate(later.options):
             names = later.question, option, earlier.group, later.group
-            figures = change[k], change[k] - reach[k], change[k] + reach[k], se[k]
+            figures = change[k], lower[k], upper[k], se[k]
             yield dict[str, object](zip(CHANGES, (*names, *figures), strict=True), area=later.area)
 
 

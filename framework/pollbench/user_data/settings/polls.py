@@ -15,7 +15,7 @@ DateOrder = Literal["day-first", "month-first"]
 
 
 def _names(given: object, info: ValidationInfo) -> list[str]:
-    return listed(str(info.field_name), given)
+    return [] if given is None else listed(str(info.field_name), given)
 
 
 def _answers(given: Any) -> list[str]:

@@ -30,7 +30,7 @@ class Recode(Settings):
     answer. `bands` are the lowest number of each band. `merge` lists the levels that each new one
     holds. `numeric` keeps numbers as numbers. `range` is the lowest and highest number, between
     which a labelled code is read as its number. `group` makes a column of waves or dates an
-    ordinary group.
+    ordinary group. `spans_areas` says that a stratum or cluster of one name is one everywhere.
     """
 
     column: str | None = None
@@ -41,6 +41,7 @@ class Recode(Settings):
     numeric: bool = False
     range: tuple[float, float] | None = None
     group: bool = False
+    spans_areas: bool = False
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -10,6 +10,7 @@ from pollbench.core.errors import InputError
 from pollbench.core.sampling import CLUSTER, STRATUM
 from pollbench.user_data.files.sheet import Sheet, listing
 from pollbench.user_data.settings.polls import PollSettings
+from pollbench.user_data.tables.matching import toml_key
 from pollbench.user_data.tables.questions import Question
 from pollbench.user_data.tables.recodes import Recodes
 
@@ -68,13 +69,16 @@ def read_units(
             units[variable.name] = pd.factorize(names, sort=True)[0]
     if units.columns.empty:
         return units, notes
-    if areas is not None and _restart(units, areas):
+    named = list(filter(None, [settings.stratum, settings.cluster]))
+    spanning = any(recodes.of(name).spans_areas for name in named)
+    if areas is not None and not spanning and _restart(units, areas):
         # A cluster's name need differ only from the others' in its stratum.
         widest = units.columns[0]
         units[widest] = units.groupby([areas, widest]).ngroup()
         notes.append(
-            f"The names in {settings.stratum or settings.cluster!r} recur from area to area, so "
-            "each area's are taken to be its own"
+            f"The names in {named[0]!r} recur from area to area, so each area's are taken to be "
+            "its own. If they are the same everywhere, as interviewers may be, add to the recodes: "
+            f"[{toml_key(named[0])}] spans_areas = true"
         )
     return units.astype(float), [*notes, *_on_lone_clusters(sheet, units, settings)]
 

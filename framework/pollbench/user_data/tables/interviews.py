@@ -47,7 +47,8 @@ class Codebook:
 class Interviews:
     """The sample: its rows of the `sheet`, the `table` that estimators see, and its `questions`.
 
-    `unsampled` has the reason of each row of the file that is not in the sample.
+    The table's `vote` is the first question. `unsampled` has the reason of each row of the file
+    that is not in the sample.
     """
 
     sheet: Sheet
@@ -120,7 +121,7 @@ def read_interviews(
         others = ~rows_meeting(answered.take(in_sample), settings.among, recodes, area).to_numpy()
         questions = [q.without(others, f"not among {settings.among}") for q in questions]
     frame = _with_final_weights(frame.join(units), sample, settings, questions, recodes)
-    table = Table.from_frame(frame, variables)
+    table = Table.from_frame(frame, variables).assign(*questions[0].as_vote())
     return Interviews(sample, table, questions, unsampled, [*notes, *on_units])
 
 
@@ -213,8 +214,11 @@ def _with_final_weights(
         column = sample.column(settings.turnout)
         frame["turnout"] = read_chances(sample, column, recodes, questions)
     if settings.published_weight:
-        # Pollsters often give no weight to those whom they did not ask, or could not weight.
-        needed = counted.all(axis=0) & frame.notna().all(axis=1).to_numpy()
-        weights = read_weights(sample, sample.column(settings.published_weight), needed)
+        # Pollsters often give no weight to those whom they could not weight, or did not ask one of
+        # the questions. So it is enough that one question's respondents all have a weight.
+        column = sample.column(settings.published_weight)
+        needing = counted & frame.notna().all(axis=1).to_numpy()
+        blanks = (needing & sample.blank(column).to_numpy()).sum(axis=1)
+        weights = read_weights(sample, column, needing[np.argmin(blanks)])
         frame["weight"] = weights * frame.get("turnout", 1)
     return frame

@@ -48,6 +48,13 @@ class Previous:
         elections = (self._election(day, options) for day in sorted(self.votes))
         return [election for election in elections if election.result or election.electorate]
 
+    def totals(self) -> dict[str, float]:
+        """Each area's votes at the last election. Shares are refused, since they give no total."""
+        totals = self.votes[max(self.votes)].sum(axis=1)
+        if totals.max() <= _MOST_PERCENT:
+            raise _cannot_add_up(self.name)
+        return dict(zip(totals.index, totals.tolist(), strict=True))
+
     def notes_on(self, options: Sequence[str]) -> Iterator[str]:
         """How far the last result falls short of being one for these `options`."""
         last = self._election(max(self.votes), options)
@@ -189,13 +196,17 @@ def comparable_votes(
     if whole := [area for area in votes.index if like_total(area)]:
         votes = votes.loc[[totals[whole].idxmax()]]
     if len(votes) > 1 and not (counted or "size" in rows):
-        raise InputError(
-            f"{name} has shares in several areas, which cannot be added up. Give votes, a column "
-            "'size', or the whole's row alone"
-        )
+        raise _cannot_add_up(name)
     if counted and len(votes) <= _MOST_SEARCHED:
         _require_no_subtotal(name, votes)
     return votes.sum().to_frame(areas[0]).T
+
+
+def _cannot_add_up(name: str) -> InputError:
+    return InputError(
+        f"{name} has shares in several areas, which cannot be added up. Give votes, a column "
+        "'size', or for a poll with no areas the whole's row alone"
+    )
 
 
 def _require_no_subtotal(name: str, votes: pd.DataFrame) -> None:

@@ -1,17 +1,16 @@
 """A poll's waves, oldest first."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from datetime import date
 
 import pandas as pd
 
 from pollbench.core.errors import InputError
-from pollbench.user_data.files.dates import interview_days, period, periods
+from pollbench.user_data.files.dates import dates, day, interview_days, period
 from pollbench.user_data.files.limits import require_within
-from pollbench.user_data.files.sheet import Sheet
-from pollbench.user_data.spelling import heading, is_number, key, number
+from pollbench.user_data.files.sheet import Sheet, each
+from pollbench.user_data.spelling import heading, key, label
 from pollbench.user_data.tables.groups import Groups, read_groups
 from pollbench.user_data.tables.interviews import Interviews
 from pollbench.user_data.tables.matching import toml_key
@@ -22,19 +21,26 @@ WAVE = "wave"
 
 def read_waves(
     interviews: Interviews, name: str, recodes: Recodes, fieldwork: str | None
-) -> Groups:
-    """The waves in the order of their dates, or else of their codes, or of their first rows."""
+) -> tuple[Groups, list[str]]:
+    """The waves in the order of their dates, or else of their codes, or of their first rows.
+
+    With them comes a note, if it was the last.
+    """
     waves, sheet = read_groups(interviews, name, recodes, None, {}), interviews.sheet
     column = sheet.column(recodes.of(name).column or name)
     sheet.require(column, pd.Series(waves.codes >= 0, interviews.rows), "where a wave is needed")
     require_within("waves", len(waves.levels), f"{sheet.name}: column {column!r}")
     labels = pd.Series(list(waves.levels), dtype=object).take(waves.codes).set_axis(interviews.rows)
-    ends = _own_dates(sheet, column, labels) or _fieldwork_ends(sheet, labels, fieldwork)
-    if ends:
-        order = sorted(waves.levels, key=ends.__getitem__)
-    else:
-        order = _by_code(sheet, column, waves.levels, recodes) or list(labels.unique())
-    return Groups.of(waves.name, order, labels)
+    for times in _times(sheet, column, labels, fieldwork):
+        latest = times.groupby(labels).max()
+        if latest.nunique() == len(waves.levels):
+            return Groups.of(waves.name, list(latest.sort_values().index), labels), []
+    order = list(labels.unique())
+    note = (
+        f"The waves have no dates or codes, so they are in the order of their first rows, from "
+        f"{order[0]!r} to {order[-1]!r}. If that is wrong, name their dates with --fieldwork"
+    )
+    return Groups.of(waves.name, order, labels), [note]
 
 
 def require_ordinary(groups: Groups, recodes: Recodes) -> None:
@@ -51,47 +57,51 @@ def require_ordinary(groups: Groups, recodes: Recodes) -> None:
 
 
 def _is_date(text: str) -> bool:
-    return bool(period(text, day_first=True) or period(text, day_first=False))
+    return bool(period(text, day_first=True) or period(text, day_first=False) or _month(text))
 
 
-def _own_dates(sheet: Sheet, column: str, labels: pd.Series) -> dict[str, date]:
-    """Each wave's last day, if all are named by dates, or by months such as `May 2024`."""
-    names = labels.drop_duplicates()
-    if all(map(_is_date, names)):
-        (days,) = periods(replace(sheet, cells=names.to_frame(column), value_labels={}), column)
-        return dict(zip(names, days["end"], strict=True))
-    months = {name: period(f"1 {name}", day_first=True) for name in names}
-    return {name: days[1] for name, days in months.items() if days} if all(months.values()) else {}
+def _month(text: str) -> date | None:
+    """The first day of a month such as `May 2024` or `2024-05`."""
+    if re.fullmatch(r"\d{4}-\d\d", text):
+        return day(f"{text}-01", day_first=True)
+    return day(f"1 {text}", day_first=True) if re.match(r"[^\W\d]+\W+\d{4}$", text) else None
 
 
-def _fieldwork_ends(sheet: Sheet, labels: pd.Series, fieldwork: str | None) -> dict[str, date]:
-    """Each wave's last interview, if the poll has dates that tell the waves apart."""
+def _times(
+    sheet: Sheet, column: str, labels: pd.Series, fieldwork: str | None
+) -> Iterator[pd.Series]:
+    """Whatever could put the rows in order of time, surest first. A recode changes no code."""
+    saved = sheet.labels(column)
+    for names in (labels, saved):
+        distinct = names.unique()
+        if all(map(_month, distinct)):
+            yield each(lambda name: name and _month(name), names)
+        elif all(map(_is_date, distinct)):
+            written = Sheet(sheet.name, names.to_frame(column), date_order=sheet.date_order)
+            yield from dates(written, column)
     days = interview_days(sheet, fieldwork)
-    if days is None:
-        return {}
-    ends = days["end"].groupby(labels).max()
-    return dict(zip(ends.index, ends, strict=True)) if ends.nunique() == labels.nunique() else {}
-
-
-def _by_code(sheet: Sheet, column: str, levels: Sequence[str], recodes: Recodes) -> list[str]:
-    """The levels in the order of their codes, or of the numbers in names such as `W2`."""
-    if column in sheet.value_labels or recodes.new_levels(recodes.variable_in(column)):
-        return list(levels)
-    kind = sheet.cells[column].dtype
+    if days is not None:
+        yield days["end"]
+    cells = sheet.cells[column]
     # A categorical that was given no order has the alphabet's.
-    if isinstance(kind, pd.CategoricalDtype) and (
-        kind.ordered or not kind.categories.is_monotonic_increasing
+    if isinstance(cells.dtype, pd.CategoricalDtype) and (
+        cells.cat.ordered or not cells.cat.categories.is_monotonic_increasing
     ):
-        places = {key(category): place for place, category in enumerate(kind.categories)}
-        return sorted(levels, key=lambda level: places[key(level)])
-    if all(map(is_number, levels)):
-        return sorted(levels, key=lambda level: number(level, "."))
-    if len({re.sub(r"\d+", "", key(level)) for level in levels}) > 1:
-        return []
+        yield cells.cat.codes
+    codes = each(label, cells)
+    yield codes.map(_numbered(list(codes.unique())))
+    yield sheet.face_values(column, strict=False)
 
-    def numbers(level: str) -> list[int]:
-        """A year comes first, as in `Q1 2024`."""
-        digits = re.findall(r"\d+", level)
-        return [int(part) for part in sorted(digits, key=lambda part: len(part) != 4)]
 
-    return sorted(levels, key=numbers)
+def _numbered(names: Sequence[str]) -> dict[str, int]:
+    """The places of names that differ only in a number, as `W9` and `W10`, and perhaps a year."""
+    if len({re.sub(r"\d+", "0", key(name)) for name in names}) > 1:
+        return {}
+    parts = zip(*(re.findall(r"\d+", name) for name in names), strict=True)
+    varying = [part for part in parts if len(set(part)) > 1]
+    years = [part for part in varying if all(len(number) == 4 for number in part)]
+    others = [part for part in varying if part not in years]
+    if others[1:]:
+        return {}
+    numbers = {name: [int(part[i]) for part in (*years, *others)] for i, name in enumerate(names)}
+    return {name: place for place, name in enumerate(sorted(names, key=numbers.__getitem__))}

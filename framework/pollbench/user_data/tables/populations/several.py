@@ -50,17 +50,21 @@ def read_targets(
             files = " and ".join(part.name for part in parts)
             raise InputError(f"{files}: {unknown('variable', name, known)}")
     read, places = [], Places()
+    is_all_sources = all(isinstance(part, Supplied) for part in parts)
     for part, names, where in zip(parts, held, _filters(parts, settings), strict=True):
         own = [name for name in covariates if heading(name) in names]
         if covariates and not own:
             raise InputError(f"{part.name} has none of the covariates that are named")
         if isinstance(part, Supplied):
-            targets, more = source_targets(part, own, where, recodes, None if area else whole)
+            part = part.weighted_by(settings.population_weight) if is_all_sources else part
+            # Alone, a source that is filtered to one area gives the whole that area's name.
+            name_of_whole = None if whole == WHOLE_AREA and not parts[1:] else whole
+            targets, more = source_targets(part, own, where, recodes, bool(area), name_of_whole)
         else:
             sheet, notes = _filtered(part, where, area, recodes)
-            sheet, more, own = _without_places(sheet, area, own, settings, recodes, polls)
-            weight = settings.population_weight if _weighted_by(part, parts, settings) else None
             areas = _areas(sheet, area, whole, recodes)
+            sheet, more, own = _without_places(sheet, areas, own, settings, recodes, polls)
+            weight = settings.population_weight if _weighted_by(part, parts, settings) else None
             targets = read_population(sheet, areas, own, weight, recodes, polls)
             targets = replace(targets, notes=[*notes, *targets.notes])
         read.append(targets)
@@ -112,7 +116,7 @@ def _areas(sheet: Sheet, area: str | None, whole: str, recodes: Recodes) -> pd.S
 
 def _without_places(
     sheet: Sheet,
-    area: str | None,
+    areas: pd.Series,
     covariates: list[str],
     settings: TargetSettings,
     recodes: Recodes,
@@ -122,16 +126,14 @@ def _without_places(
 
     With it come those columns, and the covariates that are not among them.
     """
-    if not area or sheet.find("variable") or not (place := sheet.find("area", area)):
-        return sheet, Places(), covariates
     amount = sheet.find(*filter(None, [settings.population_weight]), *AMOUNT_NAMES, "weight")
-    areas = recodes.levels("area", sheet, place)
-    if not amount and areas.is_unique and (amount := sheet.find("size")):
+    place, is_frame = areas.name, not sheet.find("variable")
+    if is_frame and place and not amount and areas.is_unique and (amount := sheet.find("size")):
         sheet = replace(sheet, cells=sheet.cells.rename(columns={amount: "count"}))
         amount = "count"
     if not amount:
         return sheet, Places(), covariates
-    named, several = set(map(heading, covariates)), areas.nunique() > 1
+    named, several = set(map(heading, covariates)), is_frame and areas.nunique() > 1
 
     def describes_areas(column: str) -> bool:
         if column in (place, amount) or like_weight(column) or heading(column) in AMOUNT_NAMES:

@@ -12,14 +12,16 @@ from numpy.typing import NDArray
 
 from pollbench.core.errors import InputError, Unanswered, attempt
 from pollbench.core.population import Cells, Population, Records
-from pollbench.core.table import Table, Variable
+from pollbench.core.table import COUNT, Table, Variable
 from pollbench.plugin.base import Request, Source, checked_population, within
 from pollbench.plugin.registry import Registry
 from pollbench.plugin.spec import parse
 from pollbench.user_data.files.reading import split_worksheet
 from pollbench.user_data.files.sheet import Sheet
+from pollbench.user_data.spelling import heading, key
 from pollbench.user_data.tables.filters import may_name, rows_meeting
 from pollbench.user_data.tables.places import Places, spelt_as
+from pollbench.user_data.tables.populations.amounts import EQUAL
 from pollbench.user_data.tables.populations.targets import (
     WHOLE_AREA,
     Targets,
@@ -53,6 +55,15 @@ class Supplied:
     @property
     def areas(self) -> set[str]:
         return set().union(*(table.present("area") for table in self.tables))
+
+    def weighted_by(self, column: str | None) -> Self:
+        """A source has one column of amounts, so the only other choice is none."""
+        if column is None or heading(column) in ("count", "weight"):
+            return self
+        if key(column) != EQUAL or not isinstance(self.population, Cells):
+            raise InputError(f"The source {self.name} has its own amounts, and no {column!r}")
+        tables = [table.assign(COUNT, np.ones(len(table))) for table in self.tables]
+        return replace(self, tables=tables)
 
     def with_areas(self, areas: Collection[str], recodes: Recodes) -> Self:
         """The same with its areas recoded, and spelt as these are."""
@@ -106,9 +117,13 @@ def source_targets(
     covariates: Sequence[str],
     where: str | None,
     recodes: Recodes,
+    in_areas: bool,
     whole: str | None,
 ) -> tuple[Targets, Places]:
-    """Its rows that meet the filter, after the recodes. Any `whole` is its areas added up."""
+    """Its rows that meet the filter, after the recodes.
+
+    Unless they are wanted `in_areas`, they are added up to one area, which `whole` may name.
+    """
     name, notes, places = given.name, list(given.notes), Places()
     names = chosen_variables(name, given.columns[1:], covariates)
     frames = [_frame(name, table, names, recodes) for table in given.tables]
@@ -117,13 +132,12 @@ def source_targets(
         met = np.concatenate(kept)
         notes.append(f"{name}: {met.sum():,} of {len(met):,} rows meet {where}")
         frames = [frame[rows] for frame, rows in zip(frames, kept, strict=True)]
-    if whole:
+    if not in_areas:
         areas = tuple(frames[0]["area"].unique())
+        places = Places(summed=areas if where else ())
         if areas[1:]:
             notes.append(f"{name}: its {len(areas):,} areas are added up")
-            places = Places(summed=areas if where else ())
-        elif where and whole == WHOLE_AREA:
-            whole = areas[0]
+        whole = whole or (areas[0] if where and len(areas) == 1 else WHOLE_AREA)
         frames = [frame.assign(area=whole) for frame in frames]
     if isinstance(given.population, Cells):
         targets = joint_targets(name, frames[0], not isinstance(given.population, Records))
@@ -164,4 +178,4 @@ def _meeting(source: str, table: Table, where: str, recodes: Recodes) -> NDArray
 def _distinct(source: str, table: Table, names: Sequence[str]) -> tuple[Sheet, NDArray[np.intp]]:
     """The distinct values of some columns as recodes and filters take them, and each row's."""
     values, place = table.distinct(names)
-    return Sheet(source, values.to_frame()), place
+    return Sheet(source, values.to_frame().set_axis(range(1, len(values) + 1))), place
