@@ -36,6 +36,19 @@ def test_waves_that_are_skewed_each_way_show_no_change():
     assert changes.startswith("question,option,earlier,later,estimate,lower,upper,se\n")
 
 
+def test_the_terminal_has_only_the_last_waves_of_a_long_tracker(tmp_path):
+    tracker(*range(101, 110)).to_csv(poll := tmp_path / "poll.csv", index=False)
+    TARGETS.to_csv(targets := tmp_path / "targets.csv", index=False)
+    text = cli(
+        "adjust", poll, "--outcome", "vote", "--population", targets, "--wave", "wave"
+    ).stdout
+    assert re.findall(r"^(10\d) +300", text, re.MULTILINE) == list(map(str, range(104, 110)))
+    assert (len(re.findall(r"^10\d +10\d +a ", text, re.MULTILINE)), "all 9 waves" in text) == (
+        5,
+        True,
+    )
+
+
 def test_each_wave_is_what_it_would_be_alone():
     poll = tracker("spring", "autumn", "winter").sample(frac=1, random_state=0)
     poll = poll.sort_values("wave", key=lambda names: names.map({"spring": 0, "autumn": 1}))

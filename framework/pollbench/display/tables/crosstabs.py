@@ -25,25 +25,32 @@ def crosstab(found: Adjustment, headline: Headline, areas: Sequence[str]) -> Ite
     yield _with_bases(title, rows, [*area_key(areas), "by"], "group", notes)
 
 
-def waves(found: Adjustment, headline: Headline, areas: Sequence[str]) -> Iterator[Grid]:
-    """A question's shares in each wave, and the changes between them."""
+def waves(
+    found: Adjustment, headline: Headline, areas: Sequence[str], most: int | None = None
+) -> Iterator[Grid]:
+    """A question's shares in each wave, or in at `most` the last so many, and their changes."""
     rows = _rows(found, headline.question, headline.in_each_wave, areas)
     rows = rows[_of_waves(found, rows)]
     if rows.empty:
         return
     title = f"{headline.question} in each wave, by {headline.in_each_wave}"
     notes = ["Each wave is weighted alone. Intervals leave out any miss that the waves share."]
+    names = rows["group"].unique()
+    if most and len(names) > most:
+        notes.append(f"--table estimates and --table changes have all {len(names):,} waves.")
+        rows = rows[rows["group"].isin(names[-most:])]
     yield _with_bases(title, rows, area_key(areas), "wave", notes)
 
     changes = found.changes[found.changes["question"] == headline.question]
+    changes = changes[changes["earlier"].isin(rows["group"])]
     if "area" in changes:
         changes = pd.DataFrame({"area": areas}, dtype=str).merge(changes)
     if len(changes):
-        names = [words(k, changes[k]) for k in (*area_key(areas), "earlier", "later", "option")]
+        keys = [words(k, changes[k]) for k in (*area_key(areas), "earlier", "later", "option")]
         moves = Column("change", with_intervals(changes, to=" to "))
         note = "The test takes each wave's respondents to be different people."
         title = f"Changes in {headline.question}: points, with 95% intervals"
-        yield Grid(title, [*names, moves, words("verdict", _verdicts(changes))], [note], shown=40)
+        yield Grid(title, [*keys, moves, words("verdict", _verdicts(changes))], [note], shown=40)
 
 
 def _verdicts(changes: pd.DataFrame) -> Iterator[Cell]:

@@ -16,7 +16,7 @@ from pollbench.user_data.averaging import Averages
 _AREAS_IN_FULL = 4
 # With more than this, the areas are likely to be seats, and only the closest are listed.
 _FEW_AREAS = 12
-_MOST_CELLS, _MARGIN_ROWS = 240, 30
+_MOST_CELLS, _MARGIN_ROWS, _MOST_WAVES = 240, 30, 6
 Parts = Iterator[Grid | str]
 
 
@@ -46,7 +46,10 @@ def _adjustment(found: Adjustment) -> Parts:
     for headline in found.headlines.values():
         areas = _in_detail(headlines.quoted_areas(found, headline.question))
         yield from tables.other_shares(found, areas, headline)
-        yield from tables.sensitivities(found, areas, headline.question)
+        if len(found.headlines) == 1:
+            yield from tables.sensitivities(found, areas, headline.question)
+    if len(found.headlines) > 1 and found.sensitivity:
+        yield "--report has each question's sensitivity table."
     areas = _in_detail(headlines.quoted_areas(found))
     yield from tables.margins(found, areas, _MARGIN_ROWS)
     yield from tables.weights(found)
@@ -70,7 +73,7 @@ def _question(found: Adjustment, headline: Headline) -> Parts:
         yield from races.winners(found, _FEW_AREAS)
     if areas != every:
         yield from _if_short(headlines.area_shares(found, headline, every), every)
-    yield from crosstabs.waves(found, headline, areas or every[:_AREAS_IN_FULL])
+    yield from crosstabs.waves(found, headline, areas or every[:_AREAS_IN_FULL], _MOST_WAVES)
     yield from crosstabs.crosstab(found, headline, areas or every[:_AREAS_IN_FULL])
 
 

@@ -8,20 +8,18 @@ import numpy as np
 import pandas as pd
 
 from pollbench.core.errors import InputError
-from pollbench.plugin.base import Estimator, wrapped_in
+from pollbench.plugin.base import Estimator
 from pollbench.results.allocation import Allocation
-from pollbench.user_data import defaults
 from pollbench.user_data.adjust import omissions
 from pollbench.user_data.adjust.adjustment import Headline
+from pollbench.user_data.adjust.choosing import Chooser
 from pollbench.user_data.adjust.counting import Count
 from pollbench.user_data.adjust.crosstabs import crosstab
-from pollbench.user_data.adjust.faults import fault, unmet_targets
 from pollbench.user_data.adjust.inputs import Inputs
-from pollbench.user_data.adjust.race import run_forecast, seat_totals
+from pollbench.user_data.adjust.race import seat_totals
 from pollbench.user_data.adjust.sensitivity import SensitivityTable, sensitivity_tables
 from pollbench.user_data.adjust.waves import Wave, change_rows, waves_of
 from pollbench.user_data.adjust.weight_book import WeightBook
-from pollbench.user_data.adjust.weighting import weights_for_groups
 from pollbench.user_data.files.sheet import listing
 from pollbench.user_data.findings import (
     Finding,
@@ -32,7 +30,6 @@ from pollbench.user_data.findings import (
     winner_rows,
 )
 from pollbench.user_data.line_up import LineUp, SideBySide
-from pollbench.user_data.track_record import TrackRecords
 
 
 @dataclass
@@ -67,14 +64,13 @@ class Measurer:
 
     def __init__(self, inputs: Inputs, line_up: LineUp) -> None:
         self._inputs, self._line_up, self._settings = inputs, line_up, inputs.settings
-        self._waves, self._records = waves_of(inputs, line_up), TrackRecords(line_up.registry)
-        self._usual = defaults.WEIGHTING if inputs.targets else defaults.PUBLISHED
-        self._refused = Counter[str]()
+        self._waves = waves_of(inputs, line_up)
         self.weights = WeightBook()
         questions = range(len(inputs.interviews.questions))
         asked = {q: [wave for wave in self._waves if wave.respondents(q) > 1] for q in questions}
         # The place of each question that two or more answered, and the waves in which they did.
         self._asked = {question: waves for question, waves in asked.items() if waves}
+        self._chooser = Chooser(inputs, line_up, len(self._asked))
 
     def measure_all(self) -> list[Measured]:
         if not self._asked or (self._settings.vote and 0 not in self._asked):
@@ -86,7 +82,7 @@ class Measurer:
         """A question's headline is that of the last of its `waves`."""
         wave, is_vote = waves[-1], bool(self._settings.vote) and question == 0
         side, name = wave.side_by_side(question), wave.interviews.questions[question].name
-        headline = self._headline(side, wave, name, is_vote)
+        headline = self._chooser.headline(side, wave, name, is_vote)
         count = Count(side)
         latest = self._reading(question, wave, side, count, headline)
         earlier = [self._earlier(question, one, headline, side.estimators) for one in waves[:-1]]
@@ -121,70 +117,6 @@ class Measurer:
             self._add_race(measured, side)
         return measured
 
-    def _headline(self, side: SideBySide, wave: Wave, question: str, is_vote: bool) -> Headline:
-        """Run the estimators, and say which is quoted for what."""
-        lead = self._choose(side, wave)
-        widened = side.with_total_error(lead)
-
-        has_forecast = is_vote and bool(side.task.history)
-        needed = bool(self._inputs.groups) or len(self._asked) > 1 or has_forecast
-        weighted_by = weights_for_groups(side, lead, self._usual, needed)
-        if self._inputs.groups and not weighted_by:
-            reason = side.refusal(self._usual) or "it makes none"
-            raise InputError(f"Groups need weights, and {self._usual} gives none: {reason}")
-        forecast = None
-        if has_forecast:
-            forecast = run_forecast(side, lead, [weighted_by or self._usual, self._usual])
-        return Headline(
-            question=question,
-            estimator=lead,
-            with_total_error=widened,
-            weighted_by=weighted_by,
-            wave=wave.name or None,
-            in_each_wave=self._unwidened(side, lead) if wave.name and lead == widened else lead,
-            track_record=self._records.of(side.estimators[widened], side.task),
-            forecast=forecast,
-            forecast_record=forecast and self._records.of(side.estimators[forecast], side.task),
-        )
-
-    def _unwidened(self, side: SideBySide, lead: str) -> str:
-        """What a lead with total error starts from. Waves share that error, so no change has it."""
-        inner = wrapped_in(side.estimators[lead])
-        label = inner.label if inner else self._usual
-        side.run(label, inner)
-        return label if side.answered(label) else lead
-
-    def _choose(self, side: SideBySide, wave: Wave) -> str:
-        """The headline's estimator. Unmet targets are refused before any model is fitted."""
-        files, named = (wave.title, self._source), self._line_up.named
-        for label, estimator in named.items():
-            if estimator.needs_source and not self._inputs.targets:
-                raise InputError(f"{label} needs --population")
-            side.run(label)
-            if error := fault(side, label, *files):
-                # One that has nothing to say of this question may still serve another.
-                self._refused[label] += 1
-                if side.answered(label) or self._refused[label] == len(self._asked):
-                    raise error
-        if not named:
-            side.run(self._usual)
-            if error := unmet_targets(side, self._usual, *files):
-                raise error
-        candidates, beside = [self._usual], [defaults.RAW]
-        if self._inputs.targets:
-            candidates.append(defaults.MODEL)
-            beside += [defaults.PUBLISHED] if self._settings.published_weight else []
-            if len(side.task.local_areas) <= defaults.MOST_AREAS_FOR_SELECTION:
-                beside.append(defaults.SELECTION)
-        lead = side.choose(candidates, beside)
-        if not named and side.refusal(lead) and (error := fault(side, lead, *files)):
-            raise error
-        return lead
-
-    @property
-    def _source(self) -> str | None:
-        return self._inputs.targets.name if self._inputs.targets else None
-
     def _reading(
         self, question: int, wave: Wave, side: SideBySide, count: Count, headline: Headline
     ) -> _Reading:
@@ -206,8 +138,7 @@ class Measurer:
         side.contenders.append(headline.estimator)
         for label in self._in_every_wave(headline):
             side.run(label, estimators[label])
-        if error := fault(side, headline.estimator, wave.title, self._source):
-            raise error
+        self._chooser.require_answer(side, headline.estimator, wave)
         reading = self._reading(question, wave, side, Count(side), headline)
         for row in side.not_applicable():
             reading.refusals.append(row | {"reason": f"in wave {wave.name}, {row['reason']}"})

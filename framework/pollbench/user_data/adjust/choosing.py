@@ -1,0 +1,91 @@
+"""Which estimator gives a question's headline, its groups and any forecast."""
+
+from collections import Counter
+
+from pollbench.core.errors import InputError
+from pollbench.plugin.base import wrapped_in
+from pollbench.user_data import defaults
+from pollbench.user_data.adjust.adjustment import Headline
+from pollbench.user_data.adjust.faults import fault, unmet_targets
+from pollbench.user_data.adjust.inputs import Inputs
+from pollbench.user_data.adjust.race import run_forecast
+from pollbench.user_data.adjust.waves import Wave
+from pollbench.user_data.adjust.weighting import weights_for_groups
+from pollbench.user_data.line_up import LineUp, SideBySide
+from pollbench.user_data.track_record import TrackRecords
+
+
+class Chooser:
+    """Chooses for each of so many `questions`. A named estimator has to apply to one of them."""
+
+    def __init__(self, inputs: Inputs, line_up: LineUp, questions: int) -> None:
+        self._inputs, self._line_up, self._questions = inputs, line_up, questions
+        self._source = inputs.targets.name if inputs.targets else None
+        self._usual = defaults.WEIGHTING if inputs.targets else defaults.PUBLISHED
+        self._records = TrackRecords(line_up.registry)
+        self._refused = Counter[str]()
+
+    def headline(self, side: SideBySide, wave: Wave, question: str, is_vote: bool) -> Headline:
+        """Run the estimators, and say which is quoted for what."""
+        lead = self._choose(side, wave)
+        widened = side.with_total_error(lead)
+
+        has_forecast = is_vote and bool(side.task.history)
+        needed = bool(self._inputs.groups) or self._questions > 1 or has_forecast
+        weighted_by = weights_for_groups(side, lead, self._usual, needed)
+        if self._inputs.groups and not weighted_by:
+            reason = side.refusal(self._usual) or "it makes none"
+            raise InputError(f"Groups need weights, and {self._usual} gives none: {reason}")
+        forecast = None
+        if has_forecast:
+            forecast = run_forecast(side, lead, [weighted_by or self._usual, self._usual])
+        return Headline(
+            question=question,
+            estimator=lead,
+            with_total_error=widened,
+            weighted_by=weighted_by,
+            wave=wave.name or None,
+            in_each_wave=self._unwidened(side, lead) if wave.name and lead == widened else lead,
+            track_record=self._records.of(side.estimators[widened], side.task),
+            forecast=forecast,
+            forecast_record=forecast and self._records.of(side.estimators[forecast], side.task),
+        )
+
+    def _unwidened(self, side: SideBySide, lead: str) -> str:
+        """What a lead with total error starts from. Waves share that error, so no change has it."""
+        inner = wrapped_in(side.estimators[lead])
+        label = inner.label if inner else self._usual
+        side.run(label, inner)
+        return label if side.answered(label) else lead
+
+    def _choose(self, side: SideBySide, wave: Wave) -> str:
+        """The headline's estimator. Unmet targets are refused before any model is fitted."""
+        files, named = (wave.title, self._source), self._line_up.named
+        for label, estimator in named.items():
+            if estimator.needs_source and not self._inputs.targets:
+                raise InputError(f"{label} needs --population")
+            side.run(label)
+            if error := fault(side, label, *files):
+                # One that has nothing to say of this question may still serve another.
+                self._refused[label] += 1
+                if side.answered(label) or self._refused[label] == self._questions:
+                    raise error
+        if not named:
+            side.run(self._usual)
+            if error := unmet_targets(side, self._usual, *files):
+                raise error
+        candidates, beside = [self._usual], [defaults.RAW]
+        if self._inputs.targets:
+            candidates.append(defaults.MODEL)
+            beside += [defaults.PUBLISHED] if self._inputs.settings.published_weight else []
+            if len(side.task.local_areas) <= defaults.MOST_AREAS_FOR_SELECTION:
+                beside.append(defaults.SELECTION)
+        lead = side.choose(candidates, beside)
+        if not named and side.refusal(lead):
+            self.require_answer(side, lead, wave)
+        return lead
+
+    def require_answer(self, side: SideBySide, label: str, wave: Wave) -> None:
+        """Refuse an estimator that cannot meet its targets in a wave, or applies nowhere."""
+        if error := fault(side, label, wave.title, self._source):
+            raise error
