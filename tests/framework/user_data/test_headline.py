@@ -183,6 +183,17 @@ def test_thin_areas_cost_a_vote_no_forecast():
     assert any("A0" in note and "as it stands" in note for note in found.notes)
 
 
+def test_nor_does_a_poll_with_no_area_to_rake_unless_its_turnout_would_be_ignored():
+    areas = [f"A{number}" for number in range(40)]
+    poll = people(80).assign(area=areas * 2, p=0.5)
+    last = pd.DataFrame({"area": areas, "a": range(300, 700, 10), "b": 500})
+    options = {"vote": "vote", "population": census(areas), "previous": last}
+    found, likely = (pb.adjust(poll, turnout=turnout, **options) for turnout in (None, "p"))
+    assert "raking" not in set(found.estimates["estimator"])
+    assert (found.forecast, len(found.winners), likely.forecast) == ("blend:of=raking", 40, None)
+    assert likely.not_applicable["reason"].str.contains("would ignore turnout").any()
+
+
 def test_a_group_has_no_forecast_from_everybodys_result():
     last, poll = pd.DataFrame({"a": [1], "b": [3]}), people().drop(columns="area")
     found = pb.adjust(poll, vote="vote", population=TARGETS, previous=last, among="sex == f")

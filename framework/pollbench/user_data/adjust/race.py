@@ -20,7 +20,7 @@ def run_forecast(side: SideBySide, lead: str, weightings: Sequence[str]) -> str 
     """Run the forecast and give its label, unless the lead is one already or there can be none.
 
     It pools the areas itself, so it starts from the first of the `weightings` that works area by
-    area, however many areas are too thin for that. Only a lone area can start from a model.
+    area, even if every area is too thin for that. Only a lone area can start from a model.
     """
     estimator = side.estimators[lead]
     if any(part.name == defaults.FORECAST for part in within(estimator, Estimator)):
@@ -33,10 +33,11 @@ def run_forecast(side: SideBySide, lead: str, weightings: Sequence[str]) -> str 
     start = next((label for label in starts if side.answered(label)), None)
     label, forecast = side.around(defaults.FORECAST, start or weightings[-1])
     side.contenders.append(label)
-    if start:
+    interviews = side.task.polls[0].interviews
+    if start or not ("base_weight" in interviews or "turnout" in interviews):
         side.run(label, forecast)
     else:
-        reason = f"{weightings[-1]} gives it no start: {side.refusal(weightings[-1])}"
+        reason = f"{weightings[-1]} weights no area, so it would ignore turnout and base weights"
         side.answers[label] = dict.fromkeys(side.task.areas, Unanswered("skipped", reason))
     return label if side.answered(label) else None
 
