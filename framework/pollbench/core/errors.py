@@ -73,12 +73,15 @@ def checked_date(what: str, value: object) -> date:
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a mistyped name, with the closest match or else all the choices."""
+    return InputError(f"Unknown {kind} {name!r}. {suggestion(name, known)}")
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence with the closest match to a mistyped name, or else with all the choices."""
     choices = sorted(known)
     if close := get_close_matches(name, choices, n=1):
-        hint = f"Did you mean {close[0]!r}?"
-    else:
-        hint = f"Choose from: {', '.join(choices)}." if choices else "There are none."
-    return InputError(f"Unknown {kind} {name!r}. {hint}")
+        return f"Did you mean {close[0]!r}?"
+    return f"Choose from: {', '.join(choices)}." if choices else "There are none."
 
 
 def require_known(kind: str, known: Collection[str], *names: object) -> None:

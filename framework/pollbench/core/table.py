@@ -202,10 +202,14 @@ class Table:
 
     def by_area(self) -> dict[str, Table]:
         """The rows of each area that has any."""
+        return {area: self.take(rows) for area, rows in self.area_rows().items()}
+
+    def area_rows(self) -> dict[str, Ints]:
+        """The positions of the rows of each area that has any."""
         codes, areas = self["area"], self.variables["area"].levels
         order = np.argsort(codes, kind="stable")
         ends = pairwise([0, *np.cumsum(np.bincount(codes)).tolist()])
-        return {areas[i]: self.take(order[a:b]) for i, (a, b) in enumerate(ends) if a < b}
+        return {areas[i]: order[a:b] for i, (a, b) in enumerate(ends) if a < b}
 
     def indicators(self) -> Floats:
         """The covariates as a matrix, with a column for each of their `Variable.terms`."""

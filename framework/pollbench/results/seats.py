@@ -1,11 +1,10 @@
 """The seats that one estimator's answers give each option."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from pollbench.core.answer import Answer
 from pollbench.core.draws import aligned
@@ -31,15 +30,12 @@ def seat_rows(
     seats = np.array([task.seats[area] for area in task.local_areas])
     answered = np.array([area in answers for area in task.local_areas])
     given = [answers[area] for area in task.local_areas if area in answers]
-
-    def added_up(worth: Floats, shares: Iterable[ArrayLike]) -> Floats:
-        parts = map(allocation.seats, map(np.asarray, shares), worth)
-        return np.round(sum(parts, np.zeros(len(task.options))), _DIGITS)
-
-    won = added_up(seats[answered], (answer.shares for answer in given))
+    shares = np.reshape([answer.shares for answer in given], (len(given), len(task.options)))
+    won = allocation.seats(shares, seats[answered]).sum(axis=0).round(_DIGITS)
     true = np.full(len(task.options), np.nan)
     if truth:
-        true = added_up(seats, (truth[area] for area in task.local_areas))
+        results = np.array([truth[area] for area in task.local_areas])
+        true = allocation.seats(results, seats).sum(axis=0).round(_DIGITS)
     whole = {"total": seats.sum(), "unanswered": seats[~answered].sum()}
     rows = [
         {"option": option, "at_least": won[k], "truth": true[k], **whole}
@@ -50,7 +46,8 @@ def seat_rows(
     rows = [row | {"seats": row["at_least"]} for row in rows]
     if not (draws := aligned(given)):
         return rows
-    drawn = _from_draws(added_up(seats, draws), round(seats.sum(), _DIGITS))
+    totals = sum(allocation.seats(area, worth) for worth, area in zip(seats, draws, strict=True))
+    drawn = _from_draws(np.round(totals, _DIGITS), round(seats.sum(), _DIGITS))
     return [row | more for row, more in zip(rows, drawn, strict=True)]
 
 

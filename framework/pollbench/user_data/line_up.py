@@ -140,6 +140,10 @@ class SideBySide:
     def answered(self, label: str) -> dict[str, Answer]:
         return answered_areas(self.answers.get(label, {}))
 
+    def reports(self, label: str, diagnostic: str) -> bool:
+        """Whether any of an estimator's answers has this diagnostic, other than as zero."""
+        return any(answer.diagnostics.get(diagnostic) for answer in self.answered(label).values())
+
     def refusal(self, label: str) -> str | None:
         """The reason, if an estimator applies nowhere. A crash is no refusal."""
         refusals = [a for a in self.answers[label].values() if isinstance(a, Unanswered)]

@@ -57,6 +57,11 @@ def test_each_draw_has_the_largest_of_its_table_of_averages(rule, step):
         assert won.tolist() == np.bincount([k for _, k in sorted(table)[-13:]], None, 6).tolist()
 
 
+def test_areas_taken_together_each_fill_their_own_number_of_seats():
+    shares = np.array([[0.53, 0.24, 0.23]] * 2)
+    assert Allocation("dhondt").seats(shares, [7, 3]).tolist() == [[4, 2, 1], [2, 1, 0]]
+
+
 def test_seats_come_only_on_request():
     assert adjusted().seats.empty
     assert seats(adjusted(seats="plurality")) == [30, 0, 0]

@@ -48,7 +48,7 @@ def estimates(
     """
     rows = whole_sample(found.estimates, _known(found, question))
     rows, where = _in_area(found, rows, area, "There are no estimates")
-    rows = _largest(found, rows, options)
+    rows = _largest(found, rows, options, question)
     # A wrapper's label is long, and breaks best before its parameters.
     names = rows["estimator"].str.replace(":", ":\n", n=1)
     rows = rows.assign(
@@ -137,7 +137,7 @@ def sensitivity(
     require_known("estimator with a sensitivity table:", tables, estimator)
     declared = tables[estimator].declared
     rows, where = _in_area(found, tables[estimator].rows, area, f"{estimator} gave no estimate")
-    rows = points(_largest(found, rows, options))
+    rows = points(_largest(found, rows, options, question))
     table = rows[["value", "estimate", "lower", "upper"]].assign(panel=rows["option"])
     x, colour = number("value", declared.symbol), {"color": _colours(found)(estimator)}
     band = {"y": number("lower", "Share, %"), "y2": {"field": "upper"}}
@@ -256,12 +256,14 @@ def _in_area(
     return rows, f": {rows['area'].iloc[0]}" if len(areas) > 1 else ""
 
 
-def _largest(found: "Adjustment | Averages", rows: pd.DataFrame, options: Names) -> pd.DataFrame:
+def _largest(
+    found: "Adjustment | Averages", rows: pd.DataFrame, options: Names, question: str | None = None
+) -> pd.DataFrame:
     """The rows of the chosen options, or else of the largest."""
     names = list(rows["option"].unique())
     if patterns := listed("options", options):
         names = matching("option", patterns, names)
     elif len(names) > _OPTIONS:
-        means = found.estimates.groupby("option")["estimate"].mean().reindex(names)
+        means = whole_sample(found.estimates, question).groupby("option")["estimate"].mean()
         names = list(means.nlargest(_OPTIONS).index)
     return pd.DataFrame({"option": names}).merge(rows)

@@ -54,13 +54,14 @@ def adjust(
                 require_ordinary(groups, recodes)
         measurer = Measurer(inputs, line_up)
         questions = measurer.measure_all()
-    weights = _by_row(measurer.weights.columns(), poll, files)
+    columns = measurer.weights.columns()
+    weights = _by_row(columns, poll, files)
     notes = [*measurer.weights.notes(), *line_up.notes()]
     adjustment = assembled(files, inputs, questions, weights, measurer.weights.margins(), notes)
     # Last, so that no failure leaves a file that would bar the same call from being made again.
     if given.write_weights:
         reasons = pd.concat([inputs.interviews.unsampled, questions[0].left_out])
-        _write(measurer.weights.columns(), reasons, files, given.write_weights)
+        _write(columns, reasons, files, given.write_weights)
     return adjustment
 
 

@@ -29,9 +29,7 @@ class Count:
 
     @cached_property
     def _by_area(self) -> dict[str, Ints]:
-        codes, areas = self._table["area"], self._table.variables["area"].levels
-        ends = np.cumsum(np.bincount(codes, minlength=len(areas)))
-        return dict(zip(areas, np.split(np.argsort(codes, kind="stable"), ends[:-1]), strict=True))
+        return self._table.area_rows()
 
     def rows(self, area: str) -> Rows:
         """The places of an area's interviews among the poll's."""
@@ -59,12 +57,9 @@ class Count:
         if not self._side.estimators[label].needs_source:
             return True
         voting = self._table.weights("turnout") > 0
-        if self._drops_incomplete(label):
+        if self._side.reports(label, LEFT_OUT):
             return np.asarray(voting & self._table.complete())
         return voting
-
-    def _drops_incomplete(self, label: str) -> bool:
-        return any(a.diagnostics.get(LEFT_OUT) for a in self._side.answered(label).values())
 
     def reasons(self, label: str, question: Question) -> NDArray[np.object_]:
         """Why each interview is not in the estimator's shares, or nothing if it is."""
@@ -79,7 +74,7 @@ class Count:
             "in an area with no estimate": ~estimated,
             "a turnout of 0": table.weights("turnout") == 0,
         }
-        if self._drops_incomplete(label):
+        if self._side.reports(label, LEFT_OUT):
             causes |= {f"missing {v.name}": ~table.known(v.name) for v in table.covariates}
         reasons = question.reasons.copy()
         unexplained = ~counted & (question.codes >= 0)

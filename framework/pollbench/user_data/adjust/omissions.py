@@ -64,8 +64,7 @@ def on_question(
 
 def _on_missing_covariates(wave: Wave, side: SideBySide, labels: list[str]) -> Iterator[str]:
     def having(diagnostic: str) -> list[str]:
-        answers = {label: side.answered(label).values() for label in labels}
-        return [n for n in labels if any(a.diagnostics.get(diagnostic) for a in answers[n])]
+        return [label for label in labels if side.reports(label, diagnostic)]
 
     table = wave.interviews.table
     rows = wave.interviews.rows[~table.complete()]

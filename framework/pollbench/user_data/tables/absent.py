@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from pollbench.core.errors import InputError, unknown
+from pollbench.core.errors import InputError, suggestion
 from pollbench.user_data.files.sheet import Sheet
 from pollbench.user_data.tables.places import spelt_as
 from pollbench.user_data.tables.recodes import Recodes
@@ -32,6 +32,6 @@ def _matched(
     names = spelt_as(names, known)
     stray = ~names.isin(known)
     if stray.any():
-        hint = str(unknown(kind, names[stray].iloc[0], known[:100])).partition("'. ")[2]
+        hint = suggestion(names[stray].iloc[0], known[:100])
         raise sheet.error(column, stray, f"which is no {kind} of this run. {hint}")
     return names
