@@ -13,7 +13,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 # A line inside one of these tells a plugin's author less than their own line that called it.
 _LIBRARIES = sys.stdlib_module_names.union(
-    ["pollbench", "cloudpickle", "numba", "numpy", "pandas", "pluggy", "pydantic", "scipy"]
+    ["pollbench", "cloudpickle", "pluggy", "pydantic"],
+    ["numba", "numpy", "pandas", "scipy", "statsmodels"],
 )
 
 

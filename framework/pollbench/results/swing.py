@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 
 from pollbench.core.answer import Answer
 from pollbench.core.case import Case
 from pollbench.core.draws import aligned
 from pollbench.core.election import Result
 from pollbench.core.task import Task
-from pollbench.results.regression import FEWEST_POINTS, varies
+from pollbench.results.regression import FEWEST_POINTS, fit_line, varies
 
 
 def swing_rows(case: Case, answers: Mapping[str, Answer]) -> list[dict[str, Any]]:
@@ -39,9 +38,8 @@ def swing_rows(case: Case, answers: Mapping[str, Answer]) -> list[dict[str, Any]
             slopes = weights @ np.array([area_draws[:, k] for area_draws in draws])
             lower, upper = np.quantile(slopes, [0.025, 0.975])
         else:
-            residuals, freedom = estimate - estimate.mean() - slope * centred, len(stands) - 2
-            se = np.sqrt((weights @ weights) * (residuals @ residuals) / freedom)
-            lower, upper = slope + stdtrit(freedom, [0.025, 0.975]) * se
+            line = fit_line(previous, estimate)
+            lower, upper = line.slope_lower, line.slope_upper
         rows.append(
             {
                 "option": option,

@@ -9,9 +9,6 @@ from pollbench import Floats, NotApplicable
 from pollbench_plugins.weighting.propensity import Design, Outcome, PropensityWeighting
 from pollbench_plugins.weighting.respondents import cell_sums
 
-# A logit is solved when its score is below this.
-_SOLVED = 1e-10
-
 
 class DoublyRobust(PropensityWeighting):
     """A logit of the vote, added up over the population and corrected by the weights of `ipw`.
@@ -23,6 +20,8 @@ class DoublyRobust(PropensityWeighting):
     name = "doubly-robust"
 
     def outcome(self, design: Design, votes: Floats) -> Outcome:
+        from pollbench_plugins.weighting.logit import fit_logit
+
         totals = np.bincount(design.place, design.base).astype(float)
         if np.linalg.eigvalsh((design.x.T * totals) @ design.x)[0] < 1e-10:
             raise NotApplicable("the respondents cannot tell the covariates' effects apart")
@@ -30,7 +29,7 @@ class DoublyRobust(PropensityWeighting):
         model = Outcome.none(design, votes.shape[1])
         # An option that nobody or everybody named has no logit, and needs none.
         for k in np.flatnonzero(np.ptp(votes[design.base > 0], axis=0)):
-            coefficients = _logit(design.x, rates[:, k], totals)
+            coefficients = fit_logit(design.x, rates[:, k], totals)
             model.fitted[:, k] = fitted = scipy.special.expit(design.x @ coefficients)
             model.predicted[:, k] = predicted = scipy.special.expit(design.reference @ coefficients)
             model.pull[:, k] = _pull(design, totals, fitted, predicted)
@@ -45,23 +44,6 @@ def _rates(design: Design, totals: Floats, votes: Floats) -> Floats:
     sums = cell_sums(design.place, design.base, votes)
     n = np.count_nonzero(design.base)
     return np.asarray((n * sums / totals.clip(1e-300)[:, None] + sums.sum(axis=0)) / (n + 1))
-
-
-def _logit(x: Floats, rates: Floats, totals: Floats) -> Floats:
-    """Newton's method. A full step can overshoot for a rare option, and is then halved."""
-    coefficients, logits, least = np.zeros(x.shape[1]), np.zeros(len(x)), totals.sum() * np.log(2)
-    for _ in range(200):
-        fitted = scipy.special.expit(logits)
-        if np.abs(score := totals * (rates - fitted) @ x).max() < _SOLVED:
-            break
-        step = np.linalg.solve((x.T * (totals * (fitted * (1 - fitted) + 1e-12))) @ x, score)
-        while True:
-            logits = x @ (coefficients + step)
-            if (loss := totals @ (np.logaddexp(0, logits) - rates * logits)) < least + 1e-12:
-                break
-            step /= 2
-        coefficients, least = coefficients + step, loss
-    return coefficients
 
 
 def _pull(design: Design, totals: Floats, fitted: Floats, predicted: Floats) -> Floats:

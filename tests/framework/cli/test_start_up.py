@@ -41,6 +41,17 @@ def test_a_command_leaves_slow_libraries_alone(command):
     assert not loaded & (SELDOM_USED | COMMANDS[command])
 
 
+@pytest.mark.parametrize(
+    "package", ["pluggy", "pandas", "numpy", "scipy", "statsmodels", "pydantic", "hypothesis"]
+)
+def test_each_founding_package_is_installed_for_everybody_and_used(package):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    assert package in [line.partition(">=")[0] for line in project["dependencies"]]
+    statement = re.compile(rf"^ *(import {package}\b|from {package}[\w.]* import )", re.MULTILINE)
+    files = (path for part in ("framework", "plugins") for path in (ROOT / part).rglob("*.py"))
+    assert any(statement.search(path.read_text("utf-8")) for path in files)
+
+
 def test_every_extra_is_asked_for_by_its_name_and_its_module():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     files = (path for part in ("framework", "plugins") for path in (ROOT / part).rglob("*.py"))

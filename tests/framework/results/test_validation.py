@@ -3,7 +3,6 @@ from datetime import date
 import numpy as np
 import pytest
 from scipy import stats
-from statsmodels.regression.linear_model import OLS
 
 import pollbench as pb
 from support import DAY, benchmark_of, rng, run
@@ -25,10 +24,14 @@ def intervals(x, y):
 
 
 def clustered_intervals(x, y, clusters):
-    """The same from statsmodels, for clusters of equal size."""
-    groups = np.arange(len(x)) * clusters // len(x)
-    model = OLS(y, np.column_stack([np.ones(len(x)), x]))
-    return model.fit(cov_type="cluster", cov_kwds={"groups": groups}, use_t=True).conf_int().ravel()
+    """The same by the sandwich formula with Stata's correction, for clusters of equal size."""
+    n, design = len(x), np.column_stack([np.ones(len(x)), x])
+    bread = np.linalg.inv(design.T @ design)
+    line = bread @ design.T @ y
+    sums = (design * (y - design @ line)[:, None]).reshape(clusters, -1, 2).sum(axis=1)
+    covariance = bread @ sums.T @ sums @ bread * clusters / (clusters - 1) * (n - 1) / (n - 2)
+    ends = stats.t.interval(0.95, clusters - 1, line, np.sqrt(covariance.diagonal()))
+    return np.column_stack(ends).ravel()
 
 
 @pytest.fixture(scope="module")

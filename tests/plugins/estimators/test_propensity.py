@@ -8,6 +8,7 @@ from scipy.special import expit
 
 import pollbench as pb
 from pollbench_plugins.estimators import DoublyRobust, Ipw, Raking
+from pollbench_plugins.weighting.logit import fit_logit
 from support import AGE, SEX, answer, census, people, poll_of, rng, task_of
 
 BOTH = pytest.mark.parametrize("estimator", [Ipw(), DoublyRobust()], ids=lambda e: e.name)
@@ -111,6 +112,20 @@ def test_a_category_that_votes_one_way_keeps_the_fit_finite():
     task = task_of(poll_of(frame), population=census())
     found, raked = (answer(estimator, task) for estimator in (DoublyRobust(), Raking()))
     assert [*found.shares, *found.se] == pytest.approx([*raked.shares, *raked.se], abs=0.005)
+
+
+def test_a_logit_with_extreme_log_odds_solves_its_equations():
+    x = np.column_stack([np.ones(5), [0, 0.1, 0.2, 0.3, 100]])
+    rates, totals = np.array([0.99, 0.9, 0.1, 0.01, 0.001]), np.full(5, 0.2)
+    logits = x @ fit_logit(x, rates, totals)
+    assert logits.min() < -100
+    assert totals * expit(logits) @ x == pytest.approx(totals * rates @ x, abs=1e-7)
+
+
+def test_a_logit_that_stops_short_of_its_solution_is_refused(monkeypatch):
+    monkeypatch.setattr("pollbench_plugins.weighting.logit._AIM", 0.01)
+    task = task_of(poll_of(POLL, [SEX, AGE, Z]), population=pb.Records(SURVEY, election=None))
+    assert answer(DoublyRobust(), task).reason == "the logit of the vote does not converge"
 
 
 @BOTH
