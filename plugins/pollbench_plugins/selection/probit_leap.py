@@ -1,7 +1,4 @@
-"""A Hamiltonian move on a probit's β, with the latents integrated out. It is compiled.
-
-numba caches this code inside the sampler's too, so touch `probit_sampler.py` after changing it.
-"""
+"""A Hamiltonian move on a probit's β, with the latents integrated out. It is compiled."""
 
 import math
 
