@@ -8,6 +8,7 @@ import pytest
 
 import pollbench as pb
 from pollbench import charts
+from pollbench.display.charts.chart import save_charts
 from pollbench.display.charts.colours import PALETTE, Colours
 
 SEATS = "<h1>seats"
@@ -100,6 +101,22 @@ def test_a_chart_saves_and_shows_itself(results, tmp_path):
     assert chart._repr_svg_().startswith("<svg")
     with pytest.raises(pb.InputError, match=r"\.svg, \.png or \.pdf"):
         chart.save(tmp_path / "a.gif")
+
+
+def test_a_name_with_control_characters_is_drawn_in_every_format(tmp_path):
+    polls = pd.DataFrame({"date": pd.date_range("2020-10-01", periods=4), "a": [55, 49, 47, 52]})
+    polls = polls.assign(b=100 - polls["a"], n=800, pollster=["Ac\x1am\uffffe", "Birch"] * 2)
+    chart = replace(charts.house_effects(pb.average(polls)), title="Nul\x00")
+    starts = {"a.svg": b"<svg", "a.png": b"\x89PNG", "a.pdf": b"%PDF"}
+    save_charts({tmp_path / name: chart for name in starts})
+    assert {name: (tmp_path / name).read_bytes()[:4] for name in starts} == starts
+    assert "Ac m e" in "".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
+
+
+def test_a_chart_that_vega_refuses_is_one_message(tmp_path):
+    with pytest.raises(pb.InputError, match=r"^Cannot draw the chart: vl-convert failed: .+$"):
+        charts.Chart("No mark", "", {}).save(tmp_path / "a.svg")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_chart_becomes_altairs_given_the_extra(results, monkeypatch):

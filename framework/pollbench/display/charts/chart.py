@@ -1,7 +1,8 @@
 """A chart, which is a Vega-Lite specification with its words."""
 
+import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from pollbench.core.errors import InputError
+from pollbench.display.charts.converter import ConverterStopped, Order, convert
 from pollbench.lazy import missing_extra
 
 if TYPE_CHECKING:
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
 Spec = dict[str, Any]
 _LINE = 90
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class NoChart(InputError):
@@ -45,21 +48,7 @@ class Chart:
 
     def save(self, path: str | Path) -> None:
         """Write the chart to `path`, which must end in `.svg`, `.png` or `.pdf`."""
-        import vl_convert
-
-        writers: dict[str, Callable[[str], bytes]] = {
-            ".svg": str.encode,
-            ".png": lambda svg: vl_convert.svg_to_png(svg, 2),
-            ".pdf": vl_convert.svg_to_pdf,
-        }
-        path = Path(path)
-        if (kind := path.suffix.lower()) not in writers:
-            raise InputError(f"A chart is saved as .svg, .png or .pdf, not as {path.name}")
-        content = writers[kind](self._repr_svg_())
-        try:
-            path.write_bytes(content)
-        except OSError as error:
-            raise InputError(f"Cannot write the chart to {path}: {error}") from error
+        save_charts({Path(path): self})
 
     def to_altair(self) -> "altair.TopLevelMixin":
         """The same chart as an Altair object, to restyle or combine."""
@@ -70,10 +59,39 @@ class Chart:
         return altair.Chart.from_dict(self._titled())
 
     def _repr_svg_(self) -> str:
-        import vl_convert
-
-        return vl_convert.vegalite_to_svg(self._titled())
+        (svg,) = _drawn([(".svg", self._titled())])
+        return svg.decode()
 
     def _titled(self) -> Spec:
         words = {"text": self.title, "subtitle": textwrap.wrap(self.caption, _LINE)}
-        return self.spec | {"title": words | {"anchor": "start", "offset": 12}}
+        spec: Spec = _fit_for_svg(self.spec | {"title": words | {"anchor": "start", "offset": 12}})
+        return spec
+
+
+def save_charts(charts: Mapping[Path, Chart]) -> None:
+    """Write each chart to its path."""
+    for path in charts:
+        if path.suffix.lower() not in (".svg", ".png", ".pdf"):
+            raise InputError(f"A chart is saved as .svg, .png or .pdf, not as {path.name}")
+    contents = _drawn([(path.suffix.lower(), chart._titled()) for path, chart in charts.items()])
+    for path, content in zip(charts, contents, strict=True):
+        try:
+            path.write_bytes(content)
+        except OSError as error:
+            raise InputError(f"Cannot write the chart to {path}: {error}") from error
+
+
+def _drawn(orders: list[Order]) -> list[bytes]:
+    try:
+        return convert(orders)
+    except ConverterStopped as error:
+        raise InputError(f"Cannot draw the chart: {error}") from None
+
+
+def _fit_for_svg(part: Any) -> Any:
+    """A part of a specification, with a space for each character that an SVG cannot hold."""
+    if isinstance(part, dict):
+        return {key: _fit_for_svg(value) for key, value in part.items()}
+    if isinstance(part, list | tuple):
+        return [_fit_for_svg(item) for item in part]
+    return _NOT_IN_XML.sub(" ", part) if isinstance(part, str) else part

@@ -13,6 +13,7 @@ import jinja2
 import platformdirs
 
 from pollbench.core.errors import InputError
+from pollbench.display.charts.converter import convert
 from pollbench.display.grid import MISSING, Cell, Column, Grid
 from pollbench.display.page.parts import BOLD, Page
 from pollbench.display.wording import sentence
@@ -94,11 +95,9 @@ def _vega() -> str:
     path = folder / f"vega-{version('vl-convert-python')}.js"
     with suppress(OSError, ValueError):
         return path.read_bytes().decode()
-    import vl_convert
-
-    bundle: str = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    (bundle,) = convert([(".js", {})])
     # A cache that cannot be written costs only time.
     with suppress(OSError, InputError):
         folder.mkdir(parents=True, exist_ok=True)
-        write_whole(path, bundle.encode())
-    return bundle
+        write_whole(path, bundle)
+    return bundle.decode()

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pollbench.core.errors import InputError
-from pollbench.display.charts.chart import Chart
+from pollbench.display.charts.chart import Chart, save_charts
+from pollbench.display.charts.converter import ConverterStopped
 from pollbench.display.page.parts import Page
 from pollbench.display.page.rendering import SIGNATURE, render
 from pollbench.display.page.runs import run_page
@@ -45,6 +46,8 @@ def report(
         text = render(page := _page(results))
     except InputError:
         raise
+    except ConverterStopped as error:
+        raise InputError(f"Cannot draw {path}: {error}") from None
     except Exception as error:
         raise InputError(f"Cannot draw {path}: {error!r}") from error
     check_report_path(path)
@@ -63,9 +66,11 @@ def _save_charts(page: Page, folder: Path) -> None:
     parts = [("", part) for part in page.parts]
     parts += [(section.title, part) for section in page.sections for part in section.parts]
     charts = [(where, part) for where, part in parts if isinstance(part, Chart)]
+    by_path = {}
     for number, (where, chart) in enumerate(charts, 1):
         name = "-".join(re.findall(r"[a-z0-9]+", f"{where} {chart.title}".lower()))
-        chart.save(folder / f"{number:02}-{name[:80]}.pdf")
+        by_path[folder / f"{number:02}-{name[:80]}.pdf"] = chart
+    save_charts(by_path)
 
 
 def check_report_path(path: Path) -> None:
