@@ -66,9 +66,10 @@ def served(tmp_path, monkeypatch, no_downloads, faults, pauses):
             match faults.pop(0) if faults else None:
                 case None:
                     super().do_GET()
-                case "cut short":
+                case "cut short" | "cut with no length" as cut:
                     self.send_response(200)
-                    self.send_header("Content-Length", "6")
+                    if cut == "cut short":
+                        self.send_header("Content-Length", "6")
                     self.end_headers()
                     self.wfile.write(b"cen")
                 case (status, wait):
@@ -119,10 +120,11 @@ def test_a_corrupt_file_is_never_used_and_fetch_mends_it(served, no_downloads):
 
 
 def test_a_wrong_download_is_not_kept(served, no_downloads):
-    root, _, plugin = served
+    root, asked, plugin = served
     (root / CENSUS).write_bytes(b"tampered")
     with pytest.raises(pb.InputError, match=r"census\.csv.*does not match"):
         pb.fetch("census", plugins=[plugin])
+    assert asked == [CENSUS]
     assert not [path for path in no_downloads.rglob("*") if path.is_file()]
 
 
@@ -139,6 +141,7 @@ def test_a_failed_download_is_one_message(served):
     ("trouble", "waits"),
     [
         ([(429, "7")], [7]),
+        (["cut with no length"], [1]),
         ([(429, None), (503, "soon")], [1, 2]),
         (["no answer", "cut short", (429, "3"), "cut short"], [1, 2, 4, 8]),
     ],
@@ -163,6 +166,7 @@ def test_retry_after_may_be_a_date(served, faults, pauses):
     [
         ((429, None), 5, "HTTP 429$"),
         ("cut short", 5, "ChunkedEncodingError"),
+        ("cut with no length", 5, "SHA-256 does not match, so it was cut short"),
         ((429, "3600"), 1, "HTTP 429. The server asks you to try again in 3600 s"),
     ],
 )
