@@ -109,13 +109,10 @@ def claimed(path: Path) -> Iterator[Folder]:
         if existed := path.exists():
             _require_usable(path)
         (path / _WORK).mkdir(parents=True, exist_ok=True)
-        with _lock(path):
+        with _locked_then_tidied(path, remove=not existed):
             folder = Folder(path)
-            try:
-                folder.move_in()
-                yield folder
-            finally:
-                _tidy(path, remove=not existed)
+            folder.move_in()
+            yield folder
     except Timeout:
         raise InputError(f"Another run is using {path}: wait, or choose another folder") from None
     except OSError as error:
@@ -141,8 +138,8 @@ def default_folder(command: str) -> Iterator[Path]:
         # Remove the folder if the command left no work in it. Otherwise `rmdir` fails.
         with suppress(OSError):
             if (path / _WORK).exists():
-                with _lock(path):
-                    _tidy(path, remove=False)
+                with _locked_then_tidied(path, remove=False):
+                    pass
             path.rmdir()
 
 
@@ -180,6 +177,19 @@ def _made(path: Path) -> bool:
     except FileExistsError:
         return False
     return True
+
+
+@contextmanager
+def _locked_then_tidied(path: Path, remove: bool) -> Iterator[None]:
+    """Hold the lock, and then `_tidy`. A folder whose lock is another run's is left alone."""
+    lock = _lock(path)
+    lock.acquire()
+    try:
+        yield
+    finally:
+        # First, since Windows cannot delete a file that is open.
+        lock.release()
+        _tidy(path, remove)
 
 
 def _tidy(path: Path, remove: bool) -> None:

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from filelock import FileLock
 
 import pollbench as pb
-from pollbench.results.folder import claimed
+from pollbench.results.folder import claimed, default_folder
 from pollbench.results.schemas import TABLES
 from support import benchmark_of, case_of, cli, estimator_of, run, task_of, topline
 
@@ -116,10 +117,30 @@ def test_a_disk_that_fills_during_a_save_leaves_the_old_results(saved, tmp_path,
     pd.testing.assert_frame_equal(pb.Results.load(tmp_path).estimates, old.estimates)
 
 
-def test_a_refused_run_leaves_no_folder(tmp_path):
-    with pytest.raises(pb.InputError):
+def test_a_refused_run_leaves_no_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rmtree = shutil.rmtree
+
+    def as_on_windows(path, **options):
+        """A file that is held cannot be deleted. Asking for a held lock raises an OSError."""
+        if (path / "lock").exists():
+            with FileLock(path / "lock", blocking=False):
+                pass
+        rmtree(path, **options)
+
+    monkeypatch.setattr(shutil, "rmtree", as_on_windows)
+    with pytest.raises(pb.InputError, match="no-such-benchmark"):
         run("no-such-benchmark", out=tmp_path / "out")
-    assert not list(tmp_path.iterdir())
+    with default_folder("run") as folder:
+        assert folder.is_dir()
+    assert [path.name for path in tmp_path.rglob("*")] == ["results"]
+
+
+def test_a_folder_that_is_in_use_keeps_its_lock(tmp_path):
+    with claimed(tmp_path):
+        for _ in range(2):
+            with pytest.raises(pb.InputError, match="Another run"), claimed(tmp_path):
+                pass
 
 
 @pytest.mark.parametrize(

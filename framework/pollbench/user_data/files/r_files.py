@@ -5,7 +5,7 @@ that may lie beside them, such as functions and a tibble's groups.
 """
 
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +18,9 @@ from pollbench.core.errors import InputError
 from pollbench.user_data.files.header import sheet_from_frame
 from pollbench.user_data.files.labelled import TAGGED_MISSING, CodeRange, with_labels
 from pollbench.user_data.files.sheet import Sheet
+
+# Dates and weekdays repeat every 400 years.
+_CALENDAR_CYCLE = timedelta(days=146_097)
 
 
 @dataclass(frozen=True)
@@ -117,7 +120,15 @@ def _cells(column: _Node) -> pd.Series:
         seconds = pd.Series(pd.to_numeric(values, errors="coerce"))
         if not (zone := column.attribute("tzone").values().get(0)):
             # R shows a time that names no zone in the computer's own.
-            return pd.to_datetime(seconds.map(datetime.fromtimestamp, na_action="ignore"))
+            return pd.to_datetime(seconds.map(_local_time, na_action="ignore"))
         times = pd.to_datetime(seconds, unit="s", utc=True)
         return pd.Series(times.dt.tz_convert(zone).dt.tz_localize(None))
     return values
+
+
+def _local_time(seconds: float) -> datetime:
+    try:
+        return datetime.fromtimestamp(seconds)
+    except OSError:
+        # Windows knows no local time before 1970, so its rules of today have to serve.
+        return datetime.fromtimestamp(seconds + _CALENDAR_CYCLE.total_seconds()) - _CALENDAR_CYCLE
