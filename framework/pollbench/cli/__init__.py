@@ -1,7 +1,8 @@
 """The command line: each command is a thin call into a function that `pollbench` exports."""
 
+import errno
+import io
 import sys
-from io import TextIOWrapper
 from typing import Any
 
 import typer
@@ -12,8 +13,25 @@ from pollbench.cli.shared import note
 from pollbench.core.errors import InputError
 from pollbench.core.process import start_quickly
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 class _Commands(TyperGroup):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        """Run the program, help included. A full disk ends it with one message, and status 2."""
+        _choose_encodings()
+        # On Windows, Typer would turn a quoted "us-*" into the names of any files that match it.
+        kwargs["windows_expand_args"] = False
+        try:
+            return super().main(*args, **kwargs)
+        except OSError as error:
+            if error.errno not in _NO_ROOM:
+                raise
+            # Or else Python would try to flush it again on the way out.
+            sys.stdout = io.StringIO()
+            note(f"Error: Cannot write {error.filename or 'the output'}: {error.strerror}")
+            sys.exit(2)
+
     def invoke(self, ctx: Any) -> Any:
         """Run a command. Bad input ends it with the message alone, and status 2."""
         try:
@@ -36,9 +54,22 @@ class _Commands(TyperGroup):
         return name, command, words
 
 
+def _choose_encodings() -> None:
+    """A file or a pipe gets UTF-8. A console that cannot show a name must not lose the table."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="replace")
+
+
 class _Program(typer.Typer):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         start_quickly()
+        # Under PYTHONUNBUFFERED, a write that a full disk cuts short would raise nothing.
+        if isinstance(raw := getattr(sys.stdout, "buffer", None), io.FileIO):
+            sys.stdout = io.TextIOWrapper(
+                io.BufferedWriter(raw), sys.stdout.encoding, line_buffering=True
+            )
         return super().__call__(*args, **kwargs)
 
 
@@ -62,10 +93,3 @@ app.command("list")(plugins.list_command)
 app.command("fetch")(plugins.fetch_command)
 app.command("new")(plugins.new_command)
 app.command("check")(plugins.check_command)
-
-
-@app.callback()
-def _tolerate_any_label() -> None:
-    # A console that cannot show a name must not lose the leaderboard over it.
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")

@@ -53,7 +53,9 @@ def check_command(
         typer.Option("--law", help="Only this law, even if it is not claimed. Default: all."),
     ] = None,
     examples: Annotated[int, typer.Option(help="Answered examples for each law.")] = 30,
-    replicates: Annotated[int, typer.Option(help="Draws of the urn, for coverage.")] = 200,
+    replicates: Annotated[
+        int, typer.Option(help="Draws of the urn, for coverage. At most 100,000.")
+    ] = 200,
     seed: Annotated[int, typer.Option(help="The same seed gives the same examples.")] = 0,
 ) -> None:
     """Test a plugin against the laws, and print the smallest example of each failure."""

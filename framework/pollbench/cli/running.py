@@ -38,7 +38,8 @@ def run_command(
     plugins: Plugins = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same results.")] = 0,
     replicates: Annotated[
-        int | None, typer.Option(help="Draws of each urn and twin. Default: each one's own.")
+        int | None,
+        typer.Option(help="Draws of each urn and twin, up to 100,000. Default: its own."),
     ] = None,
     twins: Annotated[bool, typer.Option(help="Measure urn coverage on real elections.")] = True,
     jobs: Annotated[int | None, typer.Option(help="Workers. Default: one a core.")] = None,
@@ -78,6 +79,7 @@ def run_command(
     for problem in run_problems(results):
         note(problem)
     note(f"Results are in {out}")
+    _require_an_attempt(results)
     if cut:
         note(f"For every entry: pollbench leaderboard {quoted(out)}")
     note("For the standings across elections: pollbench leaderboard")
@@ -98,6 +100,18 @@ def _resumable(out: Path | None, asked: object) -> Iterator[Path]:
         except KeyboardInterrupt:
             note(f"Interrupted. The same command resumes from the work kept in {folder}")
             raise typer.Exit(130) from None
+
+
+def _require_an_attempt(results: "pollbench.Results") -> None:
+    """A run in which every entry was skipped has scored nothing, which is no success."""
+    rows = results.estimates
+    if results.failures or (rows["status"] != "skipped").any():
+        return
+    reasons = rows["reason"].value_counts().index
+    if len(reasons) == 0:
+        raise InputError("Nothing was scored, since the run has no entry")
+    which = ":" if len(reasons) == 1 else ", most often for this reason:"
+    raise InputError(f"Every entry was skipped{which} {reasons[0]}")
 
 
 def _next_steps(results: "pollbench.Results", folder: Path) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """The options and the ways of printing that the commands share."""
 
-import io
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -37,12 +36,4 @@ def note(message: str) -> None:
 def print_data(text: str) -> None:
     """Print CSV or JSON. A file or a pipe gets UTF-8 and the same line ends on every platform."""
     data = text if sys.stdout.isatty() else text.encode(errors="backslashreplace")
-    try:
-        typer.echo(data, nl=False)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        note(f"Error: Cannot write the output: {error.strerror}")
-        # Or else Python would try to flush it again on the way out.
-        sys.stdout = io.StringIO()
-        raise typer.Exit(2) from None
+    typer.echo(data, nl=False)

@@ -7,13 +7,20 @@ from typing import Any
 
 from pollbench.core.errors import InputError
 
+# A run holds every replicate's rows. So many give a coverage to within 0.1 of a point.
+MOST_REPLICATES = 100_000
 
-def whole_number(name: str, value: object, least: int | None = None) -> int:
-    """The value as an int, if it is a whole number that is not too small."""
+
+def whole_number(
+    name: str, value: object, least: int | None = None, most: int | None = None
+) -> int:
+    """The value as an int, if it is a whole number that is neither too small nor too large."""
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise InputError(f"{name} must be a whole number, not {value!r}")
     if least is not None and int(value) < least:
         raise InputError(f"{name} must be {least} or more, not {value}")
+    if most is not None and int(value) > most:
+        raise InputError(f"{name} must be {most:,} or less, not {value:,}")
     return int(value)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack, closing, redirect_stdout
 from pathlib import Path
 
-from pollbench.core.arguments import listed, whole_number
+from pollbench.core.arguments import MOST_REPLICATES, listed, whole_number
 from pollbench.core.errors import InputError
 from pollbench.core.leagues import named_leagues
 from pollbench.core.log import warn
@@ -65,7 +65,8 @@ def run(
     - `days_before`: score each election as of so many days before it. Several make waves.
     - `plugins`: files of more plugins.
     - `seed`: the same one gives the same results.
-    - `replicates`: how many times each urn and twin is drawn. By default, each has its own number.
+    - `replicates`: how many times each urn and twin is drawn, up to 100,000. By default, each has
+      its own number.
     - `twins`: whether to draw twins, which measure urn coverage on real cases.
     - `jobs`: the number of worker processes. By default, one for each core.
     - `scheduler`: the address of a Dask scheduler, whose cluster then does the work.
@@ -81,7 +82,8 @@ def run(
     Bad input raises `InputError`. A plugin's failure costs only its rows, and raises nothing.
     """
     seed = whole_number("seed", seed)
-    replicates = None if replicates is None else whole_number("replicates", replicates, least=1)
+    if replicates is not None:
+        replicates = whole_number("replicates", replicates, least=1, most=MOST_REPLICATES)
     jobs = usable_cores() if jobs is None else whole_number("jobs", jobs, least=1)
     timeout, memory = positive("timeout", timeout), positive("memory", memory)
     chosen = (
@@ -140,10 +142,7 @@ def run(
 
 def _days(days_before: int | Iterable[int]) -> list[int]:
     given = days_before if isinstance(days_before, Iterable) else [days_before]
-    days = sorted({whole_number("days_before", number, least=0) for number in given})
-    if days and days[-1] > _MOST_DAYS:
-        raise InputError(f"days_before must be {_MOST_DAYS:,} or less, not {days[-1]:,}")
-    return days
+    return sorted({whole_number("days_before", days, least=0, most=_MOST_DAYS) for days in given})
 
 
 def _require_workers(scheduler: str | None, in_process: bool, limited: bool) -> None:

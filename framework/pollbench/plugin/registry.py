@@ -17,7 +17,7 @@ from typing import Any, cast
 import pluggy
 from pydantic import ValidationError
 
-from pollbench.core.arguments import listed
+from pollbench.core.arguments import MOST_REPLICATES, listed
 from pollbench.core.errors import InputError, Unanswered, attempt, require_known, unknown
 from pollbench.core.leagues import LEAGUES
 from pollbench.plugin.base import Benchmark, Estimator, K, Plugin, Source, Urn, within
@@ -265,5 +265,10 @@ _ATTRIBUTES: list[tuple[type | tuple[type, ...], str, Callable[[Any], bool], str
     (Benchmark, "years", _all(Integral), _YEARS),
     (Benchmark, "line_up", _all(str), "a tuple of estimators' names"),
     (Benchmark, "leagues", _are_leagues, f"a tuple of any of {', '.join(LEAGUES)}"),
-    (Urn, "replicates", lambda value: isinstance(value, int) and value > 0, "1 or more"),
+    (
+        Urn,
+        "replicates",
+        lambda value: isinstance(value, int) and 0 < value <= MOST_REPLICATES,
+        f"from 1 to {MOST_REPLICATES:,}",
+    ),
 ]

@@ -41,7 +41,7 @@ def check(
     - `plugins`: files of more plugins.
     - `laws`: the laws to check, claimed or not. By default, all that the plugin must keep.
     - `examples`: each law goes on until the plugin has answered this many.
-    - `replicates`: draws of the urn, for the laws of coverage and removes-bias.
+    - `replicates`: draws of the urn, from 10 to 100,000, for the laws of coverage and removes-bias.
     - `seed`: the same one gives the same examples. `progress`: whether to show a bar.
 
     The columns are `law`, `ok`, `status`, how many `examples` kept it and how many were `refused`,
@@ -86,7 +86,7 @@ def laws(
     - `expected_failures`: the reason that a law is broken, by its name. Such a test fails if the
       law holds after all.
     - `examples`: each law goes on until the plugin has answered this many.
-    - `replicates`: draws of the urn, for the laws of coverage and removes-bias.
+    - `replicates`: draws of the urn, from 10 to 100,000, for the laws of coverage and removes-bias.
     - `seed`: the same one gives the same examples.
     """
     import pytest

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
-from pollbench.core.arguments import whole_number
+from pollbench.core.arguments import MOST_REPLICATES, whole_number
 from pollbench.core.errors import NotApplicable
 
 S = TypeVar("S")
@@ -25,7 +25,7 @@ class CheckSettings:
 
     def __init__(self, examples: int, replicates: int, seed: int) -> None:
         self.examples = whole_number("examples", examples, least=1)
-        self.replicates = whole_number("replicates", replicates, least=10)
+        self.replicates = whole_number("replicates", replicates, least=10, most=MOST_REPLICATES)
         self.seed = whole_number("seed", seed)
 
 

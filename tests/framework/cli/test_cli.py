@@ -1,7 +1,10 @@
 import inspect
+import io
 import json
+import os
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import typer
@@ -121,7 +124,7 @@ def test_a_value_that_is_spelt_like_an_option_is_no_repeat():
     assert "more than once" not in result.stderr
 
 
-def test_redirected_data_is_utf_8_and_a_narrow_console_does_not_crash():
+def test_redirected_output_is_utf_8_and_a_narrow_console_does_not_crash(monkeypatch):
     Path("polls.csv").write_text("date,pollster,n,Łukasz,Zoë\n2020-10-01,A,800,48,52\n", "utf-8")
     command = ["average", "polls.csv", "-e", "mean", "--format"]
     runner = CliRunner(charset="cp1252")
@@ -130,7 +133,35 @@ def test_redirected_data_is_utf_8_and_a_narrow_console_does_not_crash():
     assert ",Łukasz,".encode() in csv.stdout_bytes
     assert b"\r" not in csv.stdout_bytes
     assert {row["option"] for row in json.loads(records.stdout_bytes)} == {"Łukasz", "Zoë"}
-    assert "?ukasz" in table.stdout
+    assert "Łukasz".encode() in table.stdout_bytes
+
+    console = io.TextIOWrapper(io.BytesIO(), "cp1252")
+    console.isatty = lambda: True
+    monkeypatch.setattr("sys.stdout", console)
+    assert typer.main.get_command(app).main([*command, "table"], standalone_mode=False) == 0
+    assert b"?ukasz" in console.buffer.getvalue()
+
+
+def test_on_windows_a_glob_is_not_taken_for_file_names(monkeypatch, capsys):
+    Path("urn-fair.txt").touch()
+    monkeypatch.setattr("typer.core.os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr("sys.argv", ["pollbench", "fetch", "urn-fa*"])
+    typer.main.get_command(app).main(standalone_mode=False)
+    assert capsys.readouterr().err.endswith("There is nothing to download.\n")
+
+
+@pytest.mark.parametrize(("more", "status"), [([], 2), (["-e", "unweighted"], 0)])
+def test_a_run_in_which_every_entry_is_skipped_exits_2(more, status):
+    result = cli("run", "urn-fair", "--replicates", 2, "--in-process", "-e", "last-result", *more)
+    reason = "Error: Every entry was skipped: the area has no previous result\n"
+    assert (result.exit_code, result.stderr.endswith(reason)) == (status, status == 2)
+
+
+@pytest.mark.parametrize("command", [["run", "no-such-urn"], ["check", "ema", "--law", "none"]])
+def test_too_many_replicates_are_refused_before_anything_else(command):
+    result = cli(*command, "--replicates", 100_001)
+    assert result.exit_code == 2
+    assert result.stderr == "Error: replicates must be 100,000 or less, not 100,001\n"
 
 
 @pytest.fixture(scope="module")

@@ -18,6 +18,7 @@ POLLS = "date,pollster,n,a,b\n2020-10-01,A,800,48,52\n"
 RESULT = "election,a,b\n2020-11-03,50,50\n"
 ARCHIVE = 'format_version = 1\noptions = ["a", "b"]\nresults = "{}"\n[[toplines]]\nfile = "{}"'
 FULL = OSError(errno.ENOSPC, "No space left on device")
+LINUX = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and /dev/full")
 
 
 @pytest.fixture(autouse=True)
@@ -56,14 +57,37 @@ def test_a_failed_adjust_leaves_nothing_to_bar_a_rerun(monkeypatch, error, statu
     assert len(pd.read_csv("w.csv")) == 400
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
-def test_output_that_cannot_be_written_exits_2():
-    start = [sys.executable, "-c", "from pollbench.cli import app; app()"]
-    with Path("/dev/full").open("w") as full:
-        command = [*start, "average", "polls.csv", "--format", "csv"]
-        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
-    assert done.returncode == 2
-    assert done.stderr.endswith("Error: Cannot write the output: No space left on device\n")
+def limited(limit, *words, **variables):
+    """A command's status and notes under a `ulimit`. What it prints goes to printed.txt."""
+    shell = ["sh", "-c", f'ulimit -c 0; ulimit {limit}; exec "$@" > printed.txt', "sh"]
+    command = [*shell, sys.executable, "-c", "from pollbench.cli import app; app()"]
+    done = subprocess.run(
+        [*command, *map(str, words)], env=os.environ | variables, capture_output=True, text=True
+    )
+    return done.returncode, done.stderr
+
+
+@LINUX
+@pytest.mark.parametrize("words", ["--help", "list", "average polls.csv --format csv"])
+def test_output_that_cannot_be_written_exits_2(words):
+    Path("printed.txt").symlink_to("/dev/full")
+    message = "Error: Cannot write the output: No space left on device\n"
+    assert limited("-c 0", *words.split()) == (2, message)
+
+
+@LINUX
+def test_unbuffered_output_that_is_cut_short_exits_2():
+    words = ["average", "polls.csv", "--format", "json"]
+    ending = limited("-f 1", *words, PYTHONUNBUFFERED="1", PYTHONDONTWRITEBYTECODE="1")
+    assert ending == (2, "Error: Cannot write the output: File too large\n")
+
+
+@LINUX
+def test_a_limit_on_virtual_memory_costs_only_the_page(tmp_path):
+    status, notes = limited("-v 8000000", "run", "urn-fair", *RUN, XDG_CACHE_HOME=str(tmp_path))
+    assert (status, notes.count("Error"), "ulimit -v" in notes.splitlines()[-1]) == (2, 1, True)
+    assert "unweighted" in Path("printed.txt").read_text()
+    assert pb.leaderboard("out")["estimator"].tolist() == ["unweighted"]
 
 
 def test_text_that_cannot_be_encoded_leaves_no_weights():
