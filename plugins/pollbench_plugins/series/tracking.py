@@ -1,8 +1,9 @@
 """Opinion as a random walk in each area, seen through sampling noise and house effects.
 
 The walk's precision is tridiagonal, so one banded solve gives what a Kalman filter would, for all
-the areas and houses together. Variances are those of a share of 50%, and every option takes the
-same weights, so the shares add up.
+the areas together. Each poll ties one house to one day, so the houses' system is sparse too.
+Variances are those of a share of 50%, and every option takes the same weights, so the shares add
+up.
 """
 
 from collections.abc import Mapping
@@ -14,6 +15,7 @@ import scipy
 
 from pollbench import Floats
 from pollbench_plugins.series.figures import Series
+from pollbench_plugins.weighting.respondents import cell_sums
 
 
 @dataclass(frozen=True)
@@ -52,35 +54,68 @@ def track(
     codes = {name: code for code, name in enumerate(names)}
     # A poll with no pollster belongs to no house: it goes in a last place, which is cut off.
     house = np.array([codes.get(poll.pollster, len(names)) for poll in polls])
-    cross = np.zeros((len(states), len(names) + 1))
-    by_state, by_house = (np.zeros((size, shares.shape[1])) for size in cross.shape)
-    np.add.at(cross, (state, house), precision)
-    np.add.at(by_state, state, precision[:, None] * shares)
-    np.add.at(by_house, house, precision[:, None] * shares)
-    cross, by_house = cross[:, :-1], by_house[:-1]
+    cross = scipy.sparse.csr_array((precision, (state, house)), (len(states), len(names) + 1))
+    cross = cross[:, :-1]
+    by_state = cell_sums(state, precision, shares)
+    by_house = cell_sums(house, precision, shares, len(names) + 1)[:-1]
 
     linked = states[1:, 0] == states[:-1, 0]
     links = linked / (drift**2 * np.where(linked, np.diff(states[:, 1]), 1))
     diagonal = np.bincount(state, precision) + np.append(links, 0) + np.append(0, links)
     root = scipy.linalg.cholesky_banded(np.array([np.append(0, -links), diagonal]))
-    solved = scipy.linalg.cho_solve_banded((root, False), np.hstack([cross, by_state]))
-    spill, raw = solved[:, : len(names)], solved[:, len(names) :]
-
-    information = house_sd**2 * (np.diag(cross.sum(axis=0)) - cross.T @ spill)
-    covariance = house_sd**2 * np.linalg.inv(np.eye(len(names)) + information)
-    effects = covariance @ (by_house - cross.T @ raw)
     last = np.append(~linked, True)
-    doubts, total = np.sum(spill[last] @ covariance * spill[last], axis=1), spill[last].sum(axis=0)
+    raw = scipy.linalg.cho_solve_banded((root, False), by_state)
+    # Each house's weight in each area's last figure. No area's walk reaches another's.
+    reach = scipy.linalg.cho_solve_banded((root, False), 1.0 * last)
+    spill = np.zeros((len(series), len(names) + 1))
+    np.add.at(spill, (area, house), precision * reach[state])
+    spill = spill[:, :-1]
+    # The doubts need only as many directions as there are areas or houses, whichever are fewer.
+    directions, loadings = np.linalg.qr(spill.T)
+    wanted = np.hstack([house_sd**2 * (by_house - cross.T @ raw), directions])
+    solved = _solve_houses(diagonal, links, cross, house_sd, wanted)
+    effects, along = np.hsplit(solved, [raw.shape[1]])
+    covariance = house_sd**2 * directions.T @ along
+
+    doubts, total = np.sum(covariance @ loadings * loadings, axis=0), loadings.sum(axis=1)
     pairs = max(len(series) * (len(series) - 1), 1)
     common = float(np.clip((total @ covariance @ total - doubts.sum()) / pairs, 0, doubts.min()))
     return Tracked(
-        raw[last] - spill[last] @ effects,
+        raw[last] - spill @ effects,
         dict(zip(names, effects, strict=True)),
         # The last pivot of an area's factor is the precision of its last state.
         root[1, last] ** -2 + doubts - common,
         common,
         -(drift**2) * states[last, 1],
     )
+
+
+def _solve_houses(
+    diagonal: Floats,
+    links: Floats,
+    cross: "scipy.sparse.csr_array",
+    house_sd: float,
+    columns: Floats,
+) -> Floats:
+    """The houses' precision, in units of their prior's, solved for each of the `columns`.
+
+    `diagonal` and `links` are the walk's precision, and `cross` is that of each house's polls in
+    each state. The houses' own precision is dense, so the walk is solved for along with them.
+    """
+    if not columns.size:
+        return columns
+    steps = scipy.sparse.diags_array(links, offsets=1, shape=(len(diagonal), len(diagonal)))
+    walk = scipy.sparse.diags_array(diagonal) - steps - steps.T
+    houses = scipy.sparse.diags_array(1 + house_sd**2 * cross.sum(axis=0))
+    ties = house_sd * cross
+    blocks: list[list[scipy.sparse.sparray]] = [[walk, ties], [ties.T, houses]]
+    joint = scipy.sparse.block_array(blocks, format="csc")
+    # This order takes first whichever of the days and houses have the fewest ties.
+    factor = scipy.sparse.linalg.splu(
+        joint, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
+    )
+    padded = np.vstack([np.zeros((len(diagonal), columns.shape[1])), columns])
+    return np.asarray(factor.solve(padded)[len(diagonal) :])
 
 
 def spread(shares: Floats, sizes: Floats | float) -> Floats:
