@@ -22,13 +22,12 @@ from pollbench import (
     shift_to_result,
 )
 from pollbench_plugins.estimators.pollster import Pollster
+from pollbench_plugins.models.draws import draws_for, notes_on
 from pollbench_plugins.series.evidence import Evidence, from_history
 from pollbench_plugins.series.misses import History, Misses, as_shares, learn, noise
 from pollbench_plugins.series.pooling import lines, pool
 from pollbench_plugins.series.record import PULL_NAMES, PULLS, scale
 from pollbench_plugins.swing.previous import among_standing, contested
-
-_DRAWS = 2000
 
 
 class Blend(Estimator):
@@ -57,7 +56,7 @@ class Blend(Estimator):
         figures = _pulled(task, _pooled(task, evidence, misses), evidence, misses)
         series, own, learnt = evidence.series, misses.own(task, figures.areas), _weights(misses)
         draws = figures.draws(rng) if len(figures.areas) > 1 else None
-        notes = [*_on_pulls(misses), misses.in_words(own)]
+        notes = [*_on_pulls(misses), misses.in_words(own), *notes_on(draws)]
         answers: dict[str, Answer | Unanswered] = dict.fromkeys(
             task.areas, Unanswered("skipped", "the area has no poll, and nothing predicts it")
         )
@@ -102,8 +101,10 @@ class _Figures:
     shared: Floats
 
     def draws(self, rng: Generator) -> Floats:
-        errors = noise(self.shares, np.sqrt(self.separate), np.sqrt(self.shared), _DRAWS, rng)
-        return as_shares(self.shares + errors)
+        count = draws_for(*self.shares.shape)
+        draws = noise(self.shares, np.sqrt(self.separate), np.sqrt(self.shared), count, rng)
+        draws += self.shares
+        return as_shares(draws)
 
 
 def _weights(misses: Misses) -> dict[str, float | str]:
@@ -205,7 +206,11 @@ def _make_the_nation(task: Task, areas: list[str]) -> bool:
 
 def _sizes(task: Task, areas: list[str]) -> Floats:
     """Each local area's part of the nation's vote, in this order."""
-    return task.add_up(np.eye(len(areas)))[[task.local_areas.index(area) for area in areas]]
+    votes = np.array([task.sizes[area] for area in task.local_areas])
+    if task.stratified:
+        votes *= task.polled_turnout()[0]
+    parts = dict(zip(task.local_areas, votes / votes.sum(), strict=True))
+    return np.array([parts[area] for area in areas])
 
 
 def _toward_nation(

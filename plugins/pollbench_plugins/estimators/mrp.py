@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, PositiveInt
 
 from pollbench import Estimate, Estimator, Frame, NotApplicable, Stage, Task, Unanswered, Votes
 from pollbench_plugins.models import Model
+from pollbench_plugins.models.draws import FEWEST_DRAWS, draws_for
 from pollbench_plugins.models.formula import parse
 from pollbench_plugins.models.multilevel import as_formula, default_effects, fit_logit
 from pollbench_plugins.models.threads import side_by_side
@@ -22,6 +23,7 @@ class Mrp(Estimator):
 
     `formula` serves every stage of the chain but those given their own by `turnout` and
     `third_party`. `apart` names a level of the nesting whose places each get their own model.
+    `draws` is 2,000 by default, or fewer where the areas times the options pass 25,000.
     `population_error=false` takes the source as exact.
     """
 
@@ -41,7 +43,7 @@ class Mrp(Estimator):
     third_party: Formula | None = None
     apart: str | None = None
     period_days: PositiveInt = 7
-    draws: Annotated[int, Field(ge=100, le=100_000)] = 2000
+    draws: Annotated[int, Field(ge=FEWEST_DRAWS, le=100_000)] | None = None
     population_error: bool = True
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
@@ -58,13 +60,14 @@ class Mrp(Estimator):
 
     def _fit(self, frame: Frame, rng: Generator) -> dict[str, Votes]:
         usual = parse(self.formula) if self.formula else default_effects(frame)
+        draws = self.draws or draws_for(len(frame.task.areas), len(frame.task.options))
 
         def fit(stage: Stage) -> Model:
             special = {"turnout": self.turnout, "third_party": self.third_party}.get(stage.kind)
             effects = parse(special) if special else usual
-            return fit_logit(effects, stage, frame.cells, self.draws, rng)
+            return fit_logit(effects, stage, frame.cells, draws, rng)
 
-        return frame.votes(fit, self.draws, rng)
+        return frame.votes(fit, draws, rng)
 
     def _fit_apart(self, frame: Frame, level: str, rng: Generator) -> dict[str, Votes | Unanswered]:
         task = frame.task

@@ -10,11 +10,11 @@ from numpy.random import Generator
 from pollbench import Z95, Answer, Estimate, Estimator, Floats, Task, Unanswered, reused
 from pollbench_plugins.estimators.ema import Ema
 from pollbench_plugins.estimators.pollster import Pollster
+from pollbench_plugins.models.draws import draws_for, notes_on
 from pollbench_plugins.series.misses import History, as_shares, earlier_tasks, learn, noise
 from pollbench_plugins.series.record import SURVEY, Forecast, Sums, evidence_kind, scale
 from pollbench_plugins.swing.previous import contested
 
-_DRAWS = 2000
 Answers = Mapping[str, Answer | Unanswered]
 
 
@@ -40,7 +40,7 @@ class TotalError(Estimator):
         separate, shared = own[:, None] * spreads, misses.shared * spreads
         # Draws tie the areas together, so one area needs none.
         draws = _draws(list(found.values()), separate, shared, rng) if len(found) > 1 else None
-        note = misses.in_words(own)
+        notes = [misses.in_words(own), *notes_on(draws)]
         for i, (area, answer) in enumerate(found.items()):
             answers[area] = replace(
                 answer,
@@ -48,7 +48,7 @@ class TotalError(Estimator):
                 draws=None if draws is None else draws[:, i],
                 diagnostics={**answer.diagnostics, **misses.diagnostics(own[i])},
                 interval="total error",
-                notes=(*answer.notes, note),
+                notes=(*answer.notes, *notes),
             )
         return Estimate(tuple(task.options), answers)
 
@@ -100,13 +100,17 @@ def _draws(answers: list[Answer], separate: Floats, shared: Floats, rng: Generat
     """The estimator's own draws, or normal ones if it has none, with the misses added."""
     shares = np.array([answer.shares for answer in answers])
     given = [answer.draws for answer in answers if answer.draws is not None]
+    count = draws_for(*shares.shape)
     if len(given) == len(answers):
-        count = min(_DRAWS, *map(len, given))
-        centres = np.stack([draws[:count].T for draws in given], axis=1).T
+        count = min(count, *map(len, given))
+        centres = [draws[:count] for draws in given]
     else:
-        count, centres = _DRAWS, shares
+        centres = list(shares)
         separate = separate + np.array([_se(answer) for answer in answers]) ** 2
-    return as_shares(centres + noise(shares, np.sqrt(separate), np.sqrt(shared), count, rng))
+    draws = noise(shares, np.sqrt(separate), np.sqrt(shared), count, rng)
+    for area, centre in enumerate(centres):
+        draws[:, area] += centre
+    return as_shares(draws)
 
 
 def _se(answer: Answer) -> Floats:

@@ -152,12 +152,16 @@ def noise(shares: Floats, separate: Floats, shared: Floats, draws: int, rng: Gen
     for sd, areas in ((separate, len(shares)), (shared, 1)):
         normals = rng.standard_normal((len(roots), areas, draws))
         along = np.einsum("oad,oad->ad", *np.broadcast_arrays(normals, roots))
-        errors += (normals - roots * along) * (sd.T[..., None] / np.sqrt(1 - roots**2))
+        scales = sd.T[..., None] / np.sqrt(1 - roots**2)
+        # An option at a time, since with many areas each copy of the draws is large.
+        for option, root in enumerate(roots):
+            errors[option] += (normals[option] - root * along) * scales[option]
     return errors.T
 
 
 def as_shares(draws: Floats) -> Floats:
     """Draws that noise may have pushed out of range, clipped and renormalised."""
-    kept = draws.clip(min=0)
+    kept: Floats = draws.clip(min=0)
     kept += kept.sum(axis=-1, keepdims=True) == 0
-    return np.asarray(kept / kept.sum(axis=-1, keepdims=True))
+    kept /= kept.sum(axis=-1, keepdims=True)
+    return kept
