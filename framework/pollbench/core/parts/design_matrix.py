@@ -9,6 +9,9 @@ from pollbench.core.population import Population
 from pollbench.core.reasons import briefly
 from pollbench.core.table import Floats, Table
 
+# That is 1.6 GB, and a fit holds several copies.
+_MOST_NUMBERS = 200_000_000
+
 
 class DesignMatrix:
     """The covariates of a poll's `rows`, each of which has one of the `weights`.
@@ -23,6 +26,9 @@ class DesignMatrix:
             raise NotApplicable("needs a covariate")
         self._shares = weights / weights.sum()
         self._names = np.array([term for v in variables for term in v.terms])
+        if len(rows) * len(self._names) > _MOST_NUMBERS:
+            size = f"{len(rows):,} rows by {len(self._names):,} levels of the covariates"
+            raise NotApplicable(f"{size} are too many to hold")
         self._numeric = np.array([not v.levels for v in variables for _ in v.terms])
         self.known = np.column_stack([rows.known(v.name) for v in variables for _ in v.terms])
         if not (answered := weights @ self.known).all():

@@ -8,11 +8,11 @@ import pandas as pd
 from pollbench.user_data.adjust import omissions
 from pollbench.user_data.adjust.adjustment import About, Adjustment
 from pollbench.user_data.adjust.inputs import Files, Inputs
-from pollbench.user_data.adjust.measuring import Measured
+from pollbench.user_data.adjust.measuring import Measured, stacked
 from pollbench.user_data.adjust.race import SEATS
 from pollbench.user_data.adjust.waves import CHANGES
 from pollbench.user_data.files.sheet import listing
-from pollbench.user_data.findings import BAND, CELL, CONTRASTS, ESTIMATES, REFUSALS, WINNERS
+from pollbench.user_data.findings import CELL, CONTRASTS, REFUSALS, WINNERS
 from pollbench.user_data.spelling import label
 
 _ROLES = ("sample", "among", "base_weight", "published_weight", "turnout", "stratum", "cluster")
@@ -41,7 +41,8 @@ def assembled(
         return rows.reindex(columns=list(dict.fromkeys([*columns, *rows.columns])))
 
     headlines = {question.headline.question: question.headline for question in questions}
-    estimates = _marked(table("estimates", [*ESTIMATES, *BAND, *CELL, "n", "effective_n", "thin"]))
+    estimates = _marked(stacked([question.estimates for question in questions]))
+    contrasts = stacked([question.contrasts for question in questions])
     if inputs.waves:
         quoted = estimates["question"].map({name: h.wave for name, h in headlines.items()})
         estimates["wave"] = estimates["group"].where(estimates["by"] == inputs.waves.name, quoted)
@@ -52,7 +53,7 @@ def assembled(
         contenders=tuple(dict.fromkeys(name for q in questions for name in q.contenders)),
         about=_about(files, inputs, questions),
         estimates=estimates,
-        contrasts=table("contrasts", [*CONTRASTS, *CELL] if several_cells else CONTRASTS),
+        contrasts=contrasts if several_cells else contrasts[CONTRASTS],
         winners=table("winners", WINNERS),
         seats=table("seats", SEATS),
         changes=table("changes", [*CHANGES, "area"] if inputs.places.areas[1:] else CHANGES),

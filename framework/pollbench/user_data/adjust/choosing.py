@@ -3,6 +3,7 @@
 from collections import Counter
 
 from pollbench.core.errors import InputError
+from pollbench.core.task import Task
 from pollbench.plugin.base import wrapped_in
 from pollbench.user_data import defaults
 from pollbench.user_data.adjust.adjustment import Headline
@@ -13,6 +14,9 @@ from pollbench.user_data.adjust.waves import Wave
 from pollbench.user_data.adjust.weighting import weights_for_groups
 from pollbench.user_data.line_up import LineUp, SideBySide
 from pollbench.user_data.track_record import TrackRecords
+
+# The model of selection holds several dense tables of an area's cells by the covariates' levels.
+_MOST_NUMBERS_FOR_SELECTION = 20_000_000
 
 
 class Chooser:
@@ -78,7 +82,7 @@ class Chooser:
         if self._inputs.targets:
             candidates.append(defaults.MODEL)
             beside += [defaults.PUBLISHED] if self._inputs.settings.published_weight else []
-            if len(side.task.local_areas) <= defaults.MOST_AREAS_FOR_SELECTION:
+            if _small_enough_for_selection(side.task):
                 beside.append(defaults.SELECTION)
         lead = side.choose(candidates, beside)
         if not named and side.refusal(lead):
@@ -89,3 +93,14 @@ class Chooser:
         """Refuse an estimator that cannot meet its targets in a wave, or applies nowhere."""
         if error := fault(side, label, wave.title, self._source):
             raise error
+
+
+def _small_enough_for_selection(task: Task) -> bool:
+    """Whether the model of selection can be run unasked, in the time and memory that it takes."""
+    if len(task.local_areas) > defaults.MOST_AREAS_FOR_SELECTION:
+        return False
+    names = [variable.name for variable in task.covariates]
+    polls = [poll for area in task.local_areas for poll in task.polls_by_area.get(area, ())]
+    most_cells = max((len(poll.interviews.collapse(names)) for poll in polls), default=0)
+    terms = sum(len(variable.terms) for variable in task.covariates)
+    return most_cells * terms <= _MOST_NUMBERS_FOR_SELECTION

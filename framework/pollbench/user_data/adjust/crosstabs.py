@@ -1,7 +1,6 @@
 """A question's groups, under the whole sample's weights."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
 
 import numpy as np
 
@@ -13,8 +12,8 @@ from pollbench.user_data.tables.groups import Groups
 
 def crosstab(
     task: Task, question: str, labels: Sequence[str], columns: Sequence[Groups], count: Count
-) -> Iterator[Finding]:
-    """Every cell that has a respondent, by each of the `labels` that has weights.
+) -> Iterator[list[Finding]]:
+    """Each cell's findings in turn, by each of the `labels` that has weights and a respondent.
 
     The first of those is the one to quote.
     """
@@ -30,10 +29,13 @@ def crosstab(
         for by in columns:
             groups = by.codes[rows]
             present = np.flatnonzero(np.bincount(groups + 1)[1:]).tolist()
-            for code, (label, weights) in product(present, made.items()):
-                inside = groups == code
-                if n := int(np.count_nonzero(counted[label] & inside)):
-                    codes = np.where(inside, answers[rows], -1)
-                    answer = weights.ask(codes, len(task.options), standing)
-                    names = question, by.name, by.levels[code]
-                    yield Finding(area, label, answer, task.options, *names, n)
+            for code in present:
+                inside, cell = groups == code, []
+                codes = np.where(inside, answers[rows], -1)
+                for label, weights in made.items():
+                    if n := int(np.count_nonzero(counted[label] & inside)):
+                        answer = weights.ask(codes, len(task.options), standing)
+                        names = question, by.name, by.levels[code]
+                        cell.append(Finding(area, label, answer, task.options, *names, n))
+                if cell:
+                    yield cell

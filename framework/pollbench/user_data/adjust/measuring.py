@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,10 @@ from pollbench.user_data.adjust.waves import Wave, change_rows, waves_of
 from pollbench.user_data.adjust.weight_book import WeightBook
 from pollbench.user_data.files.sheet import listing
 from pollbench.user_data.findings import (
+    BAND,
+    CELL,
+    CONTRASTS,
+    ESTIMATES,
     Finding,
     Row,
     contrast_rows,
@@ -31,16 +36,21 @@ from pollbench.user_data.findings import (
 )
 from pollbench.user_data.line_up import LineUp, SideBySide
 
+_ESTIMATES = [*ESTIMATES, *BAND, *CELL, "n", "effective_n", "thin"]
+_CELLS_AT_ONCE = 500
+
 
 @dataclass
 class Measured:
-    """One question's headline, and its rows of each of the result's `tables`.
+    """One question's headline, its `estimates` and `contrasts`, and its rows of other `tables`.
 
     `left_out` has the reason of each interview that is not in its wave's shares, by row number.
     `excluded` counts those that are not in the headline, by reason.
     """
 
     headline: Headline
+    estimates: pd.DataFrame
+    contrasts: pd.DataFrame
     left_out: "pd.Series[str]"
     excluded: Mapping[str, int]
     contenders: Sequence[str]
@@ -89,7 +99,8 @@ class Measurer:
         readings = [*earlier, latest]
         by_wave = list(self._by_wave(readings, headline))
         compared = [finding for finding in by_wave if finding.estimator == headline.in_each_wave]
-        findings = [*latest.findings, *by_wave, *self._groups(side, count, wave, headline)]
+        cells = self._groups(side, count, wave, headline)
+        estimates, contrasts = _tabulated([*latest.findings, *by_wave], cells, headline.forecast)
 
         excluded = dict(Counter(latest.left_out.tolist()).most_common())
         if others := int(np.count_nonzero(~wave.rows)):
@@ -97,6 +108,8 @@ class Measurer:
         unasked = {one.name: one.unasked(question) for one in self._waves if one not in waves}
         measured = Measured(
             headline,
+            estimates,
+            contrasts,
             left_out=pd.concat([*(reading.left_out for reading in readings), *unasked.values()]),
             excluded=excluded,
             # Before the refusals are listed, since these fits can add to them.
@@ -105,8 +118,6 @@ class Measurer:
             notes=omissions.on_question(self._inputs, wave, side, headline, is_vote),
         )
         measured.tables = {
-            "estimates": estimate_rows(findings),
-            "contrasts": contrast_rows(findings, apart=headline.forecast),
             "changes": list(change_rows(compared)),
             "diagnostics": diagnostic_rows(latest.findings),
             "not_applicable": [*side.not_applicable(), *(r for w in earlier for r in w.refusals)],
@@ -157,7 +168,7 @@ class Measurer:
 
     def _groups(
         self, side: SideBySide, count: Count, wave: Wave, headline: Headline
-    ) -> Iterator[Finding]:
+    ) -> Iterator[list[Finding]]:
         if not (self._inputs.groups and headline.weighted_by):
             return iter(())
         columns = [replace(by, codes=by.codes[wave.rows]) for by in self._inputs.groups]
@@ -177,3 +188,25 @@ class Measurer:
             measured.notes.append(
                 f"There are no seats, since {quoted} has no estimate in {listing('area', lacking)}"
             )
+
+
+def _tabulated(
+    whole: list[Finding], cells: Iterator[list[Finding]], forecast: str | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The estimates and the contrasts: of the `whole` sample, and then of the crosstab's `cells`.
+
+    They are made a few cells at a time, as findings and their rows take many times a table's room.
+    """
+    estimates, contrasts, findings = [], [], whole
+    while True:
+        estimates.append(pd.DataFrame(estimate_rows(findings), columns=_ESTIMATES))
+        leads = contrast_rows(findings, apart=forecast)
+        contrasts.append(pd.DataFrame(leads, columns=[*CONTRASTS, *CELL]))
+        findings = list(chain.from_iterable(islice(cells, _CELLS_AT_ONCE)))
+        if not findings:
+            return stacked(estimates), stacked(contrasts)
+
+
+def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The tables as one. An empty one has no types, so they are inferred again."""
+    return pd.concat(tables, ignore_index=True).infer_objects()
