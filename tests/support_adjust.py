@@ -24,8 +24,8 @@ def raked(poll, population=TARGETS, **options):
     return pb.adjust(poll, "vote", population, **{"estimators": "raking", **options})
 
 
-def share(found, estimator="raking", area=None):
-    rows = found.estimates.query("option == 'a' and estimator == @estimator")
+def share(found, estimator="raking", area=None, option="a"):
+    rows = found.estimates.query("option == @option and estimator == @estimator")
     return (rows if area is None else rows[rows["area"] == area])["estimate"].item()
 
 

@@ -23,9 +23,11 @@ class Population(ABC):
     `election` is the date of the latest election it draws on (who voted, or how), or None.
     `voters` says that it leaves out those who do not vote, so that no estimator does so again.
     `from_poll` maps a variable to a level whose share is only the poll's own, so is not known.
+    `from_poll_in` maps a variable to the areas where that is so of all its levels.
     """
 
     from_poll: Mapping[str, str] = MappingProxyType({})
+    from_poll_in: Mapping[str, frozenset[str]] = MappingProxyType({})
 
     def __init__(self, variables: Iterable[Variable], election: date | None, voters: bool) -> None:
         if election is not None:

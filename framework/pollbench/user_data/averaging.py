@@ -23,12 +23,15 @@ from pollbench.user_data.settings.polls import TaskSettings
 from pollbench.user_data.tables.filters import rows_meeting
 from pollbench.user_data.tables.places import Places
 from pollbench.user_data.tables.populations.targets import WHOLE_AREA
+from pollbench.user_data.tables.recodes import Recodes
+from pollbench.user_data.tables.toplines.columns import ROLES, with_blanks
 from pollbench.user_data.tables.toplines.fieldwork import read_dated_rows
+from pollbench.user_data.tables.toplines.figures import OPTION, Wanted
 from pollbench.user_data.tables.toplines.polls import (
     TOPLINES_HEADER,
     Releases,
     Toplines,
-    toplines_from_rows,
+    read_toplines,
 )
 from pollbench.user_data.task.building import build_task
 from pollbench.user_data.track_record import TrackRecords
@@ -117,13 +120,23 @@ def _read(polls: Tabular, settings: AverageSettings) -> tuple[str, date, Topline
     """The table's name, the date of the average, and the polls in its window."""
     columns, where = settings.columns, settings.where
     header = [*TOPLINES_HEADER, *columns.values()]
-    sheet = read(polls, "the polls", header=header, settings=settings)
+    sheet = with_blanks(read(polls, "the polls", header=header, settings=settings))
+    recodes = Recodes(settings.recodes, encoding=settings.encoding)
     rows = read_dated_rows(sheet.take(rows_meeting(sheet, where)) if where else sheet, columns)
     day, untimely = _period(sheet.name, rows.days["end"], settings.as_of, settings.window)
-    toplines = toplines_from_rows(rows.take(untimely.isna()), settings.options, settings.withdrawn)
+    variable = next(filter(recodes.named, (OPTION, *ROLES["answer"], "vote")), OPTION)
+    wanted = Wanted(settings.options, settings.withdrawn, recodes, variable)
+    toplines = read_toplines(
+        rows.take(untimely.isna()).recoded(recodes), wanted, settings.sample_size
+    )
+    recodes.require_known([variable, "pollster", "area"], [])
     unmet = pd.Series(f"does not meet {where}", sheet.cells.index.difference(rows.days.index))
     left_out = pd.concat([unmet, untimely.dropna(), toplines.left_out]).sort_index()
-    return sheet.name, day, replace(toplines, left_out=left_out)
+    return (
+        sheet.name,
+        day,
+        replace(toplines, left_out=left_out, notes=[*recodes.notes, *toplines.notes]),
+    )
 
 
 def _period(

@@ -3,6 +3,8 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 from numbers import Real
 
@@ -52,6 +54,36 @@ def key(value: object) -> str:
     if whole := _WHOLE.fullmatch(text):
         return whole[1].strip("+") + whole[2]
     return re.sub(r"(?<=\d) ?- ?(?=\d)", "-", text)
+
+
+def garbled_twins(values: Iterable[object], encoding: str) -> tuple[str, str] | None:
+    """Two values that are one text in different encodings, as `GrÃ¼ne` and `Grüne` are.
+
+    The garbled one comes first. `encoding` is the one that the file was read in.
+    """
+    code_pages = ["cp1252", "latin-1"] if encoding.lower().startswith("utf") else [encoding]
+    garbled, sound = {}, {}
+    for text in values:
+        if isinstance(text, str) and not text.isascii():
+            mended = _ungarbled(text, code_pages)
+            # A code page changes no ASCII, and gives each other letter one place.
+            outline = mended.strip().encode("ascii", "replace")
+            if mended != text or "\ufffd" in text:
+                garbled[outline] = text
+            else:
+                sound[outline] = text
+    return next(((garbled[same], sound[same]) for same in garbled if same in sound), None)
+
+
+def _ungarbled(text: str, code_pages: Iterable[str]) -> str:
+    """What the text was, if it is UTF-8 that was read in one of these code pages."""
+    for code_page in code_pages:
+        with suppress(UnicodeError):
+            data = text.encode(code_page)
+            # Where a letter takes two bytes, a short word is often valid UTF-8 by chance.
+            if len(data) == len(text):
+                return data.decode()
+    return text
 
 
 def with_code(text: object, code: object) -> str:

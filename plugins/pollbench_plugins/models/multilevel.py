@@ -1,5 +1,6 @@
 """A stage of the chain as a multilevel logit."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,13 +30,19 @@ def default_effects(frame: Frame) -> tuple[Effect, ...]:
     groups = [v.name for v in task.covariates if len(v.levels) > 2]
     groups += [name for name in (*task.nesting, "area") if name in cells and differs(name)]
     factors = [Factor(v.name) for v in task.covariates if len(v.levels) == 2]
-    factors += [Factor(name, "scale") for name in numbers]
+    # Scaled by its tiny SD, the mark of a single area would have next to no prior.
+    marks = {name for name, values in task.predictors.items() if _marks_one(values)}
+    factors += [Factor(name) if name in marks else Factor(name, "scale") for name in numbers]
     factors += [Factor(Frame.PERIOD, "walk")] if np.ptp(cells[Frame.PERIOD]) else []
     return (
         Effect(frozenset()),
         *(Effect(frozenset({factor})) for factor in factors),
         *(Effect(frozenset(), frozenset({name})) for name in groups),
     )
+
+
+def _marks_one(values: Mapping[str, float]) -> bool:
+    return [value for value in values.values() if value] == [1]
 
 
 def as_formula(effects: tuple[Effect, ...]) -> str:

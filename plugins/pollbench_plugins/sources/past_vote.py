@@ -31,7 +31,8 @@ _COUNT = Variable("count")
 class PastVote(Source):
     """The source `of`, with past vote added so that it meets the official result.
 
-    Cells are split by a model of the poll's recalled vote. Margins gain a margin.
+    Cells are split by a model of the poll's recalled vote. Margins gain a margin. An area
+    with no result, such as an unopposed seat, keeps what the poll recalls.
     """
 
     name = "past-vote"
@@ -50,6 +51,10 @@ class PastVote(Source):
         polls = [_recalled(poll, past, others, frame.voters) for poll in surveys]
         task = matched_task(request, polls, frame)
 
+        lacking = frozenset(task.population.areas).difference(previous.electorate, [task.nation])
+        if 2 * len(lacking) >= len(task.population.areas) > 0:
+            area = min(lacking)
+            raise NotApplicable(f"the election of {previous.date} has no electorate for {area}")
         election = max(previous.date, frame.election or previous.date)
         found: Population
         if isinstance(task.population, Cells):
@@ -59,6 +64,8 @@ class PastVote(Source):
             found = Margins(margins, election=election, voters=frame.voters)
         if any(_uncounted(result, past, frame.voters) for result in previous.electorate.values()):
             found.from_poll = {PAST_VOTE: NOT_VOTING}
+        if lacking:
+            found.from_poll_in = {PAST_VOTE: lacking}
         return found
 
 
@@ -81,7 +88,7 @@ def _split(task: Task, previous: Election, past: Variable) -> Table:
         area, rows = cells.variables["area"].levels[code], cells["area"] == code
         counts = cells["count"][rows]
         recalled = np.average(chances[rows], axis=0, weights=counts)
-        target = _target(_electorate(previous, area), recalled, past, task.population.voters)
+        target = _target(previous.electorate.get(area), recalled, past, task.population.voters)
         split = shift_to_result(chances[rows], counts, target)
         blocks.append((np.flatnonzero(rows), counts[:, None] * split))
     rows, counts = (np.concatenate(part) for part in zip(*blocks, strict=True))
@@ -102,16 +109,10 @@ def _margin(task: Task, previous: Election, past: Variable) -> Table:
         table = Poll.pool(task.polls_by_area.get(area, task.polls)).interviews
         weights = calibrate(table.assign(_COUNT, table.weights("base_weight")), margins).shares
         recalled = np.bincount(table["vote"], weights, len(past.levels)) / weights.sum()
-        target = _target(_electorate(previous, area), recalled, past, population.voters)
+        target = _target(previous.electorate.get(area), recalled, past, population.voters)
         counts.append(target * margins[0]["count"].sum())
     place, level = np.indices(np.shape(counts)).reshape(2, -1)
     return Table({Variable("area", areas): place, past: level, _COUNT: np.ravel(counts)})
-
-
-def _electorate(previous: Election, area: str) -> Mapping[str, float]:
-    if area not in previous.electorate:
-        raise NotApplicable(f"the election of {previous.date} has no electorate for {area}")
-    return previous.electorate[area]
 
 
 def _uncounted(result: Mapping[str, float], past: Variable, voters: bool) -> bool:
@@ -119,8 +120,12 @@ def _uncounted(result: Mapping[str, float], past: Variable, voters: bool) -> boo
     return NOT_VOTING in past.levels and (voters or NOT_VOTING not in result)
 
 
-def _target(result: Mapping[str, float], recalled: Floats, past: Variable, voters: bool) -> Floats:
+def _target(
+    result: Mapping[str, float] | None, recalled: Floats, past: Variable, voters: bool
+) -> Floats:
     """One area's share of each past vote, given its official result and the poll's shares."""
+    if result is None:
+        return recalled
     if unknown := sorted(set(result) - set(past.levels)):
         raise NotApplicable(f"the poll's {PAST_VOTE} has no level {unknown[0]!r}")
     target = np.array([result.get(level, 0.0) for level in past.levels])

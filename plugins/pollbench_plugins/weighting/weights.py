@@ -135,9 +135,18 @@ class Weighting(AreaEstimator):
 
     def _stratum(self, population: Population) -> _Stratum:
         margins = self.margins(population)
+        for name, areas in population.from_poll_in.items():
+            if areas.issuperset(population.areas):
+                margins = _without(margins, name)
         sampled = self.population_error and isinstance(population, Records)
         survey = Reference.of(population) if sampled else None
         return _Stratum(margins, survey, population.from_poll, fewest=self.fewest_in_a_level)
+
+
+def _without(margins: Sequence[Table], name: str) -> Sequence[Table]:
+    """The margins with no target for a variable, unless it is their only one."""
+    rest = [(m, [v.name for v in m.covariates if v.name != name]) for m in margins]
+    return [margin.collapse(["area", *names]) for margin, names in rest if names] or margins
 
 
 def _estimate(estimator: Weighting, task: Task) -> Estimate:

@@ -88,11 +88,12 @@ def test_an_option_that_an_area_never_lists_does_not_stand_there():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"n": [1000, None, 900]}, "'n' has nothing in row 2"),
+        ({"n": [1000, 0, 900]}, "'n' has '0' in row 2"),
+        ({"n": None}, "gives no poll's n.*--sample-size"),
         ({"Red": [40, None, 46]}, "'Red' has nothing in row 2"),
         ({"Red": [40, "4o", 46]}, "'4o' in row 2, which is not a number"),
         ({"Red": [40, 0.44, 46], "Blue": [40, 0.36, 34]}, "sum to 0.8 in row 2"),
-        ({"Green": ["<1", "-", 5]}, "'Green' has '<1' in row 1"),
+        ({"Green": [">1", "-", 5]}, "'Green' has '>1' in row 1"),
         ({"n": 200, "Green": 25}, "sum to 105"),
         ({"turnout": 70}, "Red, Blue, turnout sum to 150.*--option"),
         ({"start": "2020-10-02"}, "row 1, which is after the poll's end"),

@@ -110,7 +110,10 @@ def test_a_result_of_other_candidates_serves_past_vote_alone():
         ({"previous": LAST.assign(election="2999-01-01")}, "has no election before"),
         ({"previous": LAST.assign(b=-1)}, "column 'b' has '-1'"),
         ({"previous": pd.DataFrame({"area": [*"XY"], "a": 0.5, "b": 0.5})}, "cannot be added up"),
-        ({"previous": pd.DataFrame({"party": [*"ab"], "votes": 5})}, "for each party, not a row"),
+        (
+            {"previous": pd.DataFrame({"who": [*"ab"], "votes": 5})},
+            "the columns 'party' and 'votes'",
+        ),
         ({"previous": pd.concat([LAST, LAST])}, "several rows, and no column 'area'"),
         ({"previous": SUBTOTAL}, "'XY' is the sum of the areas X, Y"),
         (

@@ -43,7 +43,8 @@ def adjust(
     given = validated(AdjustSettings, {"outcome": outcome, "population": population, **settings})
     if given.write_weights:
         require_new(given.write_weights)
-    line_up, recodes = LineUp(given, given.bounds), Recodes(given.recodes)
+    line_up = LineUp(given, given.bounds)
+    recodes = Recodes(given.recodes, encoding=given.encoding)
     files = read_files(poll, given, recodes, line_up.registry)
     total = len(given.questions) * (len(line_up.named) + 1 if line_up.named else _USUAL_STEPS)
     with steps(total + 1, given.progress and files.cells >= _LARGE) as line_up.announce:

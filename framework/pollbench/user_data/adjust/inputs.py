@@ -29,7 +29,7 @@ from pollbench.user_data.tables.populations.totals import like_total
 from pollbench.user_data.tables.populations.untargeted import untargeted_areas
 from pollbench.user_data.tables.previous import Previous, known_parties, read_previous
 from pollbench.user_data.tables.recodes import Recodes
-from pollbench.user_data.tables.results import RESULT_COLUMNS
+from pollbench.user_data.tables.results import RESULT_COLUMNS, RESULT_HEADER, as_wide
 from pollbench.user_data.tables.waves import read_waves
 
 RULES = TaskSettings()
@@ -53,6 +53,12 @@ class Files:
         return self.poll.cells.size + sum(
             part.cells.size if isinstance(part, Sheet) else part.size for part in self.populations
         )
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know of how they were read."""
+        parts = [self.saved, *self.populations, self.previous, self.predictors, self.absent]
+        return [note for part in parts if isinstance(part, Sheet) for note in part.notes]
 
 
 @dataclass(frozen=True)
@@ -89,12 +95,13 @@ def read_files(
             populations.append(supplied_by(source, _last_day(days)))
         else:
             populations.append(read(given, name, header=POPULATION_HEADER, settings=settings))
+    previous = sheet(settings.previous, "the previous result", RESULT_HEADER)
     return Files(
         saved,
         joined,
         days,
         populations,
-        sheet(settings.previous, "the previous result", RESULT_COLUMNS),
+        previous and as_wide(previous, settings.area or recodes.of("area").column),
         sheet(settings.predictors, "the predictors", RESULT_COLUMNS),
         sheet(settings.absent, "the absent options", ABSENT_COLUMNS),
     )
@@ -135,6 +142,7 @@ def read_inputs(files: Files, settings: AdjustSettings, recodes: Recodes) -> Inp
     groups = [read_groups(interviews, name, recodes, area, places.nesting) for name in settings.by]
     groups = [by for by in groups if not (waves and by.name == waves.name)]
     _require_known_recodes(files, settings, interviews, recodes)
+    notes = [*files.notes, *recodes.notes, *notes]
     return Inputs(settings, interviews, groups, waves, targets, places, previous, notes)
 
 

@@ -4,11 +4,12 @@ from pathlib import Path
 
 from pollbench.core.case import Case
 from pollbench.core.leagues import LEAGUES, jobs_of
+from pollbench.core.log import warn
 from pollbench.plugin.base import Benchmark
 from pollbench.plugin.registry import Registry
 from pollbench.user_data.archive.cases import cases_of
 from pollbench.user_data.archive.files import ArchiveFiles
-from pollbench.user_data.files.reading import read_toml
+from pollbench.user_data.files.text import read_text
 from pollbench.user_data.settings.archive import ArchiveSettings
 from pollbench.user_data.settings.model import validated
 
@@ -18,7 +19,10 @@ def load_archive(path: Path, registry: Registry | None = None) -> list[Benchmark
 
     Toplines beside polls with respondents are a second benchmark, since few entries can use both.
     """
-    settings = validated(ArchiveSettings, read_toml(path), str(path)).migrated()
+    text = read_text(path)
+    for line in text.notes:
+        warn(line)
+    settings = validated(ArchiveSettings, text.as_toml(str(path)), str(path)).migrated()
     archive = ArchiveFiles(path, settings, registry or Registry())
     cases = list(cases_of(archive))
     surveys = list(filter(_has_respondents, cases))

@@ -22,7 +22,7 @@ from pollbench.plugin.downloads import DataFile
 from pollbench.plugin.registry import Registry
 from pollbench.user_data.files.dates import dates
 from pollbench.user_data.files.reading import read, split_worksheet
-from pollbench.user_data.files.sheet import Sheet, listing
+from pollbench.user_data.files.sheet import Sheet, list_rows, listing
 from pollbench.user_data.settings.archive import (
     ArchiveSettings,
     PollFile,
@@ -39,17 +39,19 @@ from pollbench.user_data.tables.populations.margins import POPULATION_HEADER
 from pollbench.user_data.tables.populations.several import Part, read_targets, variables_of
 from pollbench.user_data.tables.populations.sources import source_named, supplied_by
 from pollbench.user_data.tables.populations.targets import WHOLE_AREA, Targets
-from pollbench.user_data.tables.previous import comparable_votes, known_parties, read_previous
+from pollbench.user_data.tables.previous import known_parties, read_previous
 from pollbench.user_data.tables.recodes import Recodes
-from pollbench.user_data.tables.results import RESULT_COLUMNS, read_results
-from pollbench.user_data.tables.toplines.columns import find_roles
-from pollbench.user_data.tables.toplines.fieldwork import ElectionOf
+from pollbench.user_data.tables.results import RESULT_HEADER, as_wide, read_results
+from pollbench.user_data.tables.toplines.columns import find_roles, with_blanks
+from pollbench.user_data.tables.toplines.fieldwork import ElectionOf, read_dated_rows
+from pollbench.user_data.tables.toplines.figures import OPTION, Wanted
 from pollbench.user_data.tables.toplines.polls import (
     TOPLINES_HEADER,
     Toplines,
     read_toplines,
     repeats_across_tables,
 )
+from pollbench.user_data.tables.whole_result import comparable_votes
 
 
 @dataclass(frozen=True)
@@ -73,17 +75,17 @@ class ArchiveFiles:
         given = {name: recode.model_dump() for name, recode in settings.recodes.items()}
         self.recodes = Recodes(given, f"{path}: recodes")
         self.recodable = ["area"]
-        self.results, self.votes = self._results()
-        self.areas: list[str] = sorted(set(self.results["area"]))
+        self.areas, self.results, self.votes = self._results()
         self.elections: list[date] = sorted(set(self.results["election"]))
         self._area_by_key = {key(area): area for area in self.areas}
         self._previous, self._predictors = (
-            self._read(name, setting, RESULT_COLUMNS) if name else None
+            self._read(name, setting, RESULT_HEADER) if name else None
             for setting, name in (
                 ("previous", settings.previous),
                 ("predictors", settings.predictors),
             )
         )
+        self._previous = self._previous and as_wide(self._previous)
 
     def _hash(self, name: str) -> None:
         place = self.path.parent / name
@@ -98,22 +100,29 @@ class ArchiveFiles:
         except InputError as error:
             raise InputError(f"{self.path}: {setting}: {error}") from None
         self._hash(split_worksheet(name)[0].as_posix())
+        for line in sheet.notes:
+            warn(line)
         return sheet
 
-    def _results(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """As `read_results` gives them. An option that did not stand has NaN for its votes."""
+    def _results(self) -> tuple[list[str], pd.DataFrame, pd.DataFrame]:
+        """Every area, and `read_results`' rows with votes. An option that did not stand has NaN."""
         settings = self.settings
-        sheet = self._read(settings.results, "results", settings.options)
+        sheet = as_wide(self._read(settings.results, "results", [*settings.options, "party"]))
         sheet.column("election", "date")
         parties = {option: [sheet.column(option)] for option in settings.options}
         table, votes = read_results(
             sheet, parties, self.recodes, sheet.find("area"), settings.nation
         )
+        if (unopposed := ~(votes.sum(axis=1) > 0)).all():
+            raise InputError(f"{sheet.name} has no votes for any of {', '.join(settings.options)}")
+        if unopposed.any():
+            warn(f"{sheet.name}: not scored, as no option has a vote: {list_rows(unopposed)}")
+        areas, table, votes = sorted(set(table["area"])), table[~unopposed], votes[~unopposed]
         for option, (name,) in parties.items():
             if len(rows := votes.index[votes[option].isna()]):
                 warn(f"{sheet.name}: {name} is taken not to have stood in {listing('row', rows)}")
         shares = votes.div(votes.sum(axis=1), axis=0).to_numpy()
-        return table.assign(shares=pd.Series(list(shares), table.index)), votes
+        return areas, table.assign(shares=pd.Series(list(shares), table.index)), votes
 
     def _area(self, name: str, where: str) -> str:
         """An area as the results spell it. One that they lack is an error."""
@@ -162,7 +171,8 @@ class ArchiveFiles:
         self, number: int, given: ToplinesFile, election_of: ElectionOf
     ) -> tuple[str, Toplines]:
         header = [*TOPLINES_HEADER, *given.columns.values()]
-        sheet = self._read(given.file, f"toplines[{number}].file", header)
+        sheet = with_blanks(self._read(given.file, f"toplines[{number}].file", header))
+        self.recodable.append(OPTION)
         if given.where:
             kept = rows_meeting(sheet, given.where)
             _warn_left_out(sheet.name, f"does not meet {given.where}", list(kept.index[~kept]))
@@ -176,12 +186,18 @@ class ArchiveFiles:
                 else self._default_area(sheet.name)
             )
             found = read_toplines(
-                sheet, self.settings.options, area, columns=given.columns, election_of=election_of
+                read_dated_rows(sheet, given.columns),
+                Wanted(self.settings.options, (), self.recodes),
+                given.sample_size,
+                area,
+                election_of,
+                # An archive that was stored in an earlier format must still open.
+                lenient=self.settings.format_version < 3,
             )
         except InputError as error:
             if " --" not in str(error):
                 raise
-            keys = "In an archive, the keys are where, columns, options, decimal and date_order"
+            keys = "In an archive these are keys, such as where, columns, options and recodes"
             raise InputError(f"{error}. {keys}") from None
         _warn_of_reasons(sheet.name, found.left_out)
         for line in found.notes:

@@ -12,6 +12,9 @@ from pollbench.core.errors import InputError
 from pollbench.user_data.files.header import TOP_ROWS, below_header
 from pollbench.user_data.files.limits import require_size, require_within
 from pollbench.user_data.files.sheet import Sheet
+from pollbench.user_data.spelling import heading
+
+_DELIMITERS = ",;\t|"
 
 
 def read_delimited(name: str, text: str, header: Sequence[str]) -> Sheet:
@@ -20,7 +23,7 @@ def read_delimited(name: str, text: str, header: Sequence[str]) -> Sheet:
     if not text.strip():
         raise InputError(f"{name} is empty")
     top = "".join(islice(filter(str.strip, _lines(text)), TOP_ROWS))
-    delimiter = _delimiter(name, top)
+    delimiter = _delimiter(name, top, header)
     spaced = ', "' in top or '; "' in top
     try:
         grid = _grid(name, text, delimiter, spaced)
@@ -43,16 +46,26 @@ def _lines(text: str) -> Iterator[str]:
     return (line[0] for line in re.finditer(r".*\n|.+", text))
 
 
-def _delimiter(name: str, top: str) -> str:
+def _delimiter(name: str, top: str, header: Sequence[str]) -> str:
     # With no rival to the comma, there is no need of a library that takes 0.1 s to import.
     if not any(rival in top for rival in ";\t|"):
         return ","
+    if len(fitting := [mark for mark in _DELIMITERS if _sets_apart(mark, top, header)]) == 1:
+        return fitting[0]
     from clevercsv import Detector
 
-    dialect = Detector().detect(top, delimiters=list(",;\t|"))
+    dialect = Detector().detect(top, delimiters=list(_DELIMITERS))
     if dialect is None:
         raise InputError(f"{name} has no columns that commas, semicolons or tabs separate")
     return dialect.delimiter or ","  # One column has none.
+
+
+def _sets_apart(delimiter: str, top: str, header: Sequence[str]) -> bool:
+    """Whether it makes a cell of a name in `header`, in a row as wide as the last of the `top`."""
+    rows = [line.split(delimiter) for line in top.replace('"', "").splitlines()]
+    names = set(map(heading, header))
+    named = (row for row in rows if not names.isdisjoint(map(heading, row)))
+    return len(next(named, ())) == len(rows[-1]) > 1
 
 
 def _grid(name: str, text: str, delimiter: str, spaced: bool) -> pd.DataFrame:

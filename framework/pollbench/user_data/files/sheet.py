@@ -18,6 +18,7 @@ from pollbench.user_data.spelling import (
     CROSS,
     FORMULA_ERROR,
     NA_MARKS,
+    garbled_twins,
     heading,
     key,
     label,
@@ -28,6 +29,8 @@ from pollbench.user_data.spelling import (
 
 _MARKS = {"point": ".", "comma": ","}
 _SHOWN = 5
+# Every cell of a column that cannot be read. Like a failed formula, it is an error where used.
+UNREADABLE = "#UNREADABLE!"
 _DIGITS, _NO_THOUSANDS = re.compile(r"[0-9.eE+;-]+"), re.compile(r"\.(?!\d{3};)")
 
 
@@ -37,7 +40,8 @@ class Sheet:
 
     `value_labels` and the `user_missing` codes come from SPSS, Stata and R files. `decimal` and
     `date_order` are the user's settings, for cells that could be read in two ways. `unfiltered`
-    has the cells from before any `take`, and `wording` any variable labels.
+    has the cells from before any `take`, and `wording` any variable labels. `unreadable` has the
+    cause for each column that could not be read, and `notes` any doubts about the reading.
     """
 
     name: str
@@ -49,6 +53,9 @@ class Sheet:
     date_order: DateOrder | None = None
     unfiltered: pd.DataFrame | None = None
     wording: Mapping[str, str | None] = field(default_factory=dict)
+    encoding: str = "utf-8"
+    unreadable: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
     @property
     def columns(self) -> list[str]:
@@ -112,6 +119,12 @@ class Sheet:
 
     def error(self, column: str, bad: "pd.Series[bool]", problem: str) -> InputError:
         """An error that gives the first bad value, and the rows."""
+        if column in self.unreadable:
+            return InputError(
+                f"{self.name}: column {column!r} has a cell that cannot be read: "
+                f"{self.unreadable[column]}. Mend it, or save the file as CSV. If the text is in "
+                "another encoding, name it with --encoding"
+            )
         rows = self.cells.index[bad]
         value = label(self.shown(column)[rows[0]])
         others = f" (also {listing('row', rows[1:])})" if len(rows) > 1 else ""
@@ -142,6 +155,14 @@ class Sheet:
         if failed := list(filter(FORMULA_ERROR.fullmatch, found)):
             bad = pd.Series(np.isin(texts, failed)[codes], self.cells.index)
             raise self.error(column, bad, "which is a spreadsheet's error")
+        if twins := garbled_twins(distinct, self.encoding):
+            garbled, sound = twins
+            raise self.error(
+                column,
+                self.shown(column) == garbled,
+                f"and {sound!r} in {list_rows(self.shown(column) == sound)}, which is the same "
+                "text in another encoding. Save all the rows in one",
+            )
         spellings = {"": ""}
         for spelling in found:
             # A program writes the code 1 as 1.0 in a column that has gaps.

@@ -149,6 +149,11 @@ class _Averaging(Settings):
         "--option",
     )
     withdrawn: Names = setting((), "NAME", "One who has left the race. Shares are of the rest.")
+    recodes: Any = setting(
+        None,
+        "FILE.toml",
+        "Merges of parties, under the table option. In Python, also a dictionary.",
+    )
 
 
 class AverageSettings(LineUpSettings, FileSettings, ToplineSettings, _Averaging):

@@ -1,10 +1,11 @@
 """The settings that the commands and archives share: of files, a poll, its targets, its task."""
 
+import codecs
 from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BeforeValidator, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from pollbench.core.arguments import listed
 from pollbench.core.errors import InputError, require_known
@@ -50,6 +51,20 @@ class FileSettings(Settings):
     date_order: DateOrder | None = setting(
         None, "ORDER", "day-first or month-first, for 03/04/2020."
     )
+    encoding: str | None = setting(
+        None, "NAME", "Of files that are not Unicode, such as cp1251. Default: Windows-1252."
+    )
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, given: str | None) -> str | None:
+        if given is None:
+            return None
+        try:
+            "a".encode(given)  # Some codecs, such as hex, are not for text.
+        except (LookupError, ValueError):
+            raise InputError(f"Unknown encoding {given!r}. Give one such as cp1251") from None
+        return codecs.lookup(given).name
 
     @field_validator("decimal", "date_order", mode="before")
     @classmethod
@@ -118,6 +133,9 @@ class ToplineSettings(Settings):
         "--column",
     )
     where: str | None = setting(None, "FILTER", "Keep rows such as \"state == 'Ohio'\".")
+    sample_size: Annotated[int, Field(ge=1)] | None = setting(
+        None, "N", "The n of a poll that gives none. Default: the median of the others."
+    )
 
 
 class TaskSettings(Settings):

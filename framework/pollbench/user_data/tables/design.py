@@ -10,9 +10,8 @@ from pollbench.core.errors import InputError
 from pollbench.core.sampling import CLUSTER, STRATUM
 from pollbench.user_data.files.sheet import Sheet, listing
 from pollbench.user_data.settings.polls import PollSettings
-from pollbench.user_data.tables.matching import toml_key
 from pollbench.user_data.tables.questions import Question
-from pollbench.user_data.tables.recodes import Recodes
+from pollbench.user_data.tables.recodes import Recodes, toml_key
 
 Mask = NDArray[np.bool_]
 

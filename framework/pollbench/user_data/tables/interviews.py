@@ -190,7 +190,8 @@ def _covariate(
     codebook: Codebook,
     recodes: Recodes,
 ) -> pd.Series:
-    column = covariate_column(sample, variable.name, recodes, codebook.source)
+    every = [other.name for other in codebook.variables]
+    column = covariate_column(sample, variable.name, recodes, codebook.source, every)
     untargeted = codebook.untargeted.get(variable.name)
     if not untargeted or areas is None:
         return match_levels(sample, column, variable, recodes, codebook.source)

@@ -1,16 +1,16 @@
 """Matching a poll's columns and levels to a population's. Errors suggest only sure fixes."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
 from pollbench.core.errors import InputError
+from pollbench.core.shell import quoted
 from pollbench.core.table import Variable
 from pollbench.user_data.files.sheet import Sheet, each, listing
 from pollbench.user_data.spelling import BLANKS, key
-from pollbench.user_data.tables.recodes import Recodes
+from pollbench.user_data.tables.recodes import Recodes, merge_recode, toml_key, toml_text
 
 _NO_ANSWER = re.compile(
     r"refus(ed|al)|(don'?t|do not) know|dk|prefer not to (say|answer)|no answer|skipped|missing"
@@ -18,16 +18,23 @@ _NO_ANSWER = re.compile(
 _BAND = re.compile(r"(\d+)(-\d+|\+)?")
 
 
-def covariate_column(sheet: Sheet, name: str, recodes: Recodes, source: str) -> str:
-    """The poll's column for one of the population's variables."""
+def covariate_column(
+    sheet: Sheet, name: str, recodes: Recodes, source: str, every: Iterable[str] = ()
+) -> str:
+    """The poll's column for one of `every` variable of the population."""
     given = recodes.of(name).column
     if given or sheet.find(name):
         return sheet.column(given or name)
-    column = _toml_text(_misspelt(name, sheet.columns) or "...")
+    column = toml_text(_misspelt(name, sheet.columns) or "...")
+    shared = [
+        f"-c {quoted(other)}" for other in every if sheet.find(recodes.of(other).column or other)
+    ]
+    otherwise = f". To adjust by only what the poll has, give {' '.join(shared)}" if shared else ""
     raise InputError(
         f"{sheet.name} has no column for {name!r}, a variable of {source}. If the poll has it "
         f"under another name, say so in the recodes: [{toml_key(name)}] column = {column}. If it "
         "is no variable but each row's weight or count, name it with --population-weight"
+        + otherwise
     )
 
 
@@ -73,8 +80,8 @@ def require_no_likeness(name: str, variable: str, answer: str, parties: Iterable
             raise InputError(
                 f"{name} has the past vote {answer!r}, which is no column of the previous result "
                 f"but is like {party!r}. If it is that party, add to the recodes: "
-                f"[{toml_key(variable)}] merge = {{ {_toml_text(party)} = [{_toml_text(answer)}] "
-                f"}}. If it is none: missing = [{_toml_text(answer)}]"
+                f"{merge_recode(variable, party, [answer])}. If it is none: "
+                f"missing = [{toml_text(answer)}]"
             )
 
 
@@ -97,7 +104,7 @@ def _how_to_match(variable: Variable, level: str) -> str:
     if _NO_ANSWER.fullmatch(key(level)):
         return (
             "To count it as no answer, add to the recodes: "
-            f"[{toml_key(variable.name)}] missing = [{_toml_text(level)}]"
+            f"[{toml_key(variable.name)}] missing = [{toml_text(level)}]"
         )
     return f"It has the {_levels(variable)}"
 
@@ -122,10 +129,8 @@ def require_respondents(
 
 
 def _how_to_merge(variable: str, level: str, into: str) -> str:
-    return (
-        f"If it is {into!r} misspelt, add to the recodes: [{toml_key(variable)}] "
-        f"merge = {{ {_toml_text(into)} = [{_toml_text(level)}] }}"
-    )
+    recode = merge_recode(variable, into, [level])
+    return f"If it is {into!r} misspelt, add to the recodes: {recode}"
 
 
 def _misspelt(name: str, choices: Iterable[str]) -> str | None:
@@ -158,12 +163,3 @@ def _are_alike(first: Sequence[str], second: Sequence[str]) -> bool:
 
 def _levels(variable: Variable) -> str:
     return listing("level", map(repr, variable.levels))
-
-
-def toml_key(name: str) -> str:
-    """A name as the heading of a TOML table."""
-    return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else _toml_text(name)
-
-
-def _toml_text(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)

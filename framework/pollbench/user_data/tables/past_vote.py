@@ -45,7 +45,10 @@ def party_columns(
             party = NOT_VOTING if _NON_VOTERS.fullmatch(heading(party)) else party
             found.setdefault(party, []).append(column)
     if len(found) < 3 and sum(bool(results.numbers(c, strict=False).count()) for c in columns) < 2:
-        raise InputError(f"{results.name} needs a column of numbers for each party, not a row")
+        raise InputError(
+            f"{results.name} needs a column of numbers for each party, or else the columns "
+            "'party' and 'votes'"
+        )
     return found
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, cast
 
-import numpy as np
 import pandas as pd
 
 from pollbench.core.election import Election
@@ -19,14 +18,17 @@ from pollbench.user_data.tables.populations.targets import WHOLE_AREA
 from pollbench.user_data.tables.populations.totals import like_total
 from pollbench.user_data.tables.recodes import Recodes
 from pollbench.user_data.tables.results import read_results
+from pollbench.user_data.tables.whole_result import (
+    MOST_PERCENT,
+    by_elections,
+    cannot_add_up,
+    comparable_votes,
+    with_phases_joined,
+)
 
 # If parties that are no longer options won more than this, the result says little of the options.
 _MOST_GONE = 0.25
-# Amounts that add up to more than this are votes, and not percents.
-_MOST_PERCENT = 150
 _LARGE = 0.1
-# The search for subtotals is quadratic in the rows.
-_MOST_SEARCHED = 4000
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,8 @@ class Previous:
     def totals(self) -> dict[str, float]:
         """Each area's votes at the last election. Shares are refused, since they give no total."""
         totals = self.votes[max(self.votes)].sum(axis=1)
-        if totals.max() <= _MOST_PERCENT:
-            raise _cannot_add_up(self.name)
+        if totals.max() <= MOST_PERCENT:
+            raise cannot_add_up(self.name)
         return dict(zip(totals.index, totals.tolist(), strict=True))
 
     def notes_on(self, options: Sequence[str]) -> Iterator[str]:
@@ -100,16 +102,11 @@ def read_previous(
     `area` is the poll's name for its column of areas. A lone area is the nation, or the sum of
     those that were `summed`, unless it has a row of its own.
     """
-    areas, sizes, nation, notes = places.parts, places.sizes, places.nation or WHOLE_AREA, []
+    areas, sizes, nation = places.parts, places.sizes, places.nation or WHOLE_AREA
     table, votes = read_results(sheet, parties, recodes, sheet.find("area", area or "area"))
-    if sheet.find("election", "date"):
-        if not (earlier := table["election"] < before).any():
-            raise InputError(f"{sheet.name} has no election before {before}")
-        table = table[earlier]
-        if not earlier.all():
-            notes.append(f"{sheet.name}: elections from {before} on are not used")
-    wanted = places.summed or areas
+    wanted, voted = places.summed or areas, votes.sum(axis=1) > 0
     table = table.assign(area=spelt_as(table["area"], wanted))
+    table, notes = _general_elections(sheet, table, votes[voted], before, set(wanted) - {nation})
     last = table[table["election"] == table["election"].max()].set_index("area")
     if areas[1:] or (len(last) > 1 and wanted[0] != nation):
         require_areas(sheet.name, last.index, wanted)
@@ -120,6 +117,12 @@ def read_previous(
         sizes = sizes or (_amounts(last, "size", areas) if areas[1:] else {})
     elif len(last) > 1 and not any(a == areas[0] or like_total(a) for a in last.index):
         notes.append(f"{sheet.name}: added up: {listing('area', last.index)}")
+    latest = table[table["election"] == table["election"].max()]
+    if len(unopposed := latest["area"][~voted[latest.index]]):
+        if len(unopposed) == len(latest):
+            raise InputError(f"{sheet.name} has no votes in the {listing('area', unopposed)}")
+        notes.append(f"{sheet.name}: no votes, so no last result: {listing('area', unopposed)}")
+    table = table[voted[table.index]]
     gaps = votes.loc[table.index].isna().sum()
     if empty := [f"{party} ({n:,})" for party, n in gaps.items() if n]:
         notes.append(f"{sheet.name}: empty cells are taken as no candidate: {', '.join(empty)}")
@@ -131,6 +134,30 @@ def read_previous(
         by_day[cast(date, held)] = counts
     _require_recallers(sheet.name, counts, recalled)
     return Previous(sheet.name, by_day, recalled, sizes, _amounts(last, "seats", areas), notes)
+
+
+def _general_elections(
+    sheet: Sheet, table: pd.DataFrame, votes: pd.DataFrame, before: date, areas: set[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """The rows of the elections `before` a day that cover the whole, or else all these `areas`.
+
+    `votes` has the rows with any. The notes name the other elections.
+    """
+    notes = []
+    if sheet.find("election", "date"):
+        if not (earlier := table["election"] < before).any():
+            raise InputError(f"{sheet.name} has no election before {before}")
+        table = with_phases_joined(table[earlier])
+        if not earlier.all():
+            notes.append(f"{sheet.name}: elections from {before} on are not used")
+    if (voted := table[table.index.isin(votes.index)]).empty:
+        raise InputError(f"{sheet.name} has no votes for any of {', '.join(votes.columns)}")
+    kept = set(voted["election"])
+    for day in by_elections(sheet.name, voted, votes.loc[voted.index]):
+        if not (areas and areas <= set(table["area"][table["election"] == day])):
+            notes.append(f"{sheet.name}: not used, as only a part voted: the election of {day}")
+            kept.remove(day)
+    return table[table["election"].isin(kept)], notes
 
 
 def known_parties(
@@ -176,47 +203,3 @@ def _amounts(rows: pd.DataFrame, column: str, areas: Sequence[str]) -> dict[str,
     if column not in rows or (amounts := rows[column].reindex(list(areas))).hasnans:
         return {}
     return dict(zip(areas, amounts.astype(float).tolist(), strict=True))
-
-
-def comparable_votes(
-    name: str,
-    rows: pd.DataFrame,
-    votes: pd.DataFrame,
-    areas: Sequence[str],
-    sizes: Mapping[str, float],
-) -> pd.DataFrame:
-    """One election's votes in each of the areas, on a scale on which the areas can be added up."""
-    votes = votes.fillna(0).set_axis(rows["area"])
-    totals = votes.sum(axis=1)
-    amounts = rows.set_index("area").get("size", pd.Series(sizes, dtype=float))
-    if not (counted := bool(totals.max() > _MOST_PERCENT)):
-        votes = votes.mul(amounts.reindex(votes.index).fillna(1) / totals, axis=0)
-    if areas[1:] or areas[0] in votes.index:
-        return votes[votes.index.isin(areas)].copy()
-    if whole := [area for area in votes.index if like_total(area)]:
-        votes = votes.loc[[totals[whole].idxmax()]]
-    if len(votes) > 1 and not (counted or "size" in rows):
-        raise _cannot_add_up(name)
-    if counted and len(votes) <= _MOST_SEARCHED:
-        _require_no_subtotal(name, votes)
-    return votes.sum().to_frame(areas[0]).T
-
-
-def _cannot_add_up(name: str) -> InputError:
-    return InputError(
-        f"{name} has shares in several areas, which cannot be added up. Give votes, a column "
-        "'size', or for a poll with no areas the whole's row alone"
-    )
-
-
-def _require_no_subtotal(name: str, votes: pd.DataFrame) -> None:
-    """Refuse a row that is the sum of a run of others, unless they are all the others."""
-    running = np.vstack([np.zeros(votes.shape[1]), votes.cumsum()])
-    totals = running.sum(axis=1)
-    for place, (area, row) in enumerate(zip(votes.index, votes.to_numpy(), strict=True)):
-        ends = np.searchsorted(totals, totals + row.sum() - 0.5).clip(max=len(votes))
-        starts = np.flatnonzero((np.abs(running[ends] - running - row) < 0.5).all(axis=1))
-        for start, end in zip(starts, ends[starts], strict=True):
-            if 1 < end - start < len(votes) - 1 and not start <= place < end:
-                parts = listing("area", votes.index[start:end])
-                raise InputError(f"{name}: {area!r} is the sum of the {parts}. Remove its row")

@@ -17,7 +17,7 @@ from pollbench.user_data.settings.polls import QuestionSettings
 from pollbench.user_data.spelling import BLANKS, heading, is_number, key
 from pollbench.user_data.tables.filters import level_named
 from pollbench.user_data.tables.ordering import in_order
-from pollbench.user_data.tables.recodes import Recodes
+from pollbench.user_data.tables.recodes import Recodes, merge_recode
 
 # The codes of an interview that is in no share.
 NO_VOTE, NO_CHOICE = -1, -2
@@ -155,6 +155,12 @@ def _require_options(
     sheet: Sheet, column: str, options: Sequence[str], given: Sequence[str], least_named: int
 ) -> None:
     require_within("options", len(options), f"{sheet.name}: column {column!r}")
+    if len(given) == 1 and options == given and sheet.blank(column).any():
+        raise InputError(
+            f"{sheet.name}: column {column!r} needs two or more options, and has only {given[0]!r} "
+            "and blanks. If it is a tick box that everybody saw, add to the recodes: "
+            + merge_recode(column, "Not ticked", sheet.labels(column)[sheet.blank(column)].unique())
+        )
     if len(options) < 2 or len({*given} & {*options}) < least_named:
         raise InputError(
             f"{sheet.name}: column {column!r} needs two or more options. The options are "

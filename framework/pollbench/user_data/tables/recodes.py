@@ -1,6 +1,7 @@
 """The changes to categories that a user asks for. No other change is ever made."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
@@ -13,8 +14,8 @@ import pandas as pd
 
 from pollbench.core.election import PAST_VOTE
 from pollbench.core.errors import InputError, unknown
-from pollbench.user_data.files.reading import read_toml
 from pollbench.user_data.files.sheet import Sheet, each
+from pollbench.user_data.files.text import read_text
 from pollbench.user_data.settings.model import validated
 from pollbench.user_data.settings.recode import Recode
 from pollbench.user_data.spelling import heading, key, label
@@ -26,10 +27,15 @@ class Recodes:
     """Each variable's `Recode`. It remembers the levels it meets, to catch a misspelt recode."""
 
     def __init__(
-        self, given: str | Path | Mapping[str, Any] | None, where: str = "recodes"
+        self,
+        given: str | Path | Mapping[str, Any] | None,
+        where: str = "recodes",
+        encoding: str | None = None,
     ) -> None:
+        self.notes: Sequence[str] = ()
         if isinstance(given, str | Path):
-            given, where = read_toml(Path(given)), str(given)
+            text, where = read_text(Path(given), encoding), str(given)
+            given, self.notes = text.as_toml(where), text.notes
         self._where = where
         self._given = validated(dict[str, Recode], given or {}, where)
         names = list(map(heading, self._given))
@@ -75,6 +81,14 @@ class Recodes:
             labels = labels.where(numbers.isna(), banded)
             met |= {key(name): name for name in names}
         return each(lambda level: new.get(key(level), level), labels) if new else labels
+
+    def renamed(self, variable: str, names: Iterable[str]) -> dict[str, str]:
+        """What each of these names of parties becomes. One that is missing becomes empty."""
+        names = list(names)
+        self._met.setdefault(heading(variable), {}).update({key(name): name for name in names})
+        new = self._changes(variable, Sheet(self._where, pd.DataFrame()), variable)
+        new = {key(party): party for party in self.of(variable).merge} | new
+        return {name: new.get(key(name), name) for name in names}
 
     def numbers(self, variable: str, sheet: Sheet, column: str) -> pd.Series:
         """A numeric variable, with NaN for the values listed as missing."""
@@ -131,7 +145,7 @@ class Recodes:
             other = ". If the codes are the numbers themselves: range = [LOWEST, HIGHEST]"
         if doubtful.any():
             code = numbers[doubtful].iloc[0]
-            level = json.dumps(label(sheet.shown(column)[doubtful].iloc[0]), ensure_ascii=False)
+            level = toml_text(label(sheet.shown(column)[doubtful].iloc[0]))
             raise sheet.error(
                 column,
                 numbers == code,
@@ -160,6 +174,21 @@ class Recodes:
             if met and unmet:
                 error = unknown("level", label(unmet[0]), filter(None, met.values()))
                 raise InputError(f"{self._where}: {name}: {error}")
+
+
+def merge_recode(variable: str, new: str, olds: Iterable[str]) -> str:
+    """The recode that merges some levels, as a message gives it."""
+    listed = ", ".join(map(toml_text, olds))
+    return f"[{toml_key(variable)}] merge = {{ {toml_text(new)} = [{listed}] }}"
+
+
+def toml_key(name: str) -> str:
+    """A name as the heading of a TOML table."""
+    return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else toml_text(name)
+
+
+def toml_text(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
 
 
 def _first_answers(sheet: Sheet, name: str, parts: list[str]) -> Sheet:

@@ -1,5 +1,6 @@
-"""A table of official results: a row for each election and area, and a column for each party."""
+"""A table of official results: each party's votes, by election and area."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
@@ -16,6 +17,51 @@ from pollbench.user_data.tables.recodes import Recodes
 
 # The columns that are no party's.
 RESULT_COLUMNS = ("election", "date", "area", "size", "seats")
+# The names of a long table's two further columns, best first.
+_PARTY = ("party", "option", "answer", "list", "candidate")
+_VOTES = ("votes", "vote", "candidate votes", "count", "share", "percent", "pct")
+RESULT_HEADER = (*RESULT_COLUMNS, "party")
+# Like an empty cell, these are for a party that did not stand, or that needed no votes.
+_NO_VOTES = ("-", "unopposed", "unop.", "uncontested", "acclaimed")
+# In a long table, an area may have several rows of these.
+_NO_PARTY = re.compile(r"ind(ep\w*)?\.?|others?|write-?ins?|none|no party|")
+
+
+def as_wide(sheet: Sheet, area: str | None = None) -> Sheet:
+    """A table with a row for each area and party, as one with a column for each party.
+
+    Any other table is as it was. `area` is the poll's name for its column of areas.
+    """
+    party, amount = sheet.find(*_PARTY), sheet.find(*_VOTES)
+    keys = [c for c in (sheet.find("election", "date"), sheet.find("area", area or "area")) if c]
+    rows = sheet.cells.index.to_series()
+    first = rows.groupby([rows * 0, *map(sheet.labels, keys)]).transform("min") if party else rows
+    # A wide table may have columns for the winner's party and the votes cast.
+    if not (party and amount) or first.is_unique:
+        return sheet
+    names = sheet.labels(party)
+    several = each(lambda name: bool(_NO_PARTY.fullmatch(key(name))), names).astype(bool)
+    sheet.require(
+        party,
+        several | ~pd.concat([first, names], axis=1).duplicated(),
+        "which already has a row. Tell the rows apart in a column 'area' or 'election', or add "
+        "them up",
+    )
+    by_party = _votes(sheet, [amount])[amount].groupby([first, names.replace("", "no party")])
+    kept = [*keys, *filter(None, map(sheet.find, ("size", "seats")))]
+    for column in kept:
+        cells = sheet.labels(column)
+        sheet.require(column, cells == cells[first].to_numpy(), "unlike its area's first row")
+    cells = sheet.cells.loc[first.unique(), kept].join(by_party.sum(min_count=1).unstack())
+    return replace(sheet, cells=cells)
+
+
+def _votes(sheet: Sheet, columns: Sequence[str]) -> pd.DataFrame:
+    cells = {c: sheet.cells[c].mask(each(key, sheet.cells[c]).isin(_NO_VOTES)) for c in columns}
+    votes = replace(sheet, cells=sheet.cells.assign(**cells)).shares(columns)
+    for column in columns:
+        sheet.require(column, ~(votes[column] < 0), "where votes or a share are needed")
+    return votes
 
 
 def read_results(
@@ -44,16 +90,7 @@ def read_results(
     if not (area or when) and len(table) > 1:
         raise InputError(f"{sheet.name} has several rows, and no column 'area' or 'election'")
     sheet.require(area or when or names[0], ~table.duplicated(), "which already has a result")
-    # A dash, like an empty cell, is for a party that did not stand.
-    cells = {n: sheet.cells[n].mask(each(key, sheet.cells[n]) == "-") for n in names}
-    votes = replace(sheet, cells=sheet.cells.assign(**cells)).shares(names)
-    for name in names:
-        sheet.require(name, ~(votes[name] < 0), "where votes or a share are needed")
-    sheet.require(
-        names[0],
-        votes.sum(axis=1) > 0,
-        "and no other option has a vote. Count its winner under one, such as Other",
-    )
+    votes = _votes(sheet, names)
     for name in ("size", "seats"):
         if column := sheet.find(name):
             table[name] = sheet.numbers(column, whole=True)

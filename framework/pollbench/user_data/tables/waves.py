@@ -13,8 +13,7 @@ from pollbench.user_data.files.sheet import Sheet, each
 from pollbench.user_data.spelling import heading, key, label
 from pollbench.user_data.tables.groups import Groups, read_groups
 from pollbench.user_data.tables.interviews import Interviews
-from pollbench.user_data.tables.matching import toml_key
-from pollbench.user_data.tables.recodes import Recodes
+from pollbench.user_data.tables.recodes import Recodes, toml_key
 
 WAVE = "wave"
 

@@ -15,6 +15,9 @@ from pollbench.core.task import Task
 from pollbench.user_data.settings.polls import TaskSettings
 from pollbench.user_data.tables.places import Places
 
+# Each mark is one more coefficient to fit.
+_MOST_MARKED = 100
+
 
 def build_task(
     day: date,
@@ -61,15 +64,21 @@ def recalled_parties(polls: Sequence[Poll]) -> tuple[str, ...]:
 
 
 def as_predictors(votes: Mapping[str, Mapping[str, float]], areas: Sequence[str]) -> dict[Any, Any]:
-    """Each party's share, if there are several areas and every one has votes."""
-    if len(areas) < 2 or not votes.keys() >= set(areas):
+    """Each party's share in each of several areas, unless many of them have no votes.
+
+    One that has none gets the mean share, and a mark of its own so that no model relies on that.
+    """
+    voted, lacking = [a for a in areas if a in votes], [a for a in areas if a not in votes]
+    if len(areas) < 2 or len(lacking) >= min(len(voted), _MOST_MARKED):
         return {}
-    counts = pd.DataFrame({area: votes[area] for area in areas}).sort_index().T
-    shares = counts.div(counts.sum(axis=1), axis=0).round(12).dropna(axis=1)
+    counts = pd.DataFrame({area: votes[area] for area in voted}).sort_index().T
+    shares = counts.div(counts.sum(axis=1), axis=0).dropna(axis=1)
+    shares = shares.reindex(list(areas)).fillna(shares.mean()).round(12)
     varying = shares.loc[:, shares.nunique() > 1]
     # Shares add up to 1, so one of them says nothing more.
     kept = varying.drop(columns=varying.std().round(9).nsmallest(1).index)
-    return kept.add_prefix("previous ").to_dict()
+    marks = {f"no result in {area}": {a: float(a == area) for a in areas} for area in lacking}
+    return kept.add_prefix("previous ").to_dict() | marks
 
 
 def _with_same_parties(polls: Sequence[Poll]) -> Sequence[Poll]:

@@ -11,6 +11,9 @@ import pollbench as pb
 from pollbench.user_data.archive.benchmark import load_archive
 from pollbench.user_data.files.limits import LIMITS
 from pollbench.user_data.files.reading import read
+from pollbench.user_data.tables.recodes import Recodes
+from pollbench.user_data.tables.toplines.fieldwork import read_dated_rows
+from pollbench.user_data.tables.toplines.figures import Wanted
 from pollbench.user_data.tables.toplines.polls import read_toplines
 from support import cli
 
@@ -206,9 +209,9 @@ def test_what_is_no_option_unless_it_is_named(name):
     [
         ({"Red": 50, "Blue": [36, 36, 36], "Other": [10, 14, 10]}, [50, 36, 10, 4]),
         ({"Red": 50, "Blue": [36, 36, 36]}, np.array([50, 36, 4]) / 0.9),
-        ({"Red": [48, 50, 48], "Blue": [48, 50, 48]}, [48, 48, 4]),
+        ({"Red": 50, "Blue": 36, "Other": 10}, [50, 36, 10, 4]),
     ],
-    ids=["under Other", "in no column", "not offered"],
+    ids=["under Other", "in no column", "beside Other"],
 )
 def test_an_unlisted_party_has_its_share_in_the_other_polls(columns, right):
     found = ema(daily(**columns, Green=[4, "–", 4]))
@@ -340,5 +343,6 @@ def test_the_limit_on_areas(monkeypatch):
 def test_no_rule_reaches_across_the_campaigns_of_an_archive():
     polls = YEARS.assign(Green=[26, 26, None, None], Red=[29, 29, 45, 45], cycle=[0, 0, 1, 1])
     options, split = ["Red", "Blue", "Green"], date(2022, 1, 1)
-    found = read_toplines(read(polls, "polls"), options, election_of=lambda _, end: end > split)
+    rows, wanted = read_dated_rows(read(polls, "polls"), {}), Wanted(options, (), Recodes(None))
+    found = read_toplines(rows, wanted, election_of=lambda _, end: end > split)
     assert [poll.shares()[2] for poll in found.polls.values()] == pytest.approx([0.26, 0.26, 0, 0])

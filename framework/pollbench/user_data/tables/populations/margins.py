@@ -41,6 +41,8 @@ def margin_tables(
     grand = margins + levels != ""
     for texts in (margins, levels):
         grand &= each(lambda name: not name or like_total(name), texts).astype(bool)
+    # A variable may be named only beside the first of its levels.
+    margins = margins.where(grand, margins.mask(grand | (margins == "")).ffill().fillna(""))
     sheet.require(variable, grand | (margins != ""), "where a variable is needed")
     sheet.require(level, grand | (levels != ""), "where a level is needed")
     again = pd.concat([areas, margins, levels], axis=1).duplicated()

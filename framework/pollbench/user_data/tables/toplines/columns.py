@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from pollbench.core.errors import InputError, require_known, unknown
 from pollbench.user_data.files.dates import FOOTNOTE
 from pollbench.user_data.files.sheet import Sheet, each
-from pollbench.user_data.spelling import FORMULA_ERROR, heading, is_number, key, label
+from pollbench.user_data.spelling import FORMULA_ERROR, heading, is_number, key, label, number
 
 # The names that each role goes by, best first.
 ROLES = {
@@ -30,9 +31,18 @@ ROLES = {
 }
 _RACE = re.compile(
     "(area|state|race|district|constituency|seat|region|location|land|country|province|county|city"
-    "|riding|geography|office|contest|cycle|stage|politician|subpopulation|subgroup)"
-    "(id|name|number|type)?|question"
+    "|riding|geography|office|contest|cycle|stage|politician|subpopulation|subgroup|scope"
+    "|election|ballot|chamber)(id|name|number|type)?|question(text|wording)?"
 )
+# A column that has two of these values tells elections apart, whatever its name.
+_ELECTION = re.compile(
+    "(national|european|federal|state|regional|provincial|local|municipal|general|primary|run-?off"
+    "|presidential|parliamentary|legislative|senate|constituency|list)( election| vote| ballot)?s?"
+)
+# What tables of toplines have in place of a figure that was not published.
+_NO_FIGURE = re.compile(r"(?i)^\s*(?:not available|n\.a\.?|unknown|\?|[-‐‑‒–—−]+)\s*$")
+# Beside a column that is plainly of the undecided or of those who are not, DK is a party.
+_UNDECIDED = re.compile(r"undecided|unsure|not sure|do ?n[o']?t knows?|participation")
 _NO_OPTION = re.compile(
     r"±|\+ ?/? ?-|^#$|\b(?:"
     r"undecided|undec|unsure|uncertain|not (?:sure|decided|to say)|have ?n[o']?t decided|refused"
@@ -49,6 +59,7 @@ _BOOKKEEPING = frozenset(
     {"und", "dk", "dks", "abs", "se", "ci", "net", "minus", "advantage", "swing", "change", "gap"}
     | {"score", "stars", "rank", "source", "mode", "day", "week", "month", "poll", "version"}
     | {"question", "round", "client", "tracking", "partisan", "internal", "hypothetical", "n"}
+    | {"precision", "participation"}
 )
 _QUALIFIERS = frozenset(
     {"low", "lower", "high", "upper", "pollster", "quality", "approval", "ref", "na", "lv", "rv"}
@@ -63,17 +74,24 @@ def find_roles(sheet: Sheet, named: Mapping[str, str]) -> dict[str, str]:
     unmarked = {heading(FOOTNOTE.sub("", name)): name for name in sheet.columns}
 
     def find(role: str, *names: str) -> None:
+        small = []
         for name in names:
             if role in roles:
                 return
             column = sheet.find(name, unmarked.get(heading(name), name))
-            if column and column not in roles.values() and not _holds_poll_numbers(sheet, column):
-                roles[role] = column
+            if column and column not in roles.values():
+                if _can_hold(sheet, column, role):
+                    roles[role] = column
+                elif role == "n" and key(column) == name:
+                    small.append(column)
+        # With no better column, these are very small polls.
+        if small:
+            roles.setdefault(role, small[0])
 
     for role, names in ROLES.items():
         find(role, *names)
     long = bool({"answer", "share"} & named.keys()) or {"answer", "share"} <= roles.keys()
-    required = ("date", "n", "answer", "share") if long else ("date", "n")
+    required = ("date", "answer", "share") if long else ("date",)
     for role in required:
         if role not in roles:
             if taken := [r for r, name in roles.items() if heading(name) == role]:
@@ -91,14 +109,37 @@ def find_roles(sheet: Sheet, named: Mapping[str, str]) -> dict[str, str]:
     return roles
 
 
-def _holds_poll_numbers(sheet: Sheet, column: str) -> bool:
-    """A column called `poll` holds either pollsters or serial numbers."""
-    return heading(column) == "poll" and bool(sheet.numbers(column, strict=False).notna().all())
+def _can_hold(sheet: Sheet, column: str, role: str) -> bool:
+    """A column with a role's name may hold a party's shares, or as `poll` serial numbers."""
+    if heading(column) == "poll":
+        return not sheet.numbers(column, strict=False).notna().all()
+    return role not in ("date", "start", "n") or not _is_like_shares(sheet, column)
+
+
+def _is_like_shares(sheet: Sheet, column: str) -> bool:
+    """Whether a column has numbers and none over 100, as that of a party called START has."""
+    cells = sheet.cells[column].dropna().unique()
+    numbers = [np.fmax(number(cell, "."), number(cell, ",")) for cell in cells]
+    return bool(np.fmax.reduce(numbers, initial=np.nan) <= 100)
+
+
+def is_party_n(sheet: Sheet, column: str) -> bool:
+    """Whether a column called N holds a party's shares, and not sample sizes."""
+    return heading(column) == "n" and _is_like_shares(sheet, column)
 
 
 def race_columns(sheet: Sheet) -> list[str]:
-    """The columns whose names say that they tell places or races apart."""
-    return [sheet.column(name) for name in sheet.columns if _RACE.fullmatch(heading(name))]
+    """The columns whose names or values say that they tell places or races apart."""
+    return [
+        sheet.column(str(name))
+        for name, cells in sheet.cells.items()
+        if _RACE.fullmatch(heading(name)) or (heading(name) and _names_elections(cells))
+    ]
+
+
+def _names_elections(cells: pd.Series) -> bool:
+    values = cells.unique()[:100]
+    return len({key(value) for value in values if _ELECTION.fullmatch(key(value))}) > 1
 
 
 def is_option(name: str, others: Iterable[str] = ()) -> bool:
@@ -109,6 +150,8 @@ def is_option(name: str, others: Iterable[str] = ()) -> bool:
     text = key(re.sub(r"(?<=[a-z]{2})(?=[A-Z])|[_.]", " ", name))
     if any(map(_NO_OPTION.search, (text, heading(name)))):
         return False
+    if text == "dk" and any(_UNDECIDED.fullmatch(key(other).replace("_", " ")) for other in others):
+        return True
     words = set(re.findall(r"[^\W\d]+", text))
     names = {word for other in others if other != name for word in key(other).split()}
     return not (words & _BOOKKEEPING and words <= _BOOKKEEPING | _QUALIFIERS | names)
@@ -128,6 +171,15 @@ def holds_shares(name: str, cells: pd.Series) -> bool:
         if is_number(bare) or FORMULA_ERROR.fullmatch(text) or is_other(name):
             return True
     return False
+
+
+def with_blanks(sheet: Sheet) -> Sheet:
+    """The sheet with an empty cell for each mark such as `Not Available` or a dash."""
+    cells = sheet.cells.copy()
+    for place, (_, column) in enumerate(sheet.cells.items()):
+        if marks := [v for v in column.unique() if isinstance(v, str) and _NO_FIGURE.match(v)]:
+            cells.isetitem(place, column.astype(object).mask(column.isin(marks), "").to_numpy())
+    return replace(sheet, cells=cells)
 
 
 def strip_marks(sheet: Sheet, marks: re.Pattern[str], *columns: str) -> Sheet:

@@ -1,20 +1,23 @@
 """Who polled whom, where and when, and which rows repeat another."""
 
+import math
 import re
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from typing import Self
 
 import pandas as pd
 
 from pollbench.core.errors import InputError
+from pollbench.core.fieldwork import latest_first, overlapped
 from pollbench.core.shell import quoted
 from pollbench.user_data.files.dates import FOOTNOTE, periods
 from pollbench.user_data.files.limits import require_within
 from pollbench.user_data.files.sheet import Sheet, each, list_rows
 from pollbench.user_data.spelling import heading, key, label
-from pollbench.user_data.tables.toplines.columns import find_roles, race_columns, strip_marks
+from pollbench.user_data.tables.recodes import Recodes
+from pollbench.user_data.tables.toplines.columns import find_roles, strip_marks
 
 # From a poll's area and last day, a key for the election that it is about.
 ElectionOf = Callable[[str, date], Hashable]
@@ -22,7 +25,7 @@ ElectionOf = Callable[[str, date], Hashable]
 _BASES = (r"lvs?\d*|likely", r"rvs?\d*|registered", "v|voters?", "a|adults?|all")
 _BASE_AFTER_SIZE = re.compile(rf"(?<=\d)\s*\(?(?:{'|'.join(_BASES)})(?: \w+)?\)?\s*$", re.I)
 _MOST_DAYS = 300
-# Rows of one poll's id that end within this many days are versions, and not waves of a tracker.
+# Rows with one poll's id, or the same figures, are one poll if they end within this many days.
 _SAME_POLL_DAYS = 3
 
 
@@ -37,6 +40,15 @@ class DatedRows:
 
     def take(self, rows: "pd.Series[bool]") -> Self:
         return replace(self, sheet=self.sheet.take(rows), days=self.days[rows])
+
+    def recoded(self, recodes: Recodes) -> Self:
+        """The rows with any recodes of their pollsters and areas."""
+        columns = {
+            self.roles[role]: recodes.levels(role, self.sheet, self.roles[role])
+            for role in ("pollster", "area")
+            if role in self.roles and recodes.named(role)
+        }
+        return replace(self, sheet=replace(self.sheet, cells=self.sheet.cells.assign(**columns)))
 
     def labels(self, role: str) -> "pd.Series[str]":
         """A role's labels, which are empty where they are missing or it has no column."""
@@ -54,24 +66,27 @@ def read_dated_rows(sheet: Sheet, columns: Mapping[str, str]) -> DatedRows:
     sheet = strip_marks(sheet, FOOTNOTE, *footnoted)
     end, start = roles["date"], roles.get("start", roles["date"])
     for column in (end, start):
-        skip = _to_skip(column, "'1900-01-01'")
-        sheet.require(column, ~sheet.blank(column), f"where a date is needed. {skip}")
+        dated = quoted(f"`{column}` > '1900-01-01'")
+        problem = f"where a date is needed. To skip such rows: --where {dated}"
+        sheet.require(column, ~sheet.blank(column), problem)
     ends, starts = periods(sheet, end, start)
     days = ends.assign(start=starts["start"])
-    notes = []
+    notes = list(sheet.notes)
     if (ahead := days["end"] > date.today()).any():
         last, rows = max(days["end"]), list_rows(ahead)
         notes.append(f"{sheet.name}: column {end!r} is in the future, up to {last}: {rows}")
     return DatedRows(sheet, roles, days, notes)
 
 
-def read_fieldwork(rows: DatedRows, area: str, election_of: ElectionOf) -> pd.DataFrame:
+def read_fieldwork(
+    rows: DatedRows, sizes: pd.DataFrame, area: str, election_of: ElectionOf
+) -> pd.DataFrame:
     """Each row's `start`, `end`, `area`, `n`, `pollster`, `poll` and `question`, and three codes.
 
     Rows of one `race` are averaged together, and those of one `series` are by one pollster in one
     race. `base` is lowest for likely voters.
     """
-    sheet, size = rows.sheet, rows.roles["n"]
+    sheet = rows.sheet
     found = rows.days.assign(**{r: rows.labels(r) for r in ("pollster", "poll", "question")})
     if start := rows.roles.get("start"):
         sheet.require(start, found["start"] <= found["end"], "which is after the poll's end")
@@ -82,16 +97,36 @@ def read_fieldwork(rows: DatedRows, area: str, election_of: ElectionOf) -> pd.Da
     require_within("areas", found["area"].nunique(), sheet.name)
     elections = pd.Series(list(map(election_of, found["area"], found["end"])), found.index)
     found["race"] = found.groupby(["area", elections], dropna=False, sort=False).ngroup()
-    _require_one_race(rows, found["race"])
-    bare = strip_marks(sheet, _BASE_AFTER_SIZE, size)
-    found["n"] = bare.numbers(size, whole=True)
-    suffixes = each(lambda cell: re.sub(r".*\d\W*", "", label(cell)), sheet.cells[size])
-    worded = any(map(str.isalpha, suffixes[found["n"].notna()]))  # A filter cannot read those.
-    skip = "" if worded else f". {_to_skip(size, '0')}"
-    sheet.require(size, found["n"] >= 1, f"where a sample size is needed{skip}")
+    found[["n", "suffix"]] = sizes
     bases = rows.labels("base")
-    found["base"] = each(_base_rank, bases.where(bases != "", suffixes)).astype(int)
+    found["base"] = each(_base_rank, bases.where(bases != "", found.pop("suffix"))).astype(int)
     return found.assign(series=_series(found))
+
+
+def read_sizes(rows: DatedRows, assumed: int | None) -> tuple[pd.DataFrame, list[str]]:
+    """Each row's `n`, and the `suffix` in its cell, such as LV; and a note on any n not given.
+
+    That is the `assumed` one, or else the median of the other polls'.
+    """
+    sheet, column = rows.sheet, rows.roles.get("n")
+    sizes = pd.DataFrame({"n": math.nan, "suffix": ""}, rows.days.index)
+    if column:
+        sizes["n"] = strip_marks(sheet, _BASE_AFTER_SIZE, column).numbers(column, whole=True)
+        sizes["suffix"] = each(lambda v: re.sub(r".*\d\W*", "", label(v)), sheet.cells[column])
+        sheet.require(column, ~(sizes["n"] < 1), "where a sample size is needed, or else a blank")
+    if not (lacking := sizes["n"].isna()).any():
+        return sizes, []
+    if lacking.all() and not assumed:
+        raise InputError(
+            f"{sheet.name} gives no poll's n. If its column has an unusual name, give --column "
+            "n=NAME. Otherwise give the n to assume, as in --sample-size 1000"
+        )
+    # A long table has several rows for one poll.
+    polls = rows.days.assign(n=sizes["n"], house=rows.labels("pollster"), area=rows.labels("area"))
+    size = assumed or round(polls.drop_duplicates()["n"].median())
+    whence = "" if assumed else ", the median of the others,"
+    note = f"{sheet.name}: n is taken to be {size:,}{whence} where it is blank"
+    return sizes.fillna({"n": size}), [f"{note}: {list_rows(lacking)}"]
 
 
 def _ordinals(days: pd.Series) -> pd.Series:
@@ -125,21 +160,6 @@ def _areas(rows: DatedRows, default: str) -> pd.Series:
     return areas
 
 
-def _require_one_race(rows: DatedRows, races: pd.Series) -> None:
-    """Refuse polls of different places or races that would be averaged as one."""
-    sheet = rows.sheet
-    for column in (name for name in race_columns(sheet) if name != rows.roles.get("question")):
-        values = sheet.labels(column).mask(sheet.blank(column), "")
-        first = values.groupby(races).transform("first")
-        if len(odd := values.index[values != first]):
-            raise InputError(
-                f"{sheet.name}: column {column!r} has both {first[odd[0]]!r} and "
-                f"{values[odd[0]]!r} (row {odd[0]}) among polls that would be averaged as one. "
-                "Choose one with --where, or name a column that tells the places or races apart "
-                "with --column area=NAME"
-            )
-
-
 def _base_rank(base: str) -> int:
     words = key(base)
     fits = (re.match(rf"(?:{names})\b", words) for names in _BASES)
@@ -171,5 +191,17 @@ def same_figures(polls: pd.DataFrame, shares: pd.DataFrame, *also: str) -> "pd.S
     return pd.concat([polls[columns], shares], axis=1, ignore_index=True).duplicated()
 
 
-def _to_skip(column: str, least: str) -> str:
-    return f"To skip such rows: --where {quoted(f'`{column}` > {least}')}"
+def republished(polls: pd.DataFrame, figures: pd.Series) -> "pd.Series[bool]":
+    """Whether each poll is published again within a few days, with the same n and `figures`."""
+    alike = polls.groupby(["series", "base", "n", figures[polls.index]], sort=False).ngroup()
+    polls = polls[alike.duplicated(keep=False)]
+    earliest = polls["end"] - timedelta(_SAME_POLL_DAYS)
+    return overlapped(latest_first(polls.assign(series=alike, start=earliest)))
+
+
+def is_rolling(polls: pd.DataFrame) -> "pd.Series[bool]":
+    """Whether each release shares a day with the one before or after it in its series."""
+    ordered = polls.sort_values(["series", "end"], kind="stable")
+    ends = _ordinals(ordered["end"]).groupby(ordered["series"]).shift()
+    shares_a_day = _ordinals(ordered["start"]) <= ends
+    return shares_a_day | shares_a_day.shift(-1, fill_value=False)

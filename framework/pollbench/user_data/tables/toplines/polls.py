@@ -1,8 +1,9 @@
 """A user's table of toplines, as polls that count each piece of fieldwork once."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,14 +11,21 @@ import pandas as pd
 from pollbench.core.errors import InputError
 from pollbench.core.fieldwork import house_of, latest_first, overlapped
 from pollbench.core.poll import Poll
-from pollbench.user_data.files.sheet import Sheet, list_rows, listing
+from pollbench.user_data.files.sheet import list_rows
 from pollbench.user_data.tables.populations.targets import WHOLE_AREA
-from pollbench.user_data.tables.toplines import fieldwork, share_rules
-from pollbench.user_data.tables.toplines.columns import ROLES
+from pollbench.user_data.tables.toplines import (
+    fieldwork,
+    gaps,
+    match_ups,
+    parties,
+    races,
+    share_rules,
+)
+from pollbench.user_data.tables.toplines.columns import ROLES, is_other
 from pollbench.user_data.tables.toplines.fieldwork import DatedRows, ElectionOf
-from pollbench.user_data.tables.toplines.figures import Figures, read_figures
+from pollbench.user_data.tables.toplines.figures import Wanted, read_figures
 
-TOPLINES_HEADER = ROLES["n"]
+TOPLINES_HEADER = (*ROLES["n"], "pollster", "polling firm")
 # A cached poll is rebuilt only if one of its filled-in shares has moved by more than this.
 _TOLERANCE = 1e-7
 
@@ -27,20 +35,41 @@ class Releases:
 
     def __init__(self, polls: pd.DataFrame, shares: pd.DataFrame) -> None:
         self.polls = latest_first(polls)
-        self.shares = shares
+        self.shares = shares.loc[self.polls.index]
+        self._figures = self.shares.groupby(list(shares), dropna=False).ngroup()
+        self._rolling = fieldwork.is_rolling(polls)[self.polls.index]
         # Polls are cached, since each date of a trend asks for much the same ones.
         self._made: dict[int, Poll] = {}
         self._made_from = np.full(shares.shape, np.inf)
 
-    def counted(self, day: date = date.max) -> pd.DataFrame:
-        """Those that had ended by this day, less those that a later one of them overlaps."""
+    @cached_property
+    def hosts(self) -> gaps.Hosts:
+        """The share that holds an unlisted option is a pollster's habit, and serves every date."""
+        return gaps.find_hosts(self.polls, self.shares)
+
+    def superseded(self, day: date = date.max) -> "pd.Series[str]":
+        """The reason to set aside each poll for a later one that had ended by this day."""
         ended = self.polls[self.polls["end"] <= day]
-        return ended[~overlapped(ended)].sort_index()
+        overlaps = overlapped(ended)
+        # The releases of a rolling tracker are often alike, and are not one poll for that.
+        again = fieldwork.republished(ended[~self._rolling[ended.index]], self._figures)
+        reasons = [
+            pd.Series("overlaps a later release by its pollster", ended.index[overlaps], object),
+            pd.Series("entered twice, and counted at its later date", again.index[again], object),
+        ]
+        return pd.concat(reasons)
+
+    def counted(self, day: date = date.max) -> pd.DataFrame:
+        """Those that had ended by this day, less those that are superseded."""
+        ended = self.polls[self.polls["end"] <= day]
+        return ended.drop(self.superseded(day).index.unique()).sort_index()
 
     def as_of(self, day: date = date.max) -> tuple[dict[int, Poll], dict[str, list[str]]]:
         """The polls that count on this day, by row, and the options that each area never lists."""
         polls = self.counted(day)
-        shares = share_rules.fill_gaps(polls, self.shares.loc[polls.index])
+        shares = gaps.fill_gaps(
+            polls, self.shares.loc[polls.index], self.hosts.codes.loc[polls.index]
+        )
         # No more than n can have named an option.
         values = shares.fillna(0).div(shares.sum(axis=1).clip(lower=1), axis=0).to_numpy()
         options = list(shares.columns)
@@ -78,71 +107,80 @@ class Toplines:
 
 
 def read_toplines(
-    sheet: Sheet,
-    options: Sequence[str] = (),
-    area: str = WHOLE_AREA,
-    *,
-    columns: Mapping[str, str] | None = None,
-    election_of: ElectionOf = lambda area, end: None,
-) -> Toplines:
-    """A sheet's polls of these options or, if none is named, of every likely one.
-
-    `area` is that of polls that name none. `columns` names the column of any role. Where the file
-    covers several elections, `election_of` says which a poll is of, and no rule then spans two.
-    """
-    return toplines_from_rows(
-        fieldwork.read_dated_rows(sheet, columns or {}), options, (), area, election_of
-    )
-
-
-def toplines_from_rows(
     rows: DatedRows,
-    options: Sequence[str],
-    withdrawn: Sequence[str],
+    wanted: Wanted,
+    sample_size: int | None = None,
     area: str = WHOLE_AREA,
     election_of: ElectionOf = lambda area, end: None,
+    *,
+    lenient: bool = False,
 ) -> Toplines:
-    """`read_toplines` for rows whose dates have been read. Those `withdrawn` are not options."""
-    name, work = rows.sheet.name, fieldwork.read_fieldwork(rows, area, election_of)
-    figures = read_figures(rows, work, options, withdrawn)
+    """The rows' polls. `area` is that of any that name none, and `sample_size` likewise their n.
+
+    Where the file covers several elections, `election_of` says which a poll is of, and no rule then
+    spans two. If `lenient`, figures that only suggest a fault get a note and not an error.
+    """
+    name = rows.sheet.name
+    sizes, on_sizes = fieldwork.read_sizes(rows, sample_size)
+    work = fieldwork.read_fieldwork(rows, sizes, area, election_of)
+    races.require_one_race(rows, work["race"])
+    figures = read_figures(rows, work, wanted)
     polls = work.loc[figures.options.index]
     whole = share_rules.denominators(figures.options, polls["n"])
-    shares = figures.options.div(whole, axis=0)
-    others = figures.others["figure"] / whole[figures.others.index].to_numpy()
-    outside = others.where(others <= 1).groupby(level=0).agg(["sum", "max"])
-    outside = outside.reindex(polls.index).fillna(0)
-    polls = polls.assign(outside=outside["sum"])
+    shares, others = (table.div(whole, axis=0) for table in (figures.options, figures.others))
+    others = others.where(others <= 1)
+    polls = polls.assign(outside=others.sum(axis=1))
 
-    lacking = share_rules.other_match_ups(polls, shares, outside["max"])
-    _require_match_up(rows, figures, lacking, named=bool(options))
+    lacking = match_ups.other_match_ups(polls, shares, others.max(axis=1).fillna(0))
+    if not wanted.options:
+        lacking = lacking.drop(match_ups.before_launch(polls, shares, lacking))
+    match_ups.require_one(rows, figures, polls, shares, lacking, named=bool(wanted.options))
     polls, shares = polls.drop(lacking.index), shares.drop(lacking.index)
     share_rules.require_sums(name, shares, whole)
+    doubts = list(races.mixed_questions(rows, figures.poll_of, polls, shares))
     repeats = fieldwork.repeats(polls, shares)
     releases = Releases(polls.drop(repeats.index), shares)
+    notes = [*rows.notes, *figures.notes, *on_sizes]
+    if not (wanted.options or doubts):
+        releases, on_options = _with_current_options(name, releases)
+        notes += on_options
     counted = releases.counted()
-    notes = [*rows.notes, figures.note]
-    if not options:
-        share_rules.require_one_match_up(name, polls, shares)
-        unlisted = shares.columns[shares.loc[counted.index].isna().all()]
-        if len(unlisted) and len(unlisted) + 2 <= shares.shape[1]:
-            names = ", ".join(unlisted)
-            notes.append(f"{name}: no poll that counts lists {names}, so it is no option")
-            shares = shares.drop(columns=unlisted)
-            releases = Releases(releases.polls, shares)
-        share_rules.require_standing(name, counted, shares.loc[counted.index])
-    shares = shares.loc[counted.index]
+    merger = parties.find_merger(
+        counted, releases.shares, others.drop(columns=figures.withdrawn, errors="ignore")
+    )
+    if merger and merger.members[1:]:
+        doubts.append(merger.advice())
+    doubts += releases.hosts.doubts(releases.shares, named=bool(wanted.options))
+    doubts = [f"{name}: {doubt}" for doubt in doubts]
+    if doubts and not lenient:
+        raise InputError(doubts[0])
 
-    overlaps = releases.polls.index.difference(counted.index)
-    reasons = [
-        "another match-up, without " + lacking,
-        repeats,
-        pd.Series("overlaps a later release by its pollster", overlaps, dtype=object),
-    ]
-    left_out = figures.poll_of.map(pd.concat(reasons)).astype(object)
+    reasons = pd.concat(["another match-up, without " + lacking, repeats, releases.superseded()])
+    left_out = figures.poll_of.map(reasons[~reasons.index.duplicated()]).astype(object)
     left_out[figures.copies] = "entered twice"
-    notes += _notes(name, counted, shares)
+    notes += [*doubts, *_notes(name, counted, releases)]
     found, absent = releases.as_of()
-    return Toplines(found, tuple(shares.columns), absent, left_out.dropna(), notes, releases)
+    options = tuple(releases.shares.columns)
+    return Toplines(found, options, absent, left_out.dropna(), notes, releases)
+
+
+def _with_current_options(name: str, releases: Releases) -> tuple[Releases, list[str]]:
+    """The releases with only the options that recent polls list, and notes on the rest."""
+    counted, shares, notes = releases.counted(), releases.shares, []
+    unlisted = shares.columns[shares.loc[counted.index].isna().all()]
+    if len(unlisted) and len(unlisted) + 2 <= shares.shape[1]:
+        notes.append(f"{name}: no poll that counts lists {', '.join(unlisted)}, so it is no option")
+        shares = shares.drop(columns=unlisted)
+    former = parties.former_parties(counted, shares)
+    since = f"as no poll of the last {parties.CURRENT_DAYS} days lists them: {', '.join(former)}"
+    if not all(map(is_other, former)):
+        notes.append(f"{name}: counted as Other, {since}")
+        shares = parties.counted_as_other(shares, former)
+    elif former:
+        notes.append(f"{name}: in no share, {since}")
+        shares = shares.drop(columns=former)
+    parties.require_standing(name, counted, shares)
+    return Releases(releases.polls, shares), notes
 
 
 def repeats_across_tables(tables: Sequence[Toplines], election_of: ElectionOf) -> list[set[int]]:
@@ -163,35 +201,11 @@ def repeats_across_tables(tables: Sequence[Toplines], election_of: ElectionOf) -
     return found
 
 
-def _require_match_up(rows: DatedRows, figures: Figures, lacking: pd.Series, named: bool) -> None:
-    """Refuse polls of another match-up, unless the user has said which match-up is meant."""
-    sheet, others = rows.sheet, figures.others
-    if len(lacking) == len(figures.options):
-        every = ", ".join(lacking.unique())
-        cause = f"each poll lacks one of {every}, so they are of different match-ups"
-        raise InputError(f"{sheet.name}: {cause}. Name the options of one with --option")
-    of_withdrawn = others.index[others["withdrawn"] & others["figure"].notna()]
-    if named or (lacking := lacking[~lacking.index.isin(of_withdrawn)]).empty:
-        return
-    option = lacking.iloc[0]
-    lacks = lacking.index[lacking == option]
-    advice = (
-        "though it is a main option in other polls. If those are of another match-up, name the "
-        "options of one with --option"
-    )
-    if "answer" in rows.roles:
-        raise InputError(
-            f"{sheet.name}: {option!r} is not in the poll of {listing('row', lacks)}, {advice}"
-        )
-    raise sheet.error(option, sheet.cells.index.to_series().isin(lacks), advice)
-
-
-def _notes(name: str, polls: pd.DataFrame, shares: pd.DataFrame) -> Iterator[str]:
+def _notes(name: str, polls: pd.DataFrame, releases: Releases) -> Iterator[str]:
+    shares = releases.shares.loc[polls.index]
     if not polls["pollster"].any():
         yield f"{name} names no pollster, so there are no house effects"
-    for option, gaps in share_rules.gaps(polls, shares).items():
-        if gaps.any():
-            yield f"{name}: {option} is filled in from the nearest polls in {list_rows(gaps)}"
+    yield from (f"{name}: {note}" for note in gaps.gap_notes(polls, shares, releases.hosts.codes))
     if (alike := fieldwork.same_figures(polls, shares)).any():
         yield f"{name}: counted, though the same as another pollster's poll: {list_rows(alike)}"
     yield from share_rules.outlier_notes(name, polls, shares)
