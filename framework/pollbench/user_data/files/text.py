@@ -49,7 +49,8 @@ def read_text(path: Path, code_page: str | None = None) -> Text:
             "its encoding with --encoding"
         ) from None
     if "\0" in content:
-        raise InputError(f"{path} is not text in {encoding}")
+        row = content.count("\n", 0, content.index("\0")) + 1
+        raise InputError(f"{path} is not text: row {row} has a NUL character")
     return Text(content, encoding, notes)
 
 

@@ -69,14 +69,18 @@ def respelt(sheet: Sheet, column: str, labels: pd.Series, levels: Iterable[str])
     return each(lambda name: spelt.get(key(name), by_code.get(key(name))), labels)
 
 
+def is_like(name: str, party: str) -> bool:
+    """Whether two names may be one party's: one is a part of the other, or misspells it."""
+    short, long = sorted((_words(name), _words(party)), key=lambda parts: len("".join(parts)))
+    stem = "".join(short)
+    inside = len(stem) > 2 and ("".join(long).startswith(stem) or set(short) <= set(long))
+    return inside or bool(_misspelt(name, [party]))
+
+
 def require_no_likeness(name: str, variable: str, answer: str, parties: Iterable[str]) -> None:
     """Refuse an answer that seems to be one of these parties under another spelling."""
-    words = _words(answer)
     for party in parties:
-        short, long = sorted((words, _words(party)), key=lambda parts: len("".join(parts)))
-        stem = "".join(short)
-        inside = len(stem) > 2 and ("".join(long).startswith(stem) or set(short) <= set(long))
-        if inside or _misspelt(answer, [party]):
+        if is_like(answer, party):
             raise InputError(
                 f"{name} has the past vote {answer!r}, which is no column of the previous result "
                 f"but is like {party!r}. If it is that party, add to the recodes: "

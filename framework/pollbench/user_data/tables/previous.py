@@ -3,20 +3,22 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import product
 from typing import Any, cast
 
 import pandas as pd
 
-from pollbench.core.election import Election
+from pollbench.core.election import PAST_VOTE, Election
 from pollbench.core.errors import InputError
 from pollbench.core.poll import NOT_VOTING
 from pollbench.user_data.files.sheet import Sheet, listing
 from pollbench.user_data.spelling import key
+from pollbench.user_data.tables.matching import is_like
 from pollbench.user_data.tables.past_vote import could_be_party
 from pollbench.user_data.tables.places import Places, require_areas, spelt_as
 from pollbench.user_data.tables.populations.targets import WHOLE_AREA
 from pollbench.user_data.tables.populations.totals import like_total
-from pollbench.user_data.tables.recodes import Recodes
+from pollbench.user_data.tables.recodes import Recodes, merge_recode, toml_text
 from pollbench.user_data.tables.results import read_results
 from pollbench.user_data.tables.whole_result import (
     MOST_PERCENT,
@@ -173,6 +175,7 @@ def known_parties(
         wanted = listing("option", options)
         raise InputError(f"{sheet.name} needs a column for each of two or more of the {wanted}")
     unused = [column for party in columns if party not in parties for column in columns[party]]
+    _require_one_name(sheet, parties, unused)
     rest = next((party for party in recalled if key(party) in ("other", "others")), None)
     small = [c for c in unused if could_be_party(c) and sheet.numbers(c, strict=False).any()]
     if rest and small:
@@ -183,6 +186,22 @@ def known_parties(
         )
     note = f"{sheet.name}: not used, as no option or recalled vote has that name"
     return parties, [f"{note}: {listing('column', map(repr, unused))}"] if unused else []
+
+
+def _require_one_name(
+    sheet: Sheet, parties: Mapping[str, Sequence[str]], unused: Sequence[str]
+) -> None:
+    """Refuse to pass over a party's votes in the areas where it goes by a longer name."""
+    for name, party in product(unused, parties):
+        if is_like(name, party):
+            voted = sheet.numbers(name, strict=False) > 0
+            own = [sheet.numbers(column, strict=False) > 0 for column in parties[party]]
+            if voted.any() and not any((voted & rows).any() for rows in own):
+                raise InputError(
+                    f"{sheet.name}: {name!r} has votes only where {party!r} has none. If they are "
+                    f"one party, add to the recodes: {merge_recode(PAST_VOTE, party, [name])}. "
+                    f"If not: missing = [{toml_text(name)}]"
+                )
 
 
 def _require_recallers(name: str, votes: pd.DataFrame, recalled: Collection[str]) -> None:

@@ -123,6 +123,16 @@ def test_a_long_table():
     refused("'party' has 'a' in row 3.*already has a row", POLL, ANYBODY, previous=years)
 
 
+def test_a_party_under_a_longer_name_in_some_areas_is_not_lost():
+    poll, name = POLL.replace("a", "Labour"), "Labour and Co-operative"
+    long = result(*AREAS).melt("area", None, "party", "votes").replace("a", "Labour")
+    long.loc[0, "party"] = name
+    refused(f"'{name}' has votes only where 'Labour' has none", poll, ANYBODY, previous=long)
+    options = {"recodes": {"past_vote": {"merge": {"Labour": name}}}, "estimators": "last-result"}
+    found = raked(poll, ANYBODY, previous=long, **options)
+    assert share(found, "last-result", option="Labour") == pytest.approx(0.4)
+
+
 def test_an_unopposed_seat_costs_only_its_own_history():
     poll, census, previous = (
         CASES / "unopposed-seat" / f"{name}.csv" for name in ("poll", "census", "previous")

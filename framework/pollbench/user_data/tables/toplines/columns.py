@@ -40,7 +40,7 @@ _ELECTION = re.compile(
     "|presidential|parliamentary|legislative|senate|constituency|list)( election| vote| ballot)?s?"
 )
 # What tables of toplines have in place of a figure that was not published.
-_NO_FIGURE = re.compile(r"(?i)^\s*(?:not available|n\.a\.?|unknown|\?|[-‐‑‒–—−]+)\s*$")
+_NO_FIGURE = re.compile(r"not available|n\.a\.?|unknown|\?|-+")
 # Beside a column that is plainly of the undecided or of those who are not, DK is a party.
 _UNDECIDED = re.compile(r"undecided|unsure|not sure|do ?n[o']?t knows?|participation")
 _NO_OPTION = re.compile(
@@ -177,7 +177,8 @@ def with_blanks(sheet: Sheet) -> Sheet:
     """The sheet with an empty cell for each mark such as `Not Available` or a dash."""
     cells = sheet.cells.copy()
     for place, (_, column) in enumerate(sheet.cells.items()):
-        if marks := [v for v in column.unique() if isinstance(v, str) and _NO_FIGURE.match(v)]:
+        short = (v for v in column.unique() if isinstance(v, str) and len(v) < 20)
+        if marks := [text for text in short if _NO_FIGURE.fullmatch(key(text))]:
             cells.isetitem(place, column.astype(object).mask(column.isin(marks), "").to_numpy())
     return replace(sheet, cells=cells)
 
