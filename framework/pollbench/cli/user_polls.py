@@ -101,7 +101,8 @@ def _finish(
     rows = getattr(found, (table or "estimates").replace("-", "_"))
     rows = rows.astype(dict.fromkeys(rows.select_dtypes("datetime"), str))
     if output is Format.CSV:
-        print_data(as_csv(rows))
+        for part in as_csv(rows):
+            print_data(part)
     elif output is Format.JSON:
         rows = rows.astype(object).where(rows.notna(), None)
         print_data(json.dumps(rows.to_dict("records"), indent=1) + "\n")

@@ -41,7 +41,7 @@ def add_up_areas(
         if task.stratified and area in given:
             rates[i] = _turnout(task, area, given[area]) or rates[i]
     try:
-        sizes = task.add_up(np.eye(len(areas)), np.ones(len(areas)))
+        sizes = task.local_sizes()
     except NotApplicable as refusal:
         return Unanswered("skipped", str(refusal))
     answers, kept = list(given.values()), [area in given for area in areas]

@@ -89,15 +89,19 @@ class Task:
         `turnout`, shaped (..., local area), is the part of each area's people who vote for an
         option. Only a `stratified` task needs it, and by default takes the polls' own.
         """
-        if not self.sizes:
-            raise NotApplicable("the areas have no sizes to add up to the nation by")
-        if odd := sorted(set(self.sizes) ^ set(self.local_areas)):
-            raise NotApplicable(f"the nation cannot be added up without {odd[0]} and its size")
-        sizes = np.array([self.sizes[area] for area in self.local_areas])
+        sizes = self.local_sizes()
         if not self.stratified:
             return np.asarray(sizes @ shares / sizes.sum())
         votes = (sizes * (self.polled_turnout()[0] if turnout is None else turnout))[..., None]
         return np.asarray((votes * shares).sum(axis=-2) / votes.sum(axis=-2))
+
+    def local_sizes(self) -> Floats:
+        """The size of each local area. Raises `NotApplicable` unless just those have one."""
+        if not self.sizes:
+            raise NotApplicable("the areas have no sizes to add up to the nation by")
+        if odd := sorted(set(self.sizes) ^ set(self.local_areas)):
+            raise NotApplicable(f"the nation cannot be added up without {odd[0]} and its size")
+        return np.array([self.sizes[area] for area in self.local_areas])
 
     def polled_turnout(self) -> tuple[Floats, Floats]:
         """The part of each local area's interviews that named an option, and how many it has.

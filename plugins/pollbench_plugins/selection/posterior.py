@@ -48,5 +48,7 @@ def posterior(
 ) -> Posterior:
     """The `Posterior`, which another value of φ may have drawn already."""
     size = draws * len(counts) * _NUMBERS_PER_DRAW + terms.cells.size + terms.covariances.size
-    keep, seed = min(_MOST_NUMBERS // size, _MOST_AREAS), int(rng.integers(2**63))
+    # One has to be in memory in any case.
+    keep = max(min(_MOST_NUMBERS // size, _MOST_AREAS), 1)
+    seed = int(rng.integers(2**63))
     return reused(Posterior, terms, counts, fraction, draws, seed, keep=keep)

@@ -1,6 +1,7 @@
 """Tables for a spreadsheet: results, and weights beside the rows they belong to."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -11,9 +12,9 @@ from pollbench.user_data.files.sheet import Sheet, each
 from pollbench.user_data.spelling import heading, is_number, label
 
 
-def as_csv(table: pd.DataFrame, delimiter: str = ",", decimal: str = ".") -> str:
-    """The table, with an apostrophe before any text that a spreadsheet would run."""
-    return "".join(csv_chunks(table, delimiter, decimal, _unless_number))
+def as_csv(table: pd.DataFrame, delimiter: str = ",", decimal: str = ".") -> Iterator[str]:
+    """The table in parts, with an apostrophe before any text that a spreadsheet would run."""
+    return csv_chunks(table, delimiter, decimal, _unless_number)
 
 
 def require_new(path: Path) -> None:
@@ -37,7 +38,7 @@ def write_beside(sheet: Sheet, added: pd.DataFrame, path: Path) -> None:
     original = [c if c.dtype == "str" else each(_text, c) for _, c in cells.items()]
     table = pd.concat([*original, added], axis=1).set_axis([*cells.columns, *names], axis=1)
     delimiter = "\t" if path.suffix.lower() == ".tsv" else ";" if sheet.delimiter == ";" else ","
-    text = as_csv(table, delimiter, "," if sheet.decimal_marks == {","} else ".")
+    text = "".join(as_csv(table, delimiter, "," if sheet.decimal_marks == {","} else "."))
     try:
         # Excel takes UTF-8 for the local code page unless it starts with a byte-order mark.
         content = text.encode("utf-8" if text.isascii() else "utf-8-sig")
