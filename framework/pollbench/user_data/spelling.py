@@ -57,32 +57,39 @@ def key(value: object) -> str:
 
 
 def garbled_twins(values: Iterable[object], encoding: str) -> tuple[str, str] | None:
-    """Two values that are one text in different encodings, as `GrÃ¼ne` and `Grüne` are.
+    """Two values that are in different encodings, as `GrÃ¼ne` and `Grüne` are.
 
     The garbled one comes first. `encoding` is the one that the file was read in.
     """
-    code_pages = ["cp1252", "latin-1"] if encoding.lower().startswith("utf") else [encoding]
-    garbled, sound = {}, {}
-    for text in values:
-        if isinstance(text, str) and not text.isascii():
-            mended = _ungarbled(text, code_pages)
-            # A code page changes no ASCII, and gives each other letter one place.
-            outline = mended.strip().encode("ascii", "replace")
-            if mended != text or "\ufffd" in text:
-                garbled[outline] = text
-            else:
-                sound[outline] = text
-    return next(((garbled[same], sound[same]) for same in garbled if same in sound), None)
+    texts = [text for text in values if isinstance(text, str) and not text.isascii()]
+    code_pages = ["cp1252", "latin-1", "cp1251"] if encoding.startswith("utf") else [encoding]
+    mended = {text: _ungarbled(text, code_pages) for text in texts}
+    sound = [text for text in texts if mended[text] == text and "\ufffd" not in text]
+    outlines = {_outline(text): text for text in sound}
+    by_key = {key(text): text for text in sound}
+    for text in texts:
+        if mended[text] == text and "\ufffd" not in text:
+            continue
+        # Where a letter takes two bytes, a short word is often valid UTF-8 by chance.
+        bytewise = len(text.encode(code_pages[0], "replace")) == len(text)
+        twin = by_key.get(key(mended[text])) or (bytewise and outlines.get(_outline(mended[text])))
+        # Several letters are not UTF-8 by chance, so the file's other rows are in a code page.
+        is_sure = bytewise and len(text) - len(mended[text]) > 2 and not encoding.startswith("utf")
+        if twin or (is_sure and sound):
+            return text, twin or sound[0]
+    return None
+
+
+def _outline(text: str) -> bytes:
+    """What a code page keeps of a text: its ASCII, and a place for each other letter."""
+    return text.strip().encode("ascii", "replace").lower()
 
 
 def _ungarbled(text: str, code_pages: Iterable[str]) -> str:
     """What the text was, if it is UTF-8 that was read in one of these code pages."""
     for code_page in code_pages:
         with suppress(UnicodeError):
-            data = text.encode(code_page)
-            # Where a letter takes two bytes, a short word is often valid UTF-8 by chance.
-            if len(data) == len(text):
-                return data.decode()
+            return text.encode(code_page).decode()
     return text
 
 

@@ -160,8 +160,8 @@ class Sheet:
             raise self.error(
                 column,
                 self.shown(column) == garbled,
-                f"and {sound!r} in {list_rows(self.shown(column) == sound)}, which is the same "
-                "text in another encoding. Save all the rows in one",
+                f"and {sound!r} in {list_rows(self.shown(column) == sound)}, which is "
+                "in another encoding. Save all the rows in one",
             )
         spellings = {"": ""}
         for spelling in found:

@@ -1,5 +1,6 @@
 """A file's bytes as text."""
 
+import codecs
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ from pollbench.core.errors import InputError
 from pollbench.user_data.files.limits import require_within
 
 # Given more code pages to choose from, chardet takes Western files for Cyrillic or Polish ones.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def read_text(path: Path, code_page: str | None = None) -> Text:
         raise InputError(f"Cannot read {path}: {error.strerror}") from None
     encoding = _detected(data)
     notes: tuple[str, ...] = ()
-    if not encoding.lower().startswith("utf"):
+    if not encoding.startswith("utf"):
         guess = f"{path} is not Unicode, and was taken for {encoding}"
         notes = () if code_page else (f"{guess}. If its letters look wrong, give --encoding",)
         encoding = code_page or encoding
@@ -57,7 +58,10 @@ def read_text(path: Path, code_page: str | None = None) -> Text:
 def _detected(data: bytes) -> str:
     if data.isascii() and b"\0" not in data:
         return "utf-8"
+    if data.startswith(codecs.BOM_UTF8):
+        return "utf-8-sig"
     from chardet import detect
 
     found = detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-    return found["encoding"] or "Windows-1252"
+    name = found["encoding"] or "Windows-1252"
+    return name.lower() if name.startswith("UTF") else name

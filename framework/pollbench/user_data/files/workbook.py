@@ -12,7 +12,10 @@ from pollbench.core.shell import quoted
 from pollbench.user_data.files.header import below_header
 from pollbench.user_data.files.limits import require_size
 from pollbench.user_data.files.sheet import Sheet
-from pollbench.user_data.spelling import key
+from pollbench.user_data.spelling import heading, key
+
+# Given to each of their rows, these would count twice.
+_AMOUNTS = ("count", "share", "percent", "proportion", "votes", "weight")
 
 
 def read_workbook(path: Path, worksheet: str, header: Sequence[str]) -> Sheet:
@@ -62,11 +65,11 @@ def _only_table(sheets: Sequence[CalamineSheet], path: Path) -> CalamineSheet:
 
 
 def _fill_merged(cells: pd.DataFrame, table: CalamineSheet) -> None:
-    """Give a label that is merged down several rows to each. An amount would count twice."""
+    """Give a cell that is merged down several rows to each."""
     _, left = table.start or (0, 0)
     for (top, column), (bottom, _) in table.merged_cell_ranges:
         first, end = cells.index.searchsorted([top + 1, bottom + 2]).tolist()
         if top + 1 in cells.index and 0 <= column - left < cells.shape[1]:
             value: Any = cells.iat[first, column - left]
-            if not isinstance(value, float):
+            if heading(cells.columns[column - left]) not in _AMOUNTS:
                 cells.iloc[first:end, column - left] = value

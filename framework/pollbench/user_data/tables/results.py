@@ -10,7 +10,7 @@ import pandas as pd
 from pollbench.core.errors import InputError
 from pollbench.user_data.files.dates import dates
 from pollbench.user_data.files.sheet import Sheet, each
-from pollbench.user_data.spelling import key
+from pollbench.user_data.spelling import heading, key
 from pollbench.user_data.tables.populations.targets import WHOLE_AREA
 from pollbench.user_data.tables.populations.totals import like_total
 from pollbench.user_data.tables.recodes import Recodes
@@ -48,12 +48,20 @@ def as_wide(sheet: Sheet, area: str | None = None) -> Sheet:
         "them up",
     )
     by_party = _votes(sheet, [amount])[amount].groupby([first, names.replace("", "no party")])
-    kept = [*keys, *filter(None, map(sheet.find, ("size", "seats")))]
-    for column in kept:
-        cells = sheet.labels(column)
-        sheet.require(column, cells == cells[first].to_numpy(), "unlike its area's first row")
+    # A column that differs between an area's rows has each party's seats, and not the area's.
+    amounts = filter(None, map(sheet.find, ("size", "seats")))
+    kept = [*keys, *(c for c in amounts if (sheet.labels(c).groupby(first).nunique() == 1).all())]
     cells = sheet.cells.loc[first.unique(), kept].join(by_party.sum(min_count=1).unstack())
     return replace(sheet, cells=cells)
+
+
+def _require_one_date(sheet: Sheet) -> None:
+    """Refuse rows of several elections whose column of dates has an unusual name."""
+    for column in sheet.columns:
+        if re.fullmatch(r"(election|polling)?(date|day|year)", heading(column)):
+            days = sheet.labels(column)
+            problem = "unlike its first row. Give each row's date in a column 'election'"
+            sheet.require(column, days == days.iloc[0], problem)
 
 
 def _votes(sheet: Sheet, columns: Sequence[str]) -> pd.DataFrame:
@@ -79,6 +87,8 @@ def read_results(
     days = pd.Series(date.today() - timedelta(1), sheet.cells.index)
     if when := sheet.find("election", "date"):
         (days,) = dates(sheet, when)
+    else:
+        _require_one_date(sheet)
     areas = pd.Series(nation or WHOLE_AREA, days.index, dtype=object)
     if area:
         areas = recodes.levels("area", sheet, area)
@@ -86,6 +96,9 @@ def read_results(
         if nation:
             areas = areas.mask(each(key, areas) == key(nation), nation)
     table = pd.DataFrame({"election": days, "area": areas})
+    # Each region's subtotal may have the same name.
+    again = table.duplicated(keep=False) & each(like_total, areas).astype(bool) & bool(area)
+    table["area"] = areas.mask(again, areas + " in row " + areas.index.astype(str))
     names = [name for columns in parties.values() for name in columns]
     if not (area or when) and len(table) > 1:
         raise InputError(f"{sheet.name} has several rows, and no column 'area' or 'election'")

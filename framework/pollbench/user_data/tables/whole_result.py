@@ -21,13 +21,21 @@ _OF_THE_WHOLE = frozenset(
     | {"totaal", "totale", "totalt", "ensemble", "national", "nation", "nationwide", "country"}
     | {"votes", "vote", "areas", "seats", "regions", "states", "districts", "constituencies"}
 )
+_SUBTOTAL = re.compile(r"\b((sub)?total[est]?|totaal|(ins)?gesamt|summe)\b")
 # The search for subtotals with ordinary names is quadratic in the rows.
 _MOST_SEARCHED = 4000
+# Among more rows than this, a sum that is only nearly right is likely to be chance.
+_FEW_ROWS, _NEARLY = 20, 0.002
 # An election of less than the first part of the country is a by-election, and one of more than the
 # second is general, as where a seat's poll is put off.
 _BY_ELECTION, _GENERAL = 0.5, 0.9
-_FAR_FEWER = 0.4
+# Under new boundaries, an election with this share of the last one's votes is surely general.
+_LOW_TURNOUT = 0.75
+# Even a row that is called the whole is a by-election's with less than this share.
+_FAR_FEWER = 0.25
 _MOST_PHASED_DAYS = 60
+# More by-elections than this are seldom held on one day.
+_SEVERAL_AREAS = 5
 
 
 def comparable_votes(
@@ -70,7 +78,7 @@ def _is_whole(area: str) -> bool:
 
 
 def _is_total(area: str) -> bool:
-    return _is_whole(area) or (like_total(area) and "total" in key(area))
+    return _is_whole(area) or bool(_SUBTOTAL.search(key(area)))
 
 
 def _adding_up_to_whole(name: str, votes: pd.DataFrame) -> pd.DataFrame:
@@ -78,32 +86,32 @@ def _adding_up_to_whole(name: str, votes: pd.DataFrame) -> pd.DataFrame:
     totals = votes[list(map(_is_total, votes.index))]
     parts = votes.drop(totals.index)
     unnamed = _unnamed_subtotals(parts) if len(parts) <= _MOST_SEARCHED else {}
-    least = (1 - CENSUS_NOISE) * parts.drop(list(unnamed)).sum().sum()
+    areas = parts.drop(list(unnamed))
     # The whole may also cover areas that have no row.
-    if len(totals) and (sums := totals.sum(axis=1)).max() >= least:
-        largest = str(sums.idxmax())
-        if _is_whole(largest) or sums[largest] <= (1 + 2 * CENSUS_NOISE) * least:
-            return votes.loc[[largest]]
-    if unnamed:
-        area, covered = next(iter(unnamed.items()))
-        if len(covered) == len(parts) - 1:
-            return votes.loc[[area]]
-        raise InputError(
-            f"{name}: {area!r} is the sum of the {listing('area', covered)}. Remove its row"
-        )
-    if odd := [repr(a) for a, row in totals.iterrows() if not _runs(parts, row, CENSUS_NOISE)]:
+    sums = totals.sum(axis=1)
+    enough = len(sums) and sums.max() >= (1 - CENSUS_NOISE) * areas.sum().sum()
+    if enough and _is_whole(str(sums.idxmax())):
+        return votes.loc[[sums.idxmax()]]
+    runs = {str(area): _runs(areas, row, CENSUS_NOISE) for area, row in totals.iterrows()}
+    if odd := [repr(area) for area, found in runs.items() if not found]:
         raise InputError(
             f"{name}: the {listing('total', odd)} cannot be matched to the rows, so nothing shows "
             "what the whole is. Keep the areas' rows alone, or the whole's"
         )
-    return parts
+    is_checked = any(range(len(areas)) in found for found in runs.values())
+    for area, covered in unnamed.items():
+        if not (is_checked or len(covered) == len(parts) - 1):
+            raise InputError(
+                f"{name}: {area!r} is the sum of the {listing('area', covered)}. Remove its row"
+            )
+    return areas
 
 
 def _unnamed_subtotals(parts: pd.DataFrame) -> dict[str, pd.Index]:
-    """Each row that is exactly the sum of a run of others, and their names."""
+    """Each row that is the sum of a run of others, and their names."""
     found = {}
     for place, (area, row) in enumerate(parts.iterrows()):
-        for run in _runs(parts, row, 0):
+        for run in _runs(parts, row, _NEARLY if len(parts) <= _FEW_ROWS else 0):
             if len(run) > 1 and place not in run:
                 found[str(area)] = parts.index[run]
     return found
@@ -121,6 +129,9 @@ def _runs(parts: pd.DataFrame, total: pd.Series, tolerance: float) -> list[range
 
 def with_phases_joined(table: pd.DataFrame) -> pd.DataFrame:
     """The rows, with one date for an election in which different areas voted on different days."""
+    # Two rows may as well be a nation's and a by-election's.
+    if len(table) < 3:
+        return table
     dated, last, areas = {}, date.max, set[str]()
     for day in sorted(set(table["election"]), reverse=True):
         own = set(table["area"][table["election"] == day])
@@ -132,34 +143,32 @@ def with_phases_joined(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def by_elections(name: str, table: pd.DataFrame, votes: pd.DataFrame) -> list[date]:
-    """The dates on which only a small part of the country voted, going by its fullest election.
+    """The dates on which only a small part of the last general election's country voted.
 
-    `table` has each row's `election` and `area`. A part of middling size is refused.
+    `table` has each row's `election` and `area`. A last one that may be a part is refused.
     """
     totals = votes.sum(axis=1).set_axis(pd.Index(table["area"]))
     elections = {
         cast(date, day): totals.iloc[rows]
         for day, rows in table.groupby("election").indices.items()
     }
-    fullest = max(elections, key=lambda day: (_extent(elections[day]), day))
-    found = []
-    for day, areas in elections.items():
-        part = _part_of(elections[fullest], areas)
+    general, *later = sorted(elections)
+    found, doubtful = [], None
+    for day in later:
+        part = _part_of(elections[general], elections[day])
         if part < _BY_ELECTION:
             found.append(day)
-        elif day > fullest and not part >= _GENERAL:
-            raise InputError(
-                f"{name}: the election of {day} has only the {listing('area', areas.index)}, "
-                f"which may be a part of those of {fullest}. Keep the one that is the last result"
-            )
+        elif part >= _GENERAL:
+            general, doubtful = day, None
+        else:
+            doubtful = day
+    if doubtful:
+        areas = listing("area", elections[doubtful].index)
+        raise InputError(
+            f"{name}: the election of {doubtful} has only the {areas}, which may be a part of "
+            f"those of {general}. Keep the one that is the last result, or call the whole 'Total'"
+        )
     return found
-
-
-def _extent(areas: pd.Series) -> tuple[bool, float]:
-    """How much an election covers: its votes or, if it has shares, its rows."""
-    if areas.max() > MOST_PERCENT:
-        return True, float(_without_totals(areas).sum())
-    return False, np.inf if any(map(_is_whole, areas.index)) else len(areas)
 
 
 def _without_totals(areas: pd.Series) -> pd.Series:
@@ -168,16 +177,23 @@ def _without_totals(areas: pd.Series) -> pd.Series:
     return parts if len(parts) else areas.nlargest(1)
 
 
-def _part_of(fullest: pd.Series, areas: pd.Series) -> float:
-    """How much of the `fullest` election another covers, or NaN if nothing shows it."""
-    counted = min(areas.max(), fullest.max()) > MOST_PERCENT
-    has_whole = any(map(_is_whole, areas.index))
-    full, parts = _without_totals(fullest), _without_totals(areas)
-    if not has_whole and parts.index.isin(full.index).all():
-        return float(full[parts.index].sum() / full.sum())
-    if counted:
-        # Boundaries and turnout change, so only far fewer votes show a part.
-        return 1 if max(areas.max(), parts.sum()) > _FAR_FEWER * full.sum() else 0
-    if has_whole or 1 < len(parts) >= _BY_ELECTION * len(full):
+def _part_of(general: pd.Series, later: pd.Series) -> float:
+    """How much of a `general` election a `later` one covers, or NaN if nothing shows it.
+
+    Each has its areas' votes, or the sums of their shares.
+    """
+    counted = min(later.max(), general.max()) > MOST_PERCENT
+    old, new = _without_totals(general), _without_totals(later)
+    ratio = max(later.max(), new.sum()) / max(general.max(), old.sum())
+    if any(map(_is_whole, later.index)):
+        return 0 if counted and ratio < _FAR_FEWER else 1
+    if new.index.isin(old.index).all():
+        return float(old[new.index].sum() / old.sum())
+    # With one row each, nothing tells a renamed whole from another part.
+    if counted and (len(old) + len(new) > 2 or ratio < _BY_ELECTION * _LOW_TURNOUT):
+        return float(ratio / _LOW_TURNOUT)
+    if old.index.isin(new.index).all():
         return 1
-    return 0 if len(parts) > 1 else np.nan
+    if len(new) == 1 or (len(old) == 1 and len(new) < _SEVERAL_AREAS):
+        return np.nan
+    return len(new) / len(old) / _LOW_TURNOUT

@@ -53,8 +53,19 @@ def test_unicode_beside_a_file_in_a_code_page_stays_unicode(tmp_path):
         ("Città\nCittÃ\xa0\n".encode(), None),
         ("Grüne\nGr\ufffdne\n".encode(), None),
         ("Синие\n".encode() + "Синие\n".encode("cp1251"), "cp1251"),
+        ("绿党\n".encode() + "绿党\n".encode("gbk"), "gbk"),
+        ("绿党\n".encode() + "绿党\n".encode("gbk"), None),
     ],
-    ids=["appended", "prepended", "said to be UTF-8", "saved again", "replaced", "Cyrillic"],
+    ids=[
+        "appended",
+        "prepended",
+        "said to be UTF-8",
+        "saved again",
+        "replaced",
+        "Cyrillic",
+        "GBK",
+        "unnamed",
+    ],
 )
 def test_a_party_is_never_split_by_its_bytes(tmp_path, data, encoding):
     (tmp_path / "t.csv").write_bytes(b"vote\n" + data)

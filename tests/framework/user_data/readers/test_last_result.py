@@ -43,6 +43,7 @@ def test_past_vote_meets_the_whole(name):
         [("All Saints", 1500, 700), *AREAS[1:]],
         [("Britain", 4000, 6000), *AREAS],
         [*AREAS[:2], ("North", *NORTH[1:]), *AREAS[2:], ("UK total", 4000, 6000)],
+        [*AREAS[:2], ("Subtotal", *NORTH[1:]), *AREAS[2:], ("Subtotal", *SOUTH[1:])],
         [*AREAS[:3], ("Total", 4000, 6000)],
         [("N1", 68, 32), ("S1", 24, 76), ("All areas", 40, 60)],
     ],
@@ -55,6 +56,8 @@ def test_each_vote_counts_once(rows):
     ("rows", "message"),
     [
         ([NORTH, SOUTH], "totals 'North Total', 'South Total' cannot be matched"),
+        ([*AREAS[2:], SOUTH, NORTH], "total 'North Total' cannot be matched"),
+        ([*AREAS, ("North", 2501, 1502)], "'North' is the sum of the areas N1, N2"),
         ([*AREAS, ("North Total", 2700, 1500)], "total 'North Total' cannot be matched"),
         ([("N1", 68, 32), ("North Total", 62, 38), ("S1", 24, 76)], "cannot be added up"),
     ],
@@ -100,6 +103,13 @@ def test_new_boundaries_make_no_by_election_and_half_a_country_is_refused():
     refused("2024-07-04 has only the areas S1, S2", POLL, ANYBODY, previous=half)
 
 
+@pytest.mark.parametrize("later", [("N1", 75, 25), ("North", 3000, 1500)])
+def test_a_lone_later_row_that_may_be_a_part_is_refused(later):
+    general = result(("UK", 4000, 6000), election="2019-12-12")
+    both = pd.concat([general, result(later, election="2021-05-06")])
+    refused("which may be a part of those of 2019-12-12", POLL, ANYBODY, previous=both)
+
+
 def test_a_by_election_in_a_file_with_no_areas():
     rows = pd.DataFrame(
         {"election": ["2019-12-12", "2021-05-06"], "a": [4e6, 9e3], "b": [6e6, 1e3]}
@@ -121,6 +131,8 @@ def test_a_long_table():
     assert last(result(*AREAS, party="a", votes=5000)) == pytest.approx(0.4)
     years = pd.DataFrame({"year": [2016, 2016, 2020, 2020], "party": [*"abab"], "votes": 500})
     refused("'party' has 'a' in row 3.*already has a row", POLL, ANYBODY, previous=years)
+    dated = result(*AREAS, year=[2019, 2019, 2019, 2021])
+    refused("'year' has '2021'.*column 'election'", POLL, ANYBODY, previous=dated)
 
 
 def test_a_party_under_a_longer_name_in_some_areas_is_not_lost():

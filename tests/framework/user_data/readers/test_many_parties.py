@@ -141,9 +141,9 @@ def test_a_party_that_is_long_gone_counts_as_other(other):
 
 
 def test_a_small_party_that_a_pollster_drops_stays_an_option_for_sixty_days():
-    tiny, without = USUAL | {"Other": 6, "Tiny": 2}, USUAL | {"Red": 40, "Other": 6}
+    tiny, without = USUAL | {"Other": 6, "Tiny": 2}, USUAL | {"Red": 39, "Blue": 37, "Other": 6}
     read = as_read(ema(series(*[tiny] * 3, *[without] * 6)))
-    assert read.loc[9, ["Red", "Blue", "Tiny", "Other"]].tolist() == [40, 36, 2, 4]
+    assert read.loc[9, ["Red", "Blue", "Tiny", "Other"]].tolist() == [39, 37, 2, 4]
     assert "Tiny" not in shares(ema(series(*[tiny] * 3, *[without] * 7)))
 
 
@@ -183,9 +183,33 @@ def test_a_hidden_party_is_found_among_sampled_polls(host, undecided):
     assert read["Left"][hiding].between(5, 7).all()
 
 
+def test_two_blanks_may_be_in_different_shares():
+    usual = {"Red": 34, "Blue": 30, "Green": 14, "Yellow": 9, "Teal": 3, "Other": 10}
+    hiding = {"Red": 34, "Blue": 30, "Green": 17, "Other": 19}
+    assert as_read(ema(series(usual, usual, hiding))).loc[3].to_dict() == usual
+
+
+def test_a_candidate_whom_the_first_poll_lacks_is_not_new():
+    duel, three = {"Red": 48, "Blue": 48}, {"Red": 44, "Blue": 44, "Green": 8}
+    polls = series(duel, three, three, duel, days=1, pollster=[*"ABCD"])
+    assert (as_read(ema(polls))["Green"] >= 8).all()
+
+
+def test_a_major_party_that_was_dissolved_counts_as_other():
+    early = {name: share * 0.7 for name, share in USUAL.items()} | {"Old": 30}
+    assert as_read(ema(series(*[early] * 3, *[USUAL] * 8)))["Other"][1] == 35.6
+
+
+def test_dk_in_place_of_undecided_is_no_party():
+    polls = series({"Red": 45, "Blue": 45, "Undecided": 10}, {"Red": 45, "Blue": 45, "DK": 10})
+    long = polls.melt(["date", "pollster", "n"], None, "answer", "pct").dropna()
+    assert shares(ema(polls)) == shares(ema(long)) == {"Red": 50, "Blue": 50}
+
+
 def test_a_bound_counts_as_half():
-    found = ema(series(USUAL | {"Other": "7.5%", "Tiny": "<1%"}))
+    found = ema(series(USUAL | {"Other": 7.5, "Tiny": "<1"}))
     assert (shares(found)["Tiny"], shares(found)["Red"]) == (0.5, 38)
+    assert shares(ema(series({"Red": "60%", "Blue": "39.5%", "Tiny": "<1"})))["Tiny"] == 0.5
     assert noted(found, "<1 is taken as half its bound: row 1")
 
 

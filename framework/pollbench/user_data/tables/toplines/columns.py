@@ -32,16 +32,18 @@ ROLES = {
 _RACE = re.compile(
     "(area|state|race|district|constituency|seat|region|location|land|country|province|county|city"
     "|riding|geography|office|contest|cycle|stage|politician|subpopulation|subgroup|scope"
-    "|election|ballot|chamber)(id|name|number|type)?|question(text|wording)?"
+    "|ballot|chamber|parliament)(id|name|number|type)?"
+    "|election(id|name|type|date|year)?|question(text|wording)?"
 )
 # A column that has two of these values tells elections apart, whatever its name.
 _ELECTION = re.compile(
     "(national|european|federal|state|regional|provincial|local|municipal|general|primary|run-?off"
-    "|presidential|parliamentary|legislative|senate|constituency|list)( election| vote| ballot)?s?"
+    "|presidential|parliamentary|legislative|senate|constituency|list|first|second|1st|2nd)"
+    "( election| vote| ballot| round)?s?"
 )
 # What tables of toplines have in place of a figure that was not published.
 _NO_FIGURE = re.compile(r"not available|n\.a\.?|unknown|\?|-+")
-# Beside a column that is plainly of the undecided or of those who are not, DK is a party.
+# Names for the undecided, or for those who are not, that no party has.
 _UNDECIDED = re.compile(r"undecided|unsure|not sure|do ?n[o']?t knows?|participation")
 _NO_OPTION = re.compile(
     r"±|\+ ?/? ?-|^#$|\b(?:"
@@ -128,6 +130,12 @@ def is_party_n(sheet: Sheet, column: str) -> bool:
     return heading(column) == "n" and _is_like_shares(sheet, column)
 
 
+def is_party_dk(name: str, beside: Iterable[str]) -> bool:
+    """Whether this is a party called DK, since its polls have the undecided `beside` it."""
+    names = (key(other).replace("_", " ") for other in beside)
+    return key(name) == "dk" and any(map(_UNDECIDED.fullmatch, names))
+
+
 def race_columns(sheet: Sheet) -> list[str]:
     """The columns whose names or values say that they tell places or races apart."""
     return [
@@ -139,6 +147,9 @@ def race_columns(sheet: Sheet) -> list[str]:
 
 def _names_elections(cells: pd.Series) -> bool:
     values = cells.unique()[:100]
+    # More rounds than two are those of a survey.
+    if heading(cells.name) == "round" and set(map(key, values)) == {"1", "2"}:
+        return True
     return len({key(value) for value in values if _ELECTION.fullmatch(key(value))}) > 1
 
 
@@ -150,8 +161,6 @@ def is_option(name: str, others: Iterable[str] = ()) -> bool:
     text = key(re.sub(r"(?<=[a-z]{2})(?=[A-Z])|[_.]", " ", name))
     if any(map(_NO_OPTION.search, (text, heading(name)))):
         return False
-    if text == "dk" and any(_UNDECIDED.fullmatch(key(other).replace("_", " ")) for other in others):
-        return True
     words = set(re.findall(r"[^\W\d]+", text))
     names = {word for other in others if other != name for word in key(other).split()}
     return not (words & _BOOKKEEPING and words <= _BOOKKEEPING | _QUALIFIERS | names)

@@ -1,7 +1,7 @@
 """The figures of a wide or a long table of toplines, as a row for each poll."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,11 +11,12 @@ from pollbench.core.errors import InputError, unknown
 from pollbench.user_data.files.dates import FOOTNOTE
 from pollbench.user_data.files.limits import require_within
 from pollbench.user_data.files.sheet import Sheet, each, list_rows
-from pollbench.user_data.spelling import key, number
+from pollbench.user_data.spelling import BLANKS, key, number
 from pollbench.user_data.tables.recodes import Recodes
 from pollbench.user_data.tables.toplines.columns import (
     holds_shares,
     is_option,
+    is_party_dk,
     is_party_n,
     race_columns,
     strip_marks,
@@ -85,7 +86,9 @@ def _wide(rows: DatedRows, wanted: Wanted) -> Figures:
         party
         for party, columns in parties.items()
         if not filled.isdisjoint(columns)
-        if is_option(party, sheet.columns) or is_party_n(sheet, columns[0])
+        if is_option(party, sheet.columns)
+        or is_party_n(sheet, columns[0])
+        or is_party_dk(party, _columns_beside(sheet, columns[0]))
     ]
     party_named = Sheet(sheet.name, pd.DataFrame(columns=list(parties))).column
     options, withdrawn = _chosen(sheet, wanted, likely, party_named, "a numeric column", _IF_LONG)
@@ -101,6 +104,15 @@ def _wide(rows: DatedRows, wanted: Wanted) -> Figures:
         figures.index[:0],
         [_note(rows, list(options.values()), [], columns), *notes],
     )
+
+
+def _columns_beside(sheet: Sheet, column: str) -> Iterator[str]:
+    """The columns that some poll has with this one, and any that no poll has a figure for."""
+    listed = ~sheet.blank(sheet.column(column))
+    for name, cells in sheet.cells.items():
+        filled = ~each(key, cells).isin(BLANKS)
+        if (filled & listed).any() or not filled.any():
+            yield str(name)
 
 
 def _long(rows: DatedRows, fieldwork: pd.DataFrame, wanted: Wanted) -> Figures:
@@ -121,7 +133,8 @@ def _long(rows: DatedRows, fieldwork: pd.DataFrame, wanted: Wanted) -> Figures:
             return found[0]
         raise InputError(f"{sheet.name}, column {answer!r}: {unknown('answer', name, parties)}")
 
-    likely = [party for party in parties if is_option(party, parties)]
+    beside_dk = answers[first.isin(first[each(key, answers) == "dk"])].unique()
+    likely = [p for p in parties if is_option(p, parties) or is_party_dk(p, beside_dk)]
     options, withdrawn = _chosen(sheet, wanted, likely, party_named, "an answer")
     used = answers.isin([name for party in options.values() for name in parties[party]])
     figures, notes = _figures(sheet.take(used), [share])
@@ -180,6 +193,9 @@ def _figures(sheet: Sheet, columns: list[str]) -> tuple[pd.DataFrame, list[str]]
     sheet = strip_marks(sheet, FOOTNOTE, *columns)
     bounds = sheet.cells[columns].apply(lambda cells: each(_is_bound, cells)).astype(bool)
     figures = strip_marks(sheet, _UNDER, *columns).shares(columns)
+    # Among cells such as 45%, which are read as fractions, a bare <1 is still of percents.
+    if not (figures > 1).any(axis=None):
+        figures = figures.mask(bounds & (figures == 1), 0.01)
     for name in columns:
         sheet.require(
             name,

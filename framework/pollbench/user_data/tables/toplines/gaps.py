@@ -19,7 +19,12 @@ TRACEABLE = 0.03
 CHANGEOVER_DAYS = 14
 # A poll is complete if its shares leave no more than rounding could.
 _COMPLETE = 0.015
-_BEYOND_SCATTER = 3
+# A party stands out by this many SDs between polls, and by no less than rounding could give.
+_BEYOND_SCATTER, _LEAST_NOISE = 3, 0.015
+# A party near a pollster's threshold is listed only when it does well, and so looks larger.
+_NEAR_THRESHOLD = 0.0375
+# An option is new only if this many polls came before the first that lists it.
+_POLLS_BEFORE_NEW = 3
 _HALF_LIFE = 7
 # A gap's host is the column of the share that holds it, or else one of these: those who named no
 # option, who come after the last column; Other and then everybody; or, for a new party, nobody.
@@ -62,12 +67,12 @@ def find_hosts(polls: pd.DataFrame, shares: pd.DataFrame) -> Hosts:
     """A small gap in a complete poll is inside Other. A larger one is where nearby polls show."""
     values, unlisted = _with_rest(shares), gaps(polls, shares).to_numpy()
     others = np.array([is_other(str(name)) for name in shares])
-    complete = values[:, _REST] <= _COMPLETE
-    codes = np.tile(np.where(complete, _other_of(shares), _SPREAD)[:, None], len(others))
+    complete, other = values[:, _REST] <= _COMPLETE, _other_of(shares)
+    codes = np.tile(np.where(complete & (other != _REST), other, _SPREAD)[:, None], len(others))
     codes[:, others] = _REST
     days, houses, untraced = ordinals(polls), pd.factorize(polls["pollster"])[0], []
     for race in polls.groupby("race").indices.values():
-        large = (values[race, :_REST] > TRACEABLE).any(axis=0)
+        large = (values[race, :_REST] > _LEAST_NOISE).any(axis=0)
         for option in np.flatnonzero(unlisted[race].any(axis=0) & large & ~others).tolist():
             for places, host in _traced(days[race], houses[race], values[race], option, others):
                 if host is None:
@@ -86,7 +91,7 @@ def _traced(
     listed = ~np.isnan(values[:, option])
     usual = _nearby(days, np.where(listed[:, None], values, np.nan))
     excess, is_new = np.nan_to_num(values - usual), _is_new(days, houses, listed)
-    noise = _BEYOND_SCATTER * _scatter(days[listed], values[listed, :_REST])
+    noise = (_BEYOND_SCATTER * _scatter(days[listed], values[listed, :_REST])).clip(_LEAST_NOISE)
     lacking = np.flatnonzero(~listed)
     for group in pd.Series(lacking).groupby([houses[lacking], is_new[lacking]]).indices.values():
         places = lacking[group]
@@ -96,24 +101,36 @@ def _traced(
         complete = np.median(values[places, _REST]) <= _COMPLETE
         # Between two candidates, a house's lean would look like a hidden third.
         is_duel = (~np.isnan(own[:, ~others])).sum(axis=1).max() < 3
-        fits_in_other = np.nansum(own[:, others]) / len(places) >= share / 2
-        if share <= TRACEABLE or min(in_parties.sum(), share - in_other) <= max(
-            share / 2, TRACEABLE
-        ):
+        fits_in_other = np.nansum(own[:, others]) / len(places) >= share / 2 and (
+            share <= _NEAR_THRESHOLD or share - in_other <= noise[others].sum()
+        )
+        blanks = (usual[places, :_REST] * (np.isnan(own) & ~others)).mean(axis=0)
+        hidden = min(in_parties.sum(), share - in_other)
+        if _stands_out(in_parties, in_other, blanks, option, noise) and (complete or not is_duel):
+            yield places, int(in_parties.argmax())
+        elif share <= TRACEABLE or hidden <= max(share / 2, TRACEABLE):
             if share > TRACEABLE and in_other < share / 2 <= over[_REST]:
                 yield places, _REST
-        elif _stands_out(in_parties, share, noise) and (complete or not is_duel):
-            yield places, int(in_parties.argmax())
-        elif is_new[places[0]]:
+        elif is_new[places[0]] and not is_duel:
             yield places, _NOBODY
-        elif complete and not (fits_in_other and share - in_other <= noise[others].sum()):
+        elif complete and not fits_in_other:
             yield places, None
 
 
-def _stands_out(excess: Floats, share: float, noise: Floats) -> bool:
-    """Whether one party alone is above its usual share, by about this `share` and beyond noise."""
+def _stands_out(
+    excess: Floats, in_other: float, blanks: Floats, option: int, noise: Floats
+) -> bool:
+    """Whether one party alone has an `excess` over its usual share that this option accounts for.
+
+    `blanks` are the usual shares of the unlisted parties, and `in_other` is Other's excess.
+    """
     second, largest = np.sort(excess)[-2:]
-    return bool(largest >= max(2 * share / 3, 3 * second, noise[excess.argmax()]))
+    share, unexplained = blanks[option], min(excess.sum(), blanks.sum() - in_other)
+    if largest < max(2 * share / 3, 3 * second, noise[excess.argmax()]) or unexplained <= share / 2:
+        return False
+    # It holds either all the unlisted parties, or the one that is nearest in size.
+    misfit = min(abs(share - largest), abs(blanks.sum() - largest))
+    return bool(misfit <= min(largest / 3, *np.abs(blanks[blanks > 0] - largest)))
 
 
 def _scatter(days: Ints, values: Floats) -> Floats:
@@ -125,7 +142,7 @@ def _scatter(days: Ints, values: Floats) -> Floats:
 def _is_new(days: Ints, houses: Ints, listed: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Whether each poll is from before its pollster took up an option that the first polls lack."""
     first = days[listed].min()
-    if first == days.min():
+    if (days < first).sum() < _POLLS_BEFORE_NEW:
         return np.zeros(len(days), bool)
     taken_up = pd.Series(days).where(listed).groupby(houses).transform("min")
     return np.asarray(days < taken_up.fillna(first + CHANGEOVER_DAYS))

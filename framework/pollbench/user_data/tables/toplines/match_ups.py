@@ -8,14 +8,12 @@ from pollbench.user_data.files.sheet import listing
 from pollbench.user_data.tables.toplines.fieldwork import DatedRows
 from pollbench.user_data.tables.toplines.figures import Figures
 from pollbench.user_data.tables.toplines.gaps import TRACEABLE, ordinals
-from pollbench.user_data.tables.toplines.parties import find_merger
+from pollbench.user_data.tables.toplines.parties import MANY, find_merger, former_parties
 from pollbench.user_data.tables.toplines.share_rules import ROUNDING
 
 # No pollster counts a candidate this large under Other: a poll without one asked something else.
 _MAJOR = 0.25
 _SIZEABLE = 0.1
-# A poll of this many options is of parties, where even a major one may be new.
-_MANY = 5
 
 
 def other_match_ups(
@@ -37,15 +35,15 @@ def other_match_ups(
     return missed[missed.any(axis=1)].idxmax(axis=1).astype(object)
 
 
-def before_launch(polls: pd.DataFrame, shares: pd.DataFrame, lacking: pd.Series) -> pd.Index:
-    """The polls of many parties that are `lacking` one only because it had not yet been listed."""
+def out_of_its_time(polls: pd.DataFrame, shares: pd.DataFrame, lacking: pd.Series) -> pd.Index:
+    """The polls of many parties that are `lacking` one that is yet to come, or is long gone."""
     days = pd.Series(ordinals(polls), polls.index)
     launches = (shares * 0).add(days, axis=0).groupby(polls["race"]).transform("min")
     launch = launches.to_numpy()[
         polls.index.get_indexer(lacking.index), shares.columns.get_indexer(pd.Index(lacking))
     ]
-    early = days[lacking.index] < launch
-    return lacking.index[early & (shares.count(axis=1)[lacking.index] >= _MANY)]
+    untimely = (days[lacking.index] < launch) | lacking.isin(former_parties(polls, shares))
+    return lacking.index[untimely & (shares.count(axis=1)[lacking.index] >= MANY)]
 
 
 def require_one(
@@ -68,8 +66,10 @@ def require_one(
         _require_main_options(rows, figures, lacking, named)
         _require_no_stand_ins(name, polls.loc[kept], shares.loc[kept])
     except InputError as error:
-        # One name in place of another is a new candidate, or a party that was renamed.
-        raise InputError(f"{error}. {merger.advice()}" if merger else str(error)) from None
+        # Among many, one name in place of another may be a party that was renamed.
+        if merger and (shares.count(axis=1).median() >= MANY or lacking.empty):
+            raise InputError(f"{error}. {merger.advice()}") from None
+        raise
     if merger:
         raise InputError(
             f"{name}: {merger.advice()}. If they are different, name the options with --option"

@@ -19,6 +19,10 @@ CURRENT_DAYS = 60
 # A party replaces others only if its share is within this factor of theirs.
 _ALIKE = 1.6
 _LATEST_POLLS = 5
+# A poll of this many options is of parties, and one of fewer may be of candidates.
+MANY = 5
+# Among many parties, smaller ones than this come and go with each pollster's threshold.
+_NOTABLE = 0.05
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,8 @@ def _mergers(days: np.ndarray, shares: pd.DataFrame, options: pd.Index) -> Itera
         with_it, without = (change, change + 1) if there[change] else (change + 1, change)
         share = values[with_it, party]
         members = ~listed[there].any(axis=0) & (values[without] > share / 10)
-        if share > TRACEABLE and 1 / _ALIKE < values[without, members].sum() / share < _ALIKE:
+        least = TRACEABLE if members.sum() > 1 else _NOTABLE
+        if share > least and 1 / _ALIKE < values[without, members].sum() / share < _ALIKE:
             yield Merger(names[int(party)], list(names[members]))
 
 
@@ -85,6 +90,7 @@ def require_standing(name: str, polls: pd.DataFrame, shares: pd.DataFrame) -> No
     others = shares.loc[:, list(map(is_other, shares.columns))]
     # In a table with a column for Other, a poll that leaves it blank has it in the rest.
     rest = others.sum(axis=1, min_count=1).fillna(1 - shares.sum(axis=1) if others.size else 0)
+    least = _NOTABLE if shares.count(axis=1).median() >= MANY else TRACEABLE
     for option in shares.columns[shares.isna().any() & shares.notna().any()].difference(
         others.columns
     ):
@@ -100,7 +106,7 @@ def require_standing(name: str, polls: pd.DataFrame, shares: pd.DataFrame) -> No
         share = shares[option][lately].mean()
         # It is still there if Other has grown to hold it.
         grown = rest[since.index].mean() - rest[lately].mean()
-        if gone and share > TRACEABLE and not grown > share / 2:
+        if gone and share > least and not grown > share / 2:
             raise InputError(
                 f"{name}: no poll after {last} lists {option!r}: {listing('row', since.index)}. "
                 f"If it has left the race, give --withdrawn {quoted(option)}. If it has joined "

@@ -133,7 +133,7 @@ def read_toplines(
 
     lacking = match_ups.other_match_ups(polls, shares, others.max(axis=1).fillna(0))
     if not wanted.options:
-        lacking = lacking.drop(match_ups.before_launch(polls, shares, lacking))
+        lacking = lacking.drop(match_ups.out_of_its_time(polls, shares, lacking))
     match_ups.require_one(rows, figures, polls, shares, lacking, named=bool(wanted.options))
     polls, shares = polls.drop(lacking.index), shares.drop(lacking.index)
     share_rules.require_sums(name, shares, whole)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pollbench.core.errors import InputError
+from pollbench.core.table import Floats
 from pollbench.user_data.files.sheet import listing
 from pollbench.user_data.spelling import is_number, key, label
 from pollbench.user_data.tables.toplines.columns import is_option, race_columns
@@ -14,8 +15,8 @@ from pollbench.user_data.tables.toplines.fieldwork import DatedRows
 
 # A column of more values than this does not hold a few elections or questions.
 _FEW_VALUES = 10
-# In standard errors: chance seldom moves any of a pollster's shares this far between two polls.
-_BEYOND_CHANCE = 3
+# A column tells questions apart if it moves a share this far, and by this many standard errors.
+_LEAST_JUMP, _BEYOND_CHANCE = 0.04, 4
 # No way of asking one question moves a share of one sample by this much.
 _MOST_BETWEEN_VERSIONS = 0.1
 _SPONSOR = re.compile("sponsor|commission|client|media|publish|newspaper|outlet")
@@ -46,14 +47,14 @@ def mixed_questions(
 
     `poll_of` is the first row of each row's poll.
     """
-    pairs = _successive(polls.assign(label=rows.labels("base")), shares)
+    pairs, steps, errors = _successive(polls.assign(label=rows.labels("base")), shares)
     versions = pairs["same_sample"] & (pairs["gap"] > 0) & ("question" not in rows.roles)
     for column, values in _descriptions(rows, poll_of):
         first, second = (values[pairs[side]].to_numpy() for side in ("first", "second"))
         changed = pd.Series(first != second, pairs.index)
         # A note or a method says nothing of the question.
         twins = changed & versions & is_option(column)
-        if twins.any() or _goes_with(pairs["errors"], first, second):
+        if twins.any() or _goes_with(steps, errors, first, second):
             place = (twins if twins.any() else changed).argmax()
             both = sorted(pairs[["first", "second"]].iloc[place])
             yield (
@@ -67,11 +68,10 @@ def mixed_questions(
         )
 
 
-def _successive(polls: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
+def _successive(polls: pd.DataFrame, shares: pd.DataFrame) -> tuple[pd.DataFrame, Floats, Floats]:
     """Each two successive polls of one pollster on one base, and how far apart their shares are.
 
-    `gap` is the largest difference in the options that both list, and `errors` the largest in
-    standard errors.
+    Gives the pairs with their largest `gap`, each option's step, and the steps' standard errors.
     """
     house = ["race", "pollster", "base", "label"]
     ordered = polls.sort_values([*house, "end", "start", "n"], kind="stable")
@@ -91,10 +91,10 @@ def _successive(polls: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
         "first": before.index,
         "second": after.index,
         "gap": abs(first - second).max(axis=1).round(9),
-        "errors": (abs(first - second) / errors).max(axis=1),
         "same_sample": alike("series", "start", "end", "n"),
     }
-    return pd.DataFrame(pairs)[alike(*house)]
+    kept = alike(*house)
+    return pd.DataFrame(pairs)[kept], (second - first)[kept], errors[kept]
 
 
 def _descriptions(rows: DatedRows, poll_of: pd.Series) -> Iterator[tuple[str, pd.Series]]:
@@ -110,14 +110,18 @@ def _descriptions(rows: DatedRows, poll_of: pd.Series) -> Iterator[tuple[str, pd
             yield str(column), values
 
 
-def _goes_with(errors: pd.Series, first: np.ndarray, second: np.ndarray) -> bool:
-    """Whether the figures jump when a column changes, and only then.
+def _goes_with(steps: Floats, errors: Floats, first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether a share jumps when a column goes from one value to another, and back with it.
 
-    It must change back too, or else it may only be marking time.
+    A column that never changes back may only be marking time.
     """
-    changed = first != second
-    steps = set(zip(first[changed], second[changed], strict=True))
-    if not any((later, earlier) in steps for earlier, later in steps):
-        return False
-    usual = errors[~changed].median() if not changed.all() else 0
-    return bool(errors[changed].median() > max(_BEYOND_CHANCE, 2 * usual))
+    changes = set(zip(first, second, strict=True))
+    for one, other in changes:
+        if one < other and (other, one) in changes:
+            there, back = (first == one) & (second == other), (first == other) & (second == one)
+            jump, fall = steps[there].mean(axis=0), -steps[back].mean(axis=0)
+            both = np.vstack([steps[there], -steps[back]]).mean(axis=0)
+            error = errors[there | back].mean(axis=0) / np.sqrt((there | back).sum())
+            if ((jump * fall > 0) & (abs(both) > (_BEYOND_CHANCE * error).clip(_LEAST_JUMP))).any():
+                return True
+    return False
