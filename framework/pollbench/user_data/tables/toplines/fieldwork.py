@@ -10,7 +10,7 @@ from typing import Self
 import pandas as pd
 
 from pollbench.core.errors import InputError
-from pollbench.core.fieldwork import latest_first, overlapped
+from pollbench.core.fieldwork import latest_first
 from pollbench.core.shell import quoted
 from pollbench.user_data.files.dates import FOOTNOTE, periods
 from pollbench.user_data.files.limits import require_within
@@ -191,15 +191,22 @@ def same_figures(polls: pd.DataFrame, shares: pd.DataFrame, *also: str) -> "pd.S
     return pd.concat([polls[columns], shares], axis=1, ignore_index=True).duplicated()
 
 
-def republished(polls: pd.DataFrame, figures: pd.Series) -> "pd.Series[bool]":
-    """Whether each poll is published again within a few days, with the same n and `figures`."""
-    alike = polls.groupby(["series", "base", "n", figures[polls.index]], sort=False).ngroup()
-    polls = polls[alike.duplicated(keep=False)]
+def republished(polls: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
+    """The polls that have another's pollster, n and shares, as releases for `overlapped`.
+
+    Those that end within a few days of each other then overlap.
+    """
+    # The releases of a rolling tracker are often alike, and are not one poll for that.
+    polls = polls[~_is_rolling(polls)[polls.index]]
+    figures = pd.concat(
+        [polls[["series", "base", "n"]], shares.loc[polls.index]], axis=1, ignore_index=True
+    )
+    alike = figures.groupby(list(figures), dropna=False).ngroup()
     earliest = polls["end"] - timedelta(_SAME_POLL_DAYS)
-    return overlapped(latest_first(polls.assign(series=alike, start=earliest)))
+    return latest_first(polls.assign(series=alike, start=earliest)[alike.duplicated(keep=False)])
 
 
-def is_rolling(polls: pd.DataFrame) -> "pd.Series[bool]":
+def _is_rolling(polls: pd.DataFrame) -> "pd.Series[bool]":
     """Whether each release shares a day with the one before or after it in its series."""
     ordered = polls.sort_values(["series", "end"], kind="stable")
     ends = _ordinals(ordered["end"]).groupby(ordered["series"]).shift()

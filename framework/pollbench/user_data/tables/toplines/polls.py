@@ -36,8 +36,7 @@ class Releases:
     def __init__(self, polls: pd.DataFrame, shares: pd.DataFrame) -> None:
         self.polls = latest_first(polls)
         self.shares = shares.loc[self.polls.index]
-        self._figures = self.shares.groupby(list(shares), dropna=False).ngroup()
-        self._rolling = fieldwork.is_rolling(polls)[self.polls.index]
+        self._alike = fieldwork.republished(polls, shares)
         # Polls are cached, since each date of a trend asks for much the same ones.
         self._made: dict[int, Poll] = {}
         self._made_from = np.full(shares.shape, np.inf)
@@ -47,22 +46,23 @@ class Releases:
         """The share that holds an unlisted option is a pollster's habit, and serves every date."""
         return gaps.find_hosts(self.polls, self.shares)
 
-    def superseded(self, day: date = date.max) -> "pd.Series[str]":
-        """The reason to set aside each poll for a later one that had ended by this day."""
-        ended = self.polls[self.polls["end"] <= day]
-        overlaps = overlapped(ended)
-        # The releases of a rolling tracker are often alike, and are not one poll for that.
-        again = fieldwork.republished(ended[~self._rolling[ended.index]], self._figures)
-        reasons = [
-            pd.Series("overlaps a later release by its pollster", ended.index[overlaps], object),
-            pd.Series("entered twice, and counted at its later date", again.index[again], object),
-        ]
-        return pd.concat(reasons)
-
     def counted(self, day: date = date.max) -> pd.DataFrame:
-        """Those that had ended by this day, less those that are superseded."""
+        """Those that had ended by this day, less those that a later one overlaps or repeats."""
         ended = self.polls[self.polls["end"] <= day]
-        return ended.drop(self.superseded(day).index.unique()).sort_index()
+        return ended[~(overlapped(ended) | ended.index.isin(self._repeated(day)))].sort_index()
+
+    def superseded(self) -> "pd.Series[str]":
+        """The reason for each poll that does not count in the end."""
+        rows = self.polls.index.difference(self.counted().index)
+        reasons = pd.Series("overlaps a later release by its pollster", rows, object)
+        twice = "entered twice, and counted at its later date"
+        return reasons.mask(rows.isin(self._repeated(date.max)), twice)
+
+    def _repeated(self, day: date) -> pd.Index:
+        if self._alike.empty:
+            return self._alike.index
+        ended = self._alike[self._alike["end"] <= day]
+        return ended.index[overlapped(ended)]
 
     def as_of(self, day: date = date.max) -> tuple[dict[int, Poll], dict[str, list[str]]]:
         """The polls that count on this day, by row, and the options that each area never lists."""
@@ -156,7 +156,7 @@ def read_toplines(
         raise InputError(doubts[0])
 
     reasons = pd.concat(["another match-up, without " + lacking, repeats, releases.superseded()])
-    left_out = figures.poll_of.map(reasons[~reasons.index.duplicated()]).astype(object)
+    left_out = figures.poll_of.map(reasons).astype(object)
     left_out[figures.copies] = "entered twice"
     notes += [*doubts, *_notes(name, counted, releases)]
     found, absent = releases.as_of()
