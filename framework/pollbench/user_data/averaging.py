@@ -132,11 +132,8 @@ def _read(polls: Tabular, settings: AverageSettings) -> tuple[str, date, Topline
     recodes.require_known([variable, "pollster", "area"], [])
     unmet = pd.Series(f"does not meet {where}", sheet.cells.index.difference(rows.days.index))
     left_out = pd.concat([unmet, untimely.dropna(), toplines.left_out]).sort_index()
-    return (
-        sheet.name,
-        day,
-        replace(toplines, left_out=left_out, notes=[*recodes.notes, *toplines.notes]),
-    )
+    notes = [*recodes.notes, *sheet.notes, *toplines.notes]
+    return sheet.name, day, replace(toplines, left_out=left_out, notes=notes)
 
 
 def _period(

@@ -122,6 +122,11 @@ def number(value: object, mark: str) -> float:
     return found / 100 if text.endswith("%") else found
 
 
+def largest_number(value: object) -> float:
+    """A cell's number under the decimal mark that makes it largest, or NaN if it has none."""
+    return float(np.fmax(number(value, "."), number(value, ",")))
+
+
 def is_number(value: object) -> bool:
     """Whether a cell is a number under either decimal mark."""
     return not all(math.isnan(number(value, mark)) for mark in ".,")

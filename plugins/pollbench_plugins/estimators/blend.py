@@ -206,7 +206,7 @@ def _make_the_nation(task: Task, areas: list[str]) -> bool:
 
 def _sizes(task: Task, areas: list[str]) -> Floats:
     """Each local area's part of the nation's vote, in this order."""
-    votes = np.array([task.sizes[area] for area in task.local_areas])
+    votes = task.local_sizes()
     if task.stratified:
         votes *= task.polled_turnout()[0]
     parts = dict(zip(task.local_areas, votes / votes.sum(), strict=True))

@@ -101,6 +101,7 @@ def _small_enough_for_selection(task: Task) -> bool:
         return False
     names = [variable.name for variable in task.covariates]
     polls = [poll for area in task.local_areas for poll in task.polls_by_area.get(area, ())]
-    most_cells = max((len(poll.interviews.collapse(names)) for poll in polls), default=0)
     terms = sum(len(variable.terms) for variable in task.covariates)
-    return most_cells * terms <= _MOST_NUMBERS_FOR_SELECTION
+    # A poll has no more cells than interviews, so only a large one has its cells counted.
+    large = (p.interviews for p in polls if len(p.interviews) * terms > _MOST_NUMBERS_FOR_SELECTION)
+    return all(len(table.collapse(names)) * terms <= _MOST_NUMBERS_FOR_SELECTION for table in large)

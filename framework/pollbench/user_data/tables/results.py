@@ -33,11 +33,13 @@ def as_wide(sheet: Sheet, area: str | None = None) -> Sheet:
     Any other table is as it was. `area` is the poll's name for its column of areas.
     """
     party, amount = sheet.find(*_PARTY), sheet.find(*_VOTES)
+    if not (party and amount):
+        return sheet
     keys = [c for c in (sheet.find("election", "date"), sheet.find("area", area or "area")) if c]
     rows = sheet.cells.index.to_series()
-    first = rows.groupby([rows * 0, *map(sheet.labels, keys)]).transform("min") if party else rows
+    first = rows.groupby([rows * 0, *map(sheet.labels, keys)]).transform("min")
     # A wide table may have columns for the winner's party and the votes cast.
-    if not (party and amount) or first.is_unique:
+    if first.is_unique:
         return sheet
     names = sheet.labels(party)
     several = each(lambda name: bool(_NO_PARTY.fullmatch(key(name))), names).astype(bool)

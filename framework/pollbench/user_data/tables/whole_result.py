@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pollbench.core.errors import InputError
+from pollbench.core.table import Floats
 from pollbench.user_data.files.sheet import listing
 from pollbench.user_data.spelling import key
 from pollbench.user_data.tables.populations.totals import CENSUS_NOISE, like_total
@@ -92,7 +93,8 @@ def _adding_up_to_whole(name: str, votes: pd.DataFrame) -> pd.DataFrame:
     enough = len(sums) and sums.max() >= (1 - CENSUS_NOISE) * areas.sum().sum()
     if enough and _is_whole(str(sums.idxmax())):
         return votes.loc[[sums.idxmax()]]
-    runs = {str(area): _runs(areas, row, CENSUS_NOISE) for area, row in totals.iterrows()}
+    running = _running_sums(areas)
+    runs = {str(area): _runs(running, row, CENSUS_NOISE) for area, row in totals.iterrows()}
     if odd := [repr(area) for area, found in runs.items() if not found]:
         raise InputError(
             f"{name}: the {listing('total', odd)} cannot be matched to the rows, so nothing shows "
@@ -109,20 +111,24 @@ def _adding_up_to_whole(name: str, votes: pd.DataFrame) -> pd.DataFrame:
 
 def _unnamed_subtotals(parts: pd.DataFrame) -> dict[str, pd.Index]:
     """Each row that is the sum of a run of others, and their names."""
-    found = {}
+    found, running = {}, _running_sums(parts)
     for place, (area, row) in enumerate(parts.iterrows()):
-        for run in _runs(parts, row, _NEARLY if len(parts) <= _FEW_ROWS else 0):
+        for run in _runs(running, row, _NEARLY if len(parts) <= _FEW_ROWS else 0):
             if len(run) > 1 and place not in run:
                 found[str(area)] = parts.index[run]
     return found
 
 
-def _runs(parts: pd.DataFrame, total: pd.Series, tolerance: float) -> list[range]:
+def _running_sums(parts: pd.DataFrame) -> Floats:
+    """Each party's votes above each row, and then in all the rows."""
+    return np.vstack([np.zeros(parts.shape[1]), parts.cumsum()])
+
+
+def _runs(running: Floats, total: pd.Series, tolerance: float) -> list[range]:
     """The runs of rows that add up to this one, to within a fraction of its votes."""
-    wanted, values = total.to_numpy(), parts.to_numpy()
-    running = np.vstack([np.zeros(len(wanted)), values.cumsum(axis=0)])
+    wanted = total.to_numpy()
     sums, slack = running.sum(axis=1), max(0.5, tolerance * wanted.sum())
-    ends = np.searchsorted(sums, sums + wanted.sum() - slack).clip(max=len(parts))
+    ends = np.searchsorted(sums, sums + wanted.sum() - slack).clip(max=len(running) - 1)
     starts = np.flatnonzero((np.abs(running[ends] - running - wanted) < slack).all(axis=1))
     return [range(start, ends[start]) for start in starts]
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pollbench.core.errors import InputError
 from pollbench.user_data.files.sheet import Sheet, each, listing
-from pollbench.user_data.spelling import BLANKS, heading, key, number
+from pollbench.user_data.spelling import BLANKS, heading, key, largest_number, number
 from pollbench.user_data.tables.populations.margins import AMOUNT_NAMES
 
 # Given in place of a column of weights, this says that there is none.
@@ -140,7 +140,7 @@ def _numbers(sheet: Sheet, column: str) -> pd.Series:
     """The first distinct values that are not blank, with NaN for text and for labelled codes."""
     codes = sheet.codes(column)
     top = (v for v in sheet.cells[column].unique()[:_FIRST_ROWS] if key(v) not in BLANKS)
-    found = [np.nan if key(v) in codes else np.fmax(number(v, "."), number(v, ",")) for v in top]
+    found = [np.nan if key(v) in codes else largest_number(v) for v in top]
     return pd.Series(found, dtype=float)
 
 

@@ -4,13 +4,19 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from pollbench.core.errors import InputError, require_known, unknown
 from pollbench.user_data.files.dates import FOOTNOTE
 from pollbench.user_data.files.sheet import Sheet, each
-from pollbench.user_data.spelling import FORMULA_ERROR, heading, is_number, key, label, number
+from pollbench.user_data.spelling import (
+    FORMULA_ERROR,
+    heading,
+    is_number,
+    key,
+    label,
+    largest_number,
+)
 
 # The names that each role goes by, best first.
 ROLES = {
@@ -120,9 +126,7 @@ def _can_hold(sheet: Sheet, column: str, role: str) -> bool:
 
 def _is_like_shares(sheet: Sheet, column: str) -> bool:
     """Whether a column has numbers and none over 100, as that of a party called START has."""
-    cells = sheet.cells[column].dropna().unique()
-    numbers = [np.fmax(number(cell, "."), number(cell, ",")) for cell in cells]
-    return bool(np.fmax.reduce(numbers, initial=np.nan) <= 100)
+    return bool(each(largest_number, sheet.cells[column]).astype(float).max() <= 100)
 
 
 def is_party_n(sheet: Sheet, column: str) -> bool:

@@ -71,7 +71,7 @@ def read_dated_rows(sheet: Sheet, columns: Mapping[str, str]) -> DatedRows:
         sheet.require(column, ~sheet.blank(column), problem)
     ends, starts = periods(sheet, end, start)
     days = ends.assign(start=starts["start"])
-    notes = list(sheet.notes)
+    notes = []
     if (ahead := days["end"] > date.today()).any():
         last, rows = max(days["end"]), list_rows(ahead)
         notes.append(f"{sheet.name}: column {end!r} is in the future, up to {last}: {rows}")
@@ -90,16 +90,16 @@ def read_fieldwork(
     found = rows.days.assign(**{r: rows.labels(r) for r in ("pollster", "poll", "question")})
     if start := rows.roles.get("start"):
         sheet.require(start, found["start"] <= found["end"], "which is after the poll's end")
-    lengths = _ordinals(found["end"]) - _ordinals(found["start"])
+    lengths = ordinals(found["end"]) - ordinals(found["start"])
     problem = f"so the fieldwork would last over {_MOST_DAYS} days. Is a year mistyped?"
     sheet.require(start or rows.roles["date"], lengths <= _MOST_DAYS, problem)
     found["area"] = _areas(rows, area)
     require_within("areas", found["area"].nunique(), sheet.name)
     elections = pd.Series(list(map(election_of, found["area"], found["end"])), found.index)
     found["race"] = found.groupby(["area", elections], dropna=False, sort=False).ngroup()
-    found[["n", "suffix"]] = sizes
+    found["n"] = sizes["n"]
     bases = rows.labels("base")
-    found["base"] = each(_base_rank, bases.where(bases != "", found.pop("suffix"))).astype(int)
+    found["base"] = each(_base_rank, bases.where(bases != "", sizes["suffix"])).astype(int)
     return found.assign(series=_series(found))
 
 
@@ -129,8 +129,9 @@ def read_sizes(rows: DatedRows, assumed: int | None) -> tuple[pd.DataFrame, list
     return sizes.fillna({"n": size}), [f"{note}: {list_rows(lacking)}"]
 
 
-def _ordinals(days: pd.Series) -> pd.Series:
-    return each(lambda day: day.toordinal() if day else None, days).astype(int)
+def ordinals(days: pd.Series) -> "pd.Series[int]":
+    """Each date as a number of days."""
+    return pd.Series([day.toordinal() for day in days], days.index, dtype=int)
 
 
 def _series(rows: pd.DataFrame) -> pd.Series:
@@ -176,7 +177,7 @@ def repeats(polls: pd.DataFrame, shares: pd.DataFrame) -> "pd.Series[str]":
     copies = same_figures(polls, shares, "pollster")
     order = polls.assign(unlisted=shares.isna().sum(axis=1), small=-polls["n"])[~copies]
     order = order.sort_values(["base", "unlisted", "outside", "small"], kind="stable")
-    ends = _ordinals(order["end"]).groupby([order["series"], order["poll"]])
+    ends = ordinals(order["end"]).groupby([order["series"], order["poll"]])
     one = (order["poll"] != "") & (ends.transform("max") - ends.transform("min") <= _SAME_POLL_DAYS)
     same_id = one & order.duplicated(["series", "poll"])
     versions = order.index[order.duplicated(["series", "start", "end"]) | same_id]
@@ -209,6 +210,6 @@ def republished(polls: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
 def _is_rolling(polls: pd.DataFrame) -> "pd.Series[bool]":
     """Whether each release shares a day with the one before or after it in its series."""
     ordered = polls.sort_values(["series", "end"], kind="stable")
-    ends = _ordinals(ordered["end"]).groupby(ordered["series"]).shift()
-    shares_a_day = _ordinals(ordered["start"]) <= ends
+    ends = ordinals(ordered["end"]).groupby(ordered["series"]).shift()
+    shares_a_day = ordinals(ordered["start"]) <= ends
     return shares_a_day | shares_a_day.shift(-1, fill_value=False)

@@ -11,6 +11,7 @@ from pollbench.core.table import Floats, Ints
 from pollbench.user_data.files.sheet import list_rows, listing
 from pollbench.user_data.tables.recodes import merge_recode
 from pollbench.user_data.tables.toplines.columns import is_other
+from pollbench.user_data.tables.toplines.fieldwork import ordinals
 from pollbench.user_data.tables.toplines.figures import OPTION
 
 # Chance and house effects move a share by this much, so nothing smaller can be traced.
@@ -58,11 +59,6 @@ def gaps(polls: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
     return shares.isna() & shares.notna().groupby(polls["race"]).transform("any")
 
 
-def ordinals(polls: pd.DataFrame) -> Ints:
-    """Each poll's last day, as a number."""
-    return np.array([end.toordinal() for end in polls["end"]], np.intp)
-
-
 def find_hosts(polls: pd.DataFrame, shares: pd.DataFrame) -> Hosts:
     """A small gap in a complete poll is inside Other. A larger one is where nearby polls show."""
     values, unlisted = _with_rest(shares), gaps(polls, shares).to_numpy()
@@ -70,7 +66,8 @@ def find_hosts(polls: pd.DataFrame, shares: pd.DataFrame) -> Hosts:
     complete, other = values[:, _REST] <= _COMPLETE, _other_of(shares)
     codes = np.tile(np.where(complete & (other != _REST), other, _SPREAD)[:, None], len(others))
     codes[:, others] = _REST
-    days, houses, untraced = ordinals(polls), pd.factorize(polls["pollster"])[0], []
+    days, houses = np.asarray(ordinals(polls["end"])), pd.factorize(polls["pollster"])[0]
+    untraced = []
     for race in polls.groupby("race").indices.values():
         large = (values[race, :_REST] > _LEAST_NOISE).any(axis=0)
         for option in np.flatnonzero(unlisted[race].any(axis=0) & large & ~others).tolist():
@@ -156,7 +153,11 @@ def fill_gaps(polls: pd.DataFrame, shares: pd.DataFrame, hosts: pd.DataFrame) ->
     """
     if not (unlisted := gaps(polls, shares).to_numpy()).any():
         return shares
-    values, codes, days = _with_rest(shares), hosts.to_numpy(), ordinals(polls)
+    values, codes, days = (
+        _with_rest(shares),
+        hosts.to_numpy(),
+        np.asarray(ordinals(polls["end"])),
+    )
     extra = np.zeros(shares.shape)
     for race in polls.groupby("race").indices.values():
         if unlisted[race].any():

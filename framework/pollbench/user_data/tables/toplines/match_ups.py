@@ -5,9 +5,9 @@ import pandas as pd
 
 from pollbench.core.errors import InputError
 from pollbench.user_data.files.sheet import listing
-from pollbench.user_data.tables.toplines.fieldwork import DatedRows
+from pollbench.user_data.tables.toplines.fieldwork import DatedRows, ordinals
 from pollbench.user_data.tables.toplines.figures import Figures
-from pollbench.user_data.tables.toplines.gaps import TRACEABLE, ordinals
+from pollbench.user_data.tables.toplines.gaps import TRACEABLE
 from pollbench.user_data.tables.toplines.parties import MANY, find_merger, former_parties
 from pollbench.user_data.tables.toplines.share_rules import ROUNDING
 
@@ -37,7 +37,7 @@ def other_match_ups(
 
 def out_of_its_time(polls: pd.DataFrame, shares: pd.DataFrame, lacking: pd.Series) -> pd.Index:
     """The polls of many parties that are `lacking` one that is yet to come, or is long gone."""
-    days = pd.Series(ordinals(polls), polls.index)
+    days = ordinals(polls["end"])
     launches = (shares * 0).add(days, axis=0).groupby(polls["race"]).transform("min")
     launch = launches.to_numpy()[
         polls.index.get_indexer(lacking.index), shares.columns.get_indexer(pd.Index(lacking))

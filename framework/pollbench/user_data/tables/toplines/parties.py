@@ -11,8 +11,9 @@ from pollbench.core.shell import quoted
 from pollbench.user_data.files.sheet import listing
 from pollbench.user_data.tables.recodes import merge_recode
 from pollbench.user_data.tables.toplines.columns import is_other
+from pollbench.user_data.tables.toplines.fieldwork import ordinals
 from pollbench.user_data.tables.toplines.figures import OPTION
-from pollbench.user_data.tables.toplines.gaps import CHANGEOVER_DAYS, TRACEABLE, ordinals
+from pollbench.user_data.tables.toplines.gaps import CHANGEOVER_DAYS, TRACEABLE
 
 # A party that no poll of this many last days lists is no option, unless it is named.
 CURRENT_DAYS = 60
@@ -46,7 +47,7 @@ def find_merger(polls: pd.DataFrame, shares: pd.DataFrame, others: pd.DataFrame)
     every = every.loc[polls.index, [not is_other(name) for name in every.columns]]
     found: list[Merger] = []
     for _, rows in polls.groupby("race"):
-        found += _mergers(ordinals(rows), every.loc[rows.index], shares.columns)
+        found += _mergers(ordinals(rows["end"]).to_numpy(), every.loc[rows.index], shares.columns)
     return max(found, key=lambda merger: len(merger.members), default=None)
 
 
@@ -69,7 +70,7 @@ def _mergers(days: np.ndarray, shares: pd.DataFrame, options: pd.Index) -> Itera
 
 def former_parties(polls: pd.DataFrame, shares: pd.DataFrame) -> list[str]:
     """The options that no race's polls have listed in its last `CURRENT_DAYS`."""
-    days = pd.Series(ordinals(polls), polls.index)
+    days = ordinals(polls["end"])
     recent = days >= days.groupby(polls["race"]).transform("max") - CURRENT_DAYS
     return list(shares.columns[shares.loc[days.index[recent]].isna().all()])
 
