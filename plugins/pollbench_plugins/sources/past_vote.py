@@ -51,10 +51,7 @@ class PastVote(Source):
         polls = [_recalled(poll, past, others, frame.voters) for poll in surveys]
         task = matched_task(request, polls, frame)
 
-        lacking = frozenset(task.population.areas).difference(previous.electorate, [task.nation])
-        if 2 * len(lacking) >= len(task.population.areas) > 0:
-            area = min(lacking)
-            raise NotApplicable(f"the election of {previous.date} has no electorate for {area}")
+        lacking = _without_result(task, previous)
         election = max(previous.date, frame.election or previous.date)
         found: Population
         if isinstance(task.population, Cells):
@@ -67,6 +64,19 @@ class PastVote(Source):
         if lacking:
             found.from_poll_in = {PAST_VOTE: lacking}
         return found
+
+
+def _without_result(task: Task, previous: Election) -> frozenset[str]:
+    """The few local areas that have no past result. Many such, or the nation, are refused."""
+    areas = task.population.areas
+    if len(areas) > 1 and not isinstance(task.population, Cells):
+        # A nation with no count of its own can still be added up from its areas' margins.
+        areas = tuple(area for area in areas if area != task.nation)
+    lacking = frozenset(areas).difference(previous.electorate)
+    if task.nation in lacking or 2 * len(lacking) >= len(areas) > 0:
+        area = task.nation if task.nation in lacking else min(lacking)
+        raise NotApplicable(f"the election of {previous.date} has no electorate for {area}")
+    return lacking
 
 
 def _recalled(poll: Poll, past: Variable, others: list[Variable], voters: bool) -> Poll:
@@ -99,7 +109,6 @@ def _split(task: Task, previous: Election, past: Variable) -> Table:
 def _margin(task: Task, previous: Election, past: Variable) -> Table:
     """Each area's people by past vote."""
     population = task.population
-    # A nation with no count of its own can still be added up from its areas.
     counted = [a for a in population.areas if a != task.nation or a in previous.electorate]
     if not (areas := tuple(counted) or population.areas):
         raise NotApplicable(f"the source has no population for {task.areas[0]}")

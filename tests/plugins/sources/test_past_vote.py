@@ -103,6 +103,12 @@ def test_margins_of_an_area_with_no_electorate_are_refused():
         with_past_vote(balanced(), margins("XY"), {"X": COUNTED}, areas=["X", "Y"])
 
 
+@pytest.mark.parametrize("known", [margins, cells])
+def test_a_nation_with_no_electorate_is_refused(known):
+    with pytest.raises(pb.NotApplicable, match="no electorate for X"):
+        with_past_vote(balanced(), known(), {"elsewhere": COUNTED}, nation="X")
+
+
 def test_national_cells_gives_each_area_the_nation_at_its_own_size():
     nation = cells("N", election=EARLIER, voters=True)
     source = NationalCells(of=source_of("census", lambda request: nation))
