@@ -24,6 +24,16 @@ def pseudo_rmse(estimate: ArrayLike, se: ArrayLike, truth: ArrayLike) -> Scores:
     return np.asarray(np.hypot(np.subtract(estimate, truth), se))
 
 
+def extra_variance(estimate: ArrayLike, se: ArrayLike, truth: ArrayLike) -> Scores:
+    """The squared error of `estimate` that its `se` leaves out, as at a `truth` of one half.
+
+    It may be negative, so that an honest se averages 0. It is NaN where the truth is 0 or 1.
+    """
+    scale = 4 * np.multiply(truth, np.subtract(1, truth))
+    excess = np.square(np.subtract(estimate, truth)) - np.square(se)
+    return np.asarray(excess / np.where(scale > _TIE, scale, np.nan))
+
+
 def covered(lower: ArrayLike, upper: ArrayLike, truth: ArrayLike) -> Scores:
     """1 where the interval from `lower` to `upper` holds `truth`, else 0. NaN without one."""
     return np.where(

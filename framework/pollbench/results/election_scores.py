@@ -27,7 +27,7 @@ def election_scores(results: Results | str | Path) -> pd.DataFrame:
     rows = results.estimates
     rows = rows[rows["unweighted"].notna() & rows["stands"]]
     parts = [
-        _scores(part, results.twins, declared)
+        _scores(part, results, declared)
         for (benchmark, level), declared in declared_in(results).groupby(["benchmark", "level"])
         if len(part := rows[(rows["benchmark"] == benchmark) & (rows["level"] == level)])
     ]
@@ -45,7 +45,14 @@ def declared_in(results: Results) -> pd.DataFrame:
     return declared[~recalled | (recalled & ~stand_in).groupby(declared["league"]).transform("any")]
 
 
-def _scores(rows: pd.DataFrame, twins: pd.DataFrame, declared: pd.DataFrame) -> pd.DataFrame:
+def entering(rows: pd.DataFrame, results: Results) -> pd.DataFrame:
+    """Leagues' `rows`, less those of estimators that the run's line-up left out of the league."""
+    for league, labels in results.info.get("left_out", {}).items():
+        rows = rows[(rows["league"] != league) | ~rows["estimator"].isin(labels)]
+    return rows
+
+
+def _scores(rows: pd.DataFrame, results: Results, declared: pd.DataFrame) -> pd.DataFrame:
     """The rows of one benchmark at one level."""
     urn = bool(rows["urn"].iloc[0])
     baselines = _baselines(rows)
@@ -58,16 +65,19 @@ def _scores(rows: pd.DataFrame, twins: pd.DataFrame, declared: pd.DataFrame) -> 
     if urn:
         areas, baselines = areas.assign(case=""), baselines.assign(case="", pollster_mae=np.nan)
     entries = areas.groupby(["case", *ENTRY])
-    figures = entries[["answered", "intervals", "covered"]].sum().join(entries[FILLED].mean())
+    means = entries[[*FILLED, "extra_variance"]].mean()
+    figures = entries[["answered", "intervals", "covered"]].sum().join(means)
     if urn:
         figures = figures.assign(urn_intervals=figures["intervals"], urn_covered=figures["covered"])
     else:
         place = declared[["benchmark", "level"]].drop_duplicates()
-        counts = twins.merge(place).groupby(["case", *ENTRY])[["intervals", "covered"]].sum()
+        twins = results.twins.merge(place)
+        counts = twins.groupby(["case", *ENTRY])[["intervals", "covered"]].sum()
         figures = figures.join(counts.add_prefix("urn_"))
     cases = baselines.groupby("case")
     facts = cases[BASELINES].mean().assign(areas=cases.size()).reset_index()
-    found = declared.merge(facts).merge(figures.reset_index(), how="left")
+    every = declared.merge(facts)
+    found = every.merge(entering(every.merge(figures.reset_index()), results), how="left")
     # A case that no entry ran on keeps a row with no estimator, so that it still counts.
     found = found[
         found["estimator"].notna() | ~found.groupby(LEAGUE_CASE)["estimator"].transform("any")

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pollbench.core.leagues import DEMOGRAPHICS, INFORMATION, LEAGUES, URN_LEAGUES, WITH_PAST_VOTE
 from pollbench.core.table import Floats
@@ -24,6 +25,7 @@ COLUMNS = [
     *["relative_score", "relative_lower", "relative_upper", "score", "width"],
     *[f"{name}{end}" for name in _WITH_INTERVALS for end in ("", "_lower", "_upper")],
     *["beat_pollster", "pollster_elections", "answered", "areas", "gaps", "urn_intervals"],
+    "extra_error",
 ]
 _COUNTS = ["answered", "intervals", "covered", "urn_intervals", "urn_covered"]
 
@@ -31,7 +33,10 @@ _COUNTS = ["answered", "intervals", "covered", "urn_intervals", "urn_covered"]
 def league_table(
     scores: pd.DataFrame, rank_by: str = "score", named: Collection[str] = ()
 ) -> pd.DataFrame:
-    """Every league's rows, from `election_scores`. Those `named` have one even with no answer."""
+    """Every league's rows, from `election_scores`.
+
+    A row that answers half of a league or less is listed only if its estimator is `named`.
+    """
     tables = [
         _table(part, named, rank_by).assign(league=name)
         for name in LEAGUES | URN_LEAGUES
@@ -51,7 +56,7 @@ class _ByElection:
             ["areas", *BASELINES]
         ]
         wide = scores[scores["estimator"] != ""].set_index([*ROW, *LEAGUE_CASE])[
-            [*FILLED, *_COUNTS]
+            [*FILLED, *_COUNTS, "extra_variance"]
         ]
         every = pd.MultiIndex.from_tuples([(*r, *c) for r in rows for c in self.cases.index])
         self._figures = wide.reindex(every)
@@ -89,6 +94,18 @@ class _ByElection:
             return held @ self._weights, (drawn > 0) @ self._weights
         return self.mean(name), self.ones
 
+    def extra_error(self) -> Floats:
+        """Over the cases in which a row gave intervals. NaN if older scores lack any of them."""
+        given = self.by_case("intervals") > 0
+        variances = self._figures["extra_variance"].to_numpy(float).reshape(given.shape)
+        return np.sqrt(ratio(*self.over(variances, given)).clip(0))
+
+    def over(self, values: Floats, counted: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+        """Each election's mean of the cases that are `counted`, and whether it has any."""
+        counted = np.broadcast_to(counted, values.shape)
+        sums, parts = np.where(counted, values, 0) @ self._weights, counted @ self._weights
+        return sums / np.where(parts > 0, parts, 1), (parts > 0).astype(float)
+
     def against_pollster(self) -> tuple[Floats, Floats, Floats]:
         """The error less the pollster's; the same in weighted polls alone; and where there are any.
 
@@ -100,16 +117,24 @@ class _ByElection:
         return excess @ self._weights, excess * weighted @ self._weights, weighted @ self._weights
 
 
+def _listed(scores: pd.DataFrame, named: Collection[str]) -> pd.MultiIndex:
+    """The rows that answer most of the league, and those of the estimators that were named."""
+    cases = scores.drop_duplicates(LEAGUE_CASE)["election"].value_counts()
+    parts = scores["answered"] / scores["areas"] / scores["election"].map(cases) / len(cases)
+    answered = scores.assign(part=parts)[scores["estimator"] != ""].groupby(ROW)["part"].sum()
+    asked_for = answered.index.get_level_values("estimator").isin(named)
+    # An empty row says nothing, unless the estimator has no other.
+    idle = answered.groupby("estimator").transform("sum") == 0
+    rows = answered.index[(answered > 0.5 + 1e-9) | (asked_for & ((answered > 0) | idle))]
+    assert isinstance(rows, pd.MultiIndex)
+    return rows
+
+
 def _table(scores: pd.DataFrame, named: Collection[str], rank_by: str) -> pd.DataFrame:
     """One league's rows: those ranked, those ranked by error alone, then the rest."""
-    answered = scores[scores["estimator"] != ""].groupby(ROW)["answered"].sum()
-    # An estimator that cannot do the job at all is listed only if it was asked for.
-    estimators = answered.index.get_level_values("estimator")
-    idle = answered.groupby("estimator").transform("sum") == 0
-    rows = answered.index[(answered > 0) | (idle & estimators.isin(named))]
+    rows = _listed(scores, named)
     if rows.empty:
         return pd.DataFrame()
-    assert isinstance(rows, pd.MultiIndex)
     league = _ByElection(scores, rows)
     table = rows.to_frame(index=False).assign(**_figures(league, rows))
     enough = LEAST_ANSWERED - 1e-9
@@ -139,6 +164,7 @@ def _figures(league: _ByElection, rows: pd.MultiIndex) -> dict[str, Any]:
     found["answered"] = league.share("answered").mean(axis=1)
     found["gaps"] = areas - league.by_case("answered").sum(axis=1).round()
     found["urn_intervals"] = league.by_case("urn_intervals").sum(axis=1)
+    found["extra_error"] = league.extra_error()
     found |= {name: ratio(*league.parts(name)) for name in RANKED_BY}
 
     excess, in_weighted, weighted = league.against_pollster()

@@ -42,6 +42,7 @@ MIGRATIONS: list[Migration] = [
     new_table(1, "leagues.csv"),
     new_table(1, "standings.csv"),
     *(new_column(1, "estimates.csv", name) for name in ("crps", "truth_quantile", "brier")),
+    new_column(1, "standings.csv", "extra_variance"),
 ]
 
 

@@ -45,7 +45,7 @@ COLUMNS = [
     *["urn_coverage_mcse", "urn_intervals", "urn_asked"],
     *[column for name in URN_FIGURES for column in (name, f"{name}_mcse")],
     *[f"{name}_mcse" for name in URN_MEANS],
-    *[*BEST, "urn", "reason", *OF_DRAWS],
+    *[*BEST, "urn", "reason", *OF_DRAWS, "extra_error"],
 ]
 
 
@@ -113,7 +113,7 @@ def _figures(
     facts = facts.assign(areas=total, answered=0, intervals=0, mae=np.nan, tied=False, tested=False)
     entries: list[dict[Any, Any]] = facts.reset_index().to_dict("records")
     found = dict(zip(_keys(entries), entries, strict=True))
-    figures = [summary.entry_figures(polled)]
+    figures = [summary.entry_figures(polled), summary.extra_errors(polled)]
     if facts["urn"].any():
         # An urn is its own twin, so its areas are given the columns of the twins' table.
         twins = polled.rename(columns={"election": "replicate", "coverage": "covered"})

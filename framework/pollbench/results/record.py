@@ -43,6 +43,7 @@ class _Record(BaseModel):
     days_before: list[int] = []
     covariate_sets: dict[str, dict[str, list[str]]] = {}
     descriptions: dict[str, str] = {}
+    left_out: dict[str, list[str]] = {}
     named: _Named = _Named(estimators=[], sources=[])
 
 

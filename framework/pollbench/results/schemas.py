@@ -57,6 +57,7 @@ TABLES: dict[str, Schema] = {
         **dict.fromkeys(["areas", "answered", "intervals", "covered", *FILLED], float),
         **dict.fromkeys(["urn_intervals", "urn_covered", "pollster_mae"], float),
         **dict.fromkeys([f"unweighted_{name}" for name in FILLED], float),
+        "extra_variance": float,
     },
 }
 

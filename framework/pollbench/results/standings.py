@@ -6,6 +6,7 @@ import pandas as pd
 
 from pollbench.core.errors import InputError
 from pollbench.plugin.registry import Registry
+from pollbench.results.migrations import migrated
 from pollbench.results.schemas import TABLES, empty_table, typed
 
 _KEY = ["league", "benchmark", "case", "estimator", "covariates"]
@@ -17,8 +18,10 @@ def shipped_scores(registry: Registry | None = None) -> pd.DataFrame:
     tables = [empty_table("standings")]
     for path in (registry or Registry()).standings:
         try:
-            table = pd.read_csv(path, dtype=dict(schema), keep_default_na=False, na_values=[""])
-            tables.append(typed(table[list(schema)], schema))
+            text = pd.read_csv(path, dtype=str, keep_default_na=False)
+            # The file does not say its format, so it may be as old as the first.
+            text = migrated(text, "standings.csv", 1)[list(schema)]
+            tables.append(typed(text.mask(text == ""), schema))
         except (OSError, KeyError, ValueError) as error:
             raise InputError(f"Cannot read the standings in {path}: {error}") from None
     return pd.concat(tables, ignore_index=True).drop_duplicates(_KEY)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pollbench.core.table import Floats
-from pollbench.scores import covered
+from pollbench.scores import covered, extra_variance
 
 ENTRY = ["estimator", "source", "covariates"]
 OF_DRAWS = ["crps", "brier"]
@@ -34,8 +34,9 @@ def by_area(rows: pd.DataFrame) -> pd.DataFrame:
         width=rows["upper"] - rows["lower"],
         # Without an interval it would be the bare error, which is on another scale.
         score=rows["score"].where(rows["lower"].notna()),
+        extra_variance=extra_variance(rows["estimate"], rows["se"], rows["truth"]),
     )
-    columns = ["answered", "failed", "unweighted_mae", "pbr_unstable", *MEANS]
+    columns = ["answered", "failed", "unweighted_mae", "pbr_unstable", "extra_variance", *MEANS]
     return figures.groupby(key, sort=False)[columns].mean().reset_index()
 
 
@@ -73,6 +74,13 @@ def entry_figures(areas: pd.DataFrame) -> Figures:
             top, bottom = np.nansum(part[f"{name}_top"]), np.nansum(part[f"{name}_bottom"])
             figures[name] = top / bottom if bottom else np.nan
         yield entry, figures
+
+
+def extra_errors(areas: pd.DataFrame) -> Figures:
+    """Each entry's extra error. Each case counts once in its election, and each election once."""
+    cases = areas.groupby([*ENTRY, "election", "case"])[["extra_variance"]].mean()
+    for entry, part in each_entry(cases.groupby([*ENTRY, "election"]).mean()):
+        yield entry, {"extra_error": np.sqrt(np.maximum(_mean(part["extra_variance"]), 0))}
 
 
 def count_best(areas: pd.DataFrame) -> Figures:

@@ -53,7 +53,8 @@ def _league_row(rows: pd.DataFrame, label: str, level: str) -> "pd.Series[float]
     if not wanted.any():
         return None
     # A case that it has no row for still counts, as a gap.
-    row = league_table(rows.assign(estimator=rows["estimator"].where(wanted, ""))).iloc[0]
+    rows = rows.assign(estimator=rows["estimator"].where(wanted, ""))
+    row = league_table(rows, named=[label]).iloc[0]
     return row if row["answered"] >= LEAST_ANSWERED else None
 
 

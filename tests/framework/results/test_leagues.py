@@ -11,6 +11,7 @@ from scipy import stats
 
 import pollbench as pb
 from pollbench.display.league_answer import league_answers
+from pollbench.results.leagues import league_table
 from support import (
     AGE,
     DAY,
@@ -256,3 +257,45 @@ def test_the_answer_says_who_leads_and_who_beats_the_pollsters():
         "held the truth 0% to 100% of the time",
     ):
         assert words in answer
+
+
+def test_extra_error_is_what_the_interval_leaves_out_with_each_election_counting_once():
+    many, one = polled(2021, 0.5, areas=3), polled(2022, 0.5)
+    one = replace(one, truth={"2022-0": [0.2, 0.8]})
+    estimators = [says("sure", 0.5), says("wide", 0.5, se=0.4), says("bare", 0.5, se=None)]
+    results = run(entering(many, one), estimators=estimators)
+    by_case = [-(0.02**2), (0.3**2 - 0.02**2) / (4 * 0.2 * 0.8)]
+    scores = pb.election_scores(results).query("estimator == 'sure'")
+    assert scores["extra_variance"].tolist() == pytest.approx(by_case)
+    for table in (pb.overall(results), results.leaderboard):
+        assert entry(table, "sure")["extra_error"] == pytest.approx(np.sqrt(np.mean(by_case)))
+        assert entry(table, "wide")["extra_error"] == 0
+        assert np.isnan(entry(table, "bare")["extra_error"])
+
+
+def test_extra_error_passes_over_gaps_and_a_truth_of_nought():
+    case = polled(2021, 0.5, areas=2)
+    case = replace(case, truth={"2021-0": [0.5, 0.5], "2021-1": [0, 1]})
+    results = run(entering(case, polled(2022, 0.9)), estimators=says("off", 0.55, quits=("2022",)))
+    for table in (pb.overall(results), results.leaderboard):
+        assert entry(table, "off")["extra_error"] == pytest.approx(np.sqrt(0.05**2 - 0.02**2))
+
+
+def test_an_estimator_that_the_line_up_left_out_of_a_league_has_no_row_there():
+    benchmark = entering(survey(2021), survey(2022), leagues=("surveys", "small-areas"))
+    results = run(benchmark, estimators=[says("near", 0.52), "unweighted"])
+    results = replace(results, info={**results.info, "left_out": {"surveys": ["near"]}})
+    rows = pb.election_scores(results)[["league", "estimator"]].drop_duplicates()
+    assert rows.values.tolist() == [
+        ["small-areas", "near"],
+        ["small-areas", "unweighted"],
+        ["surveys", "unweighted"],
+    ]
+
+
+def test_a_row_that_answers_half_or_less_is_listed_only_if_named():
+    cases = [polled(2021, 0.6, areas=9), *(polled(year, 0.6) for year in (2022, 2023, 2024))]
+    half, most = says("half", 0.5, quits=("2023", "2024")), says("most", 0.5, quits=("2021",))
+    scores = pb.election_scores(run(entering(*cases), estimators=[half, most]))
+    assert league_table(scores)["estimator"].tolist() == ["most"]
+    assert league_table(scores, named=["half"])["estimator"].tolist() == ["most", "half"]

@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -11,6 +12,7 @@ import pollbench as pb
 from pollbench.results import migrations, record
 from pollbench.results.migrations import Migration, new_column, new_table
 from pollbench.results.schemas import TABLES
+from pollbench.results.standings import shipped_scores
 from support import run
 
 FORMAT_1 = Path(__file__).parents[1] / "format-1"
@@ -164,3 +166,18 @@ def test_a_folder_with_leagues_twins_and_a_sweep_opens_whole():
     for name, table in (("leaderboard", pb.leaderboard), ("overall", pb.overall)):
         stored = pd.read_csv(folder / f"{name}.csv")
         assert sorted(table(folder)["mae"]) == pytest.approx(sorted(stored["mae"]))
+
+
+def test_scores_from_before_extra_error_are_read_with_a_blank(tmp_path):
+    path = shutil.copytree(FORMAT_1.with_name("format-1-leagues"), tmp_path / "old")
+    old = pb.election_scores(path).drop(columns="extra_variance").assign(estimator="shipped")
+    old = old.drop_duplicates(["league", "benchmark", "case", "covariates"])
+    old.to_csv(path / "standings.csv", index=False)
+    edit_record(path, lambda run: run | {"rows": run["rows"] | {"standings.csv": len(old)}})
+    package = SimpleNamespace(standings=[path / "standings.csv"])
+    for scores in (pb.Results.load(path).standings, shipped_scores(package)):
+        assert scores["mae"].tolist() == pytest.approx(old["mae"].tolist())
+        assert scores["extra_variance"].isna().all()
+    blank = pb.overall(path).groupby("estimator")["extra_error"].count() == 0
+    assert blank["shipped"]
+    assert not blank.all()

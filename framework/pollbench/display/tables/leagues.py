@@ -57,8 +57,8 @@ def extent(league: pd.DataFrame) -> str:
 
 
 def worth_showing(overall: pd.DataFrame) -> pd.DataFrame:
-    """What adds to the leaderboards: leagues of several elections, and rows that are in most."""
-    return overall[(overall["elections"] > 1) & (overall["answered"] > 0.5)]
+    """What adds to the leaderboards: leagues of several elections."""
+    return overall[overall["elections"] > 1]
 
 
 def _columns(table: pd.DataFrame, colours: Colours) -> tuple[list[Column], list[Column]]:

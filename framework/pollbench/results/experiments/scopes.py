@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pollbench.core.leagues import LEAGUES
-from pollbench.results.election_scores import declared_in, election_scores
+from pollbench.results.election_scores import declared_in, election_scores, entering
 from pollbench.results.results import Results, kept
 from pollbench.results.summary import ENTRY, OF_DRAWS, Entry, by_area
 from pollbench.results.uncertainty import Versions, ratio
@@ -91,7 +91,7 @@ def scopes(results: Results, shipped: Collection[str] = ()) -> Iterator[Scope]:
         adds = only or declared["benchmark"].nunique() > 1
         if name in LEAGUES and adds and declared["election"].nunique() > 1 and boards:
             cases = _from_standings(results, str(name), shipped)
-            areas = _from_boards(boards, declared) if cases is None else cases
+            areas = entering(_from_boards(boards, declared), results) if cases is None else cases
             leagues.append(Scope(str(name), "", areas.assign(source=""), results.estimates[:0]))
     yield from leagues
     yield from () if only and leagues else boards
