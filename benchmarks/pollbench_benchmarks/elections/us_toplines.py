@@ -41,7 +41,7 @@ _DISTRICTS = {"M1": "ME-1", "M2": "ME-2", "N2": "NE-2"}
 
 
 class UsToplines(Benchmark):
-    """The two-party vote in 889 US races of 1998-2022, from each one's last 21 days of toplines.
+    """The two-party vote in 857 US races of 1998-2022, from each one's last 21 days of toplines.
 
     There is a case for each year from `first` to `last`, with all earlier years as its history.
     """
@@ -89,12 +89,18 @@ class UsToplines(Benchmark):
 
 
 def _rows() -> pd.DataFrame:
-    """The polls of general elections between a Democrat, who is candidate 1, and a Republican."""
+    """The polls of general elections between a Democrat, who is candidate 1, and a Republican.
+
+    A case has one date, so a race that was not held on its year's main election day is left out.
+    """
     rows = pd.read_csv(POLLS.local(), dtype={"race_id": str})
     rows = rows[rows["type_simple"].isin(_OFFICES) & rows["bias"].notna()]
     rows = rows[rows.groupby("race_id")["race_id"].transform("size") >= _LEAST_POLLS]
     polled, day = (pd.to_datetime(rows[c], format="%m/%d/%Y") for c in ("polldate", "electiondate"))
-    return rows.assign(day=day, age=day - polled)
+    rows = rows.assign(polled=polled, day=day)
+    days = rows.drop_duplicates("race_id").groupby("year")["day"]
+    main_days = days.agg(lambda days: days.mode().max())
+    return rows[rows["day"] == rows["year"].map(main_days)]
 
 
 def _races(rows: pd.DataFrame) -> pd.DataFrame:
@@ -118,20 +124,15 @@ def _races(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _election(races: pd.DataFrame, rows: pd.DataFrame) -> Election:
-    """A year's races as if all were held on its main election day.
-
-    The polls of a special election or a run-off move with it, so that a poll's age on that day is
-    its true distance from its own race.
-    """
-    day = races["day"].mode().max()
+    """A year's races, with their polls."""
     polls = [
         Poll.topline(
             dict(zip(PARTIES, (row["cand1_pct"] / 100, row["cand2_pct"] / 100), strict=True)),
             row["samplesize"],
             area=row["race_id"],
-            end=(day - row["age"]).date(),
+            end=row["polled"].date(),
             pollster=row["pollster"],
         )
-        for row in rows.sort_values("age", ascending=False, kind="stable").to_dict("records")
+        for row in rows.sort_values("polled", kind="stable").to_dict("records")
     ]
-    return Election(day.date(), two_options(races["share"]), polls)
+    return Election(races["day"].iloc[0].date(), two_options(races["share"]), polls)

@@ -45,21 +45,29 @@ def area_of(case, label):
 
 
 @races
-def test_the_check_figures_of_889_races(years):
+def test_the_errors_of_857_races_are_those_worked_out_from_the_file(years):
     # These estimators ignore the history, and copying it would take most of the time.
     cases = [replace(case, task=replace(case.task, history=())) for case in years.values()]
-    board = run(benchmark_of(*cases), estimators=["unweighted", "mean", "ema"]).leaderboard
-    assert (set(board["level"]), set(board["answered"])) == ({"area"}, {889})
-    errors = dict(zip(board["estimator"], 100 * board["mae"], strict=True))
-    assert errors == pytest.approx({"unweighted": 2.56, "mean": 2.14, "ema": 2.11}, abs=0.005)
-    assert entry(board, "ema")["coverage"] == pytest.approx(0.49, abs=0.005)
+    board = run(benchmark_of(*cases), estimators=["mean", "ema"]).leaderboard
+    assert (set(board["level"]), set(board["answered"])) == ({"area"}, {857})
+
+    areas = [int(area) for case in cases for area in case.task.areas]
+    rows = pd.read_csv(POLLS.local()).query("race_id in @areas", local_dict={"areas": areas})
+    race, both = rows["race_id"], rows["cand1_actual"] + rows["cand2_actual"]
+    first_round = both.groupby(race).idxmin()
+    truth = (rows["cand1_actual"] / both)[first_round].to_numpy()
+    share = rows["cand1_pct"] / (rows["cand1_pct"] + rows["cand2_pct"])
+    age = (pd.to_datetime(rows["electiondate"]) - pd.to_datetime(rows["polldate"])).dt.days
+    for name, weight in (("mean", 1.0**age), ("ema", 2 ** (-age / 7))):
+        average = (share * weight).groupby(race).sum() / weight.groupby(race).sum()
+        assert entry(board, name)["mae"] == pytest.approx((average - truth).abs().mean())
 
 
 @races
 def test_first_and_last_choose_the_cases_and_keep_the_history():
     later = list(UsToplines(first=2016).cases())
-    assert sum(len(case.task.areas) for case in later) == 260
-    assert sum(len(election.result) for election in later[0].task.history) == 889 - 260
+    assert sum(len(case.task.areas) for case in later) == 247
+    assert sum(len(election.result) for election in later[0].task.history) == 857 - 247
     assert [case.name for case in UsToplines(first=2000, last=2001).cases()] == ["2000", "2001"]
 
 
@@ -84,14 +92,18 @@ def test_a_task_holds_only_races_that_were_over_before_its_own(years):
 
 
 @races
-def test_a_polls_age_is_its_distance_from_its_own_election(years):
-    task = years[2020].task
-    assert task.date == date(2020, 11, 3)
-    run_off = area_of(years[2020], "2020 GA Senate run-off")
-    polled = pd.read_csv(POLLS.local()).query(f"race_id == {run_off}")["polldate"]
-    ages = (pd.Timestamp("2021-01-05") - pd.to_datetime(polled)).dt.days
-    assert sorted((task.date - p.end).days for p in task.polls_by_area[run_off]) == sorted(ages)
-    assert sum(len(case.task.polls) for case in years.values()) == 8208
+def test_every_race_and_poll_has_its_own_date(years):
+    rows = pd.read_csv(POLLS.local(), dtype={"race_id": str})
+    rows[["polldate", "electiondate"]] = rows[["polldate", "electiondate"]].apply(pd.to_datetime)
+    by_race = rows.groupby("race_id")
+    for case in years.values():
+        for area in case.task.areas:
+            race = by_race.get_group(area)
+            assert set(race["electiondate"].dt.date) == {case.election}
+            ends = [poll.end for poll in case.task.polls_by_area[area]]
+            assert ends == sorted(race["polldate"].dt.date)
+    assert "2020 GA Senate run-off" not in years[2020].labels.values()
+    assert sum(len(case.task.polls) for case in years.values()) == 7954
 
 
 @races
@@ -100,7 +112,7 @@ def test_a_polls_age_is_its_distance_from_its_own_election(years):
     [
         ("2016 US President", "US", 0.520),
         ("2016 ME-2 President", "ME", 0.579),
-        ("2017 AL Senate special", "AL", 0.356),
+        ("2017 VA Governor", "VA", 0.528),
     ],
 )
 def test_previous_is_the_last_presidential_election_before_the_year(years, label, state, share):
