@@ -1,81 +1,94 @@
-"""Remakes the record of misses that `total-error` and `blend` ship with, from the leagues' cases.
-
-python -m pollbench_benchmarks.record > record.csv
-
-Then put the file in plugins/pollbench_plugins/series.
-"""
+"""Makes the record that every task carries, from the leagues' cases."""
 
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
-from numpy.random import Generator
 
-from pollbench import Benchmark, Case, Estimate, Estimator, Request, Source, Task
-from pollbench_benchmarks.elections import pollbench_benchmarks
-from pollbench_plugins.estimators import Blend, Pollster, Raking, TotalError
-from pollbench_plugins.estimators.total_error import as_published, turned_out
-from pollbench_plugins.series.evidence import Evidence, from_history
-from pollbench_plugins.series.misses import History
-from pollbench_plugins.series.record import COLUMNS, Sums, evidence_kind
-from pollbench_plugins.sources import pollbench_sources
-from pollbench_plugins.weighting.recall import without_past_vote
+from pollbench import Answer, Benchmark, Case, Estimator, Request, Source, Task
+from pollbench.core.record import COLUMNS
+from pollbench.plugin.registry import Registry
+from pollbench_plugins.estimators import (
+    Ema,
+    Kalman,
+    Mean,
+    PastVoteWeighting,
+    Pollster,
+    Raking,
+    Unweighted,
+)
+from pollbench_plugins.series.sums import AVERAGE, evidence_kind
+from pollbench_plugins.swing.previous import last_election
 
-_KEY = ["estimator", "kind", "date"]
-
-
-class _Raked(Estimator):
-    """Raking to a `source`, which leaves the task its past vote."""
-
-    name = "raked"
-    source: Source
-    country: str
-
-    def estimate(self, task: Task, rng: Generator) -> Estimate:
-        task = without_past_vote(task)
-        population = self.source.population(Request.of(task, self.country))
-        return Raking().estimate(task.with_population(population), rng)
+# A thinner area says next to nothing of how polls miss, and too much of single respondents.
+_LEAST_POLLED = 30
+_OF_A_SERIES = {
+    "mean": Mean(window=21),
+    "moving": Ema(),
+    "recent": Ema(half_life=2),
+    "tracked": Kalman(),
+}
 
 
 def table(benchmarks: Iterable[Benchmark]) -> pd.DataFrame:
-    """A row for each 1 February after a year of elections, when their run-offs are over too.
-
-    A poll taken in the weeks after a vote therefore learns nothing from that vote.
-    """
-    rows = [
-        (
-            name,
-            evidence_kind(case.task.polls),
-            f"{case.election.year + 1}-02-01",
-            f"{case.task.nation or benchmark.country} {case.election}",
-            *sums.row(),
-        )
+    """A row for each case, polled area and option, oldest first."""
+    parts = [
+        part
         for benchmark in benchmarks
         for case in benchmark.cases()
-        for name, sums in _sums(case, benchmark.country)
+        for part in _areas(case, benchmark)
     ]
-    # Cases of one election share its miss, so together they count once.
-    elections = pd.DataFrame(rows, columns=[*_KEY, "election", *COLUMNS]).groupby(
-        [*_KEY, "election"]
-    )
-    return elections.mean().groupby(_KEY).sum().reset_index()
+    rows = pd.concat(parts).reindex(columns=COLUMNS)
+    return rows.sort_values(["date", "place", "case"], kind="stable", ignore_index=True).round(4)
 
 
-def _sums(case: Case, country: str) -> Iterator[tuple[str, Sums]]:
-    """How `total-error`'s and `blend`'s starting figures fared, on the case's declared source."""
-    rng, sets = np.random.default_rng(0), case.covariate_sets
-    task = case.task.with_covariates(sets.get("past-vote", sets.get("demographics", ())))
-    for sums in turned_out(task, as_published(task, rng), case.truth):
-        yield TotalError.name, sums
-    sources = {source.label: source for source in pollbench_sources()}
-    label = case.league_sources.get("demographics")
-    of = _Raked(source=sources[label], country=country) if label else None
-    forecast = Evidence.of(
-        task, Pollster(), of, from_history(History.of(task), Pollster())[1], rng
-    ).forecast
-    yield Blend.name, Sums.of(forecast, np.array([case.truth[area] for area in forecast.areas]))
+def _areas(case: Case, benchmark: Benchmark) -> Iterator[pd.DataFrame]:
+    task, figures = case.task, _figures(case, benchmark.country)
+    about = {
+        "date": str(case.election),
+        "place": task.nation or benchmark.country,
+        "case": f"{benchmark.name} {case.name}",
+        "kind": evidence_kind(task.polls),
+        "nation": task.nation or "",
+        "option": task.options,
+    }
+    for area in task.areas:
+        n = round(sum(poll.n for poll in task.polls_by_area.get(area, ())))
+        if n < _LEAST_POLLED:
+            continue
+        last = last_election(task, area)
+        columns: dict[str, object] = {"result": case.truth[area]}
+        columns["previous"] = last.result[area] if last else np.nan
+        for name, answers in figures.items():
+            if (answer := answers.get(area)) and answer.se is not None:
+                columns |= {name: answer.shares, f"{name}_se": answer.se * answer.stretch}
+        yield pd.DataFrame({**about, "area": area, "n": n, **columns})
 
 
-if __name__ == "__main__":
-    found = table(benchmark for benchmark in pollbench_benchmarks() if benchmark.leagues)
-    print(found.to_csv(index=False, float_format="%.6g", lineterminator="\n"), end="")
+def _figures(case: Case, country: str) -> dict[str, dict[str, Answer]]:
+    """Each of the record's figures, in the areas that have it."""
+    task = case.task
+    figures = {"raw": _answers(Unweighted(), task), "published": _answers(Pollster(), task)}
+    if evidence_kind(task.polls) == AVERAGE:
+        figures |= {name: _answers(average, task) for name, average in _OF_A_SERIES.items()}
+    if "demographics" in case.league_sources:
+        figures["raked"] = _answers(Raking(), _sourced(case, "demographics", country))
+    if "past-vote" in case.league_sources:
+        recalled = PastVoteWeighting(of=Pollster() if figures["published"] else Raking())
+        figures["recalled"] = _answers(recalled, _sourced(case, "past-vote", country))
+    return figures
+
+
+def _sourced(case: Case, covariates: str, country: str) -> Task:
+    """The task with one set of covariates, and the population that the case declares for it."""
+    source = Registry().get(Source, case.league_sources[covariates])
+    task = case.task.with_covariates(case.covariate_sets[covariates])
+    return task.with_population(source.population(Request.of(task, country)))
+
+
+def _answers(estimator: Estimator, task: Task) -> dict[str, Answer]:
+    answers = estimator.answers(task, np.random.default_rng(0))
+    for area, answer in answers.items():
+        if not isinstance(answer, Answer) and answer.status == "failed":
+            raise RuntimeError(f"{estimator.label} failed in {area}: {answer.reason}")
+    return {area: answer for area, answer in answers.items() if isinstance(answer, Answer)}

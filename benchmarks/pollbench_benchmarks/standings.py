@@ -1,4 +1,4 @@
-"""Remakes the built-ins' scores by election, which `pollbench leaderboard` prints.
+"""Remakes the record of earlier elections, and then the standings, which learn from it.
 
 python -m pollbench_benchmarks.standings FOLDER
 
@@ -11,7 +11,9 @@ from pathlib import Path
 import pandas as pd
 
 import pollbench
-from pollbench_benchmarks.elections import STANDINGS
+from pollbench.core.record import RECORD
+from pollbench_benchmarks import record
+from pollbench_benchmarks.elections import STANDINGS, pollbench_benchmarks
 
 # These need an extra, and are too slow to draw twins for.
 SLOW = ("bart", "classifier")
@@ -33,9 +35,12 @@ def remake(folder: Path) -> pd.DataFrame:
     return scores.drop_duplicates([*row, "benchmark", "case"]).sort_values([*row, "election"])
 
 
+def _write(table: pd.DataFrame, path: Path) -> None:
+    table.to_csv(path, index=False, float_format="%.6g", lineterminator="\n")
+
+
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         raise SystemExit(__doc__)
-    remake(Path(sys.argv[1])).to_csv(
-        STANDINGS, index=False, float_format="%.6g", lineterminator="\n"
-    )
+    _write(record.table(b for b in pollbench_benchmarks() if b.leagues), RECORD)
+    _write(remake(Path(sys.argv[1])), STANDINGS)

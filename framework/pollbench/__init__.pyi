@@ -21,6 +21,7 @@ from .core.parts.votes import Votes
 from .core.poll import NOT_VOTING, UNDECIDED, Poll
 from .core.population import Cells, Margins, Population, Records
 from .core.reasons import briefly
+from .core.record import Fact
 from .core.sampling import Sampling
 from .core.sharing import reused
 from .core.table import Floats, Table, Variable
@@ -79,6 +80,7 @@ __all__ = [
     "Estimate",
     "Estimator",
     "ExternalEstimator",
+    "Fact",
     "Floats",
     "Frame",
     "InputError",

@@ -30,6 +30,7 @@ class Houses(SampledUrn):
 
     name = "urn-houses"
     replicates = 200
+    line_up = ("total-error",)
     polls: PollCount = 4
     areas: Annotated[int, Field(ge=1, le=1000)] = 6
     pollsters: Annotated[int, Field(ge=1, le=1000)] = 5

@@ -55,7 +55,8 @@ class Case:
         # A poll taken after the vote dates its task after the election, too.
         history = [earlier for earlier in task.history if earlier.date < self.election]
         sizes = {area: task.sizes[area] for area in task.local_areas if task.sizes}
-        object.__setattr__(self, "task", replace(task, history=history, sizes=sizes))
+        task = replace(task, history=history, sizes=sizes, _record_ends=self.election)
+        object.__setattr__(self, "task", task)
 
 
 def _check_areas(task: Task) -> None:

@@ -14,6 +14,7 @@ from pollbench.core.election import Election, plain
 from pollbench.core.errors import InputError, NotApplicable, checked_date
 from pollbench.core.poll import Poll
 from pollbench.core.population import Population, Records
+from pollbench.core.record import Fact, known_by
 from pollbench.core.table import Floats, Table, Variable
 
 
@@ -45,6 +46,7 @@ class Task:
     notes: Sequence[str] = ()
     stratified: bool = False
     _population: Population | None = None
+    _record_ends: dt.date = dt.date.max
 
     def __post_init__(self) -> None:
         date, options = checked_date("A task's date", self.date), tuple(self.options)
@@ -71,6 +73,11 @@ class Task:
         for poll in self.polls:
             if poll.has_respondents and poll.interviews.covariates != self.covariates:
                 raise InputError("The polls of a task must have the same covariates and levels")
+
+    @property
+    def record(self) -> tuple[Fact, ...]:
+        """How the polls turned out at the leagues' elections that were counted by its date."""
+        return known_by(min(self.date, self._record_ends))
 
     @cached_property
     def local_areas(self) -> tuple[str, ...]:

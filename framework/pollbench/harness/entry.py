@@ -1,4 +1,4 @@
-"""Calls each entry on its own copy of the task, with a random stream that is seeded by names."""
+"""Calls each entry on its own copy of the task, with a random stream that is seeded by the case."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -28,8 +28,6 @@ class EntryRunner:
     def __init__(self, benchmark: str, estimators: Mapping[str, Estimator], seed: int) -> None:
         self.seed, self._benchmark = seed, benchmark
         self._estimators = {name: Payload(estimator) for name, estimator in estimators.items()}
-        # Not by label, so that the values of a sweep differ by no luck, and can share work.
-        self._seeds = {name: estimator.name for name, estimator in estimators.items()}
 
     def answers(
         self, caller: PluginCaller, name: str, case: Case, pairings: Iterable[Pairing], *salt: int
@@ -54,6 +52,8 @@ class EntryRunner:
         estimator = caller.load("estimator", name, self._estimators[name])
         if isinstance(estimator, Unanswered):
             return estimator
-        rng = stream("estimate", self._seeds[name], self.seed, *where)
+        # Every estimator gets the same stream, so no figure depends on a name, and the values of a
+        # sweep differ by no luck and can share work.
+        rng = stream("estimate", self.seed, *where)
         call = Call(("estimator", name, pairing.source, pairing.covariates), str(where))
         return caller.call(call, estimator.answers, task, rng)

@@ -168,14 +168,14 @@ class Plan:
             return named or self._line_up(benchmark.line_up)
         if named and (self.shipped["benchmark"] == label).any():
             return named
-        # On one poll, an average only repeats the estimator that it averages.
-        series = "toplines" in benchmark.leagues
-        return {n: e for n, e in self._line_up().items() if series or not e.averages_series} | named
+        leagues = set(benchmark.leagues).intersection(self.leagues)
+        return {n: e for n, e in self._line_up().items() if any(map(e.enters, leagues))} | named
 
     def _line_up(self, more: Sequence[str] = ()) -> dict[str, Estimator]:
         usual = {name: e for name, e in self._registry.all(Estimator).items() if e.by_default}
         variants = [f"{name}:{variant}" for name, e in usual.items() for variant in e.variants]
-        return usual | self._registry.available(Estimator, [*variants, *more])
+        plain = {name: e for name, e in usual.items() if not e.only_variants}
+        return plain | self._registry.available(Estimator, [*variants, *more])
 
     def cases_to_pair(self, declared: bool = False) -> Iterator[tuple[str, Case]]:
         """Each benchmark's label with each of its cases. One example stands for all of an urn's."""
@@ -218,6 +218,14 @@ class Plan:
             "seed": self.seed,
             "replicates": self.replicates,
             "leagues": list(self.leagues),
+            "left_out": {
+                league: [
+                    label
+                    for label, estimator in estimators.items()
+                    if label not in self._named["estimators"] and not estimator.enters(league)
+                ]
+                for league in LEAGUES
+            },
             "days_before": list(self._days),
             "covariate_sets": {
                 label: {

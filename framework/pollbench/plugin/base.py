@@ -118,6 +118,7 @@ class Estimator(Plugin):
 
     - `uses_population`: it meets every source and covariate set.
     - `variants`: parameter settings that join the default line-up.
+    - `only_variants`: they stand for it there, and it does not run with its own defaults.
     - `by_default`: if cleared, it runs only where a user or a benchmark names it.
     - `averages_series`: it needs several polls, so leagues of one poll leave it out.
     - `reports_groups`: it stays right when whole kinds of people are `NOT_VOTING`, as in `--among`.
@@ -132,6 +133,7 @@ class Estimator(Plugin):
 
     uses_population: ClassVar[bool] = False
     variants: ClassVar[tuple[str, ...]] = ()
+    only_variants: ClassVar[bool] = False
     by_default: ClassVar[bool] = True
     averages_series: ClassVar[bool] = False
     reports_groups: ClassVar[bool] = False
@@ -139,6 +141,14 @@ class Estimator(Plugin):
     claims: ClassVar[tuple[str, ...]] = ()
     ignorable_at: ClassVar[Mapping[str, object] | None] = {}
     uses_base_weights: ClassVar[bool] = False
+
+    def enters(self, league: str) -> bool:
+        """Whether it is in a `league`'s line-up. Any estimator that is named runs there too."""
+        # On one poll, an average only repeats the estimator that it averages.
+        if self.averages_series and league != "toplines":
+            return False
+        inner = wrapped_in(self)
+        return inner is None or inner.enters(league)
 
     def sensitivity_to(self) -> Sensitivity | None:
         """The parameter, if any, across which `adjust` should show its estimate."""

@@ -18,6 +18,7 @@ from pollbench_plugins.estimators.pollster import Pollster
 from pollbench_plugins.estimators.poststratification import Poststratification
 from pollbench_plugins.estimators.proportional_swing import ProportionalSwing
 from pollbench_plugins.estimators.raking import Raking
+from pollbench_plugins.estimators.shrink import Shrink
 from pollbench_plugins.estimators.total_error import TotalError
 from pollbench_plugins.estimators.uniform_swing import UniformSwing
 from pollbench_plugins.estimators.unweighted import Unweighted
@@ -40,6 +41,7 @@ __all__ = [
     "Poststratification",
     "ProportionalSwing",
     "Raking",
+    "Shrink",
     "TotalError",
     "UniformSwing",
     "Unweighted",
@@ -67,6 +69,7 @@ def pollbench_estimators() -> list[Estimator]:
         Mean(),
         Ema(),
         Kalman(),
+        Shrink(),
         TotalError(),
         Blend(),
     ]

@@ -24,7 +24,7 @@ from pollbench import (
     add_up_areas,
 )
 from pollbench_plugins.swing.multinomial import Logit, dirichlet_multinomial
-from pollbench_plugins.swing.previous import NO_RESULT, latest_polls, previous_shares
+from pollbench_plugins.swing.previous import NO_RESULT, base_counts, latest_polls, previous_shares
 
 # Prior SDs. Where a share p carries over, its log odds have a slope near 1/p, so 3 to 20.
 _INTERCEPT_SD, _SLOPE_SD = 5.0, 10.0
@@ -40,8 +40,13 @@ class AreaRegression(Estimator):
     """
 
     name = "area-regression"
+    uses_base_weights = True
     main: Annotated[float, Field(ge=0, le=1)] = 0.05
     draws: Annotated[int, Field(ge=100, le=100_000)] = 500
+
+    def enters(self, league: str) -> bool:
+        """It divides the polls among the areas, and says nothing new of the place polled."""
+        return league == "small-areas"
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
         previous, polls = previous_shares(task), latest_polls(task)
@@ -79,7 +84,7 @@ def _design(previous: Floats, main: float) -> Floats:
 def _counts(polls: Sequence[Poll], standing: NDArray[np.bool_]) -> tuple[Floats, NDArray[np.bool_]]:
     """Each poll's count of every answer, options first, and which answers it could have had."""
     answers = dict.fromkeys(answer for poll in polls for answer in poll.answers)
-    found = (dict(zip(poll.answers, poll.answer_counts(), strict=True)) for poll in polls)
+    found = (dict(zip(poll.answers, base_counts(poll), strict=True)) for poll in polls)
     # A poll that does not report its don't-knows says nothing about how many there are.
     counts = np.array([[given.get(answer, np.nan) for answer in answers] for given in found])
     offered = np.isfinite(counts)

@@ -26,7 +26,9 @@ from pollbench_plugins.models.draws import draws_for, notes_on
 from pollbench_plugins.series.evidence import Evidence, from_history
 from pollbench_plugins.series.misses import History, Misses, as_shares, learn, noise
 from pollbench_plugins.series.pooling import lines, pool
-from pollbench_plugins.series.record import PULL_NAMES, PULLS, scale
+from pollbench_plugins.series.pulls import in_record
+from pollbench_plugins.series.record import record_sums
+from pollbench_plugins.series.sums import PULL_NAMES, PULLS, scale
 from pollbench_plugins.swing.previous import among_standing, contested
 
 
@@ -52,7 +54,7 @@ class Blend(Estimator):
             return Estimate(tuple(task.options), apart)
         history, past = reused(from_history, History.of(task), Pollster())
         evidence = Evidence.of(task, Pollster(), self.of, past, rng)
-        misses = learn(self.name, task, history, evidence.forecast.pulls)
+        misses = learn(task, record_sums(task, in_record), history, evidence.forecast.pulls)
         figures = _pulled(task, _pooled(task, evidence, misses), evidence, misses)
         series, own, learnt = evidence.series, misses.own(task, figures.areas), _weights(misses)
         draws = figures.draws(rng) if len(figures.areas) > 1 else None

@@ -11,7 +11,7 @@ class Ema(Average):
     """A moving average in which a poll's weight halves every `half_life` days."""
 
     name = "ema"
-    variants = ("of=raking",)
+    variants = ("of=raking", "half_life=2")
     claims = ("narrows-with-n", "doubts-unanimous-poll")
     half_life: PositiveFloat = 7
     by_size: bool = False

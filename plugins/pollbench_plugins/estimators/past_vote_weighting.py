@@ -36,7 +36,6 @@ class PastVoteWeighting(Estimator):
 
     name = "past-vote-weighting"
     uses_population = True
-    variants = ("strength=0.5",)
     claims = ("narrows-with-n",)
     reports_groups = True
     uses_base_weights = True

@@ -30,6 +30,10 @@ class Raking(Weighting):
         """Once levels are merged, only their sum is on target."""
         return tuple(c for c in super().claims if not (self.merge_below and c == "meets-margins"))
 
+    def enters(self, league: str) -> bool:
+        """Merging is for thin areas. In a whole poll it repeats plain raking."""
+        return league == "small-areas" or not self.merge_below
+
     @property
     def needs_complete_rows(self) -> bool:
         return self.missing == "drop"

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from pollbench import Z95, Answer, Estimate, Estimator, Floats, Task, Unanswered, reused
+from pollbench import Z95, Answer, Estimate, Estimator, Fact, Floats, Task, Unanswered, reused
 from pollbench_plugins.estimators.ema import Ema
 from pollbench_plugins.estimators.pollster import Pollster
 from pollbench_plugins.models.draws import draws_for, notes_on
 from pollbench_plugins.series.misses import History, as_shares, earlier_tasks, learn, noise
-from pollbench_plugins.series.record import SURVEY, Forecast, Sums, evidence_kind, scale
+from pollbench_plugins.series.record import first_figure, forecast_in, record_sums
+from pollbench_plugins.series.sums import SURVEY, Forecast, Sums, evidence_kind, scale
 from pollbench_plugins.swing.previous import contested
 
 Answers = Mapping[str, Answer | Unanswered]
@@ -22,7 +23,9 @@ class TotalError(Estimator):
     """The estimator `of`, with its intervals widened by the error seen at earlier elections."""
 
     name = "total-error"
-    variants = ("of=raking", "of=last-result", "of=uniform-swing", "of=proportional-swing")
+    # What `adjust` quotes, and the two cheap rivals of a forecast.
+    variants = ("of=raking", "of=shrink", "of=ema:half_life=2")
+    only_variants = True
     claims = ("narrows-with-n", "doubts-unanimous-poll")
     of: Estimator = Ema()
 
@@ -33,8 +36,8 @@ class TotalError(Estimator):
         found = {area: answer for area, answer in answers.items() if isinstance(answer, Answer)}
         if not found:
             return Estimate(tuple(task.options), answers)
-        past = reused(_record, History.of(task), None if self.of.needs_source else self.of)
-        misses, areas = learn(self.name, task, past), list(found)
+        past = reused(_in_history, History.of(task), None if self.of.needs_source else self.of)
+        misses, areas = learn(task, record_sums(task, _in_record), past), list(found)
         shares = np.array([answer.shares for answer in found.values()])
         spreads, own = scale(shares) ** 2 * contested(task, areas), misses.own(task, areas)
         separate, shared = own[:, None] * spreads, misses.shared * spreads
@@ -53,22 +56,29 @@ class TotalError(Estimator):
         return Estimate(tuple(task.options), answers)
 
 
-def _record(history: History, of: Estimator | None) -> Sums:
+def _in_record(fact: Fact, earlier: tuple[Fact, ...]) -> Forecast:
+    """The published figure: one survey under any weights of its own, or else a moving average."""
+    figures = ("published", "raw") if fact.kind == SURVEY else ("moving",)
+    shares, se = first_figure(fact, *figures)
+    return forecast_in(fact, shares, se**2)
+
+
+def _in_history(history: History, of: Estimator | None) -> Sums:
     """How `of` fared. Earlier elections have no population, so published figures may stand in."""
     earlier, rng = list(earlier_tasks(history)), np.random.default_rng(0)
-    for answers in [of.answers, as_published] if of else [as_published]:
-        if past := [s for t, e in earlier for s in turned_out(t, answers(t, rng), e.result)]:
+    for answers in [of.answers, _as_published] if of else [_as_published]:
+        if past := [s for t, e in earlier for s in _turned_out(t, answers(t, rng), e.result)]:
             break
     return Sums.total(past)
 
 
-def as_published(task: Task, rng: Generator) -> Answers:
-    """What the shipped record is of: one survey under any published weights, or else `ema`."""
+def _as_published(task: Task, rng: Generator) -> Answers:
+    """The same figure as `_in_record` takes, for a task."""
     weighted = Pollster().answers(task, rng) if evidence_kind(task.polls) == SURVEY else {}
     return Ema().answers(task, rng) | {a: w for a, w in weighted.items() if isinstance(w, Answer)}
 
 
-def turned_out(
+def _turned_out(
     task: Task, answers: Answers, result: Mapping[str, Sequence[float]]
 ) -> Iterator[Sums]:
     """How these answers fared, if any is of a polled area."""
@@ -79,7 +89,7 @@ def turned_out(
         shares = np.array([answer.shares for answer in found.values()])
         variances = np.array([_se(answer) for answer in found.values()]) ** 2
         truth = np.array([result[area] for area in found])
-        yield Sums.of(Forecast(task, list(found), shares, variances), truth)
+        yield Sums.of(Forecast.of(task, list(found), shares, variances), truth)
 
 
 def _widened(answer: Answer, variance: Floats) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pollbench_plugins.series.adjustments import adjusted
 from pollbench_plugins.series.figures import Series
 from pollbench_plugins.series.misses import History, earlier_tasks
 from pollbench_plugins.series.pulls import TRACKING, PastMiss, pulls_of
-from pollbench_plugins.series.record import SURVEY, Forecast, Sums, evidence_kind
+from pollbench_plugins.series.sums import SURVEY, Forecast, Sums, evidence_kind
 from pollbench_plugins.series.tracking import Tracked, spread, track
 from pollbench_plugins.swing.previous import among_standing, contested
 from pollbench_plugins.weighting.recall import Recall, without_past_vote
@@ -54,8 +54,8 @@ class Evidence:
             raise NotApplicable("no area has a poll")
         areas, tracked = list(series), _tracked(task, series)
         scale = spread(tracked.shares, 0.25 / tracked.variances[:, None]) * contested(task, areas)
-        forecast = Forecast(task, areas, tracked.shares, tracked.variances[:, None] * scale)
-        pulls = pulls_of(forecast, series, past, adjusted=gaps, recalled=recalled)
+        forecast = Forecast.of(task, areas, tracked.shares, tracked.variances[:, None] * scale)
+        pulls = pulls_of(task, forecast, series, past, adjusted=gaps, recalled=recalled)
         return cls(series, tracked, scale, replace(forecast, pulls=pulls), recalled, unexplained)
 
 
@@ -66,8 +66,10 @@ def from_history(history: History, published: Estimator) -> tuple[Sums, list[Pas
         # Elections of one day know nothing of each other.
         known = [miss for miss in past if miss.day < election.date]
         forecast = Evidence.of(earlier, published, None, known, rng).forecast
-        sums.append(Sums.of(forecast, np.array([election.result[a] for a in forecast.areas])))
-        past.append(PastMiss.of(forecast, election))
+        truth = np.array([election.result[area] for area in forecast.areas])
+        sums.append(Sums.of(forecast, truth))
+        miss = PastMiss.of(election.date, earlier.options, forecast, truth)
+        past.append(miss.handed_on(election.successors))
     return Sums.total(sums), past
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pollbench import Election, Floats, Task
-from pollbench_plugins.series.record import PULLS, SURVEY, Sums, evidence_kind, shipped
+from pollbench_plugins.series.sums import PULLS, SURVEY, Sums, evidence_kind
 
 # With nothing to go on: the SDs of the shared miss and of an area's own, worth one election.
 _ASSUMED = 0.02
@@ -93,13 +93,11 @@ def earlier_tasks(history: History) -> Iterator[tuple[Task, Election]]:
             yield past, election
 
 
-def learn(estimator: str, task: Task, history: Sums, pulls: Floats | None = None) -> Misses:
-    """The shipped record as of the task's date, updated by the sums of its own `history`.
+def learn(task: Task, record: Sums, history: Sums, pulls: Floats | None = None) -> Misses:
+    """What the sums of the task's `record` show, updated by those of its own `history`.
 
     Only the `pulls` that this task has get a weight, so the others' part falls to them.
     """
-    kind = evidence_kind(task.polls)
-    record = shipped(estimator, kind, task.date)
     used = np.zeros(len(PULLS), bool) if pulls is None else np.abs(pulls).max(axis=1) > 1e-12
     assumed = _ASSUMED**2
     weights, _, excess = _regress(record, np.zeros(len(PULLS)), _WEIGHT_SD * used, assumed)
@@ -111,7 +109,8 @@ def learn(estimator: str, task: Task, history: Sums, pulls: Floats | None = None
         history.area_elections + _RECORD_WORTH
     )
     shared, separate = (max(variance, _LEAST**2) for variance in (shared, separate))
-    return Misses(shared, separate, weights, covariance, _basis(kind, record, history))
+    basis = _basis(evidence_kind(task.polls), record, history)
+    return Misses(shared, separate, weights, covariance, basis)
 
 
 def _regress(sums: Sums, centre: Floats, sds: Floats, noise: float) -> tuple[Floats, Floats, float]:

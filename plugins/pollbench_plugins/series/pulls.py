@@ -11,15 +11,17 @@
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from functools import cache
 
 import numpy as np
 
-from pollbench import Election, Floats, Task
+from pollbench import Fact, Floats, Task
 from pollbench_plugins.series.figures import Series
-from pollbench_plugins.series.record import PULLS, Forecast, scale
-from pollbench_plugins.swing.previous import contested, last_election
+from pollbench_plugins.series.record import first_figure, forecast_in
+from pollbench_plugins.series.sums import PULLS, SURVEY, Forecast, scale
+from pollbench_plugins.swing.previous import contested, last_election, toward_last
 
 # Chosen on the US races of 1998-2014, where the error is nearly flat around them.
 TRACKING = {"drift": 0.004, "house_sd": 0.01, "poll_sd": 0.01}
@@ -34,42 +36,76 @@ class PastMiss:
     by_party: Mapping[str, float]
 
     @classmethod
-    def of(cls, forecast: Forecast, election: Election) -> "PastMiss":
-        truth = np.array([election.result[area] for area in forecast.areas])
+    def of(cls, day: date, parties: Sequence[str], forecast: Forecast, truth: Floats) -> "PastMiss":
         misses = forecast.whole @ ((truth - forecast.shares) / scale((truth + forecast.shares) / 2))
-        by_party = dict(zip(forecast.task.options, misses.tolist(), strict=True))
-        heirs = {election.successors.get(party, party): miss for party, miss in by_party.items()}
-        return cls(election.date, heirs | by_party)
+        return cls(day, dict(zip(parties, misses.tolist(), strict=True)))
+
+    def handed_on(self, successors: Mapping[str, str]) -> "PastMiss":
+        """With each party's miss under its successor's name too."""
+        heirs = {successors.get(party, party): miss for party, miss in self.by_party.items()}
+        return PastMiss(self.day, {**heirs, **self.by_party})
 
 
 def pulls_of(
+    task: Task,
     forecast: Forecast,
     series: Mapping[str, Series],
     past: Sequence[PastMiss],
     **given: Mapping[str, Floats],
 ) -> Floats:
     """The pulls on the whole, shaped (pull, option). Those `given` come by name, then by area."""
-    task, whole = forecast.task, forecast.whole
+    whole = forecast.whole
     found = {name: np.zeros(len(task.options)) for name in PULLS}
     for place in np.flatnonzero(whole).tolist():
         area, shares = forecast.areas[place], forecast.shares[place]
         by_name = {name: by_area[area] for name, by_area in given.items() if area in by_area}
         variance = forecast.variances[place].sum() / (scale(shares) ** 2).sum()
-        by_name |= {"last": _last(task, area, shares), **_in_time(series[area], shares, variance)}
+        by_name |= _in_time(series[area], shares, variance)
+        if election := last_election(task, area):
+            by_name["last"] = _last(np.array(election.result[area]), shares)
         for name, pull in by_name.items():
             found[name] += whole[place] * pull
     standing = whole @ contested(task, list(forecast.areas)) > 0
-    found["habit"] = _habit(task, past, scale(whole @ forecast.shares) * standing)
+    scales = scale(whole @ forecast.shares) * standing
+    found["habit"] = _habit(task.date, task.options, past, scales)
     return np.array([found[name] for name in PULLS])
 
 
-def _last(task: Task, area: str, shares: Floats) -> Floats:
-    """Among the options that stood then too, since a new party's 0 says nothing of its future."""
-    election = last_election(task, area)
-    before = np.array(election.result[area]) * (shares > 0) if election else np.zeros(len(shares))
-    if not before.any():
-        return before
-    return np.where(before > 0, before / before.sum() * shares[before > 0].sum() - shares, 0)
+def in_record(fact: Fact, earlier: tuple[Fact, ...]) -> Forecast:
+    """The starting figure and its pulls, as nearly as the plain figures of a fact give them."""
+    forecast = _start(fact)
+    shares, whole = forecast.shares, forecast.whole
+    by_area = {
+        "adjusted": (fact.shares("raked") - fact.shares("published")) / 2,
+        "recalled": fact.shares("recalled") - first_figure(fact, "published", "raked")[0],
+        "last": np.array(list(map(_last, np.nan_to_num(fact.previous), shares))),
+        "latest": fact.shares("recent") - fact.shares("tracked"),
+        "trend": fact.shares("tracked") - fact.shares("mean"),
+    }
+    pulls = {name: whole @ np.nan_to_num(pull) for name, pull in by_area.items()}
+    past = list(map(_miss_in, earlier))
+    pulls["habit"] = _habit(fact.date, fact.options, past, scale(whole @ shares))
+    return replace(forecast, pulls=np.array([pulls[name] for name in PULLS]))
+
+
+def _start(fact: Fact) -> Forecast:
+    """The mean of the two adjustments, or the one that there is, or else the polls as they are."""
+    one, one_se = first_figure(fact, "published", "raked", "tracked", "raw")
+    other, other_se = first_figure(fact, "raked", "published", "tracked", "raw")
+    shares, variances = (one + other) / 2, ((one_se + other_se) / 2) ** 2
+    if fact.kind == SURVEY:
+        # Tracking allows for these in any poll, so they are no part of the miss.
+        variances += (TRACKING["house_sd"] ** 2 + TRACKING["poll_sd"] ** 2) * scale(shares) ** 2
+    return forecast_in(fact, shares, variances)
+
+
+@cache
+def _miss_in(fact: Fact) -> PastMiss:
+    return PastMiss.of(fact.date, fact.options, _start(fact), fact.result)
+
+
+def _last(previous: Floats, shares: Floats) -> Floats:
+    return toward_last(previous * (shares > 0), shares)
 
 
 def _in_time(series: Series, shares: Floats, variance: float) -> dict[str, Floats]:
@@ -89,12 +125,12 @@ def _in_time(series: Series, shares: Floats, variance: float) -> dict[str, Float
     }
 
 
-def _habit(task: Task, past: Sequence[PastMiss], scales: Floats) -> Floats:
+def _habit(day: date, options: Sequence[str], past: Sequence[PastMiss], scales: Floats) -> Floats:
     """Each option's mean miss, the recent ones most, counting one more election with none."""
-    habits = np.zeros(len(task.options))
-    for k, option in enumerate(task.options):
+    habits = np.zeros(len(options))
+    for k, option in enumerate(options):
         seen = [miss for miss in past if option in miss.by_party]
-        weights = np.exp2([(miss.day - task.date).days / _HABIT_HALF_LIFE for miss in seen])
+        weights = np.exp2([(miss.day - day).days / _HABIT_HALF_LIFE for miss in seen])
         habits[k] = weights @ [miss.by_party[option] for miss in seen] / (weights.sum() + 1)
     moves = habits * scales
     return np.asarray(moves - moves.sum() * scales**2 / ((scales**2).sum() or 1))

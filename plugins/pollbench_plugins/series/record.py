@@ -1,146 +1,52 @@
-"""What earlier elections show of an estimate's misses, as sums to which each election adds once.
+"""A task's record as sums, given a way to turn each of its facts into a forecast."""
 
-Errors are scaled to a share of 50%, since they shrink toward 0 and 1 as sampling errors do.
-"""
-
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from datetime import date
+from collections import defaultdict
+from collections.abc import Callable
 from functools import cache
-from importlib.resources import files
-from typing import Self
+from itertools import groupby
 
 import numpy as np
 
-from pollbench import Floats, Poll, Task
-from pollbench.lazy import pd
-from pollbench_plugins.series.tracking import spread
+from pollbench import Fact, Floats, Task
+from pollbench_plugins.series.sums import Forecast, Sums, evidence_kind
 
-TABLE = files("pollbench_plugins.series") / "record.csv"
-SURVEY, AVERAGE = "survey", "average"
-# The directions in which `blend` may move an estimate. series/pulls.py defines them.
-PULL_NAMES = {
-    "adjusted": "the new weights",
-    "recalled": "past vote",
-    "last": "the last result",
-    "habit": "each party's earlier misses",
-    "latest": "the latest polls",
-    "trend": "the trend",
-}
-PULLS = tuple(PULL_NAMES)
-_NAMES = ("miss", *PULLS)
-_UPPER = np.triu_indices(len(_NAMES))
-_SCALARS = ("elections", "sampling", "area_elections", "separate")
-COLUMNS = (*_SCALARS, *(f"{_NAMES[i]}*{_NAMES[j]}" for i, j in zip(*_UPPER, strict=True)))
-# An election with fewer areas counts for less toward their own errors.
-_FULL_AREAS = 10
+# Its second argument has the earlier facts of the same place and kind.
+Reading = Callable[[Fact, tuple[Fact, ...]], Forecast]
 
 
-def evidence_kind(polls: Sequence[Poll]) -> str:
-    """One survey's respondents, or an average of polls."""
-    return SURVEY if len(polls) == 1 and polls[0].has_respondents else AVERAGE
+def record_sums(task: Task, read: Reading) -> Sums:
+    """How the forecasts that `read` makes turned out, in the facts of the task's kind."""
+    kind = evidence_kind(task.polls)
+    return _total(tuple(fact for fact in task.record if fact.kind == kind), read)
 
 
-def scale(shares: Floats) -> Floats:
-    """An error's SD over that at 50%. The padding allows for a small share that is too small."""
-    return np.sqrt(spread(shares, sizes=200))
+def first_figure(fact: Fact, *figures: str) -> tuple[Floats, Floats]:
+    """The shares and se of the first of these `figures` that each area has."""
+    shares, se = np.full((2, *fact.result.shape), np.nan)
+    for figure in figures:
+        lacking = np.isnan(shares)
+        shares[lacking], se[lacking] = fact.shares(figure)[lacking], fact.se(figure)[lacking]
+    return shares, se
 
 
-@dataclass(frozen=True)
-class Forecast:
-    """The `shares` of some `areas`, and their sampling `variances`, each shaped (area, option).
-
-    `pulls`, shaped (pull, option), are those of the whole: the nation, or else the mean area.
-    """
-
-    task: Task
-    areas: Sequence[str]
-    shares: Floats
-    variances: Floats
-    pulls: Floats | None = None
-
-    @property
-    def local(self) -> Floats:
-        """Each local area's weight in their mean. A tiny poll would add little but noise."""
-        polled = self.task.polls_by_area
-        n = np.array([sum(poll.n for poll in polled.get(area, ())) for area in self.areas])
-        weights = n / (n + 500) * [area != self.task.nation for area in self.areas]
-        return np.asarray(weights / (weights.sum() or 1))
-
-    @property
-    def whole(self) -> Floats:
-        """The weights that make the whole out of the areas."""
-        nation = np.array([area == self.task.nation for area in self.areas], float)
-        return nation if nation.any() else self.local
-
-
-@dataclass(frozen=True)
-class Sums:
-    """Sums over elections.
-
-    `products` are those of the whole's miss and its pulls, and `sampling` the part of the squared
-    miss that sampling explains. `separate` is the variance of a local area's own error, summed
-    over the `area_elections`.
-    """
-
-    elections: float = 0
-    sampling: float = 0
-    area_elections: float = 0
-    separate: float = 0
-    products: Floats = field(default_factory=lambda: np.zeros((len(_NAMES),) * 2))
-
-    @classmethod
-    def of(cls, forecast: Forecast, truth: Floats) -> Self:
-        """One election's part."""
-        scales = scale((forecast.shares + truth) / 2)
-        misses, variances = (truth - forecast.shares) / scales, forecast.variances / scales**2
-        local, whole = forecast.local, forecast.whole
-        counted = min((np.count_nonzero(local) - 1) / _FULL_AREAS, 1) if local.any() else 0
-        separate = 0.0
-        if counted:
-            scatter = local @ (misses - local @ misses) ** 2 - (local - local**2) @ variances
-            separate = float(scatter.mean() / (1 - local @ local))
-        sampling = whole**2 @ (variances + max(separate, 0) * (local > 0)[:, None])
-        pulls = np.zeros((len(PULLS), truth.shape[1])) if forecast.pulls is None else forecast.pulls
-        rows = np.vstack([whole @ misses, pulls / (whole @ scales)])
-        products = rows @ rows.T / rows.shape[1]
-        return cls(1, float(sampling.mean()), counted, counted * separate, products)
-
-    @classmethod
-    def total(cls, parts: Iterable["Sums"]) -> Self:
-        """The sum of these `parts`."""
-        return cls.from_row(sum((part.row() for part in parts), cls().row()))
-
-    def row(self) -> Floats:
-        """Its numbers, in the order of `COLUMNS`."""
-        return np.array([*(getattr(self, name) for name in _SCALARS), *self.products[_UPPER]])
-
-    @classmethod
-    def from_row(cls, row: Floats) -> Self:
-        """The inverse of `row`."""
-        products = np.zeros((len(_NAMES),) * 2)
-        products[_UPPER] = products.T[_UPPER] = row[len(_SCALARS) :]
-        elections, sampling, area_elections, separate = row[: len(_SCALARS)].tolist()
-        return cls(elections, sampling, area_elections, separate, products)
-
-
-def shipped(estimator: str, kind: str, day: date) -> Sums:
-    """The shipped record of an estimator on one kind of evidence, as it stood before this day."""
-    rows = [row for dated, row in _table().get((estimator, kind), []) if dated < day]
-    return Sums.from_row(sum(rows, Sums().row()))
+def forecast_in(fact: Fact, shares: Floats, variances: Floats) -> Forecast:
+    """These figures as a forecast of a fact's areas."""
+    return Forecast(fact.areas, fact.n, fact.nation, shares, variances)
 
 
 @cache
-def _table() -> dict[object, list[tuple[date, Floats]]]:
-    with TABLE.open() as file:
-        rows = pd.read_csv(file)
-    return {
-        key: list(
-            zip(
-                map(date.fromisoformat, part["date"]),
-                part[list(COLUMNS)].to_numpy(float),
-                strict=True,
-            )
-        )
-        for key, part in rows.groupby(["estimator", "kind"])
-    }
+def _total(facts: tuple[Fact, ...], read: Reading) -> Sums:
+    earlier: dict[str, tuple[Fact, ...]] = defaultdict(tuple)
+    elections = []
+    for (_, place), group in groupby(facts, lambda fact: (fact.date, fact.place)):
+        cases = tuple(group)
+        # Cases of one election share its miss, so together they count once.
+        rows = [_row(fact, earlier[place], read) for fact in cases]
+        elections.append(Sums.from_row(np.mean(rows, axis=0)))
+        earlier[place] += cases
+    return Sums.total(elections)
+
+
+@cache
+def _row(fact: Fact, earlier: tuple[Fact, ...], read: Reading) -> Floats:
+    return Sums.of(read(fact, earlier), fact.result).row()

@@ -7,10 +7,11 @@ from contextlib import suppress
 import numpy as np
 from numpy.random import Generator
 
-from pollbench import Answer, Estimate, Estimator, Floats, NotApplicable, Task, Unanswered
+from pollbench import Answer, Estimate, Estimator, Floats, NotApplicable, Poll, Task, Unanswered
 from pollbench_plugins.swing.previous import (
     NO_RESULT,
     among_standing,
+    base_counts,
     latest_polls,
     previous_shares,
 )
@@ -19,14 +20,19 @@ from pollbench_plugins.swing.previous import (
 class Swing(Estimator):
     """Every area's previous result, moved as the nation has moved. It gives no interval.
 
-    With `of`, the polls' figures are that estimator's, and not the polls as they stand.
+    With `of`, the polls' figures are that estimator's, and not the polls under any base weights.
     """
 
+    uses_base_weights = True
     of: Estimator | None = None
 
     @abstractmethod
     def move(self, previous: Floats, then: Floats, now: Floats) -> Floats:
         """Rows of previous shares, after the nation goes from `then` to `now`."""
+
+    def enters(self, league: str) -> bool:
+        """It divides the polls among the areas, and says nothing new of the place polled."""
+        return league == "small-areas"
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
         previous = previous_shares(task)
@@ -55,10 +61,15 @@ class Swing(Estimator):
         for area, poll in polls.items():
             if isinstance(answer := adjusted.get(area), Unanswered):
                 raise NotApplicable(f"needs an adjusted poll of {area}: {answer.reason}")
-            shares.append(answer.shares if answer else poll.shares())
+            shares.append(answer.shares if answer else _shares(poll))
         sizes = np.array([poll.n for poll in polls.values()])
         then = np.average([previous[area] for area in polls], axis=0, weights=sizes)
         return then, np.average(shares, axis=0, weights=sizes), float(sizes.sum())
+
+
+def _shares(poll: Poll) -> Floats:
+    counts = base_counts(poll)[: len(poll.options)]
+    return np.asarray(counts / counts.sum())
 
 
 def _added_up_nation(task: Task, previous: Mapping[str, Floats]) -> dict[str, Floats]:

@@ -13,6 +13,17 @@ def last_election(task: Task, area: str) -> Election | None:
     return next((e for e in reversed(task.history) if area in e.result), None)
 
 
+def toward_last(previous: Floats, shares: Floats) -> Floats:
+    """The whole way from one area's shares to its last result, among the options that stood then.
+
+    A new party keeps its share, since its 0 says nothing of its future.
+    """
+    stood = previous > 0
+    if not stood.any():
+        return np.zeros(len(shares))
+    return np.where(stood, previous / previous.sum() * shares[stood].sum() - shares, 0)
+
+
 def previous_shares(task: Task) -> dict[str, Floats]:
     """The latest result of each area that has one, for a method that compares areas."""
     if len(task.areas) < 2:
@@ -25,8 +36,18 @@ def previous_shares(task: Task) -> dict[str, Floats]:
 
 
 def latest_polls(task: Task) -> dict[str, Poll]:
-    """Each polled area's `AreaTask.poll`, without the cost of cutting a task for each."""
-    return {area: Poll.latest(polls) for area, polls in task.polls_by_area.items()}
+    """Each area's `AreaTask.poll`, if anybody with a base weight named an option in it."""
+    latest = {area: Poll.latest(polls) for area, polls in task.polls_by_area.items()}
+    return {a: poll for a, poll in latest.items() if base_counts(poll)[: len(poll.options)].any()}
+
+
+def base_counts(poll: Poll) -> Floats:
+    """How many gave each answer, under any base weights, which are scaled to Kish's n."""
+    if not poll.has_respondents or "base_weight" not in poll.interviews:
+        return poll.answer_counts()
+    weights = poll.interviews["base_weight"]
+    counts = np.bincount(poll.interviews["vote"], weights, len(poll.answers))
+    return np.asarray(counts * weights.sum() / (weights @ weights or 1))
 
 
 def among_standing(shares: Floats, task: Task, areas: list[str]) -> Floats:

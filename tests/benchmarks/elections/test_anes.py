@@ -7,7 +7,9 @@ import pytest
 import pollbench as pb
 from pollbench_benchmarks.elections.us_1988_cbs import Us1988Cbs
 from pollbench_benchmarks.elections.us_anes import UsAnes
+from pollbench_plugins.estimators import Pollster, UniformSwing, Unweighted
 from pollbench_plugins.sources import PastVote, UsCensus
+from support import answer
 
 pytestmark = pytest.mark.real_data(*UsAnes.files)
 YEARS = range(1968, 2021, 4)
@@ -123,3 +125,16 @@ def test_third_parties_keep_their_share_of_the_electorate(cases, year, rest):
 def test_the_frame_serves_another_benchmark():
     (case,) = Us1988Cbs().cases()
     assert len(paired(case, UsCensus(), "demographics").population.areas) == 51
+
+
+def test_the_published_weights_are_base_weights_and_unweighted_stays_raw(cases):
+    case = cases[2008]
+    (poll,) = case.task.polls
+    assert poll.interviews["base_weight"].tolist() == poll.interviews["weight"].tolist()
+    found = {e.name: answer(e, case.task, area="US").shares[0] for e in (Unweighted(), Pollster())}
+    assert found["unweighted"] == pytest.approx(np.mean(poll.respondents["vote"] == 0))
+    # Minorities were oversampled.
+    assert found["unweighted"] > found["pollster"] + 0.08
+    assert answer(UniformSwing(), case.task, area="US").shares[0] == pytest.approx(
+        found["pollster"]
+    )

@@ -15,7 +15,7 @@ EXACT = [
     *["unweighted", "pollster", "last-result", "raking", "poststratification"],
     "past-vote-weighting",
     *["uniform-swing", "proportional-swing", "mean", "ema", "kalman", "total-error", "blend"],
-    *["ipw", "doubly-robust"],
+    *["ipw", "doubly-robust", "shrink"],
 ]
 SAMPLERS = ["mubp:draws=300", "mrp:draws=200", "area-regression:draws=200"]
 VARIANTS = ["mubp:fit=two-step", "ema:of=raking,by_size=true", "raking:merge_below=5"]

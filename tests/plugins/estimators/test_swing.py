@@ -231,3 +231,20 @@ def test_a_swing_can_take_the_change_from_an_adjusted_poll(estimator):
     assert found(adjusted, task_of(polls, previous, nation="N")) == pytest.approx(
         found(estimator, averaged)
     )
+
+
+@each(ALL)
+def test_base_weights_undo_an_oversample(estimator):
+    def survey(area, times):
+        """`times` as many of a's voters were asked as their number warrants."""
+        counts = np.multiply(PREVIOUS[area], [2000 * times, 2000, 2000]).round().astype(int)
+        frame = pd.DataFrame({"vote": np.repeat(OPTIONS, counts)})
+        frame["base_weight"] = np.where(frame["vote"] == "a", 1 / times, 1)
+        return pb.Poll.from_frame(frame, OPTIONS, area=area, end=DAY)
+
+    even, uneven = (
+        estimator.answers(task_of([survey(area, times) for area in PREVIOUS]), rng())
+        for times in (1, 3)
+    )
+    for area in PREVIOUS:
+        assert uneven[area].shares == pytest.approx(even[area].shares, abs=0.01)

@@ -4,20 +4,29 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
-import pandas as pd
 import pytest
 from statsmodels.api import OLS
 
 import pollbench as pb
-from pollbench_benchmarks.elections import GbToplines, UsAnes
 from pollbench_benchmarks.elections.us_toplines import UsToplines
-from pollbench_benchmarks.record import table
 from pollbench_plugins.estimators import Blend, Ema, Mrp, Raking, TotalError, Unweighted
 from pollbench_plugins.series.misses import learn
 from pollbench_plugins.series.pooling import Line, pool
-from pollbench_plugins.series.record import PULLS, TABLE, Sums
-from pollbench_plugins.sources import UsCensus
-from support import DAY, answer, census, entry, people, poll_of, rng, run, task_of, topline
+from pollbench_plugins.series.sums import PULLS, Sums
+from support import (
+    DAY,
+    answer,
+    benchmark_of,
+    case_of,
+    census,
+    entry,
+    people,
+    poll_of,
+    rng,
+    run,
+    task_of,
+    topline,
+)
 
 AREAS = [f"{i:02}" for i in range(30)]
 
@@ -79,10 +88,41 @@ def test_with_nothing_to_learn_from_it_assumes_2_points():
 
 
 @pytest.mark.parametrize("estimator", [TotalError(), Blend()], ids=lambda e: e.name)
-def test_the_record_holds_nothing_of_a_year_until_the_next_february(estimator):
-    days = date(2016, 2, 2), date(2016, 12, 14), date(2017, 2, 1), date(2017, 2, 2)
+def test_an_election_teaches_nothing_until_it_is_counted(estimator):
+    # The US voted on 8 November 2016, and nobody else in the record within two months of that.
+    days = date(2016, 11, 8), date(2016, 12, 19), date(2016, 12, 20)
     taus = [answer(estimator, on(day)).diagnostics["tau"] for day in days]
-    assert taus[0] == taus[1] == taus[2] != taus[3]
+    assert taus[0] == taus[1] != taus[2]
+
+
+def test_with_no_history_tau_is_the_records_miss_beyond_sampling():
+    task = on(date(1998, 1, 1))
+    excess = []
+    for fact in (fact for fact in task.record if fact.kind == "average"):
+        (shares,), (se,), (result,) = fact.shares("moving"), fact.se("moving"), fact.result
+        middle = (200 * (shares + result) / 2 + 2) / 204
+        excess.append(np.mean(((shares - result) ** 2 - se**2) / (4 * middle * (1 - middle))))
+    expected = (sum(excess) + 0.02**2) / (len(excess) + 1)
+    assert len(excess) > 30
+    assert answer(TotalError(), task).diagnostics["tau"] ** 2 == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("kind", [TotalError, Blend])
+def test_a_renamed_copy_gives_the_same_figures(kind):
+    class Copy(kind):
+        name = "mine"
+
+    sizes = dict.fromkeys(AREAS, 1)
+    task = replace(task_after(3), areas=[*AREAS, "N"], nation="N", sizes=sizes)
+    benchmark = benchmark_of(case_of(task, dict.fromkeys(task.areas, 0.5)))
+    rows = run(benchmark, estimators=[kind(), Copy()]).estimates.set_index("estimator")
+    figures = rows[["estimate", "lower", "upper", "crps", "diagnostics"]]
+    assert "shipped record" in figures["diagnostics"].iloc[0]
+    assert (
+        figures.loc["mine"]
+        .reset_index(drop=True)
+        .equals(figures.loc[kind.name].reset_index(drop=True))
+    )
 
 
 @pytest.mark.parametrize("estimator", [TotalError(), Blend()], ids=lambda e: e.name)
@@ -116,22 +156,13 @@ def test_it_widens_any_estimator_and_keeps_its_refusals(inner):
     assert wide["Z"] == plain["Z"]
 
 
-@pytest.mark.real_data(*UsAnes.files, *GbToplines.files, *UsCensus.files)
-def test_the_shipped_record_is_what_its_command_makes():
-    # Until 1969 these two have the only elections.
-    made = table([UsAnes(last=1968), GbToplines()]).query("date < '1970'").reset_index(drop=True)
-    shipped = pd.read_csv(TABLE).query("date < '1970'").reset_index(drop=True)
-    assert set(made["kind"]) == {"survey", "average"}
-    pd.testing.assert_frame_equal(made, shipped, rtol=1e-4, atol=1e-12, check_dtype=False)
-
-
 def test_the_weights_are_those_of_a_ridge_regression():
     draw = rng()
     pulls = draw.normal(0, 0.03, (40, 2))
     misses = pulls @ [0.4, -0.2] + draw.normal(0, 0.01, 40)
     rows = np.column_stack([misses, pulls, np.zeros((40, len(PULLS) - 2))])
     used = np.array([[1, -1]] * 2 + [[0, 0]] * (len(PULLS) - 2))
-    found = learn("blend", on(date(1950, 1, 1)), Sums(40, products=rows.T @ rows), used)
+    found = learn(on(DAY), Sums(), Sums(40, products=rows.T @ rows), used)
     noise = (misses @ misses + 0.02**2) / 41
     ridge = OLS(misses, pulls).fit_regularized(alpha=noise / 0.15**2 / 40, L1_wt=0)
     assert found.weights == pytest.approx([*ridge.params, 0, 0, 0, 0])

@@ -45,7 +45,8 @@ def anes_poll(year: int) -> Poll:
     if columns.state:
         table["area"] = rows[columns.state].map(_as_of(codes.STATE, year)).fillna(us.COUNTRY)
     if columns.weight:
-        table["weight"] = rows[columns.weight]
+        # The files have no design weights, so the final ones stand in to undo the oversamples.
+        table["weight"] = table["base_weight"] = rows[columns.weight]
     if year in codes.RECALL:
         table[PAST_VOTE], variables = _votes(rows, codes.RECALL[year]), (*variables, RECALLED)
     if year in codes.DATES:

@@ -14,6 +14,7 @@ from pollbench.core.errors import NotApplicable
 from pollbench.core.moments import Moments
 from pollbench.core.poll import Poll
 from pollbench.core.population import Records
+from pollbench.core.record import as_csv
 from pollbench.core.table import Table
 from pollbench.core.task import Task
 
@@ -21,6 +22,7 @@ from pollbench.core.task import Task
 def write_task(folder: Path, task: Task, parameters: Mapping[str, str | None], seed: int) -> None:
     for stem, frame in [("parameters", pd.DataFrame([parameters])), *_task_tables(task, seed)]:
         frame.to_csv(folder / f"{stem}.csv", index=False, quoting=csv.QUOTE_NONNUMERIC)
+    (folder / "record.csv").write_text(as_csv(task.record), "utf-8")
 
 
 def _task_tables(task: Task, seed: int) -> Iterator[tuple[str, pd.DataFrame]]:
