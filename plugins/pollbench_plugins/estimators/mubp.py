@@ -3,7 +3,7 @@
 φ = 0 is selection on the covariates alone, and φ = 1 on the vote alone. Proxy and latent vote are
 bivariate normal among those polled and among those not (Andridge and others, 2019). A proxy
 made of categories is not, so φ = 0 is anchored at the regression estimate, except in the paper's
-own methods: `interval=paper` and `fit=two-step`.
+own methods: `interval=paper` and `fit=two-step`. Base weights enter as a pseudo-likelihood.
 """
 
 from dataclasses import replace
@@ -26,6 +26,7 @@ from pollbench import (
     quantiles,
     wilson,
 )
+from pollbench_plugins.selection.counts import Counts, effective_weights
 from pollbench_plugins.selection.pattern_mixture import PatternMixture, two_step
 from pollbench_plugins.selection.posterior import posterior
 from pollbench_plugins.selection.proxy import ProxyTerms
@@ -48,6 +49,7 @@ class Mubp(AreaEstimator):
 
     name = "mubp"
     uses_population = True
+    uses_base_weights = True
     ignorable_at: ClassVar = {"phi": 0}
     phi: Annotated[float, Field(ge=0, le=1)] | None = None
     fit: Literal["bayesian", "two-step"] = "bayesian"
@@ -85,22 +87,29 @@ class Mubp(AreaEstimator):
         sample = Sample.of(task)
         if not task.covariates:
             raise NotApplicable("needs a covariate")
-        cells, place = sample.interviews.distinct([variable.name for variable in task.covariates])
+        weights = effective_weights(sample)
+        # A cell with no weight would have no share to tilt. A slice copies nothing.
+        rows = slice(None) if weights.all() else weights > 0
+        weights, members, chosen = weights[rows], sample.membership[rows], sample.votes[rows]
+        cells, place = sample.interviews.take(rows).distinct([v.name for v in task.covariates])
         # Clustered interviews are worth less than one each.
-        worth = sample.membership / max(task.poll.design_effect() or 1, 1)
-        sizes = np.bincount(place, worth).astype(float)
-        counts = np.array([np.bincount(place, worth * votes) for votes in sample.votes.T])
+        people = members / max(task.poll.design_effect() or 1, 1)
+        everybody = Counts.of(place, people, weights)
+        counts = [Counts.of(place, people * votes, weights) for votes in chosen.T]
         redraw = self.population_error and self.fit == "bayesian"
-        covariates = ProxyTerms.of(cells, sizes, task.population, rng if redraw else None)
-        polled = counts.sum(axis=1) / sizes.sum()
-        fraction = sample.membership.sum() / (self.population_size or np.inf)
-        if fraction > 1:
+        covariates = ProxyTerms.of(cells, everybody, task.population, rng if redraw else None)
+        sizes = np.array([count.sizes for count in counts])
+        polled = sizes.sum(axis=1) / everybody.sizes.sum()
+        population_size = self.population_size or np.inf
+        if members.sum() > population_size:
             raise NotApplicable("the poll is larger than population_size")
+        # Of Kish's n, as in the finite-population correction of a weighted mean.
+        fraction = (members * weights).sum() / population_size
         if len(named := np.flatnonzero(polled).tolist()) < 2:
             raise NotApplicable("every respondent named the same option")
         # Two options that share every vote are complements. Otherwise each is fitted against the
         # rest, which includes all who vote for no option.
-        complements = len(named) == 2 and sample.votes.sum(axis=1).min() == 1
+        complements = len(named) == 2 and chosen.sum(axis=1).min() == 1
         fitted = {option: counts[option] for option in (named[:1] if complements else named)}
         if self.fit == "two-step":
             mixtures = {
@@ -135,7 +144,7 @@ class Mubp(AreaEstimator):
             source_se = _se_of_shares(moves, shares, turnout)
         draws = _normalised(draws if complements else _coupled(draws, polled, phi, rng))
         # What a unanimous poll of this size would leave open, the model may not rule out.
-        unseen = (1 - fraction) * wilson(np.zeros(1), counts.sum())[1] * sample.standing
+        unseen = (1 - fraction) * wilson(np.zeros(1), sizes.sum())[1] * sample.standing
         lower, upper = quantiles(draws, 0.025, 0.975)
         lower, upper = np.min([lower, shares, 1 - unseen], 0), np.max([upper, shares, unseen], 0)
         answer = Answer(shares, lower, upper, draws=draws, diagnostics=diagnostics, turnout=turnout)

@@ -138,7 +138,9 @@ def bayesian(model: Probit, terms: ProxyTerms, draws: int, rng: Generator) -> Pa
 
     n = model.sizes.sum()
     if n < 3:
-        raise NotApplicable("needs three or more respondents with every covariate")
+        raise NotApplicable(
+            "needs three or more respondents with every covariate, after allowing for weights"
+        )
     betas, products, squares = sample_probit(model, draws // _DRAWS_PER_SWEEP, rng)
     slopes, latent_mean = betas[:, 1:], products[:, 0] / n
     modelled = scipy.special.ndtr(

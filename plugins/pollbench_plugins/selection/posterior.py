@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from pollbench import Floats, reused
+from pollbench import reused
 from pollbench_plugins.models.threads import side_by_side
+from pollbench_plugins.selection.counts import Counts
 from pollbench_plugins.selection.pattern_mixture import PatternMixture, bayesian
 from pollbench_plugins.selection.proxy import ProxyTerms
 from pollbench_plugins.selection.regression import Regression
@@ -25,12 +26,12 @@ class Posterior:
     def __init__(
         self,
         terms: ProxyTerms,
-        counts: Mapping[int, Floats],
+        counts: Mapping[int, Counts],
         fraction: float,
         draws: int,
         seed: int,
     ) -> None:
-        def fit(yes: Floats, rng: Generator) -> PatternMixture:
+        def fit(yes: Counts, rng: Generator) -> PatternMixture:
             return bayesian(terms.probit(yes), terms, draws, rng).less_the_polled(fraction)
 
         self._terms, self._counts, self._fraction = terms, counts, fraction
@@ -44,7 +45,7 @@ class Posterior:
 
 
 def posterior(
-    terms: ProxyTerms, counts: Mapping[int, Floats], fraction: float, draws: int, rng: Generator
+    terms: ProxyTerms, counts: Mapping[int, Counts], fraction: float, draws: int, rng: Generator
 ) -> Posterior:
     """The `Posterior`, which another value of φ may have drawn already."""
     size = draws * len(counts) * _NUMBERS_PER_DRAW + terms.cells.size + terms.covariances.size

@@ -21,7 +21,7 @@ def hazard(margins: Floats) -> Floats:
 class Probit:
     """A row of `design` for each group, its size, and its answer: 1 for yes and -1 for no.
 
-    A size is fractional where people count by their chance of voting.
+    A size is fractional where people count by their base weight or their chance of voting.
     """
 
     design: Floats

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pollbench import DesignMatrix, Floats, Population, Records, Reference, Table
+from pollbench_plugins.selection.counts import Counts, worth
 from pollbench_plugins.selection.probit import Probit
 
 
@@ -19,21 +20,21 @@ class ProxyTerms:
     """
 
     cells: Floats
-    sizes: Floats
+    polled: Counts
     means: Floats
     covariances: Floats
 
     @classmethod
     def of(
-        cls, cells: Table, sizes: Floats, population: Population, rng: Generator | None = None
+        cls, cells: Table, polled: Counts, population: Population, rng: Generator | None = None
     ) -> Self:
         """Given `rng`, the moments of a source that is a survey are redrawn."""
-        design = DesignMatrix(cells, sizes)
+        design = DesignMatrix(cells, polled.sizes)
         mean, covariance = design.moments(population)
         if rng is not None and isinstance(population, Records):
             survey = Reference.of(population)
-            return cls(design.x, sizes, *survey.redrawn_moments(design.of(survey.cells), rng))
-        return cls(design.x, sizes, mean[None], covariance[None])
+            return cls(design.x, polled, *survey.redrawn_moments(design.of(survey.cells), rng))
+        return cls(design.x, polled, mean[None], covariance[None])
 
     @property
     def redrawn(self) -> bool:
@@ -44,15 +45,18 @@ class ProxyTerms:
         means, covariances = (m.mean(axis=0, keepdims=True) for m in (self.means, self.covariances))
         return replace(self, means=means, covariances=covariances)
 
-    def probit(self, yes: Floats) -> Probit:
+    def probit(self, yes: Counts) -> Probit:
         """The regression of one option against the rest, given its count in each cell."""
         design = np.column_stack([np.ones(len(self.cells)), self.cells])
-        sizes, signs = np.concatenate([yes, self.sizes - yes]), np.repeat([1.0, -1.0], len(yes))
+        no = self.polled - yes
+        sizes = np.concatenate([yes.sizes, no.sizes]) * worth(yes, no)
+        signs = np.repeat([1.0, -1.0], len(self.cells))
         return Probit(np.vstack([design, design])[sizes > 0], signs[sizes > 0], sizes[sizes > 0])
 
     def polled_variance(self, slopes: Floats) -> Floats:
         """The proxy's variance in the poll, for each row of slopes."""
-        covariance = (self.cells.T * self.sizes) @ self.cells / self.sizes.sum()
+        sizes = self.polled.sizes
+        covariance = (self.cells.T * sizes) @ self.cells / sizes.sum()
         return np.asarray(np.einsum("ij,ij->i", slopes @ covariance, slopes))
 
     def moments(self, slopes: Floats) -> tuple[Floats, Floats]:

@@ -12,6 +12,7 @@ import numpy as np
 import scipy
 
 from pollbench import Floats, least_se
+from pollbench_plugins.selection.counts import Counts
 from pollbench_plugins.selection.proxy import ProxyTerms
 
 
@@ -45,28 +46,32 @@ class Regression:
     """Weights that carry the poll to the means of those not polled, given the `fraction` polled."""
 
     def __init__(self, terms: ProxyTerms, fraction: float) -> None:
-        cells, self._sizes = terms.cells, terms.sizes
-        shares = self._sizes / self._sizes.sum()
+        cells, sizes = terms.cells, terms.polled.sizes
+        shares = sizes / sizes.sum()
         means = terms.means / (1 - fraction if fraction < 1 else 1)
         target = means.mean(axis=0)
         # A cell's counts times this are the slopes, since the cells are centred on the poll.
-        self._projection = np.linalg.solve((cells.T * self._sizes) @ cells, cells.T)
-        tilted = _tilted(cells, shares, target, cells.shape[1] / self._sizes.sum())
-        # The weight of one respondent of each cell.
-        self._weights = tilted / self._sizes + (target - tilted @ cells) @ self._projection
-        self._cells, self._gaps = cells, means - target
+        self._projection = np.linalg.solve((cells.T * sizes) @ cells, cells.T)
+        tilted = _tilted(cells, shares, target, cells.shape[1] / sizes.sum())
+        # What multiplies the base weight of a respondent of each cell.
+        self._weights = tilted / sizes + (target - tilted @ cells) @ self._projection
+        self._cells, self._polled, self._gaps = cells, terms.polled, means - target
 
-    def anchor(self, yes: Floats) -> Anchor:
+    def anchor(self, yes: Counts) -> Anchor:
         """The estimate for one option, given its count in each cell."""
-        sizes, n = self._sizes, self._sizes.sum()
-        share, slopes = yes.sum() / n, self._projection @ yes
+        polled, no, n = self._polled, self._polled - yes, self._polled.sizes.sum()
+        share, slopes = yes.sizes.sum() / n, self._projection @ yes.sizes
         fitted = share + self._cells @ slopes
-        squares = yes * (1 - fitted) ** 2 + (sizes - yes) * fitted**2
+        scatter = yes.sizes * (1 - fitted) ** 2 + no.sizes * fitted**2
+        pooled = (scatter.sum() + share * (1 - share)) / max(n - len(slopes), 1)
+        # A sandwich, so that it holds however the base weights go with the vote or the cells.
+        variances = yes.squares * (1 - fitted) ** 2 + no.squares * fitted**2
         # Residuals miss the variance that the fit absorbs, which is all of it in a lone cell.
         leverage = 1 / n + np.einsum("ci,ic->c", self._cells, self._projection)
-        pooled = (squares.sum() + share * (1 - share)) / max(n - len(slopes), 1)
-        se = np.sqrt(self._weights**2 @ (squares + sizes * leverage * pooled))
-        unpolled, se = float(self._weights @ yes), max(float(se), float(least_se(n)))
+        # A heavy respondent pulls the fit further.
+        leverage *= polled.squares / polled.sizes
+        se = np.sqrt(self._weights**2 @ (variances + polled.squares * leverage * pooled))
+        unpolled, se = float(self._weights @ yes.sizes), max(float(se), float(least_se(n)))
         return Anchor(unpolled, share - unpolled, se, self._gaps @ slopes)
 
 
