@@ -19,11 +19,16 @@ class DesignMatrix:
     `terms` has an indicator for every level, and each number. Where one is not `known`, it is the
     mean of those who answered. `x` is the same centred on the poll, with numbers standardised, and
     rotated to full rank, so that a penalty on its slopes favours no level as the baseline.
+
+    A population is refused if it has a level that the poll lacks, or differs in another way that
+    the poll cannot see. For a `penalised` method it is not: a penalty puts the slope in any such
+    direction at zero, so `x` needs no column for it.
     """
 
-    def __init__(self, rows: Table, weights: Floats) -> None:
+    def __init__(self, rows: Table, weights: Floats, *, penalised: bool = False) -> None:
         if not (variables := rows.covariates):
             raise NotApplicable("needs a covariate")
+        self._penalised = penalised
         self._shares = weights / weights.sum()
         self._names = np.array([term for v in variables for term in v.terms])
         if len(rows) * len(self._names) > _MOST_NUMBERS:
@@ -47,7 +52,10 @@ class DesignMatrix:
         return np.asarray(self._standardised(self.terms) @ self._axes[0])
 
     def of(self, rows: Table) -> Floats:
-        """A population's `rows` in the columns of `x`. It refuses a level that the poll lacks."""
+        """A population's `rows` in the columns of `x`.
+
+        Raises `NotApplicable` for a level that the poll lacks, unless the design is `penalised`.
+        """
         terms, counts = rows.indicators(), rows.weights("count")
         self._require_polled(counts @ terms / counts.sum())
         return np.asarray(self._standardised(terms) @ self._axes[0])
@@ -55,7 +63,8 @@ class DesignMatrix:
     def means(self, population: Population) -> Floats:
         """The mean of each column of `x` in one area's `population`, of any kind.
 
-        Raises `NotApplicable` if it has people whom no respondent stands for.
+        Raises `NotApplicable` if it has people whom no respondent stands for, unless the design is
+        `penalised`.
         """
         return self._converted(population.means(), np.zeros((len(self._names),) * 2))[0]
 
@@ -68,12 +77,14 @@ class DesignMatrix:
         mean, covariance = self._standardised(mean), covariance / np.outer(self._scale, self._scale)
         seen, unseen = self._axes
         # Published moments are rounded, so their levels need not add up exactly.
-        if np.trace(unseen.T @ (covariance + np.outer(mean, mean)) @ unseen) > 1e-4:
+        apart = np.trace(unseen.T @ (covariance + np.outer(mean, mean)) @ unseen) > 1e-4
+        if apart and not self._penalised:
             raise NotApplicable("the poll cannot separate covariates that differ in the population")
         return mean @ seen, seen.T @ covariance @ seen
 
     def _require_polled(self, mean: Floats) -> None:
-        if (empty := ~self._numeric & (self._centre == 0) & (mean > 1e-12)).any():
+        empty = ~self._numeric & (self._centre == 0) & (mean > 1e-12)
+        if empty.any() and not self._penalised:
             raise NotApplicable(
                 f"no respondent has {briefly(self._names[empty], int(empty.sum()))}"
             )
@@ -86,6 +97,7 @@ class DesignMatrix:
         """The directions in which the poll varies, and those in which it does not."""
         terms = self._standardised(self.terms)
         variances, axes = np.linalg.eigh((terms.T * self._shares) @ terms)
-        if not (varies := variances > 1e-10).any():
+        varies = variances > 1e-10
+        if not (varies.any() or self._penalised):
             raise NotApplicable("the covariates do not vary in the poll")
         return axes[:, varies], axes[:, ~varies]
