@@ -61,6 +61,7 @@ def check_command(
     """Test a plugin against the laws, and print the smallest example of each failure."""
     from pollbench.display.terminal.printing import print_laws
     from pollbench.display.wording import printable
+    from pollbench.testing.checking import summary
 
     table = pollbench.check(name, **keywords(ctx, "name"), progress=True)
     print_laws(table)
@@ -69,7 +70,5 @@ def check_command(
         typer.echo(f"\n{row['law']}: {printable(row['reason'])}")
         if row["code"]:
             typer.echo(f"\n{row['code']}")
-    broken = int((~table["ok"]).sum())
-    outcome = f"fails {broken} of" if broken else "passes all"
-    typer.echo(f"\n{printable(name)} {outcome} {len(table)} laws.")
-    raise typer.Exit(1 if broken else 0)
+    typer.echo(f"\n{printable(name)} {summary(table)}.")
+    raise typer.Exit(0 if table["ok"].all() else 1)

@@ -23,6 +23,8 @@ from pollbench.testing.law import CheckSettings, Law, Verdict, Violation
 F = TypeVar("F", bound=Callable[..., object])
 EXAMPLES, REPLICATES = 30, 200
 SOUND = ("passed", "not applicable")
+# Some examples are meant to be refused. Above this part of them, a pass says much less.
+_MANY_REFUSED = 0.25
 
 
 def check(
@@ -57,6 +59,21 @@ def check(
             rows.append(row | {"code": checker.code(name, verdict)})
             advance(1)
     return pd.DataFrame(rows).drop(columns="example")
+
+
+def summary(table: pd.DataFrame) -> str:
+    """What a table from `check` comes to, in words that follow the plugin's name."""
+    broken = int((~table["ok"]).sum())
+    outcome = f"fails {broken} of" if broken else "passes all"
+    words = f"{outcome} {len(table)} laws"
+    passed = table.assign(tried=table["examples"] + table["refused"])[table["status"] == "passed"]
+    doubtful = passed[passed["refused"] > _MANY_REFUSED * passed["tried"]]
+    if doubtful.empty:
+        return words
+    # The laws share their examples, so a total would count each refusal many times.
+    most = doubtful.nlargest(1, "refused").iloc[0]
+    count = f"{most['refused']} of the {most['tried']} examples for {most['law']}"
+    return f"{words}, {'and' if broken else 'but'} refused {count}"
 
 
 def reproduce(

@@ -3,10 +3,12 @@
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 import pollbench as pb
 from pollbench.testing import laws
+from pollbench.testing.checking import summary
 from pollbench_plugins.estimators import Ema, Unweighted
 from support import cli, estimator_of
 
@@ -41,6 +43,35 @@ def test_a_short_sampler_passes_as_it_stands(plugin):
     result = cli("check", "shrunk", "--plugin", plugin, "--examples", 12, "--replicates", 100)
     assert result.exit_code == 0, result.stdout
     assert result.stdout.endswith("shrunk passes all 16 laws.\n")
+
+
+@pytest.mark.parametrize(
+    ("law", "code", "verdict"),
+    [
+        ("pickles", 0, "passes all 2 laws, but"),
+        ("absent-gets-zero", 1, "fails 1 of 2 laws, and"),
+    ],
+)
+def test_the_verdict_counts_refusals_where_they_are_many(plugin, law, code, verdict):
+    refusal = "if task.poll.n < 150: raise NotApplicable('too few')\n        counts ="
+    plugin.write_text(
+        SHRUNK.replace("counts =", refusal).replace("hookimpl\n", "hookimpl, NotApplicable\n", 1)
+    )
+    (refused,) = pb.check("shrunk", plugins=plugin, laws="same-seed", examples=12)["refused"]
+    chosen = "--law", "same-seed", "--law", law
+    result = cli("check", "shrunk", "--plugin", plugin, "--examples", 12, *chosen)
+    count = f"refused {refused} of the {12 + refused} examples for same-seed"
+    assert result.stdout.endswith(f"shrunk {verdict} {count}.\n")
+    assert result.exit_code == code
+
+
+@pytest.mark.parametrize(
+    ("refused", "told"),
+    [([10, 0], ""), ([11, 22], ", but refused 22 of the 52 examples for pickles")],
+)
+def test_the_count_is_of_the_law_with_most_refusals_if_over_a_quarter(refused, told):
+    rows = {"law": ["labels", "pickles"], "ok": True, "status": "passed", "examples": 30}
+    assert summary(pd.DataFrame(rows).assign(refused=refused)) == f"passes all 2 laws{told}"
 
 
 def test_a_failure_exits_1_with_code_that_reproduces_it_and_no_folder_is_left(plugin, tmp_path):
