@@ -21,7 +21,8 @@ SOURCES = ["acs", "votecast", "votecast-registered"]
 # The references use complete rows, and treat every source as exact.
 CARRIED = "raking:missing=drop"
 RAKING = "raking:missing=drop,population_error=false"
-PAPERS_MUBP = "mubp:interval=paper,population_error=false"
+# With the default draws, the ends' Monte Carlo error can pass the tolerance by itself.
+PAPERS_MUBP = "mubp:interval=paper,draws=40000,population_error=false"
 
 
 @pytest.fixture(scope="module")
