@@ -42,30 +42,42 @@ def leaderboard_command(
         str | None, typer.Option(metavar="NAME", help="Only surveys, small-areas or toplines.")
     ] = None,
     rank_by: Annotated[
-        str, typer.Option(metavar="COLUMN", help="Such as mae, pbr, coverage or called.")
-    ] = "score",
+        str | None,
+        typer.Option(
+            metavar="COLUMN", help="Such as pbr or coverage. Default: mae, or score in an urn."
+        ),
+    ] = None,
     options: Options = None,
     table: Annotated[
-        str | None, typer.Option(metavar="NAME", help=f"Print instead: {', '.join(_TABLES)}.")
+        str | None,
+        typer.Option(metavar="NAME", help=f"Print instead: benchmarks, {', '.join(_TABLES)}."),
     ] = None,
     output: Output = Format.TABLE,
 ) -> None:
-    """Print the standings across elections, or the leaderboards of an earlier run."""
+    """Print the standings across elections, or the leagues or leaderboards of an earlier run."""
     from pollbench.display.paper import grids_of
     from pollbench.display.terminal.printing import print_grids, print_results
+    from pollbench.results.leagues import RANKED_BY
 
     results = pollbench.Results.load(folder) if folder else None
-    if table is None:
-        rows = pollbench.leaderboard(results, rank_by=rank_by, league=league, options=options or ())
-    else:
-        require_known("table", _TABLES, table)
-        if results is None or league or options or rank_by != "score":
-            raise InputError("--table takes a results folder, and no other choice but --format")
+    if table is not None:
+        require_known("table", ["benchmarks", *_TABLES], table)
+        if results is None or league:
+            raise InputError("--table takes a results folder, and no --league")
+    of_leagues = results is not None and results.info.get("leagues") and len(results.leagues)
+    if table in _TABLES:
+        if options or rank_by:
+            raise InputError(f"--table {table} takes no other choice but --format")
         if (rows := getattr(pollbench, _TABLES[table])(results)).empty:
             raise InputError(f"The run in {folder} has nothing for the table {table}")
+    # Only a benchmark's leaderboard can score some options, or rank by any other figure.
+    elif of_leagues and not table and not options and rank_by in (None, *RANKED_BY):
+        rows = pollbench.overall(results, league=league, rank_by=rank_by or "mae")
+    else:
+        rows = pollbench.leaderboard(results, rank_by=rank_by, league=league, options=options or ())
     if output is not Format.TABLE:
         print_data(pollbench.export(rows, output))
-    elif table:
+    elif table in _TABLES:
         print_grids(grids_of(rows), first=True)
     else:
         print_results(rows, None if options else results)
@@ -75,16 +87,22 @@ def compare_command(
     folder: Folder,
     first: Annotated[str, typer.Argument(help="An entry, such as raking or raking/acs/all.")],
     second: Annotated[str, typer.Argument(help="Another.")],
+    elections: Annotated[
+        bool, typer.Option("--elections", help="List every election, with who won it.")
+    ] = False,
     output: Output = Format.TABLE,
 ) -> None:
     """Set two entries head to head, on the areas that both answered."""
-    from pollbench.display.terminal.printing import print_comparison
+    from pollbench.display.paper import grids_of
+    from pollbench.display.terminal.printing import print_comparison, print_grids
 
     found = pollbench.compare(folder, first, second)
-    if output is Format.TABLE:
-        print_comparison(found)
-    else:
-        print_data(pollbench.export(found, output))
+    if output is not Format.TABLE:
+        print_data(pollbench.export(found.elections if elections else found, output))
+        return
+    print_comparison(found)
+    if elections:
+        print_grids(grids_of(found.elections))
 
 
 def _note_default_entry(ctx: typer.Context) -> None:

@@ -12,10 +12,6 @@ LEAGUES = {
     "small-areas": "One national poll, for each of its areas",
     "toplines": "Published shares",
 }
-URN_LEAGUES = {
-    "urn-respondents": "Urns with respondents",
-    "urn-toplines": "Urns with toplines",
-}
 # The levels of information of a league's rows, least first.
 NONE, DEMOGRAPHICS, WITH_PAST_VOTE = INFORMATION = "none", "demographics", "past-vote"
 
@@ -34,7 +30,8 @@ def jobs_of(case: Case) -> dict[str, str]:
     if not task.polls or task.polls[-1].end > case.election:
         return {}
     if not surveys:
-        return {"toplines": widest_level(case)}
+        national = task.polls_by_area.keys().isdisjoint(task.local_areas)
+        return {"toplines": "nation" if national else "area"}
     if len(surveys) < len(task.polls) or any(len(p) > 1 for p in task.polls_by_area.values()):
         return {}
     places, found = {poll.area for poll in surveys}, {}
@@ -43,17 +40,6 @@ def jobs_of(case: Case) -> dict[str, str]:
     if len(surveys) == 1 and (task.polls_by_area.keys() - places) & set(task.local_areas):
         found["small-areas"] = "area"
     return found
-
-
-def urn_job(case: Case) -> dict[str, str]:
-    """As `jobs_of`, for a case that an urn drew."""
-    respondents = any(poll.has_respondents for poll in case.task.polls)
-    return {"urn-respondents" if respondents else "urn-toplines": widest_level(case)}
-
-
-def widest_level(case: Case) -> str:
-    """`area` if any local area has a poll, or else `nation`."""
-    return "nation" if case.task.polls_by_area.keys().isdisjoint(case.task.local_areas) else "area"
 
 
 def declared_pairings(case: Case) -> dict[str, tuple[str, str]]:

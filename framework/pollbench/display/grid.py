@@ -66,6 +66,8 @@ class Grid:
     - `narrow`: for a table too wide for 100 columns, the columns that a terminal keeps, in order.
     - `shown`: how many rows a page shows until the reader asks for all.
     - `keys`: if set, a terminal cuts a wide table into several, and repeats so many columns.
+    - `whole_names`: a terminal cuts the `narrow` columns into several tables rather than shorten
+      a name.
     """
 
     title: str
@@ -75,6 +77,7 @@ class Grid:
     narrow: Sequence[Column] = ()
     shown: int = 10
     keys: int = 0
+    whole_names: bool = False
 
     def __len__(self) -> int:
         return len(self.columns[0].cells)

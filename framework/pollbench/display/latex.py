@@ -12,7 +12,7 @@ from pollbench.display.grid import MISSING, Cell, Column, Grid, side_by_side
 from pollbench.display.wording import printable
 
 # An article's line and page in \footnotesize, at 10, 11 or 12 points; and the least column gap.
-_LINE, _PAGE_LINES, _GAP = 38.5, 47, 0.7
+_LINE, _PAGE_LINES, _GAP = 38.5, 45, 0.7
 # Names wrap to the first of these to keep a table whole, or else to the second, in several parts.
 _TIGHT, _ROOMY = 9.6, 16.0
 _HEADING, _FEWEST_LINES = 7.0, 12

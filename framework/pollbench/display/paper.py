@@ -12,9 +12,8 @@ from pollbench.display.charts.colours import Colours
 from pollbench.display.grid import Grid
 from pollbench.display.latex import latex
 from pollbench.display.tables import experiments
-from pollbench.display.tables.glossary import legend
-from pollbench.display.tables.leaderboards import leaderboards, ranked_by, unranked_reasons
-from pollbench.display.tables.leagues import LEGEND, league_tables
+from pollbench.display.tables.leaderboards import leaderboards, legend, unranked_reasons
+from pollbench.display.tables.leagues import league_legend, league_tables
 from pollbench.display.wording import printable
 from pollbench.results.experiments.comparison import Comparison
 from pollbench.results.storage import csv_chunks
@@ -23,13 +22,14 @@ _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!]")
 
 
 def _captioned_leagues(table: pd.DataFrame) -> Iterator[Grid]:
-    legend = f"Ranked by {ranked_by(table)}. {LEGEND}"
-    return (replace(grid, notes=[legend]) for grid in league_tables(table, Colours([])))
+    for _, rows in table.groupby("league", sort=False):
+        for grid in league_tables(rows, Colours([])):
+            yield replace(grid, notes=[*grid.notes, league_legend([grid], rows)])
 
 
 def _captioned_boards(board: pd.DataFrame) -> Iterator[Grid]:
     for grid, rows in leaderboards(board):
-        notes = [legend([grid], ranked_by(board)), *grid.notes]
+        notes = [legend([grid], rows), *grid.notes]
         # An entry that answered nothing has no row to explain.
         reasons = unranked_reasons(rows[rows["answered"] > 0])
         yield replace(grid, notes=[*notes, *(f"{reason}." for reason in reasons)])
@@ -43,6 +43,7 @@ _KINDS: dict[str, Callable[[pd.DataFrame], Iterator[Grid]]] = {
     "gain": experiments.gain_tables,
     "days_before": experiments.date_tables,
     "win_rate": experiments.win_tables,
+    "winner": experiments.election_tables,
 }
 
 
@@ -50,7 +51,7 @@ def export(table: pd.DataFrame | Comparison, format: str) -> str:
     """A table as text for a paper.
 
     - `table`: what `leaderboard`, `overall`, `compare`, `sweeps`, `gains`, `by_date` or `win_rates`
-      returned, or some of its rows.
+      returned, or some of its rows, or a comparison's `elections`.
     - `format`: `csv` has every column, as fractions. `markdown` and `latex` have what a terminal
       shows, in points. The LaTeX needs the package booktabs.
     """
@@ -77,7 +78,6 @@ def _on_paper(grid: Grid) -> Grid:
     columns = [
         replace(
             column,
-            # A terminal may call an entry first or second, since its name is in the title.
             heading=column.short if grid.narrow and column.short else column.heading,
             cells=[c if c.short is None else replace(c, text=c.short) for c in column.cells],
         )

@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from pollbench.core.case import Case
-from pollbench.core.leagues import NONE, declared_pairings, jobs_of, urn_job
+from pollbench.core.leagues import NONE, declared_pairings, jobs_of
 from pollbench.plugin.base import Benchmark, Urn
 
 
 def entered(benchmark: Benchmark, case: Case, only: Collection[str] = ()) -> dict[str, str]:
     """The leagues that a case enters, of those in `only` if any, each with the level scored."""
     if isinstance(benchmark, Urn):
-        return urn_job(case)
+        return {}
     wanted = set(benchmark.leagues).intersection(only or benchmark.leagues)
     return {league: level for league, level in jobs_of(case).items() if league in wanted}
 
@@ -19,12 +19,10 @@ def entered(benchmark: Benchmark, case: Case, only: Collection[str] = ()) -> dic
 def league_rows(
     label: str, benchmark: Benchmark, case: Case, only: Collection[str] = ()
 ) -> Iterator[dict[str, str]]:
-    """A case's rows of the table `leagues`. An urn's one example stands for all its cases."""
+    """A case's rows of the table `leagues`."""
     # Benchmarks of one election share its miss, so together they must count once.
     place = case.task.nation or benchmark.country or label
     key = {"benchmark": label, "case": case.name, "election": f"{place} {case.election}"}
-    if isinstance(benchmark, Urn):
-        key |= {"case": "", "election": label}
     pairings = {NONE: (NONE, NONE)} | declared_pairings(case)
     for league, level in entered(benchmark, case, only).items():
         for information, (source, covariates) in pairings.items():

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pollbench.core.intervals import wilson
-from pollbench.core.leagues import DEMOGRAPHICS, WITH_PAST_VOTE
+from pollbench.core.leagues import DEMOGRAPHICS, LEAGUES, WITH_PAST_VOTE
 from pollbench.results.results import Results, opened
 from pollbench.results.schemas import FILLED, LEAGUE_CASE, TABLES, empty_table, typed
 from pollbench.results.summary import ENTRY, by_area
@@ -21,7 +21,7 @@ def election_scores(results: Results | str | Path) -> pd.DataFrame:
 
     - `results`: a run's `Results`, or the path of its folder.
 
-    Figures are means over the case's polled areas. An urn counts as one case.
+    Figures are means over the case's polled areas.
     """
     results = opened(results)
     rows = results.estimates
@@ -38,7 +38,8 @@ def election_scores(results: Results | str | Path) -> pd.DataFrame:
 
 def declared_in(results: Results) -> pd.DataFrame:
     """The leagues' pairings, less those of past vote in a league where no case has it."""
-    declared = results.leagues
+    # An older folder also has leagues of urns.
+    declared = results.leagues[results.leagues["league"].isin(list(LEAGUES))]
     stand_in = declared.duplicated([*LEAGUE_CASE, "source", "covariates"], keep=False)
     stand_in &= declared["information"].isin([DEMOGRAPHICS, WITH_PAST_VOTE])
     recalled = declared["information"] == WITH_PAST_VOTE
@@ -54,7 +55,6 @@ def entering(rows: pd.DataFrame, results: Results) -> pd.DataFrame:
 
 def _scores(rows: pd.DataFrame, results: Results, declared: pd.DataFrame) -> pd.DataFrame:
     """The rows of one benchmark at one level."""
-    urn = bool(rows["urn"].iloc[0])
     baselines = _baselines(rows)
     areas = by_area(rows[~rows["hindsight"]]).drop(columns="unweighted_mae").merge(baselines)
     areas = areas.assign(
@@ -62,18 +62,12 @@ def _scores(rows: pd.DataFrame, results: Results, declared: pd.DataFrame) -> pd.
         covered=areas["coverage"].fillna(0),
         **{name: areas[name].fillna(areas[f"unweighted_{name}"]) for name in FILLED},
     )
-    if urn:
-        areas, baselines = areas.assign(case=""), baselines.assign(case="", pollster_mae=np.nan)
     entries = areas.groupby(["case", *ENTRY])
     means = entries[[*FILLED, "extra_variance"]].mean()
     figures = entries[["answered", "intervals", "covered"]].sum().join(means)
-    if urn:
-        figures = figures.assign(urn_intervals=figures["intervals"], urn_covered=figures["covered"])
-    else:
-        place = declared[["benchmark", "level"]].drop_duplicates()
-        twins = results.twins.merge(place)
-        counts = twins.groupby(["case", *ENTRY])[["intervals", "covered"]].sum()
-        figures = figures.join(counts.add_prefix("urn_"))
+    twins = results.twins.merge(declared[["benchmark", "level"]].drop_duplicates())
+    counts = twins.groupby(["case", *ENTRY])[["intervals", "covered"]].sum()
+    figures = figures.join(counts.add_prefix("urn_"))
     cases = baselines.groupby("case")
     facts = cases[BASELINES].mean().assign(areas=cases.size()).reset_index()
     every = declared.merge(facts)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pollbench.core.leagues import DEMOGRAPHICS, INFORMATION, LEAGUES, URN_LEAGUES, WITH_PAST_VOTE
+from pollbench.core.leagues import DEMOGRAPHICS, INFORMATION, LEAGUES, WITH_PAST_VOTE
 from pollbench.core.table import Floats
 from pollbench.results.election_scores import BASELINES, ROW
 from pollbench.results.ranking import LOSSES, places
@@ -16,6 +16,8 @@ from pollbench.results.uncertainty import gaps, left_out, margin, ratio, share_i
 
 # With less of the areas answered, a row has no rank.
 LEAST_ANSWERED = 0.8
+# The standings are rounded, so figures that agree to this many places may be the same.
+DIGITS = 6
 RANKED_BY = ["score", "mae", "pbr", "pseudo_rmse", "width", "coverage", "urn_coverage"]
 _WITH_INTERVALS = [
     *["mae", "pbr", "pseudo_rmse", "coverage", "urn_coverage", "pollster_gap", "past_vote_gain"]
@@ -25,26 +27,34 @@ COLUMNS = [
     *["relative_score", "relative_lower", "relative_upper", "score", "width"],
     *[f"{name}{end}" for name in _WITH_INTERVALS for end in ("", "_lower", "_upper")],
     *["beat_pollster", "pollster_elections", "answered", "areas", "gaps", "urn_intervals"],
-    "extra_error",
+    *["extra_error", "last_result_gap", "last_result_gap_lower", "last_result_gap_upper"],
+    *["beat_last_result", "last_result_elections"],
 ]
 _COUNTS = ["answered", "intervals", "covered", "urn_intervals", "urn_covered"]
 
 
+def yardstick(league: object) -> str:
+    """What a league's rows are set against, as its columns name it."""
+    # Nobody published a figure for the small areas of a national poll.
+    return "last_result" if league == "small-areas" else "pollster"
+
+
 def league_table(
-    scores: pd.DataFrame, rank_by: str = "score", named: Collection[str] = ()
+    scores: pd.DataFrame, rank_by: str = "mae", named: Collection[str] = ()
 ) -> pd.DataFrame:
     """Every league's rows, from `election_scores`.
 
     A row that answers half of a league or less is listed only if its estimator is `named`.
     """
     tables = [
-        _table(part, named, rank_by).assign(league=name)
-        for name in LEAGUES | URN_LEAGUES
+        _table(name, part, named, rank_by).assign(league=name)
+        for name in LEAGUES
         if len(part := scores[scores["league"] == name])
     ]
     table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
-    whole = ["elections", "rank", "error_rank", "beat_pollster", "pollster_elections", "areas"]
-    kinds = dict.fromkeys([*whole, "gaps", "urn_intervals"], "Int64")
+    whole = ["elections", "rank", "error_rank", "areas", "gaps", "urn_intervals"]
+    wins = ["beat_pollster", "pollster_elections", "beat_last_result", "last_result_elections"]
+    kinds = dict.fromkeys([*whole, *wins], "Int64")
     return table.reindex(columns=COLUMNS).astype(kinds | {"tied": "bool", "tested": "bool"})
 
 
@@ -60,6 +70,10 @@ class _ByElection:
         ]
         every = pd.MultiIndex.from_tuples([(*r, *c) for r in rows for c in self.cases.index])
         self._figures = wide.reindex(every)
+        last = scores[scores["estimator"] == "last-result"].drop_duplicates(LEAGUE_CASE)
+        # Where it left a gap, its figure is partly the unweighted poll's.
+        last = last[last["answered"] == last["areas"]].set_index(LEAGUE_CASE)
+        self.cases = self.cases.assign(last_result_mae=last["mae"].reindex(self.cases.index))
         member = pd.get_dummies(self.cases.index.get_level_values("election")).to_numpy(float)
         self._weights: Floats = member / member.sum(axis=0)
         self.ones = np.ones((len(rows), member.shape[1]))
@@ -98,7 +112,7 @@ class _ByElection:
         """Over the cases in which a row gave intervals. NaN if older scores lack any of them."""
         given = self.by_case("intervals") > 0
         variances = self._figures["extra_variance"].to_numpy(float).reshape(given.shape)
-        return np.sqrt(ratio(*self.over(variances, given)).clip(0))
+        return np.asarray(np.sqrt(ratio(*self.over(variances, given)).clip(0)))
 
     def over(self, values: Floats, counted: NDArray[np.bool_]) -> tuple[Floats, Floats]:
         """Each election's mean of the cases that are `counted`, and whether it has any."""
@@ -106,15 +120,10 @@ class _ByElection:
         sums, parts = np.where(counted, values, 0) @ self._weights, counted @ self._weights
         return sums / np.where(parts > 0, parts, 1), (parts > 0).astype(float)
 
-    def against_pollster(self) -> tuple[Floats, Floats, Floats]:
-        """The error less the pollster's; the same in weighted polls alone; and where there are any.
-
-        A poll with no published weights has equal ones.
-        """
-        published = self.cases["pollster_mae"]
-        excess = self.by_case("mae") - published.fillna(self.cases["unweighted_mae"]).to_numpy()
-        weighted = published.notna().to_numpy()
-        return excess @ self._weights, excess * weighted @ self._weights, weighted @ self._weights
+    def against(self, rival: str) -> tuple[Floats, Floats]:
+        """The error less that of `pollster` or `last_result`, in the cases where that has one."""
+        theirs = self.cases[f"{rival}_mae"].to_numpy(float)
+        return self.over(self.by_case("mae") - theirs, ~np.isnan(theirs))
 
 
 def _listed(scores: pd.DataFrame, named: Collection[str]) -> pd.MultiIndex:
@@ -130,31 +139,48 @@ def _listed(scores: pd.DataFrame, named: Collection[str]) -> pd.MultiIndex:
     return rows
 
 
-def _table(scores: pd.DataFrame, named: Collection[str], rank_by: str) -> pd.DataFrame:
-    """One league's rows: those ranked, those ranked by error alone, then the rest."""
+def _table(name: str, scores: pd.DataFrame, named: Collection[str], rank_by: str) -> pd.DataFrame:
+    """One league's rows: those ranked, then the rest."""
     rows = _listed(scores, named)
     if rows.empty:
         return pd.DataFrame()
     league = _ByElection(scores, rows)
     table = rows.to_frame(index=False).assign(**_figures(league, rows))
+    for rival in {yardstick(name), "last_result"}:
+        table = table.assign(**_against(league, rival))
     enough = LEAST_ANSWERED - 1e-9
     by_error = table["answered"] >= enough
-    table["error_rank"] = places(table["mae"].where(by_error))
+    table["error_rank"] = places(table["mae"].where(by_error).round(DIGITS))
     intervals = league.share("intervals").mean(axis=1)
     of_intervals = ["relative_score", "relative_lower", "relative_upper", "score", "width"]
     table.loc[intervals == 0, [*of_intervals, *table.filter(like="pseudo_rmse")]] = np.nan
 
     top, bottom = league.parts(rank_by)
     rankable = by_error if rank_by in ("mae", "pbr") else intervals >= enough
-    table["rank"] = places(np.where(rankable, LOSSES[rank_by](ratio(top, bottom)), np.nan))
+    losses = LOSSES[rank_by](ratio(top, bottom)).round(DIGITS)
+    table["rank"] = places(np.where(rankable, losses, np.nan))
     table["tied"] = table["tested"] = False
     if (ranked := table["rank"].notna()).any():
         gap, half = gaps(top, bottom, LOSSES[rank_by], int(table["rank"].argmin()))
         table["tested"] = ranked & ~np.isnan(half)
-        table["tied"] = (table["rank"] == 1) | (table["tested"] & (gap <= half))
+        table["tied"] = (table["rank"] == 1) | (table["tested"] & ((gap - half).round(DIGITS) <= 0))
     table["information"] = table["covariates"].map(INFORMATION.index)
     table["unanswered"] = -table["answered"].where(~by_error, 1)
-    return table.sort_values(["rank", "error_rank", "unanswered", "information", "estimator"])
+    order = ["rank", "error_rank", "unanswered", "score", "information", "estimator"]
+    return table.sort_values(order)
+
+
+def _against(league: _ByElection, rival: str) -> dict[str, Any]:
+    """Each row's gap to a rival, with its 95% interval, and the elections that the row won."""
+    excess, counted = league.against(rival)
+    gap, half = ratio(excess, counted), margin(left_out(excess, counted))
+    return {
+        f"{rival}_gap": gap,
+        f"{rival}_gap_lower": gap - half,
+        f"{rival}_gap_upper": gap + half,
+        f"beat_{rival}": (excess < -(10**-DIGITS)).sum(axis=1),
+        f"{rival}_elections": counted.sum(axis=1),
+    }
 
 
 def _figures(league: _ByElection, rows: pd.MultiIndex) -> dict[str, Any]:
@@ -167,16 +193,11 @@ def _figures(league: _ByElection, rows: pd.MultiIndex) -> dict[str, Any]:
     found["extra_error"] = league.extra_error()
     found |= {name: ratio(*league.parts(name)) for name in RANKED_BY}
 
-    excess, in_weighted, weighted = league.against_pollster()
-    found["pollster_elections"] = np.count_nonzero(weighted)
-    # The standings are rounded, so a smaller gap may be none.
-    found["beat_pollster"] = (in_weighted < -1e-6).sum(axis=1)
     errors = league.mean("mae")
     plain = rows.get_indexer(pd.Index([(estimator, DEMOGRAPHICS) for estimator, _ in rows]))
     recalled = (rows.get_level_values("covariates") == WITH_PAST_VOTE) & (plain >= 0)
     ratios = {name: league.parts(name) for name in ("mae", "pbr", "pseudo_rmse")}
     ratios["relative"] = league.mean("score"), league.baseline("score")
-    ratios["pollster_gap"] = excess, league.ones * weighted.any()
     ratios["past_vote_gain"] = errors[plain] - errors, league.ones * recalled[:, None]
     for name, parts in ratios.items():
         found[name], half = ratio(*parts), margin(left_out(*parts))

@@ -49,14 +49,21 @@ COLUMNS = [
 ]
 
 
-def rank(estimates: pd.DataFrame, twins: pd.DataFrame, rank_by: str) -> pd.DataFrame:
-    """A row for each benchmark, level and entry, best first."""
-    require_known("column to rank by", LOSSES, rank_by)
+def usual_figure(urn: bool) -> str:
+    """What ranks by default. On real elections a score would mostly reward a wide interval."""
+    return "score" if urn else "mae"
+
+
+def rank(estimates: pd.DataFrame, twins: pd.DataFrame, rank_by: str | None) -> pd.DataFrame:
+    """A row for each benchmark, level and entry, best first by `rank_by` or the usual figure."""
+    if rank_by is not None:
+        require_known("column to rank by", LOSSES, rank_by)
     rows = []
     estimates = estimates[estimates["stands"]]
     for (benchmark, level), part in estimates.groupby(["benchmark", "level"], sort=False):
         twin = twins[(twins["benchmark"] == benchmark) & (twins["level"] == level)]
-        rows += [{"benchmark": benchmark, "level": level} | e for e in _table(part, twin, rank_by)]
+        figure = rank_by or usual_figure(part["urn"].iloc[0])
+        rows += [{"benchmark": benchmark, "level": level} | e for e in _table(part, twin, figure)]
     counts = ["rank", "areas", "answered", "failed", "intervals", "urn_intervals", "urn_asked"]
     kinds = dict.fromkeys([*counts, "error_rank", *BEST], "Int64")
     return pd.DataFrame(rows, columns=COLUMNS).astype(kinds)
@@ -175,7 +182,9 @@ def _ranked(
     if not entries:
         return []
     loss = LOSSES[rank_by]
-    entries = sorted(entries, key=lambda entry: round(float(loss(entry[rank_by])), 10))
+    # Entries that share a place, as one does with its wrapper, are listed by their scores.
+    entries = sorted(entries, key=lambda entry: np.nan_to_num(entry["score"], nan=np.inf))
+    entries.sort(key=lambda entry: round(float(loss(entry[rank_by])), 10))
     losses = loss(np.array([entry[rank_by] for entry in entries], float))
     if rank_by in (*MEANS, "pbr"):
         lower, upper = versions.gap_intervals(rank_by, _keys(entries), loss)

@@ -55,11 +55,13 @@ class Results:
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
-        """The leaderboard, ranked by interval score."""
-        return self.ranked(self.estimates, self.twins, "score")
+        """The leaderboard, ranked by error on real elections and by interval score in urns."""
+        return self.ranked(self.estimates, self.twins, None)
 
-    def ranked(self, estimates: pd.DataFrame, twins: pd.DataFrame, rank_by: str) -> pd.DataFrame:
-        """The leaderboard of some of its `estimates` and `twins`, by `rank_by`."""
+    def ranked(
+        self, estimates: pd.DataFrame, twins: pd.DataFrame, rank_by: str | None
+    ) -> pd.DataFrame:
+        """The leaderboard of some of its `estimates` and `twins`, by any `rank_by`."""
         board = self.with_parameters(rank(estimates, twins, rank_by))
         # A caption needs these, and they outlast a choice of rows.
         board.attrs = {"rank_by": rank_by, "days_before": self.info.get("days_before", [])}

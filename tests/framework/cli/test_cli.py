@@ -36,7 +36,7 @@ def elsewhere(tmp_path, monkeypatch):
 
 
 def test_each_run_gets_its_own_folder_and_leaderboard_prints_it_again(tmp_path):
-    first, second = cli(*QUICK), cli(*QUICK)
+    first, second = (cli(*QUICK, "-e", "mean", "-e", "ema") for _ in range(2))
     assert (first.exit_code, second.exit_code) == (0, 0)
     assert sorted(path.name for path in (tmp_path / "results").iterdir()) == ["run-1", "run-2"]
     assert "Estimating" in first.stderr
@@ -178,7 +178,7 @@ def test_a_long_label_moves_to_a_note_and_its_row_keeps_one_line(seats):
     text = cli("leaderboard", seats).stdout
     assert re.search(r"^1=? +\[red\]a-very-\[1\] .* 100$", text, re.MULTILINE)
     assert f"[red]a-very-[1] is {LONG}" in text
-    assert text.count("score call%") == 1
+    assert text.count("width call%") == 1
 
 
 def test_urn_coverage_from_few_intervals_is_marked(seats):

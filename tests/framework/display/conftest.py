@@ -49,7 +49,8 @@ def seats_case():
 
 def drawing(name, shift):
     def estimate(task, rng):
-        draws = rng.dirichlet(task.poll.counts() + 1, 200)
+        # Its own prior keeps each from being folded into another where the shift does nothing.
+        draws = rng.dirichlet(task.poll.counts() + 1 + shift, 200)
         return pb.Estimate.from_draws(np.roll(draws, shift, axis=1), task)
 
     return estimator_of(name, estimate)

@@ -119,7 +119,8 @@ def test_a_table_sorts_both_ways_by_its_figures(visited):
         table.get_by_role("button", name="PBR %").click()
         cells = table.locator(f"td:nth-child({column})").all_inner_texts()
         figures = [float(cell.replace("−", "-").replace(",", "")) for cell in cells]
-        assert figures == sorted(set(figures), reverse=descending)
+        assert figures == sorted(figures, reverse=descending)
+        assert len(set(figures)) > 2
 
 
 def test_a_link_opens_its_section(visited):

@@ -59,8 +59,8 @@ def answer_of(*estimators, areas=40):
 
 def test_the_answer_names_the_leader_its_ties_and_whose_intervals_held():
     near, next_ = saying("near", [0, 0.02], 0.03), saying("next", [0.021, 0], 0.03)
-    assert answer_of(near, next_, saying("bold", [0.05], 0.01)) == (
-        "On made-up, near has the best interval score, with a mean error of 1.0 points, but next "
+    assert answer_of(near, next_, saying("bold", [0.1], 0.01)) == (
+        "On made-up, near has the smallest mean error, 1.0 points, but next "
         "cannot be told from it. The leader's 95% intervals, 6.0 points wide, held the truth 100% "
         "of the time; those of next (6.0 wide) held it at least 90% of the time."
     )
@@ -70,6 +70,14 @@ def test_the_answer_says_when_no_interval_can_be_trusted():
     answer = answer_of(saying("narrow", [0, 0.02], 0.01), "unweighted")
     assert "no entry is tied with it" in answer
     assert "only 50% of the time; no other ranked entry's held it more than 0%" in answer
+
+
+def test_a_leader_with_no_interval_is_said_to_have_none():
+    bare = estimator_of("bare", lambda task, rng: pb.Estimate.from_shares([0.5, 0.5], task))
+    assert answer_of(bare, saying("far", [0.1], 0.12)).endswith(
+        "The leader gives no interval; the 95% intervals of far (24.0 wide) held the truth at "
+        "least 90% of the time."
+    )
 
 
 def test_a_coverage_that_prints_as_sound_is_called_sound():
@@ -232,8 +240,8 @@ def test_a_run_whose_benchmark_failed_has_a_report(tmp_path):
 
 
 def test_an_absurdly_wide_interval_gets_no_credit():
-    narrow, vast = saying("narrow", [0, 0.02], 0.01), saying("vast", [0], 0.325)
-    answer = answer_of(narrow, vast, saying("fair", [0.04], 0.1))
+    narrow, vast = saying("narrow", [0, 0.02], 0.01), saying("vast", [0.15], 0.325)
+    answer = answer_of(narrow, vast, saying("fair", [0.09], 0.1))
     assert "; those of fair (20.0 wide) held it at least 90% of the time." in answer
     assert "vast" not in answer
     assert "held it 90% of the time with a width under 30 points" in answer_of(narrow, vast)

@@ -95,10 +95,13 @@ def test_a_line_up_in_brief_says_what_it_leaves_out(found, capsys):
 
 
 def test_a_narrow_terminal_gets_a_league_in_parts_and_no_broken_name(capsys, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "80")
-    print_results(pb.overall(league="surveys"), None)
-    lines = capsys.readouterr().out.splitlines()
-    headings = [line.split()[3:] for line in lines if line.startswith("#")]
-    assert (len(headings), sum(map(len, headings))) == (2, 10)
+    headings = {}
+    for width in ("100", "80"):
+        monkeypatch.setenv("COLUMNS", width)
+        print_results(pb.overall(league="surveys"), None)
+        lines = capsys.readouterr().out.splitlines()
+        headings[width] = [line.split()[3:] for line in lines if line.startswith("#")]
+    first, second = headings["80"]
+    assert headings["100"] == [first + second]
     assert sum(line.split()[1:3] == ["raking", "demographics"] for line in lines) == 2
     assert max(map(len, lines)) <= 80

@@ -123,11 +123,7 @@ def test_parameters_become_columns_that_a_folder_keeps(tmp_path):
 
 
 def test_the_best_setting_is_beside_what_earlier_elections_would_have_chosen(swept):
-    half = pb.Z95 * 0.03
-    by_lean = np.array(
-        [scores.interval_score(e, e - half, e + half, 0) for e in map(errors, LEANS)]
-    )
-    by_election = by_lean.mean(axis=2)
+    by_election = np.array([errors(lean) for lean in LEANS]).mean(axis=2)
     picks = [by_election[:, :i].mean(axis=1).argmin() for i in range(1, 6)]
     row = pb.sweeps(swept).iloc[0]
     best = by_election.mean(axis=1).argmin()
@@ -154,7 +150,7 @@ def test_a_gap_is_the_paired_test_by_election_on_the_areas_that_both_answered():
     assert row[["gap", "lower", "upper"]].tolist() == pytest.approx(expected)
     assert row[["areas", "elections", "wins", "losses"]].tolist() == [12, 6, 3, 3]
     assert "cannot be told apart" in row["verdict"]
-    assert compared.gaps["figure"].tolist() == ["score", "mae", "crps", "brier"]
+    assert compared.gaps["figure"].tolist() == ["mae", "score", "crps", "brier"]
     assert (compared.largest["first_error"] - compared.largest["second_error"]).abs().tolist() == (
         pytest.approx([0.02] * 5)
     )
@@ -163,10 +159,51 @@ def test_a_gap_is_the_paired_test_by_election_on_the_areas_that_both_answered():
 @pytest.mark.parametrize(("lean", "verdict"), [(-0.01, "cannot be told"), (-0.2, "is better than")])
 def test_one_election_cannot_show_that_a_small_lean_is_right(lean, verdict):
     found = run(Six(last=2001), estimators=[Leaning(lean=lean), Leaning()])
-    row = pb.compare(found, f"leaning:lean={lean}", "leaning").gaps.iloc[1]
+    row = pb.compare(found, f"leaning:lean={lean}", "leaning").gaps.iloc[0]
     assert row["unit"] == "area"
     assert 3 in (row["wins"], row["losses"])
     assert verdict in row["verdict"]
+
+
+def test_a_comparison_lists_every_election_and_who_won_it(tmp_path):
+    run(Six(), estimators=[Leaning(lean=0.02, skip="Z"), Leaning()], out=tmp_path, report=False)
+    names = "leaning:lean=0.02,skip=Z", "leaning"
+    table = pb.compare(tmp_path, *names).elections
+    assert table["election"].tolist() == [f"{year}-06-01" for year in YEARS]
+    assert table["areas"].tolist() == [2] * 6
+    for side, lean in (("first", 0.02), ("second", 0)):
+        assert table[f"{side}_error"].tolist() == pytest.approx(errors(lean)[:, :2].mean(axis=1))
+    assert table["winner"].tolist() == ["second"] * 3 + ["first"] * 3
+    assert "2006-06-01" in cli("compare", tmp_path, *names, "--elections").stdout
+    printed = cli("compare", tmp_path, *names, "--elections", "--format", "csv").stdout
+    assert printed == pb.export(table, "csv")
+
+
+def test_a_comparison_of_long_names_stays_in_one_tabular():
+    pair = [Leaning(lean=lean, se=0.0125, skip="nowhere") for lean in (0.25, -0.0125)]
+    compared = pb.compare(run(Six(), estimators=pair), *(one.label for one in pair))
+    gaps = pb.export(compared, "latex").partition(r"\end{table}")[0]
+    assert gaps.count(r"\begin{tabular}") == 1
+    assert "Ties" in gaps
+
+
+def test_error_decides_on_real_elections_and_score_in_urns():
+    bold, timid = Leaning(lean=0.01, se=0.001), Leaning(lean=0.015, se=0.02)
+    found = run([Six(last=2003), "urn-fair"], estimators=[bold, timid], replicates=3)
+    gaps = pb.compare(found, bold.label, timid.label).gaps.drop_duplicates("scope")
+    for table in (gaps, pb.win_rates(found)):
+        figures = dict(zip(table["scope"], table["figure"], strict=True))
+        assert figures == {"six:last=2003": "mae", "urn-fair": "score"}
+    leaders = [
+        board.drop_duplicates("benchmark")["estimator"].tolist()
+        for board in (found.leaderboard, pb.leaderboard(found, rank_by="mae"))
+    ]
+    assert leaders == [[bold.label, timid.label], [bold.label, bold.label]]
+
+
+def test_a_sweep_that_moves_only_the_interval_is_judged_by_score():
+    found = run(Six(), estimators=[Leaning(se=se) for se in (0.001, 0.02, 0.3)])
+    assert pb.sweeps(found).iloc[0][["figure", "best"]].tolist() == ["score", "se=0.02"]
 
 
 def test_win_rates_are_by_election(swept):
@@ -316,14 +353,13 @@ def test_markdown_keeps_users_text_as_text(nasty):
     from markdown_it import MarkdownIt
 
     name = Leaning(skip=NASTY).label
-    for table in (
-        nasty.leaderboard,
-        pb.compare(nasty, name, "leaning:lean=0.02"),
-        pb.overall(nasty),
-    ):
-        tokens = MarkdownIt().enable("table").parse(pb.export(table, "markdown"))
+    parse = MarkdownIt().enable("table").parse
+    for table in (nasty.leaderboard, pb.overall(nasty)):
+        tokens = parse(pb.export(table, "markdown"))
         cells = [t.children for t in tokens if t.type == "inline" and t.level > 2]
         assert [name] in [[part.content for part in cell] for cell in cells]
+    title = parse(pb.export(pb.compare(nasty, name, "leaning:lean=0.02"), "markdown"))[1]
+    assert f"six: {name} against leaning:lean=0.02" in [part.content for part in title.children]
 
 
 def test_latex_keeps_users_text_as_text(nasty):
@@ -434,7 +470,7 @@ def test_some_of_a_tables_rows_can_be_exported(swept):
 
 def test_a_setting_is_named_by_the_parameters_that_tell_it_apart():
     found = run(Six(), estimators=[Leaning(lean=lean, se=0.05) for lean in (-0.02, 0.02)])
-    gap = pb.compare(found, "leaning:lean=0.02", "leaning:se=0.05,lean=-0.02").gaps["gap"][1]
+    gap = pb.compare(found, "leaning:lean=0.02", "leaning:se=0.05,lean=-0.02").gaps["gap"][0]
     assert gap == pytest.approx((errors(0.02) - errors(-0.02)).mean())
     with pytest.raises(pb.InputError, match="could be any of"):
         pb.compare(found, "leaning", "leaning:lean=0.02")

@@ -11,7 +11,9 @@ from scipy import stats
 
 import pollbench as pb
 from pollbench.display.league_answer import league_answers
+from pollbench.display.terminal.printing import print_results
 from pollbench.results.leagues import league_table
+from pollbench.results.schemas import TABLES
 from support import (
     AGE,
     DAY,
@@ -129,7 +131,7 @@ def test_ties_are_paired_by_election_and_a_bare_estimate_is_ranked_by_error():
 
     rivals = [says("best", shrunk(0.1)), says("steady", shrunk(0.2)), says("erratic", 0.5091)]
     results = run(FIVE, estimators=[*rivals, says("bare", 0.5, se=None)])
-    table = pb.overall(results)
+    table = pb.overall(results, rank_by="score")
     assert table["estimator"].tolist() == ["best", "erratic", "steady", "bare"]
     assert table["tied"].tolist() == [True, True, False, False]
     assert (table["rank"].tolist(), table["error_rank"].tolist()) == (
@@ -137,7 +139,9 @@ def test_ties_are_paired_by_election_and_a_bare_estimate_is_ranked_by_error():
         [2, 3, 4, 1],
     )
     assert np.isnan(entry(table, "bare")["relative_score"])
-    assert pb.overall(results, rank_by="mae")["estimator"][0] == "bare"
+    assert pb.overall(results)[["estimator", "rank"]].values.tolist()[0] == ["bare", 1]
+    assert "bare has the smallest error" in (answer := next(league_answers(pb.overall(results))))
+    assert "It gives no interval." in answer
 
 
 def test_rows_use_the_declared_source_and_fall_back_on_demographics():
@@ -178,21 +182,100 @@ def test_a_poll_from_after_the_vote_and_a_series_stay_out(caplog):
 def test_the_pollsters_weights_are_a_yardstick_even_if_they_did_not_run():
     cases = [survey(2021, weights={"a": 2, "b": 1}), survey(2022, weights={"a": 1, "b": 9})]
     benchmark = entering(*cases, survey(2023), leagues=("surveys",))
-    pollster = entry(pb.overall(run(benchmark, estimators="pollster")), "pollster")
+    results = run(benchmark, estimators="pollster")
+    pollster = entry(pb.overall(results), "pollster")
+    published = pb.election_scores(results).query("answered > 0")["mae"]
     row = entry(pb.overall(run(benchmark, estimators=says("far", 0.75))), "far")
-    assert row["pollster_gap"] == pytest.approx(0.25 - pollster["mae"])
+    assert row["pollster_gap"] == pytest.approx(0.25 - published.mean())
     assert (row["beat_pollster"], row["pollster_elections"]) == (1, 2)
     assert (pollster["pollster_gap"], pollster["beat_pollster"]) == (pytest.approx(0), 0)
 
 
-def test_urns_with_respondents_are_summed_up_apart_from_those_with_toplines():
-    urns = ["urn-fair", "urn-drift", "urn-mar", "urn-mnar"]
-    results = run(urns, estimators=["unweighted", "raking"], replicates=3)
-    table, board = pb.overall(results), results.leaderboard
-    raking = entry(table, "raking", league="urn-respondents")
-    assert raking["mae"] == pytest.approx(board[board["estimator"] == "raking"]["mae"].mean())
-    assert (raking["elections"], raking["covariates"]) == (2, "demographics")
-    assert entry(table, "unweighted", league="urn-toplines")["elections"] == 2
+def by_hand(league, errors, pollster, unanswered=()):
+    """Scores in which each estimator has an error for each case, such as `2001a` of 2001."""
+    rows = [
+        {"election": case[:4], "case": case, "estimator": estimator, "pollster_mae": published}
+        | {"mae": error, "answered": 1 if (estimator, case) in unanswered else 2}
+        for estimator, by_case in errors.items()
+        for (case, published), error in zip(pollster.items(), by_case, strict=True)
+    ]
+    usual = dict.fromkeys(TABLES["standings"], 0.2) | {"areas": 2, "intervals": 2, "covered": 2}
+    usual |= {"league": league, "benchmark": "made-up", "covariates": "none"}
+    return pd.DataFrame([usual | row for row in rows])
+
+
+PUBLISHED = {"2001a": 0.02, "2001b": np.nan, "2002": 0.03, "2003": np.nan, "2004": 0.01}
+ERRORS = {"new": [0.01, 0.09, 0.01, 0.01, 0.02], "last-result": [0.03, 0.05, 0.04, 0.05, 0.2]}
+
+
+def test_only_cases_with_published_weights_count_against_the_pollsters():
+    row = entry(league_table(by_hand("surveys", ERRORS, PUBLISHED)), "new")
+    gaps = [-0.01, -0.02, 0.01]
+    expected = [np.mean(gaps), *stats.ttest_1samp(gaps, 0).confidence_interval()]
+    assert row.filter(like="pollster_gap").tolist() == pytest.approx(expected)
+    assert (row["beat_pollster"], row["pollster_elections"], row["elections"]) == (2, 3, 4)
+
+
+def test_small_areas_are_set_against_the_last_result_where_that_answered():
+    table = league_table(by_hand("small-areas", ERRORS, PUBLISHED, [("last-result", "2004")]))
+    row, gaps = entry(table, "new"), [0.01, -0.03, -0.04]
+    expected = [np.mean(gaps), *stats.ttest_1samp(gaps, 0).confidence_interval()]
+    assert row.filter(like="last_result_gap").tolist() == pytest.approx(expected)
+    assert (row["beat_last_result"], row["last_result_elections"]) == (2, 3)
+    assert table.filter(like="pollster").isna().all(axis=None)
+    answer = next(league_answers(table))
+    assert "Against the last result, in 3 elections, its error is 2.00 points smaller" in answer
+    assert "which could be chance" in answer
+    assert "| -2.00 |" in pb.export(table, "markdown")
+    assert "pollster" not in answer + pb.export(table, "markdown")
+
+
+def test_a_leader_whose_error_another_shares_does_not_lead_clearly():
+    # The standings round a copy's figures.
+    errors = {"new": ERRORS["new"], "copy": np.add(ERRORS["new"], 4e-8)}
+    table = league_table(by_hand("surveys", errors, PUBLISHED))
+    assert table["rank"].tolist() == [1, 1]
+    assert "tied with 1 other" in next(league_answers(table, short=True))
+
+
+@pytest.mark.parametrize("name", ["total-error:of=raking", "past-vote-weighting:strength=0.5"])
+def test_a_league_is_one_table_of_whole_names_and_a_line_for_the_unranked(name, capsys):
+    errors = {name: ERRORS["new"], "patchy": ERRORS["new"]}
+    scores = by_hand(
+        "surveys", errors, PUBLISHED, [("patchy", case) for case in list(PUBLISHED)[1:]]
+    )
+    table = league_table(scores.assign(covariates="demographics"))
+    print_results(table, None)
+    lines = capsys.readouterr().out.splitlines()
+    rows = [line.split()[1] for line in lines if line.split()[2:3] == ["demographics"]]
+    assert rows == [name]
+    assert "Not ranked, with under 80% of the areas answered: patchy." in lines
+    assert max(map(len, lines)) <= 100
+    table.attrs = {"named": ["patchy"]}
+    assert "| patchy |" in pb.export(table, "markdown")
+
+
+def test_urns_enter_no_league_even_in_an_older_folder():
+    results = run([FIVE, "urn-fair"], estimators="unweighted", replicates=2)
+    assert set(results.leagues["league"]) == {"toplines"}
+    old = {"league": "urn-toplines", "election": "urn-fair", "benchmark": "urn-fair", "case": ""}
+    older = replace(
+        results, leagues=pd.concat([results.leagues, results.leagues[:1].assign(**old)])
+    )
+    pd.testing.assert_frame_equal(pb.overall(older), pb.overall(results))
+
+
+def test_a_leagues_run_prints_its_league_in_every_format(tmp_path):
+    results = run(
+        FIVE, league="toplines", estimators=says("near", 0.52), out=tmp_path, report=False
+    )
+    for output in ("csv", "markdown", "latex"):
+        printed = cli("leaderboard", tmp_path, "--format", output).stdout
+        assert printed == pb.export(pb.overall(results), output)
+        printed = cli("leaderboard", tmp_path, "--table", "benchmarks", "--format", output).stdout
+        assert printed == pb.export(results.leaderboard, output)
+    assert cli("leaderboard", tmp_path).stdout.split()[0] == "toplines:"
+    assert cli("leaderboard", tmp_path, "--rank-by", "answered").stdout.split()[0] == "made-up:"
 
 
 def test_a_run_of_a_league_does_only_what_it_ranks():
@@ -249,10 +332,10 @@ def test_the_answer_says_who_leads_and_who_beats_the_pollsters():
     answer = " ".join(league_answers(table))
     published = 100 * entry(table, "pollster")["mae"]
     for words in (
-        "For one poll, over 4 elections, by-set with past vote has the best interval score",
+        "For one poll, over 4 elections, by-set with past vote has the smallest error, 1.00 points",
         "Every other estimator is clearly behind",
-        f"1.00 points, against {published:.2f} for the pollsters' own weights.",
-        "by-set beats the pollsters' weights; wild does worse than them",
+        f"Against the pollsters' weights, in 4 elections, its error is {published - 1:.2f} points",
+        "by-set beats the pollsters' weights; wild does worse than the pollsters' weights",
         "Past vote cuts their error by 0.0 to 1.0 points, which is beyond chance for by-set.",
         "held the truth 0% to 100% of the time",
     ):

@@ -140,13 +140,16 @@ def test_two_cases_of_one_election_are_resampled_by_area():
     assert entry(board, "fixed")[["gap_lower", "gap_upper"]].tolist() == pytest.approx([*expected])
 
 
-def test_a_bare_estimate_is_ranked_by_error_only(tmp_path):
+def test_a_bare_estimate_ranks_by_error_and_not_by_score(tmp_path):
     estimators = [saying(EVEN * 2, "bare"), "unweighted"]
     board = run(benchmark_of(seat_case(EVEN * 2)), estimators=estimators, out=tmp_path).leaderboard
+    assert board[["estimator", "rank"]].values.tolist() == [["bare", 1], ["unweighted", 2]]
+    board = pb.leaderboard(tmp_path, rank_by="score")
     assert board["estimator"].tolist() == ["unweighted", "bare"]
     assert (board["rank"].tolist(), board["error_rank"].tolist()) == ([1, pd.NA], [2, 1])
     assert np.isnan(board["score"][1])
-    assert re.search(r"By error only: *\n\(1\) +bare", cli("leaderboard", tmp_path).stdout)
+    printed = cli("leaderboard", tmp_path, "--rank-by", "score").stdout
+    assert re.search(r"By error only: *\n\(1\) +bare", printed)
 
 
 def test_an_option_that_does_not_stand_is_not_scored():

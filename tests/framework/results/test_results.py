@@ -42,7 +42,7 @@ def test_a_folder_reads_back_exactly(saved):
     folder, results = saved
     loaded = pb.Results.load(folder)
     for name in TABLES:
-        assert len(getattr(loaded, name)) or name == "standings"
+        assert len(getattr(loaded, name)) or name in ("leagues", "standings")
         pd.testing.assert_frame_equal(
             getattr(loaded, name), getattr(results, name), check_exact=True
         )
@@ -175,7 +175,7 @@ def test_a_damaged_folder_is_refused_by_name(saved, tmp_path, name, edit, messag
 def test_a_folder_of_format_1_still_opens_whole():
     folder = Path(__file__).parents[1] / "format-1"
     stored = pd.read_csv(folder / "leaderboard.csv")
-    board = pb.leaderboard(folder)
+    board = pb.leaderboard(folder, rank_by="score")
     assert board["estimator"].tolist() == stored["estimator"].tolist()
     for column in ("rank", "score", "urn_coverage"):
         assert board[column].astype(float).tolist() == pytest.approx(

@@ -21,14 +21,14 @@ from pollbench.results.parameters import Sweep, sweeps_in
 from pollbench.results.results import Results, opened
 from pollbench.results.summary import ENTRY
 
-_TITLES = {"score": "Interval score", "mae": "Mean error, points", "coverage": "Coverage, %"}
+_TITLES = {"mae": "Mean error, points", "score": "Interval score", "coverage": "Coverage, %"}
 _LEVELS = np.linspace(0, 1, 21)
 
 
 def sweep(
     results: Results | str | Path, scope: str | None = None, parameter: str | None = None
 ) -> Chart:
-    """Score, error and coverage against a parameter that a run swept.
+    """Error, score and coverage against a parameter that a run swept.
 
     - `results`: a run's `Results`, or its folder.
     - `scope`: a league or a benchmark; for an urn's parameter, its name. By default, the first.
@@ -89,7 +89,7 @@ def _sweep(scope: str, rows: pd.DataFrame, swept: Sweep, parameter: str) -> Char
 
 
 def dates(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
-    """Score, error and coverage against the days left until the election.
+    """Error, score and coverage against the days left until the election.
 
     - `results`: a run's `Results`, or its folder.
     - `benchmark`: the benchmark's name, unless the run has only one.

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from pollbench.core.leagues import LEAGUES, URN_LEAGUES
+from pollbench.core.leagues import LEAGUES
 from pollbench.display.charts.view import View, views
 from pollbench.display.league_answer import league_answers
 from pollbench.display.page.parts import bold
 from pollbench.display.remarks import after_the_vote
 from pollbench.display.tables.glossary import SOUND, USELESS, held, sound
+from pollbench.display.tables.leaderboards import ranked_by
 from pollbench.display.tables.leagues import worth_showing
 from pollbench.display.wording import EntryRow, count, entry_name, in_words
 from pollbench.results.leagues import league_table
@@ -25,11 +26,10 @@ _ENOUGH = 30
 def answer(results: Results, short: bool = False) -> list[str]:
     """A paragraph for each league, and then for the real benchmarks and urns that none sums up.
 
-    A `short` answer has each league's leader alone, and no league of urns.
+    A `short` answer has each league's leader alone.
     """
     standings, own = standings_for(results), overall(results)
-    passed_over = [*standings["league"], *(URN_LEAGUES if short else ())]
-    leagues = pd.concat([standings, worth_showing(own[~own["league"].isin(passed_over)])])
+    leagues = pd.concat([standings, worth_showing(own[~own["league"].isin(standings["league"])])])
     leagues = leagues.sort_values("league", key=_in_order, kind="stable")
     paragraphs = list(league_answers(leagues, bold, short))
     if len(standings):
@@ -61,7 +61,7 @@ def standings_for(results: Results) -> pd.DataFrame:
 
 
 def _in_order(leagues: "pd.Series[str]") -> "pd.Series[int]":
-    return leagues.map([*LEAGUES, *URN_LEAGUES].index)
+    return leagues.map(list(LEAGUES).index)
 
 
 def verdict(view: View) -> str:
@@ -75,56 +75,71 @@ def verdict(view: View) -> str:
         why = "without hindsight " if board["rank"].notna().any() else ""
         return f"On {view.name}, no entry {why}has a rank."
     ranked = board[board["rank"].notna() & ~board["hindsight"]]
-    figure = f"with a mean error of {100 * best[0]['mae']:.1f} points"
-    lead = _lead(best, len(ranked), figure)
+    lead = _lead(best, len(ranked), ranked_by(view.board))
     trust = _trust(ranked, best[0])
     aside = (board["hindsight"] & board["rank"].notna()).any()
     return f"On {view.name}{', leaving hindsight aside' if aside else ''}, {lead} {trust}"
 
 
 def _wins(scored: Sequence[View], kind: str) -> str:
-    """Who leads on the benchmarks, one by one."""
-    firsts = Counter(e["estimator"] for view in scored for e in view.leaders[:1])
-    opening = f"Of this run's {len(scored)} {kind}"
-    if len(firsts) > 1 and max(firsts.values()) == 1:
-        return f"{opening}, {in_words(list(map(bold, firsts)))} each lead one."
+    """Who leads on the benchmarks, one by one. Those that share a first place each have it."""
+    led = [view.leaders for view in scored if view.leaders]
+    if not led:
+        return ""
+    firsts = Counter[str]()
+    for best in led:
+        firsts.update(list(dict.fromkeys(e["estimator"] for e in best if e["rank"] == 1)))
     wins = [
         f"{bold(name)} {'in' if place else 'leads in'} {number}"
         for place, (name, number) in enumerate(firsts.most_common(3))
     ]
-    return f"{opening}, {in_words(wins)}." if wins else ""
+    words = in_words(wins)
+    if len(firsts) > 1 and max(firsts.values()) == 1:
+        words = f"{in_words(list(map(bold, firsts)))} each lead one"
+    unsure = sum(len(best) > 1 or not best[0]["tested"] for best in led)
+    doubt = f" In {unsure} of them, the lead could be chance." if unsure else ""
+    return f"Of this run's {len(scored)} {kind}, {words}.{doubt}"
 
 
 def _name(entry: EntryRow) -> str:
     return bold(entry_name(entry))
 
 
-def _lead(best: Sequence[EntryRow], rivals: int, figure: str) -> str:
+def _lead(best: Sequence[EntryRow], rivals: int, rank_by: str) -> str:
     first, *tied = map(_name, best)
+    error = f"{100 * best[0]['mae']:.1f} points"
     if rivals == 1:
-        return f"{first} is the only ranked entry, {figure}."
+        return f"{first} is the only ranked entry, with a mean error of {error}."
+    words = f"{first} has the smallest mean error, {error}"
+    if rank_by == "score":
+        words = f"{first} has the best interval score, with a mean error of {error}"
     if not best[0]["tested"]:
-        return f"{first} has the best interval score, {figure}, but no gap could be tested."
+        return f"{words}, but no gap could be tested."
     if not tied:
-        return f"{first} has the best interval score, {figure}, and no entry is tied with it."
+        other = " with other figures" if best[0]["alike"] else ""
+        return f"{words}, and no entry{other} is tied with it."
     others = "no other entry can" if len(best) == rivals > 2 else f"{in_words(tied)} cannot"
-    return f"{first} has the best interval score, {figure}, but {others} be told from it."
+    return f"{words}, but {others} be told from it."
 
 
 def _trust(entries: pd.DataFrame, leader: EntryRow) -> str:
     """Whose 95% intervals held the truth, of the ranked entries."""
-    rivals = [e for e in entries.to_dict("records") if entry_name(e) != entry_name(leader)]
-    words = f"The leader's 95% intervals{held(leader)}"
+    given = entries[entries["intervals"] > 0].to_dict("records")
+    rivals = [e for e in given if entry_name(e) != entry_name(leader)]
+    if leader["intervals"]:
+        words, those, it = f"The leader's 95% intervals{held(leader)}", "those", "it"
+    else:
+        words, those, it = "The leader gives no interval", "the 95% intervals", "the truth"
     covering = [e for e in rivals if sound(e["coverage"])]
     if trusted := [e for e in covering if e["width"] <= USELESS]:
         names = in_words([f"{_name(e)} ({100 * e['width']:.1f} wide)" for e in trusted], 2)
-        words += f"; those of {names} held it at least {SOUND:.0%} of the time"
+        words += f"; {those} of {names} held {it} at least {SOUND:.0%} of the time"
     elif covering:
-        words += f"; no other ranked entry's held it {SOUND:.0%} of the time"
+        words += f"; no other ranked entry's held {it} {SOUND:.0%} of the time"
         words += f" with a width under {100 * USELESS:.0f} points"
     elif rivals:
         best = max(e["coverage"] for e in rivals)
-        words += f"; no other ranked entry's held it more than {best:.0%} of the time"
-    if (most := entries["intervals"].max()) < _ENOUGH:
+        words += f"; no other ranked entry's held {it} more than {best:.0%} of the time"
+    if 0 < (most := entries["intervals"].max()) < _ENOUGH:
         words += f". With {count(most, 'interval')} each, that is too few to be sure"
     return words + "."

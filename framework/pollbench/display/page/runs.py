@@ -15,8 +15,8 @@ from pollbench.display.page.provenance import provenance
 from pollbench.display.remarks import run_problems
 from pollbench.display.tables.comparisons import by_area, by_benchmark, by_source
 from pollbench.display.tables.experiments import experiment_tables, win_tables
-from pollbench.display.tables.glossary import KEY, SOUND, glossary
-from pollbench.display.tables.leaderboards import leaderboard, same_figures
+from pollbench.display.tables.glossary import KEY, MEASURES, SOUND, glossary
+from pollbench.display.tables.leaderboards import leaderboard, ranked_by, same_figures
 from pollbench.display.tables.leagues import LEGEND, league_tables, worth_showing
 from pollbench.display.tables.methods import methods
 from pollbench.display.wording import count
@@ -47,7 +47,7 @@ def run_page(results: Results) -> Page:
     if len(standings):
         parts.append(Fold("The standings", [*league_tables(standings, colours), LEGEND]))
     if grids := list(league_tables(worth_showing(across), colours)):
-        parts += [*grids[:-1], replace(grids[-1], notes=[LEGEND])]
+        parts += [*grids[:-1], replace(grids[-1], notes=[*grids[-1].notes, LEGEND])]
     if len(benchmarks) > 1:
         parts.append(by_benchmark(benchmarks, anchors))
     parts += experiment_tables(results)
@@ -102,5 +102,6 @@ def _leaderboard(view: View, board: pd.DataFrame) -> Iterator[Grid]:
     """The leaderboard of one level, unless no entry answered there."""
     if len(board) and len(grid := leaderboard(board, view.colours)):
         scope = "the nation" if board["level"].iloc[0] == "nation" and not view.urn else grid.title
-        notes = ["A lower score is better.", KEY, _MARKS, *grid.notes]
+        order = f"Ranked by {MEASURES[ranked_by(board)].heading.lower()}, where lower is better."
+        notes = [order, KEY, _MARKS, *grid.notes]
         yield replace(grid, title=f"Leaderboard: {scope}", notes=notes)

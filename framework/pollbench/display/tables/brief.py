@@ -15,12 +15,22 @@ from pollbench.results.summary import ENTRY
 
 _ROWS = 5
 LEGEND = (
-    "These are each benchmark's best estimators, by score, and the unweighted poll. = marks a tie "
-    "with the leader, and +N more entries with the same figures. In points: MAE, the mean error; "
-    "pRMSE, that and the se combined; the 95% interval's width; and score, a penalty for width and "
-    "misses. PBR%: bias removed. cov%: how often the interval held; urn%: the same in simulation."
+    "These are each benchmark's best estimators, by MAE or in an urn by score, and the unweighted "
+    "poll. = marks a tie with the leader, and +N more entries with the same figures. In points: "
+    "MAE, the mean error; pRMSE, that and the se combined; extra, the error that the 95% interval "
+    "leaves out; its width; and score, a penalty for width and misses. PBR%: bias removed. cov%: "
+    "how often the interval held; urn%: the same in simulation."
 )
-_FIGURES = ["mae", "pbr", "pseudo_rmse", "coverage", "urn_coverage", "width", "score"]
+_FIGURES = [
+    "mae",
+    "pbr",
+    "pseudo_rmse",
+    "coverage",
+    "urn_coverage",
+    "extra_error",
+    "width",
+    "score",
+]
 
 
 def brief(views: Sequence[View]) -> Grid:

@@ -8,6 +8,8 @@ import pandas as pd
 from pollbench.display.charts.view import View
 from pollbench.display.grid import MISSING, Cell, Column, Grid, figure, words
 from pollbench.display.tables.entries import entry_columns, measure_column
+from pollbench.display.tables.glossary import MEASURES
+from pollbench.display.tables.leaderboards import ranked_by
 from pollbench.display.wording import EntryRow, pairing, with_hindsight
 from pollbench.results.summary import ENTRY
 
@@ -40,17 +42,18 @@ def _tied_with(best: Sequence[EntryRow]) -> Cell:
 
 
 def by_source(view: View) -> Iterator[Grid]:
-    """Each estimator's score with each source, or why it has none; then any long reasons."""
+    """Each estimator's figure with each source, or why it has none; then any long reasons."""
     entries = view.board.to_dict("records")
     found = {(entry["estimator"], pairing(entry)): entry for entry in entries}
     estimators = view.board["estimator"].unique()
     sourced = {entry["estimator"] for entry in entries if pairing(entry)}
+    rank_by = ranked_by(view.board)
     long: dict[str, str] = {}
 
     def cell(estimator: str, source: str) -> Cell:
         if entry := found.get((estimator, source)):
             if pd.notna(entry["rank"]):
-                return figure(entry["score"], 2, 100, style="best" if entry["rank"] == 1 else "")
+                return figure(entry[rank_by], 2, 100, style="best" if entry["rank"] == 1 else "")
             reason = f"Failed: {entry['reason']}" if entry["failed"] else entry["reason"]
         elif estimator not in sourced:
             reason = "uses no source"
@@ -66,7 +69,8 @@ def by_source(view: View) -> Iterator[Grid]:
     columns = [words("Estimator", [Cell(name, colour=view.colours(name)) for name in estimators])]
     for source, heading in headings.items():
         columns.append(Column(heading, [cell(name, source) for name in estimators]))
-    note = "Interval scores in points, with the leaders in bold, or why there is no rank."
+    measure = MEASURES[rank_by].heading
+    note = f"{measure}s in points, with the leaders in bold, or why there is no rank."
     yield Grid("", columns, [note], shown=len(estimators))
     if long:
         yield Grid("", [words("Reason", long.values()), words("In full", long)], shown=len(long))

@@ -47,6 +47,12 @@ def entry_columns(rows: Sequence[EntryRow], colours: Colours, mark: bool = False
     return columns
 
 
+def margin_cell(margin: float | None, digits: int = 2) -> Cell:
+    """A margin in points, for a column headed ±."""
+    cell = figure(margin, digits, 100)
+    return cell if cell is MISSING else Cell(f"± {cell.text}", cell.value, cell.text)
+
+
 def measure_column(name: str, entries: Sequence[EntryRow]) -> Column:
     """One of the `MEASURES`, in points, with marks on a coverage that is too low or rough."""
     measure = MEASURES[name]

@@ -28,6 +28,7 @@ from pollbench.results.results import Results
 
 # With more pairs than this, only the first has its largest differences listed.
 _FEW_PAIRS = 3
+_PAIR = ["scope", "level", "first", "second"]
 _gap = partial(signed, digits=2)
 
 
@@ -47,16 +48,14 @@ def scope_name(name: object, level: object) -> str:
 
 def comparison_tables(found: Comparison) -> Iterator[Grid]:
     """For each pair, its gaps under its verdict, and then where the two differ most."""
-    key = ["scope", "level", "first", "second"]
-    pairs = found.gaps.groupby(key, sort=False)
+    pairs = found.gaps.groupby(_PAIR, sort=False)
     for place, ((scope, level, first, second), rows) in enumerate(pairs):
         top = rows.iloc[0]
         held = "replicate" if top["unit"] == "replicate" else "election"
         extent = f"{count(top['areas'], 'area')} of {count(top['elections'], held)}"
         columns = [
             words("Figure", [MEASURES[name].heading for name in rows["figure"]]),
-            figures(str(first), rows["first_value"], 2, 100, "first"),
-            figures(str(second), rows["second_value"], 2, 100, "second"),
+            *_both(rows, "value"),
             Column("Gap", list(map(_gap, rows["gap"]))),
             spans(rows["lower"], rows["upper"], _gap),
             *(counts(name.capitalize(), rows[name]) for name in ("wins", "losses", "ties")),
@@ -67,13 +66,26 @@ def comparison_tables(found: Comparison) -> Iterator[Grid]:
         )
         notes = filter(None, [top["verdict"], top["caveat"], legend])
         yield Grid(f"{scope_name(scope, level)}: {first} against {second}", columns, list(notes))
-        most = rows[key].head(1).merge(found.largest)
+        most = rows[_PAIR].head(1).merge(found.largest)
         if len(most) > 1 and (not place or len(pairs) <= _FEW_PAIRS):
             names = [n for n in ("benchmark", "case", "area") if most[n].nunique() > 1]
             columns = [words(name.capitalize(), most[name]) for name in names]
-            columns.append(figures(str(first), most["first_error"], 2, 100, "first"))
-            columns.append(figures(str(second), most["second_error"], 2, 100, "second"))
-            yield Grid("Where their errors differ most, points", columns)
+            yield Grid("Where their errors differ most, points", columns + _both(most, "error"))
+
+
+def election_tables(table: pd.DataFrame) -> Iterator[Grid]:
+    """For each pair, the two errors in every election."""
+    for (scope, level, first, second), rows in table.groupby(_PAIR, sort=False):
+        columns = [words("Election", rows["election"]), counts("Areas", rows["areas"])]
+        columns += [*_both(rows, "error"), words("Winner", rows["winner"])]
+        title = f"{scope_name(scope, level)}: {first} against {second}, by election"
+        yield Grid(title, columns, ["Mean errors in points, on the areas that both answered."])
+
+
+def _both(rows: pd.DataFrame, name: str) -> list[Column]:
+    # The title has the entries' names, which as headings would not leave room on a page.
+    sides = ("first", "second")
+    return [figures(side.capitalize(), rows[f"{side}_{name}"], 2, 100, side) for side in sides]
 
 
 def sweep_tables(table: pd.DataFrame) -> Iterator[Grid]:

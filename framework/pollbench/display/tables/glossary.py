@@ -33,11 +33,12 @@ class Measure:
 
 # In the order of the page's columns.
 MEASURES = {
-    "score": Measure("Interval score", "score", 2),
     "mae": Measure("Mean error", "MAE", 2),
+    "score": Measure("Interval score", "score", 2),
     "coverage": Measure("Coverage %", "cov%", 0),
     "width": Measure("Width", "width", 2),
     "urn_coverage": Measure("Urn coverage %", "urn%", 0),
+    "extra_error": Measure("Extra error", "extra", 2),
     "debiased_coverage": Measure("Debiased coverage %", "debiased%", 0),
     "pbr": Measure("PBR %", "PBR%", 0),
     "pseudo_rmse": Measure("Pseudo-RMSE", "pRMSE", 2),
@@ -53,13 +54,17 @@ _MEANINGS = {
     "Entry": "an estimator, with the source of its population and the covariates that it uses",
     "source/covariates": "under or after an estimator's name, where its population came from, and "
     "the set of variables that it adjusted for",
-    "Interval score": "a penalty for a wide interval or a miss, so lower is better. Entries are "
+    "Mean error": "the mean absolute error. It is the distance from the truth in percentage "
+    "points, and real elections are ranked by it",
+    "Interval score": "a penalty for a wide interval or a miss, so lower is better. Urns are "
     "ranked by it. It charges for the error, for the width of the 95% interval and, heavily, for a "
-    "truth outside it. An entry with no interval has none, and is ranked by error",
-    "Mean error": "the mean absolute error. It is the distance from the truth in percentage points",
+    "truth outside it. An entry with no interval has none",
+    "Relative score": "the interval score as a multiple of the unweighted poll's",
     "Coverage %": "how often the 95% interval held the truth",
     "Urn coverage %": "coverage in the entry's twin urn, where selection is ignorable. In other "
     "respects a twin copies the real election",
+    "Extra error": "the SD of the error that the interval leaves out. It is in points at a share "
+    "of 50%, and is 0 for an interval that is wide enough",
     "Debiased coverage %": "coverage once the entry's bias is taken out",
     "Width": "the mean width of the 95% interval. Any interval covers if it is wide enough, so "
     f"one over {100 * USELESS:.0f} points gets no credit for that",
@@ -102,12 +107,11 @@ def is_rough(entry: EntryRow) -> bool:
     return bool(entry["urn_intervals"] < max(_FIRM, entry.get("urn_asked", 0)))
 
 
-def legend(grids: Iterable[Grid], rank_by: str) -> str:
-    """A paragraph on the short headings of these leaderboards."""
+def gists(grids: Iterable[Grid]) -> list[str]:
+    """A sentence on each short heading of these tables."""
     short = {c.heading: c.short for grid in grids for c in grid.narrow if c.numeric}
     shown = {short[term]: meaning for term, meaning in _MEANINGS.items() if term in short}
-    gists = [f"{heading}: {meaning.partition('. ')[0]}." for heading, meaning in shown.items()]
-    return " ".join([f"Ranked by {rank_by}; {KEY}", *gists])
+    return [f"{heading}: {meaning.partition('. ')[0]}." for heading, meaning in shown.items()]
 
 
 def glossary() -> Grid:

@@ -6,20 +6,23 @@ from dataclasses import replace
 import pandas as pd
 
 from pollbench.display.charts.colours import Colours
-from pollbench.display.grid import MISSING, Cell, Column, Grid, RowGroup, figure
-from pollbench.display.tables.entries import entry_columns, measure_column, rank_column
+from pollbench.display.grid import MISSING, Cell, Column, Grid, RowGroup
+from pollbench.display.tables.entries import entry_columns, margin_cell, measure_column, rank_column
 from pollbench.display.tables.glossary import (
     BY_ERROR,
     HINDSIGHT,
+    KEY,
     MEASURES,
     ROUGH,
     UNTESTED,
+    gists,
     is_rough,
 )
 from pollbench.display.wording import EntryRow, count, days_out, pairing, with_hindsight
+from pollbench.results.ranking import usual_figure
 
 # The figures that fit in a terminal. Each `_mcse` is the Monte Carlo error of the one before it.
-_NARROW_REAL = ["mae", "pbr", "pseudo_rmse", "coverage", "urn_coverage", "width", "score"]
+_NARROW_REAL = ["mae", "pbr", "pseudo_rmse", "coverage", "urn_coverage", "extra_error", "width"]
 _NARROW_URN = [
     *["bias", "bias_mcse", "empirical_sd", "mean_se", "pbr", "pseudo_rmse"],
     *["coverage", "coverage_mcse", "score", "score_mcse"],
@@ -28,26 +31,32 @@ _PARTIAL = "if an entry left areas unanswered, its figures are of the rest and d
 
 
 def ranked_by(table: pd.DataFrame) -> str:
-    """The figure by which a leaderboard, or the leagues' table, was ranked."""
-    return str(table.attrs.get("rank_by", "score"))
+    """The figure by which one benchmark's leaderboard, or the leagues' table, was ranked."""
+    return table.attrs.get("rank_by") or usual_figure("urn" in table and bool(table["urn"].any()))
+
+
+def legend(grids: Sequence[Grid], board: pd.DataFrame) -> str:
+    """A paragraph on the order and the short headings of a `board`, which the `grids` show."""
+    order = ", and urns by ".join(dict.fromkeys(ranked_by(r) for _, r in board.groupby("urn")))
+    return " ".join([f"Ranked by {order}; {KEY}", *gists(grids)])
 
 
 def leaderboards(board: pd.DataFrame) -> Iterator[tuple[Grid, pd.DataFrame]]:
     """The leaderboard of each benchmark and level, under its name, with the rows that it shows."""
-    rank_by, when = ranked_by(board), days_out(board.attrs.get("days_before", []))
+    when = days_out(board.attrs.get("days_before", []))
     for (benchmark, level), rows in board.groupby(["benchmark", "level"], sort=False):
-        grid = leaderboard(rows, Colours([]), rank_by)
+        grid = leaderboard(rows, Colours([]))
         extent = "nation" if level == "nation" else grid.title
         yield replace(grid, title=f"{benchmark}: {extent}{when}"), rows
 
 
-def leaderboard(board: pd.DataFrame, colours: Colours, rank_by: str = "score") -> Grid:
+def leaderboard(board: pd.DataFrame, colours: Colours) -> Grid:
     """The ranked entries, then those with hindsight, with no interval, and with gaps.
 
     The title says how many areas or estimates were scored.
     """
     urn, ranked = board["urn"].iloc[0], board["rank"].notna()
-    by_error = ~ranked & _bare(board)
+    rank_by, by_error = ranked_by(board), ~ranked & _bare(board)
     rows, groups = board[ranked & ~board["hindsight"]], []
     for title, reason, chosen in (
         ("Hindsight", HINDSIGHT, ranked & board["hindsight"]),
@@ -65,7 +74,7 @@ def leaderboard(board: pd.DataFrame, colours: Colours, rank_by: str = "score") -
     if rank_by in MEASURES and rank_by not in kept:
         kept[kept.index("pseudo_rmse")] = rank_by
     names = [rank_column(rows), *entry_columns(entries, colours)]
-    figures = _figures(entries, urn, kept)
+    figures = _figures(entries, urn, kept, rank_by)
     rough = "urn_coverage" in kept and any(map(is_rough, entries))
     return Grid(
         count(board["areas"].iloc[0], "estimate" if urn else "area"),
@@ -90,12 +99,15 @@ def same_figures(entries: pd.DataFrame) -> Iterator[str]:
             yield f"Same figures as {name}: {', '.join(alike)}."
 
 
-def _figures(entries: Sequence[EntryRow], urn: bool, kept: list[str]) -> dict[str, Column]:
+def _figures(
+    entries: Sequence[EntryRow], urn: bool, kept: list[str], first: str
+) -> dict[str, Column]:
     """Each measure's column, followed by that of any Monte Carlo error."""
-    # These are shown only if they rank. In an urn, `urn_coverage` would repeat `coverage`.
-    optional = ["debiased_coverage", "urn_coverage"] if urn else ["debiased_coverage"]
+    # These are shown only if they rank. In an urn, `urn_coverage` would repeat `coverage`,
+    # and the bias and SD say more than `extra_error`.
+    optional = ["debiased_coverage", *(["urn_coverage", "extra_error"] if urn else [])]
     columns = {}
-    for name in MEASURES:
+    for name in sorted(MEASURES, key=lambda name: name != first):
         if name in kept or name not in optional:
             columns[name] = measure_column(name, entries)
             errors = [_monte_carlo_error(name, entry) for entry in entries]
@@ -104,16 +116,11 @@ def _figures(entries: Sequence[EntryRow], urn: bool, kept: list[str]) -> dict[st
 
 
 def _monte_carlo_error(name: str, entry: EntryRow) -> Cell:
-    if name == ("coverage" if entry["urn"] else "urn_coverage"):
-        cell = figure(entry["urn_coverage_mcse"], 1, 100)
-        if cell.value == 0:
-            # "± 0.0" would claim certainty, so a page gives the number of intervals instead.
-            return Cell(f"of {entry['urn_intervals']:,}", short=cell.text)
-    elif MEASURES[name].digits:
-        cell = figure(entry.get(f"{name}_mcse"), 2, 100)
-    else:
-        return MISSING
-    return cell if cell is MISSING else Cell(f"± {cell.text}", cell.value, cell.text)
+    if name != ("coverage" if entry["urn"] else "urn_coverage"):
+        return margin_cell(entry.get(f"{name}_mcse")) if MEASURES[name].digits else MISSING
+    cell = margin_cell(entry["urn_coverage_mcse"], 1)
+    # "± 0.0" would claim certainty, so a page gives the number of intervals instead.
+    return Cell(f"of {entry['urn_intervals']:,}", short=cell.short) if cell.value == 0 else cell
 
 
 def _answered(entry: EntryRow) -> Cell:

@@ -1,11 +1,11 @@
 """The table of each league."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
-from pollbench.core.leagues import LEAGUES, NONE, URN_LEAGUES
+from pollbench.core.leagues import LEAGUES, NONE
 from pollbench.display.charts.colours import Colours
 from pollbench.display.grid import (
     MISSING,
@@ -19,41 +19,56 @@ from pollbench.display.grid import (
     spans,
     words,
 )
-from pollbench.display.tables.entries import measure_column, rank_column
-from pollbench.display.tables.glossary import BY_ERROR, MEASURES
-from pollbench.display.wording import EntryRow, count
-from pollbench.results.leagues import LEAST_ANSWERED
+from pollbench.display.tables.entries import margin_cell, measure_column, rank_column
+from pollbench.display.tables.glossary import KEY, MEASURES, gists
+from pollbench.display.tables.leaderboards import ranked_by
+from pollbench.display.tables.shares import signed
+from pollbench.display.wording import count
+from pollbench.results.leagues import LEAST_ANSWERED, yardstick
 
+# Each league's `yardstick`, in words.
+RIVALS = {
+    "surveys": "the pollsters' weights",
+    "small-areas": "the last result",
+    "toplines": "the latest poll",
+}
 LEGEND = (
-    "Every election counts once, and intervals come from leaving each out in turn. The relative "
-    "score is the interval score as a multiple of the unweighted poll's: lower is better. = marks "
-    "rows that cannot be told from the leader. Errors and widths are in points. Beat: the "
-    "elections in which its error was below that of the pollster's own weights. Gaps: the areas "
-    "that it left unanswered, which take the unweighted poll's figures."
+    f"Every election counts once, and intervals come from leaving each out in turn. {KEY} "
+    "Skipped areas take the unweighted poll's figures."
 )
-_NARROW = ["mae", "pbr", "pseudo_rmse", "coverage", "urn_coverage", "width"]
+_NARROW = ["mae", "pseudo_rmse", "coverage", "urn_coverage", "extra_error", "width"]
+# In a terminal, an estimator and its covariates can take so many characters beside every figure.
+_ROOM = 36
 
 
 def league_tables(overall: pd.DataFrame, colours: Colours) -> Iterator[Grid]:
-    """A table for each league of `overall`."""
+    """A table for each league. A row with no rank is only a note, unless the run named it."""
+    named, rank_by = overall.attrs.get("named", []), ranked_by(overall)
     for league, table in overall.groupby("league", sort=False):
-        ranked, by_error = table["rank"].notna(), table["error_rank"].notna()
+        ranked = table["rank"].notna()
+        # With no rank at all, the figures are all that there is to show.
+        shown = ranked | table["estimator"].isin(named) | (not ranked.any())
+        needed = "answered" if rank_by in ("mae", "pbr") else "given an interval"
+        reason = f"under {LEAST_ANSWERED:.0%} of the areas {needed}"
         groups = []
-        if (by_error & ~ranked).any():
-            groups.append(RowGroup(int(ranked.sum()), "By error only", BY_ERROR))
-        if not by_error.all():
-            reason = f"it answered under {LEAST_ANSWERED:.0%} of the areas"
-            groups.append(RowGroup(int(by_error.sum()), "Not ranked", reason))
-        job = (LEAGUES | URN_LEAGUES)[str(league)]
-        title = f"{league}: {job}, in {extent(table)}"
-        columns, narrow = _columns(table, colours)
-        yield Grid(title, columns, [], groups, narrow, shown=12)
+        if (shown & ~ranked).any():
+            groups.append(RowGroup(int(ranked.sum()), "Not ranked", reason))
+        columns, narrow = _columns(table[shown], colours, rank_by)
+        notes = list(_yardstick_note(table))
+        if not shown.all():
+            notes.append(f"Not ranked, with {reason}: {', '.join(_unranked(table, shown))}.")
+        title = f"{league}: {LEAGUES[str(league)]}, in {extent(table)}"
+        yield Grid(title, columns, notes, groups, narrow, shown=12, whole_names=True)
+
+
+def league_legend(grids: Sequence[Grid], overall: pd.DataFrame) -> str:
+    """A paragraph on the order and the short headings of these tables of `overall`."""
+    return " ".join([f"Ranked by {ranked_by(overall)}. {LEGEND}", *gists(grids)])
 
 
 def extent(league: pd.DataFrame) -> str:
-    """How many elections, or urns, one league's table rests on."""
-    first = league.iloc[0]
-    return count(first["elections"], "urn" if first["league"] in URN_LEAGUES else "election")
+    """How many elections one league's table rests on."""
+    return count(league["elections"].iloc[0], "election")
 
 
 def worth_showing(overall: pd.DataFrame) -> pd.DataFrame:
@@ -61,7 +76,26 @@ def worth_showing(overall: pd.DataFrame) -> pd.DataFrame:
     return overall[overall["elections"] > 1]
 
 
-def _columns(table: pd.DataFrame, colours: Colours) -> tuple[list[Column], list[Column]]:
+def _unranked(table: pd.DataFrame, shown: "pd.Series[bool]") -> list[str]:
+    """The rows that are not shown, with their covariates if the estimator has one that is."""
+    rest = table[~shown]
+    partly = rest["estimator"].isin(table.loc[shown, "estimator"])
+    names = rest["estimator"].mask(partly, rest["estimator"] + " with " + rest["covariates"])
+    return list(names.unique())
+
+
+def _yardstick_note(table: pd.DataFrame) -> Iterator[str]:
+    league = table["league"].iloc[0]
+    if elections := table[f"{yardstick(league)}_elections"].iloc[0]:
+        yield (
+            f"Gap: the error less that of {RIVALS[league]}, ± its 95% margin, over "
+            f"{count(elections, 'election')}. Won: those in which it was the smaller."
+        )
+
+
+def _columns(
+    table: pd.DataFrame, colours: Colours, rank_by: str
+) -> tuple[list[Column], list[Column]]:
     """All the columns, and those that fit in a terminal."""
     rows = table.to_dict("records")
     names = [Cell(name, colour=colours(name)) for name in table["estimator"]]
@@ -69,19 +103,19 @@ def _columns(table: pd.DataFrame, colours: Colours) -> tuple[list[Column], list[
     if (table["covariates"] != NONE).any():
         levels = [MISSING if level == NONE else level for level in table["covariates"]]
         head.append(words("Covariates", levels, "covariates", minor=True))
-    ends = table["relative_lower"], table["relative_upper"]
-    head.append(figures("Relative score", table["relative_score"], short="score"))
-    span = spans(*ends)
-    close = [
-        c if c == MISSING else replace(c, short=c.text.replace(" to ", "-")) for c in span.cells
-    ]
-    head.append(replace(span, cells=close, short="95%", minor=True))
-    tail = [counts("Gaps", table["gaps"], "gaps")]
-    if table["pollster_elections"].any():
-        tail.insert(0, Column("Beat the pollster", list(map(_beat, rows)), "beat"))
-    measures = {name: measure_column(name, rows) for name in _NARROW}
-    wide = [c for name in _NARROW for c in (measures[name], *_interval(name, table))]
-    return [*head, *wide, *tail], [*head, *measures.values(), *tail]
+    measures = {name: measure_column(name, rows) for name in [*_NARROW, "pbr"]}
+    wide = [c for name, column in measures.items() for c in (column, *_interval(name, table))]
+    measures["score"] = figures("Relative score", table["relative_score"], short="relative")
+    relative = spans(table["relative_lower"], table["relative_upper"])
+    wide += [measures["score"], replace(relative, minor=True)]
+    kept = list(_NARROW)
+    if rank_by not in kept:
+        kept[kept.index("pseudo_rmse")] = rank_by
+    tail = [*_against_yardstick(table), counts("Skipped", table["gaps"], "skipped")]
+    narrow = [*head, *(measures[name] for name in kept), *tail]
+    if sum(max(len(cell.text) for cell in column.cells) for column in head[1:]) > _ROOM:
+        narrow.pop()
+    return [*head, *wide, *tail], narrow
 
 
 def _interval(name: str, table: pd.DataFrame) -> Iterator[Column]:
@@ -92,6 +126,11 @@ def _interval(name: str, table: pd.DataFrame) -> Iterator[Column]:
         yield replace(spans(table[f"{name}_lower"], table[f"{name}_upper"], cell), minor=True)
 
 
-def _beat(row: EntryRow) -> Cell:
-    won, of = row["beat_pollster"], row["pollster_elections"]
-    return Cell(f"{won} of {of}", won, f"{won}/{of}")
+def _against_yardstick(table: pd.DataFrame) -> Iterator[Column]:
+    rival = yardstick(table["league"].iloc[0])
+    if table[f"{rival}_elections"].any():
+        gaps = table[f"{rival}_gap"]
+        yield Column("Gap", [signed(gap, 2) for gap in gaps], "gap")
+        margins = list(map(margin_cell, table[f"{rival}_gap_upper"] - gaps))
+        yield Column("95% margin", margins, "±", minor=True)
+        yield counts("Won", table[f"beat_{rival}"], "won")

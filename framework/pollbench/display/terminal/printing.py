@@ -14,9 +14,9 @@ from pollbench.display.league_answer import league_answers
 from pollbench.display.page.answer import answer
 from pollbench.display.page.parts import BOLD
 from pollbench.display.remarks import after_the_vote
-from pollbench.display.tables import areas, brief, glossary, leagues
+from pollbench.display.tables import areas, brief, leagues
 from pollbench.display.tables.experiments import comparison_tables, experiment_tables, scope_name
-from pollbench.display.tables.leaderboards import leaderboards, ranked_by, unranked_reasons
+from pollbench.display.tables.leaderboards import leaderboards, legend, ranked_by, unranked_reasons
 from pollbench.display.terminal.rendering import cut_to_fit, paragraph, plain, render, show
 from pollbench.display.wording import entry_name
 from pollbench.results.experiments.comparison import Comparison
@@ -52,37 +52,37 @@ def print_run(results: Results) -> bool:
 
 def print_results(table: pd.DataFrame, results: Results | None) -> None:
     """Print leagues or leaderboards, and then what else these `results` have to show."""
-    rank_by = ranked_by(table)
     if "league" in table:
-        _print_leagues(table, rank_by)
+        _print_leagues(table)
     else:
-        _print_boards(table, rank_by)
+        _print_boards(table)
+        rank_by = table.attrs.get("rank_by") or "mae"
         if results and rank_by in RANKED_BY:
-            _print_leagues(leagues.worth_showing(overall(results, rank_by=rank_by)), rank_by)
+            _print_leagues(leagues.worth_showing(overall(results, rank_by=rank_by)))
     if results:
         print_grids(experiment_tables(results))
         show(*(paragraph(line, "") for line in after_the_vote(results)))
 
 
-def _print_boards(board: pd.DataFrame, rank_by: str) -> None:
+def _print_boards(board: pd.DataFrame) -> None:
     """Print the leaderboard of each benchmark and level."""
     grids = []
     for grid, rows in leaderboards(board):
         grids.append(grid)
         print_grids([grid], first=True)
         show(*map(paragraph, unranked_reasons(rows)), "")
-    show(paragraph(glossary.legend(grids, rank_by)))
+    show(paragraph(legend(grids, board)))
 
 
-def _print_leagues(standings: pd.DataFrame, rank_by: str) -> None:
-    """Print each league's table. A ranking by score has its answer in words too."""
-    for _, table in standings.groupby("league", sort=False):
-        print_grids(leagues.league_tables(table, _NO_COLOURS))
-        if rank_by == "score":
-            for line in league_answers(table):
-                show("", paragraph(line, ""))
-    if len(standings):
-        show("", paragraph(f"Ranked by {rank_by}. {leagues.LEGEND}"))
+def _print_leagues(standings: pd.DataFrame) -> None:
+    """Print each league's table. A ranking by error has its answer in words too."""
+    grids = list(leagues.league_tables(standings, _NO_COLOURS))
+    for grid, (_, table) in zip(grids, standings.groupby("league", sort=False), strict=True):
+        print_grids([grid])
+        if ranked_by(standings) == "mae":
+            show("", paragraph(next(league_answers(table)), ""))
+    if grids:
+        show("", paragraph(leagues.league_legend(grids, standings)))
 
 
 def print_grids(grids: Iterable[Grid], first: bool = False) -> None:
@@ -117,14 +117,14 @@ def print_validation(validation: Validation) -> None:
 
 
 def _print_entries(
-    rows: pd.DataFrame, tables: Callable[[pd.DataFrame], Iterable[Grid]], legend: str
+    rows: pd.DataFrame, tables: Callable[[pd.DataFrame], Iterable[Grid]], key: str
 ) -> None:
-    """Print each entry's name and the `tables` of its rows, then the legend."""
+    """Print each entry's name and the `tables` of its rows, then the `key` to them."""
     for (benchmark, *_), entry_rows in rows.groupby(KEY, sort=False):
         show(plain(f"{benchmark}: {entry_name(entry_rows.iloc[0].to_dict())}", "bold"))
         for grid in tables(entry_rows):
             show(*render(grid, "italic"), "")
-    show(paragraph(legend))
+    show(paragraph(key))
 
 
 def print_laws(laws: pd.DataFrame) -> None:

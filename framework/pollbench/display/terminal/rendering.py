@@ -62,6 +62,8 @@ def cut_to_fit(grid: Grid) -> list[Grid]:
     """
     columns = grid.narrow or grid.columns
     gap, name = (1, _STUB + 4) if grid.narrow else (2, _WRAPPED)
+    if grid.whole_names:
+        name = _width() // 2
 
     def width(column: Column) -> int:
         texts = [column.short or column.heading, *(c.short or c.text for c in column.cells)]
@@ -83,7 +85,7 @@ def render(grid: Grid, title_style: str = "bold") -> Iterator[RenderableType]:
     """The title, the table and its notes.
 
     Names may wrap, and figures never do. A grid with `narrow` columns is set closer, and its
-    longest names move to notes, so that each row keeps to one line.
+    longest names may move to notes, so that each row keeps to one line.
     """
     if grid.title:
         yield plain(grid.title, title_style)
@@ -96,7 +98,7 @@ def render(grid: Grid, title_style: str = "bold") -> Iterator[RenderableType]:
             rows.append(["", f"{groups[place].title}:", *[""] * (len(columns) - 2)])
         rows.append([cell.text if cell.short is None else cell.short for cell in cells])
         names += [text for text, c in zip(rows[-1], columns, strict=True) if not c.numeric]
-    stand_ins = _stand_ins(rows, names) if grid.narrow else {}
+    stand_ins = _stand_ins(rows, names) if grid.narrow and not grid.whole_names else {}
     headings, *body = ([plain(stand_ins.get(text, text)) for text in row] for row in rows)
 
     gap = 1 if grid.narrow else 2

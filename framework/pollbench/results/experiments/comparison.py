@@ -12,7 +12,8 @@ import pandas as pd
 from pollbench.core.errors import InputError, unknown
 from pollbench.core.leagues import INFORMATION, NONE
 from pollbench.plugin.spec import parse
-from pollbench.results.experiments.scopes import GAP, PLACE, Scope, scopes
+from pollbench.results.experiments.scopes import GAP, PLACE, TIE, Scope, scopes
+from pollbench.results.ranking import usual_figure
 from pollbench.results.results import Results, opened
 from pollbench.results.summary import ENTRY, Entry
 
@@ -30,10 +31,13 @@ class Comparison:
       their `gap` with its lower and upper ends, elections, areas, the first's wins, losses and ties
       by `unit`, a `verdict`, and a `caveat` if they did not have the same information.
     - `largest`: where their errors differ most: benchmark, case, area, first_error, second_error.
+    - `elections`: a row for each pair and `election` (in an urn, replicate), with areas,
+      first_error, second_error and the `winner`: `first`, `second` or `tie`.
     """
 
     gaps: pd.DataFrame
     largest: pd.DataFrame
+    elections: pd.DataFrame
 
 
 def compare(results: Results | str | Path, first: str, second: str) -> Comparison:
@@ -50,7 +54,7 @@ def compare(results: Results | str | Path, first: str, second: str) -> Compariso
     found = list(scopes(results, [name.partition("/")[0] for name in (first, second)]))
     for name in (first, second):
         _require_entry(name, found, results)
-    rows, largest = [], []
+    rows, largest, elections = [], [], []
     for scope in found:
         for pair in _pairs(scope, first, second):
             key = dict(zip(_PAIR, (scope.name, scope.level, *map(spelt, pair)), strict=True))
@@ -62,13 +66,13 @@ def compare(results: Results | str | Path, first: str, second: str) -> Compariso
                 ]
             rows += [gap | {"verdict": _verdict(gap, scope), "caveat": caveat} for gap in gaps]
             largest += [key | row for row in _largest(scope, pair)]
+            elections += [key | row for row in _by_election(scope, pair)]
     if not rows:
         raise InputError(
             f"There is no area that {first} and {second} both answered, as two entries"
         )
-    return Comparison(
-        pd.DataFrame(rows, columns=[*_PAIR, *GAP, "verdict", "caveat"]), pd.DataFrame(largest)
-    )
+    table = pd.DataFrame(rows, columns=[*_PAIR, *GAP, "verdict", "caveat"])
+    return Comparison(table, pd.DataFrame(largest), pd.DataFrame(elections))
 
 
 def spelt(entry: Entry) -> str:
@@ -160,6 +164,22 @@ def _largest(scope: Scope, pair: tuple[Entry, Entry]) -> Iterator[dict[Any, Any]
     yield from errors.loc[places].reset_index().to_dict("records")
 
 
+def _by_election(scope: Scope, pair: tuple[Entry, Entry]) -> Iterator[dict[str, Any]]:
+    rows = scope.common(pair)
+    errors = scope.weighed(rows).groupby([*ENTRY, "election"])["mae"].mean().to_dict()
+    # An urn's replicates are in order already, and would not sort as text.
+    for election, count in rows.groupby("election", sort=not scope.urn)["count"].sum().items():
+        ours, theirs = (errors[(*entry, election)] for entry in pair)
+        winner = "first" if ours < theirs else "second"
+        yield {
+            "election": election,
+            "areas": int(count) // 2,
+            "first_error": ours,
+            "second_error": theirs,
+            "winner": "tie" if abs(ours - theirs) <= TIE else winner,
+        }
+
+
 def win_rates(results: Results | str | Path) -> pd.DataFrame:
     """How often each of the leading entries beats each other, in every league and benchmark.
 
@@ -171,8 +191,8 @@ def win_rates(results: Results | str | Path) -> pd.DataFrame:
     results, rows = opened(results), []
     for scope in scopes(results, set(results.standings["estimator"])):
         areas = scope.areas[~scope.areas["hindsight"]]
-        with_intervals = areas.dropna(subset="score")
-        figure = "score" if len(with_intervals[ENTRY].drop_duplicates()) > 1 else "mae"
+        with_intervals = areas.dropna(subset="score")[ENTRY].drop_duplicates()
+        figure = usual_figure(scope.urn) if len(with_intervals) > 1 else "mae"
         unit = "election" if areas["election"].nunique() > 1 else "area"
         wide = areas.dropna(subset=figure).pivot(
             index=["election", *PLACE], columns=ENTRY, values=figure

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pollbench.core.leagues import LEAGUES
 from pollbench.results.election_scores import declared_in, election_scores, entering
+from pollbench.results.leagues import DIGITS
+from pollbench.results.ranking import usual_figure
 from pollbench.results.results import Results, kept
 from pollbench.results.summary import ENTRY, OF_DRAWS, Entry, by_area
 from pollbench.results.uncertainty import Versions, ratio
 
-FIGURES = ["score", "mae", *OF_DRAWS]
+FIGURES = ["mae", "score", *OF_DRAWS]
 PLACE = ["benchmark", "case", "area"]
 GAP = ["figure", "first_value", "second_value", "gap", "lower", "upper", "elections", "areas"]
 GAP += ["unit", "wins", "losses", "ties"]
-# The standings are rounded, so a smaller difference may be none.
-_TIE = 1e-6
+TIE = 10**-DIGITS
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,10 @@ class Scope:
         return cases.groupby([*ENTRY, "election"]).mean().reset_index().assign(area="")
 
     def gaps(self, first: Entry, second: Entry) -> Iterator[dict[str, Any]]:
-        """`GAP`, as first less second, for each figure that both have wherever both answered."""
+        """`GAP`, as first less second, for each figure that both have wherever both answered.
+
+        The figure that ranks comes first.
+        """
         rows, estimates = self.common([first, second]), self.estimates
         if rows.empty:
             return
@@ -69,12 +72,13 @@ class Scope:
             estimates = rows[[*ENTRY, "case", "area"]].merge(estimates)
         versions = Versions(self.weighed(rows), estimates)
         counts = rows["election"].nunique(), int(rows["count"].sum()) // 2, versions.unit
-        for figure in (name for name in FIGURES if not rows[name].hasnans):
+        in_order = sorted(FIGURES, key=lambda name: name != usual_figure(self.urn))
+        for figure in (name for name in in_order if not rows[name].hasnans):
             top, bottom = next(versions.parts(figure, [second, first]))
             theirs, ours = ratio(top, bottom)
             ends = (end[1] for end in versions.gap_intervals(figure, [second, first], np.positive))
             by_unit = top[1] / bottom[1] - top[0] / bottom[0]
-            record = (by_unit < -_TIE).sum(), (by_unit > _TIE).sum(), (abs(by_unit) <= _TIE).sum()
+            record = (by_unit < -TIE).sum(), (by_unit > TIE).sum(), (abs(by_unit) <= TIE).sum()
             values = figure, ours, theirs, ours - theirs, *ends, *counts, *record
             yield dict(zip(GAP, values, strict=True))
 
@@ -89,7 +93,7 @@ def scopes(results: Results, shipped: Collection[str] = ()) -> Iterator[Scope]:
     for name, declared in declared_in(results).groupby("league", sort=False):
         # A league of one benchmark would repeat that benchmark's scope.
         adds = only or declared["benchmark"].nunique() > 1
-        if name in LEAGUES and adds and declared["election"].nunique() > 1 and boards:
+        if adds and declared["election"].nunique() > 1 and boards:
             cases = _from_standings(results, str(name), shipped)
             areas = entering(_from_boards(boards, declared), results) if cases is None else cases
             leagues.append(Scope(str(name), "", areas.assign(source=""), results.estimates[:0]))

@@ -10,6 +10,7 @@ import pandas as pd
 from pollbench.results.experiments.comparison import spelt
 from pollbench.results.experiments.scopes import Scope, scopes
 from pollbench.results.parameters import Sweep, sweeps_in
+from pollbench.results.ranking import usual_figure
 from pollbench.results.results import Results, opened
 from pollbench.results.summary import ENTRY, Entry
 
@@ -66,7 +67,11 @@ def by_setting(scope: Scope, sweep: Sweep) -> pd.DataFrame:
 def _choices(scope: Scope, sweep: Sweep, entries: list[Entry]) -> Iterator[dict[str, Any]]:
     if (rows := scope.common(entries)).empty:
         return
-    figure = "mae" if rows["score"].hasnans else "score"
+    errors = rows.groupby(ENTRY)["mae"].mean()
+    # Error cannot choose among settings that change only the interval.
+    figure = "score" if errors.max() - errors.min() < 1e-12 else usual_figure(scope.urn)
+    if rows[figure].hasnans:
+        figure = "mae"
     by_election = scope.weighed(rows).groupby([*ENTRY, "election"])[figure]
     wide = by_election.sum().unstack().reindex(entries)
     sums, counts = wide.to_numpy(), by_election.size().unstack().iloc[0].to_numpy()
