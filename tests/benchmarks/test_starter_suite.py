@@ -69,7 +69,7 @@ def test_it_gives_the_answer_first_and_keeps_its_warnings(first_run):
     text = " ".join(result.stdout.split())
     assert text.startswith("For one poll, over 25 elections")
     assert "us-2016-recall was polled after the vote" in text
-    assert re.search(r"Entries not ranked here: (\d+ with hindsight, )?\d+ with gaps", text)
+    assert re.search(r"Entries not ranked here: [^.]*\d+ that were skipped\.", text)
     assert re.search(r" raking \+\d ", text)
     assert "ema:of=raking" not in text
     assert f"For every entry: pollbench leaderboard {folder}" in result.stderr

@@ -80,6 +80,16 @@ def test_a_leader_with_no_interval_is_said_to_have_none():
     )
 
 
+def test_a_lead_that_is_shared_counts_for_each_and_could_be_chance():
+    task = task_of(topline(0.6, area="0"), areas=["0"])
+    benchmarks = [benchmark_of(case_of(task, {"0": 0.5}), name=name) for name in ("one", "two")]
+    estimators = [saying("narrow", [0.01], 0.02), saying("wide", [0.01], 0.1), "unweighted"]
+    assert run_page(run(benchmarks, estimators=estimators)).answer[0].replace(BOLD, "") == (
+        "Of this run's 2 real benchmarks, narrow leads in 2 and wide in 2, counting shared leads. "
+        "2 leads could be chance."
+    )
+
+
 def test_a_coverage_that_prints_as_sound_is_called_sound():
     answer = answer_of(saying("near", [0] * 26 + [0.05] * 3, 0.01), areas=29)
     assert "held the truth 90% of the time" in answer

@@ -96,8 +96,10 @@ def _wins(scored: Sequence[View], kind: str) -> str:
     words = in_words(wins)
     if len(firsts) > 1 and max(firsts.values()) == 1:
         words = f"{in_words(list(map(bold, firsts)))} each lead one"
+    if firsts.total() > len(led):
+        words += ", counting shared leads"
     unsure = sum(len(best) > 1 or not best[0]["tested"] for best in led)
-    doubt = f" In {unsure} of them, the lead could be chance." if unsure else ""
+    doubt = f" {count(unsure, 'lead')} could be chance." if unsure else ""
     return f"Of this run's {len(scored)} {kind}, {words}.{doubt}"
 
 
