@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 
-from pollbench import Answer, Benchmark, Case, Estimator, Request, Source, Task
-from pollbench.core.record import COLUMNS
-from pollbench.plugin.registry import Registry
+from pollbench import Answer, Benchmark, Case, Estimate, Estimator, Request, Source, Task
+from pollbench.core.record import COLUMNS, RECORD
 from pollbench_plugins.estimators import (
     Ema,
     Kalman,
@@ -18,6 +18,7 @@ from pollbench_plugins.estimators import (
     Unweighted,
 )
 from pollbench_plugins.series.sums import AVERAGE, evidence_kind
+from pollbench_plugins.sources import pollbench_sources
 from pollbench_plugins.swing.previous import last_election
 
 # A thinner area says next to nothing of how polls miss, and too much of single respondents.
@@ -28,6 +29,23 @@ _OF_A_SERIES = {
     "recent": Ema(half_life=2),
     "tracked": Kalman(),
 }
+
+
+class _Raked(Estimator):
+    """Raking to a `source`, which it asks for the population itself."""
+
+    name = "raked"
+    source: Source
+    country: str
+
+    def estimate(self, task: Task, rng: Generator) -> Estimate:
+        population = self.source.population(Request.of(task, self.country))
+        return Raking().estimate(task.with_population(population), rng)
+
+
+def remake(benchmarks: Iterable[Benchmark]) -> None:
+    """Replace the shipped record with that of these benchmarks."""
+    table(benchmarks).to_csv(RECORD, index=False, float_format="%.6g", lineterminator="\n")
 
 
 def table(benchmarks: Iterable[Benchmark]) -> pd.DataFrame:
@@ -67,23 +85,18 @@ def _areas(case: Case, benchmark: Benchmark) -> Iterator[pd.DataFrame]:
 
 def _figures(case: Case, country: str) -> dict[str, dict[str, Answer]]:
     """Each of the record's figures, in the areas that have it."""
-    task = case.task
+    task, sets = case.task, case.covariate_sets
     figures = {"raw": _answers(Unweighted(), task), "published": _answers(Pollster(), task)}
     if evidence_kind(task.polls) == AVERAGE:
         figures |= {name: _answers(average, task) for name, average in _OF_A_SERIES.items()}
-    if "demographics" in case.league_sources:
-        figures["raked"] = _answers(Raking(), _sourced(case, "demographics", country))
-    if "past-vote" in case.league_sources:
-        recalled = PastVoteWeighting(of=Pollster() if figures["published"] else Raking())
-        figures["recalled"] = _answers(recalled, _sourced(case, "past-vote", country))
+    if label := case.league_sources.get("demographics"):
+        sources = {source.label: source for source in pollbench_sources()}
+        raked = _Raked(source=sources[label], country=country)
+        figures["raked"] = _answers(raked, task.with_covariates(sets["demographics"]))
+        if "past-vote" in sets:
+            recalled = PastVoteWeighting(of=Pollster() if figures["published"] else raked)
+            figures["recalled"] = _answers(recalled, task.with_covariates(sets["past-vote"]))
     return figures
-
-
-def _sourced(case: Case, covariates: str, country: str) -> Task:
-    """The task with one set of covariates, and the population that the case declares for it."""
-    source = Registry().get(Source, case.league_sources[covariates])
-    task = case.task.with_covariates(case.covariate_sets[covariates])
-    return task.with_population(source.population(Request.of(task, country)))
 
 
 def _answers(estimator: Estimator, task: Task) -> dict[str, Answer]:

@@ -11,7 +11,6 @@ from pathlib import Path
 import pandas as pd
 
 import pollbench
-from pollbench.core.record import RECORD
 from pollbench_benchmarks import record
 from pollbench_benchmarks.elections import STANDINGS, pollbench_benchmarks
 
@@ -35,12 +34,10 @@ def remake(folder: Path) -> pd.DataFrame:
     return scores.drop_duplicates([*row, "benchmark", "case"]).sort_values([*row, "election"])
 
 
-def _write(table: pd.DataFrame, path: Path) -> None:
-    table.to_csv(path, index=False, float_format="%.6g", lineterminator="\n")
-
-
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         raise SystemExit(__doc__)
-    _write(record.table(b for b in pollbench_benchmarks() if b.leagues), RECORD)
-    _write(remake(Path(sys.argv[1])), STANDINGS)
+    record.remake(benchmark for benchmark in pollbench_benchmarks() if benchmark.leagues)
+    remake(Path(sys.argv[1])).to_csv(
+        STANDINGS, index=False, float_format="%.6g", lineterminator="\n"
+    )
