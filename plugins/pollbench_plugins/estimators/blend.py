@@ -167,12 +167,12 @@ def _pooled(task: Task, evidence: Evidence, misses: Misses) -> _Figures:
     areas, by_option = lines(task, [area for area in task.local_areas if area in row])
     rows = np.array([row.get(area, -1) for area in areas], int)
     open_options = contested(task, areas)
-    shares, separate, shared = np.zeros((3, *open_options.shape))
+    shares, separate, shared, trusted = np.zeros((4, *open_options.shape))
     for k, line in enumerate(by_option):
         polled = (rows >= 0) & (open_options[:, k] > 0)
         variances = (tracked.noise * left)[rows[polled]]
-        shares[:, k], separate[:, k], shared[:, k] = pool(
-            direct[rows[polled], k], variances, polled, line, misses.separate
+        shares[:, k], separate[:, k], shared[:, k], trusted[:, k] = pool(
+            direct[rows[polled], k], variances, polled, line
         )
     shares = among_standing(shares.clip(min=1e-3), task, areas)
     spreads = scale(shares) ** 2
@@ -180,16 +180,23 @@ def _pooled(task: Task, evidence: Evidence, misses: Misses) -> _Figures:
     unseen = np.append(tracked.unseen, tracked.unseen[rows[rows >= 0]].max(initial=0))[rows, None]
     separate += unseen / 2 * spreads
     shared += (unseen / 2 + tracked.common) * spreads
-    figures = _Figures(areas, shares, separate * open_options, shared * open_options)
+    without_misses = _Figures(areas, shares, separate * open_options, shared * open_options)
+    figures = replace(
+        without_misses, separate=(separate + misses.separate * trusted) * open_options
+    )
     if (i := row.get(task.nation or "")) is not None and _make_the_nation(task, areas):
-        common, variance = np.zeros(len(task.options)), tracked.variances[i] * scales[i]
+        nothing = np.zeros(len(task.options))
         if _spans_the_areas(task):
-            # The nation has the areas' own respondents, so it is their sum. What pooling took from
-            # a thin area goes back to that area; a gap that was there before it goes to all alike.
+            # The nation has the areas' own respondents, so it is their sum and has their misses.
+            # What pooling took from a thin area goes back to that area; a gap that was there
+            # before it goes to all alike.
             unpooled = np.where(rows[:, None] >= 0, direct[rows], shares)
             common = (direct[i] - _sizes(task, areas) @ unpooled) ** 2
-            variance = np.zeros(len(task.options))
-        figures = _toward_nation(task, figures, direct[i], variance, common)
+            moved = _toward_nation(task, without_misses, direct[i], nothing, common)
+        else:
+            variance = tracked.variances[i] * scales[i]
+            moved = _toward_nation(task, figures, direct[i], variance, nothing)
+        figures = replace(figures, shares=moved)
 
     rest = {area: i for area, i in row.items() if i not in rows}
     alone = list(rest.values())
@@ -217,8 +224,8 @@ def _sizes(task: Task, areas: list[str]) -> Floats:
 
 def _toward_nation(
     task: Task, figures: _Figures, polled: Floats, variance: Floats, common: Floats
-) -> _Figures:
-    """The areas moved toward the nation's figure, each by its covariance with their sum.
+) -> Floats:
+    """The areas' shares moved toward the nation's figure, each by its covariance with their sum.
 
     `variance` is that figure's, and `common` that of a further error which all areas share.
     """
@@ -227,4 +234,4 @@ def _toward_nation(
     covariances += common * (figures.shares > 0)
     gains = covariances / (weights @ covariances + variance).clip(1e-12)
     moved = figures.shares + gains * (polled - weights @ figures.shares)
-    return replace(figures, shares=among_standing(moved, task, figures.areas))
+    return among_standing(moved, task, figures.areas)

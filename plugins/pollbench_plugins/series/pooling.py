@@ -58,18 +58,18 @@ def lines(task: Task, polled: list[str]) -> tuple[list[str], list[Line]]:
 
 
 def pool(
-    direct: Floats, variances: Floats, polled: NDArray[np.bool_], line: Line, miss: float
-) -> tuple[Floats, Floats, Floats]:
-    """One option's share in each area, its own variance, and the variance it has from the line.
+    direct: Floats, variances: Floats, polled: NDArray[np.bool_], line: Line
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """One option's share by area, its own variance, that from the line, and a miss's multiplier.
 
     `direct` and `variances` cover the `polled` areas. The variances are those at a share of 50%.
-    An area's own `miss` moves no estimate, as the polls cannot tell it from a true departure from
-    the line. It counts as far as the area's polls are trusted.
+    An area's own miss moves no estimate, as the polls cannot tell it from a true departure from
+    the line. Its variance counts as far as the area's polls are trusted.
     """
     # A share near 0 or 1 varies less. The line says so more steadily than a small poll does.
     pilot = _fit(direct, variances + _MEAN_SD**2, polled, line)[1]
     scale = 4 * pilot.clip(0.02, 0.98) * (1 - pilot.clip(0.02, 0.98))
-    evidence, means, separate, shared = [], [], [], []
+    evidence, means, separate, shared, trusted = [], [], [], [], []
     for sd in _SDS:
         likelihood, fitted, line_variance = _fit(
             direct, (variances + sd**2) * scale[polled], polled, line
@@ -79,11 +79,13 @@ def pool(
         fitted[polled] += trust[polled] * (direct - fitted[polled])
         evidence.append(likelihood + np.log(sd) - sd / _MEAN_SD)
         means.append(fitted)
-        separate.append(((1 - trust) * sd**2 + trust * miss) * scale)
+        separate.append((1 - trust) * sd**2 * scale)
+        trusted.append(trust * scale)
         shared.append((1 - trust) ** 2 * line_variance)
     weights = scipy.special.softmax(evidence)
     mean = weights @ means
-    return mean, weights @ (np.array(separate) + (means - mean) ** 2), weights @ shared
+    own = weights @ (np.array(separate) + (means - mean) ** 2)
+    return mean, own, weights @ shared, weights @ trusted
 
 
 def _fit(

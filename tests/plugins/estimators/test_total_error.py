@@ -219,7 +219,7 @@ def test_pooling_agrees_with_the_joint_normal_of_all_the_areas():
         means.append(0.5 + gain @ (direct - 0.5))
         squares.append(np.diag(prior - gain @ prior[:8]) + means[-1] ** 2)
     mean, square = (np.average(values, axis=0, weights=weights) for values in (means, squares))
-    shares, local, shared = pool(direct, variances, np.arange(9) < 8, line, miss=0)
+    shares, local, shared, _ = pool(direct, variances, np.arange(9) < 8, line)
     assert shares == pytest.approx(mean, abs=2e-4)
     assert local + shared == pytest.approx(square - mean**2, rel=0.03)
 
