@@ -9,9 +9,10 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from scipy.stats import ttest_1samp
 
 import pollbench as pb
-from pollbench.results.leagues import league_table
+from pollbench.results.leagues import league_table, yardstick
 from pollbench.results.standings import shipped_scores
 
 ROOT = Path(__file__).parents[1]
@@ -20,6 +21,7 @@ PAGES = pytest.mark.parametrize("page", [README, FINDINGS], ids=lambda page: pag
 SCORES = shipped_scores()
 YEARS = SCORES["election"].str[-10:-6].astype(int)
 CLASSIC = [(e, c) for e in ("raking", "mubp", "mrp") for c in ("demographics", "past-vote")]
+BLEND, RECENT = ("blend:of=raking", "past-vote"), ("ema:half_life=2",)
 
 
 def spanned(row, name):
@@ -30,9 +32,9 @@ def spanned(row, name):
 FIGURES = {
     "Elections": lambda row: str(row["elections"]),
     "Error": lambda row: f"{100 * row['mae']:.2f}",
-    "Against the pollsters": lambda row: spanned(row, "pollster_gap"),
+    "Gap": lambda row: spanned(row, f"{yardstick(row.name[0])}_gap"),
     "Gain from past vote": lambda row: spanned(row, "past_vote_gain"),
-    "Relative score": lambda row: f"{row['relative_score']:.2f}",
+    "Extra error": lambda row: f"{100 * row['extra_error']:.1f}",
     "Coverage %": lambda row: f"{100 * row['coverage']:.0f}",
     "Urn coverage %": lambda row: f"{100 * row['urn_coverage']:.0f}",
     "Width": lambda row: f"{100 * row['width']:.1f}",
@@ -78,42 +80,87 @@ def test_the_tables_are_the_standings(page):
         assert shown == {name: FIGURES[name](row) for name in shown}, key
 
 
+def errors(league, estimator, covariates="none"):
+    """A row's error in each case, where it counts as a baseline. `published` is the pollsters'."""
+    scores = SCORES[SCORES["league"] == league].set_index(["election", "benchmark", "case"])
+    cases = scores[~scores.index.duplicated()]
+    if estimator == "published":
+        return cases["pollster_mae"]
+    rows = scores[(scores["estimator"] == estimator) & (scores["covariates"] == covariates)]
+    if estimator == "last-result":
+        return rows["mae"][rows["answered"] == rows["areas"]]
+    return rows["mae"].reindex(cases.index).fillna(cases["unweighted_mae"])
+
+
+def gaps(league, first, second):
+    return (errors(league, *first) - errors(league, *second)).dropna().groupby("election").mean()
+
+
+def verdict(gaps):
+    low, high = ttest_1samp(gaps, 0).confidence_interval()
+    return "better" if high < 0 else "worse" if low > 0 else "tied"
+
+
+def judged(league, first, second):
+    """The first row's verdict by a paired t-test, and how many elections it hangs on."""
+    every = gaps(league, first, second)
+    return verdict(every), sum(verdict(every.drop(one)) != verdict(every) for one in every.index)
+
+
 @PAGES
 def test_the_prose_has_the_standings_figures(page):
     counts = pb.overall().groupby("league")["elections"].first()
-    blend, pollster = (
-        row_of("surveys", "blend:of=raking", "past-vote"),
-        row_of("surveys", "pollster"),
-    )
     held = [100 * row_of("surveys", *key)["coverage"] for key in CLASSIC]
-    most = max(100 * row_of("surveys", e, c)["past_vote_gain"] for e, c in CLASSIC[1::2])
-    small = row_of("small-areas", "mrp", "demographics")["pbr"]
+    removed = row_of("small-areas", "mrp", "demographics")["pbr"]
     phrases = [
         *(f"over {count} elections" for count in counts),
-        f"{1 - blend['mae'] / pollster['mae']:.0%} less error",
+        f"{row_of('surveys', 'pollster')['pollster_elections']} with published weights",
         f"{min(held):.0f}% to {max(held):.0f}% of the time",
-        f"{most:.1f} points at most",
-        f"removes {small:.0%} of the raw poll's error",
-        f"holds the result {row_of('toplines', 'ema')['coverage']:.0%} of the time",
+        f"removes {removed:.0%} of the raw poll's error",
+        f"holds the result {row_of('toplines', *RECENT)['coverage']:.0%} of the time",
+        "`blend` was shaped with these elections in view",
     ]
     assert [phrase for phrase in phrases if phrase not in prose(page)] == []
 
 
-def test_no_classic_method_beats_the_pollsters_and_past_vote_is_not_shown_to_help():
-    for estimator, covariates in CLASSIC:
-        row = row_of("surveys", estimator, covariates)
-        assert row["pollster_gap_upper"] > 0
-        assert (row["pollster_gap_lower"] > 0) == ((estimator, covariates) == CLASSIC[2])
-        assert not row["past_vote_gain_lower"] > 0
+def test_the_pollsters_are_compared_only_where_they_published():
+    paired = gaps("surveys", BLEND, ["published"])
+    row = row_of("surveys", *BLEND)
+    assert row["pollster_elections"] == len(paired) == 21 < row["elections"]
+    expected = [paired.mean(), *ttest_1samp(paired, 0).confidence_interval()]
+    found = row[["pollster_gap", "pollster_gap_lower", "pollster_gap_upper"]].tolist()
+    assert found == pytest.approx(expected)
 
 
-def test_blend_leads_each_league_as_surely_as_the_pages_say():
-    leaders = pb.overall().query("rank == 1")
-    assert leaders["estimator"].tolist() == ["blend:of=raking", "blend:of=raking", "blend"]
-    assert -0.001 < row_of("surveys", "blend:of=raking", "past-vote")["pollster_gap_upper"] < 0
-    assert row_of("surveys", "blend:of=raking", "demographics")["pollster_gap_upper"] > 0
-    assert row_of("small-areas", "mrp", "demographics")["tied"]
-    assert row_of("small-areas", "mrp", "demographics")["pollster_gap_upper"] < 0
-    assert pb.overall(league="toplines")["tied"].sum() == 1
-    for average in ("mean", "ema", "kalman", "blend"):
-        assert row_of("toplines", average)["pollster_gap_upper"] > 0
+def test_the_claims_for_one_poll():
+    for row in CLASSIC:
+        expected = "worse" if row[0] == "mubp" else "tied"
+        assert judged("surveys", row, ["published"]) == (expected, 0)
+    for plain, recalled in zip(CLASSIC[::2], CLASSIC[1::2], strict=True):
+        assert judged("surveys", recalled, plain) == ("tied", 0)
+    assert row_of("surveys", *BLEND)["rank"] == 1
+    assert judged("surveys", BLEND, ["shrink"]) == ("tied", 0)
+    assert judged("surveys", ["shrink"], ["published"]) == ("tied", 0)
+    assert judged("surveys", BLEND, ["published"]) == ("tied", 2)
+
+
+def test_the_claims_for_small_areas():
+    for covariates in ("demographics", "past-vote"):
+        assert judged("small-areas", ["mrp", covariates], ["unweighted"]) == ("better", 0)
+        assert judged("small-areas", ["mrp", covariates], ["last-result"]) == ("tied", 0)
+        assert judged("small-areas", ["bart", covariates], ["mrp", covariates])[0] != "better"
+    for baseline in ("last-result", "uniform-swing", "proportional-swing"):
+        assert judged("small-areas", BLEND, [baseline]) == ("better", 0)
+    assert judged("small-areas", BLEND, ["mrp", "past-vote"]) == ("tied", 0)
+    without = ["blend:of=raking", "demographics"]
+    assert judged("small-areas", without, ["last-result"]) == ("tied", 3)
+
+
+def test_the_claims_for_averages():
+    assert row_of("toplines", "blend")["rank"] == 1
+    assert judged("toplines", ["blend"], RECENT) == ("tied", 0)
+    assert judged("toplines", ["blend"], ["unweighted"]) == ("tied", 24)
+    for average in (RECENT, ["ema"], ["kalman"]):
+        assert judged("toplines", average, ["unweighted"]) == ("tied", 0)
+    for worse in ("mean", "shrink"):
+        assert judged("toplines", [worse], ["unweighted"]) == ("worse", 0)

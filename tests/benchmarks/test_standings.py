@@ -60,7 +60,24 @@ def test_a_sample_of_them_comes_out_the_same_again(name, case):
 def test_they_have_every_built_in_and_every_benchmark_of_a_league():
     entered = {(league, n) for n, b in REGISTRY.all(pb.Benchmark).items() for league in b.leagues}
     assert set(zip(SHIPPED["league"], SHIPPED["benchmark"], strict=True)) == entered
-    assert set(REGISTRY.all(pb.Estimator)) <= set(SHIPPED["estimator"])
+    assert set(REGISTRY.all(pb.Estimator)) == {
+        label.split(":")[0] for label in SHIPPED["estimator"]
+    }
+
+
+def test_a_league_has_one_row_for_each_method_and_level_of_information():
+    ranked = pb.overall().dropna(subset="rank")
+    widened = ranked["estimator"].str.startswith("total-error")
+    assert set(ranked.loc[widened, "estimator"].str.removeprefix("total-error:of=")) == {
+        "raking",
+        "shrink",
+        "ema:half_life=2",
+    }
+    surveys = ranked[~widened & (ranked["league"] == "surveys")]
+    methods = surveys.assign(estimator=surveys["estimator"].str.split(":").str[0])
+    assert not methods.duplicated(["estimator", "covariates"]).any()
+    assert not surveys["estimator"].str.contains("swing|ema").any()
+    assert ranked.groupby("league").size().max() <= 25
 
 
 def test_a_new_user_can_read_them_with_no_download(no_downloads):

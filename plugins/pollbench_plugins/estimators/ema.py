@@ -8,7 +8,10 @@ from pollbench_plugins.series.averaging import Average
 
 
 class Ema(Average):
-    """A moving average in which a poll's weight halves every `half_life` days."""
+    """A moving average in which older polls count for less.
+
+    A poll's weight halves every `half_life` days. `by_size=true` weights by n too.
+    """
 
     name = "ema"
     variants = ("of=raking", "half_life=2")

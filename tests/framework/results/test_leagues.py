@@ -239,7 +239,10 @@ def test_a_leader_whose_error_another_shares_does_not_lead_clearly():
 
 
 @pytest.mark.parametrize("name", ["total-error:of=raking", "past-vote-weighting:strength=0.5"])
-def test_a_league_is_one_table_of_whole_names_and_a_line_for_the_unranked(name, capsys):
+def test_a_league_is_one_table_of_whole_names_and_a_line_for_the_unranked(
+    name, capsys, monkeypatch
+):
+    monkeypatch.setenv("COLUMNS", "100")
     errors = {name: ERRORS["new"], "patchy": ERRORS["new"]}
     scores = by_hand(
         "surveys", errors, PUBLISHED, [("patchy", case) for case in list(PUBLISHED)[1:]]

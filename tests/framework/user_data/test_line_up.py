@@ -173,4 +173,6 @@ def test_only_the_table_of_defaults_names_a_built_in():
         for node in ast.walk(ast.parse(path.read_text("utf-8")))
         if isinstance(node, ast.Constant) and str(node.value).partition(":")[0] in names
     ]
-    assert {file for file, _ in named} == {"defaults.py"}
+    elsewhere = {pair for pair in named if pair[0] != "defaults.py"}
+    # The leagues measure against the last result.
+    assert elsewhere == {("leagues.py", "last-result")} < set(named)

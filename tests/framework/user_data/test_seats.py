@@ -79,7 +79,8 @@ def test_seats_come_only_on_request():
 
 def test_a_party_on_the_threshold_has_seats_in_about_half_of_the_draws():
     found = adjusted(FRAME.assign(seats=100), seats="sainte-lague", threshold=27)
-    party = found.seats.iloc[2]
+    # MRP's draws are narrow, so the party has about its 81 seats whenever it has any.
+    party = found.seats.query("estimator == 'mrp'").iloc[2]
     assert (party["seats"], party["lower"]) == (81, 0)
     assert 0.45 * 81 < party["mean"] < 0.65 * 81
 
