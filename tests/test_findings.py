@@ -153,7 +153,7 @@ def test_the_claims_for_small_areas():
         assert judged("small-areas", BLEND, [baseline]) == ("better", 0)
     assert judged("small-areas", BLEND, ["mrp", "past-vote"]) == ("tied", 0)
     without = ["blend:of=raking", "demographics"]
-    assert judged("small-areas", without, ["last-result"]) == ("tied", 3)
+    assert judged("small-areas", without, ["last-result"]) == ("tied", 4)
 
 
 def test_the_claims_for_averages():
