@@ -101,9 +101,10 @@ def verdict(gaps):
     return "better" if high < 0 else "worse" if low > 0 else "tied"
 
 
-def judged(league, first, second):
+def judged(league, first, second, since="0"):
     """The first row's verdict by a paired t-test, and how many elections it hangs on."""
     every = gaps(league, first, second)
+    every = every[every.index.str[-10:] >= since]
     return verdict(every), sum(verdict(every.drop(one)) != verdict(every) for one in every.index)
 
 
@@ -149,11 +150,17 @@ def test_the_claims_for_small_areas():
         assert judged("small-areas", ["mrp", covariates], ["unweighted"]) == ("better", 0)
         assert judged("small-areas", ["mrp", covariates], ["last-result"]) == ("tied", 0)
         assert judged("small-areas", ["bart", covariates], ["mrp", covariates])[0] != "better"
-    for baseline in ("last-result", "uniform-swing", "proportional-swing"):
+    for baseline in ("last-result", "uniform-swing", "proportional-swing", "area-regression"):
         assert judged("small-areas", BLEND, [baseline]) == ("better", 0)
     assert judged("small-areas", BLEND, ["mrp", "past-vote"]) == ("tied", 0)
     without = ["blend:of=raking", "demographics"]
     assert judged("small-areas", without, ["last-result"]) == ("tied", 4)
+
+
+def test_the_later_years_gaps_hang_on_single_elections():
+    for league, rival in (("surveys", "published"), ("small-areas", "last-result")):
+        found, undone_by = judged(league, BLEND, [rival], since="2001")
+        assert (found, undone_by > 0) == ("better", True)
 
 
 def test_the_claims_for_averages():

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
@@ -21,9 +22,9 @@ from pollbench.results.storage import csv_chunks
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!]")
 
 
-def _captioned_leagues(table: pd.DataFrame) -> Iterator[Grid]:
+def _captioned_leagues(table: pd.DataFrame, tight: bool = False) -> Iterator[Grid]:
     for _, rows in table.groupby("league", sort=False):
-        for grid in league_tables(rows, Colours([])):
+        for grid in league_tables(rows, Colours([]), tight):
             yield replace(grid, notes=[*grid.notes, league_legend([grid], rows)])
 
 
@@ -59,14 +60,15 @@ def export(table: pd.DataFrame | Comparison, format: str) -> str:
     if format == "csv":
         return "".join(csv_chunks(table.gaps if isinstance(table, Comparison) else table))
     write = latex if format == "latex" else _markdown
-    return "\n".join(write(_on_paper(grid)) for grid in grids_of(table))
+    return "\n".join(write(_on_paper(grid)) for grid in grids_of(table, format == "latex"))
 
 
-def grids_of(table: pd.DataFrame | Comparison) -> list[Grid]:
-    """The grids that show a table of results."""
+def grids_of(table: pd.DataFrame | Comparison, tight: bool = False) -> list[Grid]:
+    """The grids that show a table of results. A `tight` league has fewer columns."""
     if isinstance(table, Comparison):
         return list(experiments.comparison_tables(table))
-    for column, grids in _KINDS.items():
+    kinds = _KINDS | {"relative_score": partial(_captioned_leagues, tight=tight)}
+    for column, grids in kinds.items():
         if column in table:
             with suppress(KeyError):
                 return [grid for grid in grids(table) if len(grid)]

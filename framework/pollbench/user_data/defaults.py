@@ -14,6 +14,8 @@ MOST_AREAS_FOR_SELECTION = 60
 
 # Each of these takes the measure as its parameter `of`.
 TOTAL_ERROR, FORECAST = "total-error", "blend"
+# Their track records were earned with earlier results, which a poll may come without.
+LEAN_ON_HISTORY = (FORECAST, "shrink")
 PAST_VOTE_SOURCE = "past-vote"
 
 # `average` quotes the forecast, and shows these beside it.

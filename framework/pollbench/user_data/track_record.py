@@ -7,7 +7,7 @@ import pandas as pd
 from pollbench.core.election import PAST_VOTE
 from pollbench.core.leagues import DEMOGRAPHICS, NONE, WITH_PAST_VOTE
 from pollbench.core.task import Task
-from pollbench.plugin.base import Estimator, wrapped_in
+from pollbench.plugin.base import Estimator, within, wrapped_in
 from pollbench.plugin.registry import Registry
 from pollbench.results.leagues import LEAST_ANSWERED, league_table
 from pollbench.results.standings import shipped_scores
@@ -34,9 +34,13 @@ class TrackRecords:
         for label, qualifier in _stand_ins(estimator):
             rows = [self._row(league, label, level) for league in leagues]
             if held := [row for row in rows if row is not None]:
-                lines = [f"Track record of {label}{qualifier}, {_in_words(held[0])}"]
-                lines += [f"For small areas, {_in_words(row)}" for row in held[1:]]
-                if estimator.name == defaults.FORECAST and not task.history:
+                # The coverage of another interval would mislead.
+                same_interval = label.partition(":")[0] == estimator.name
+                first, *more = (_in_words(row, same_interval) for row in held)
+                lines = [f"Track record of {label}{qualifier}, {first}"]
+                lines += [f"For small areas, {words}" for words in more]
+                names = {part.name for part in within(estimator, Estimator)}
+                if names.intersection(defaults.LEAN_ON_HISTORY) and not task.history:
                     lines.append("That was with earlier results")
                 return ". ".join(lines) + "."
         return f"{estimator.label} has no track record in the standings."
@@ -58,9 +62,9 @@ def _league_row(rows: pd.DataFrame, label: str, level: str) -> "pd.Series[float]
     return row if row["answered"] >= LEAST_ANSWERED else None
 
 
-def _in_words(row: "pd.Series[float]") -> str:
+def _in_words(row: "pd.Series[float]", with_coverage: bool) -> str:
     words = f"over {row['elections']} elections: typical miss {100 * row['mae']:.1f} points"
-    if pd.isna(row["coverage"]):
+    if not with_coverage or pd.isna(row["coverage"]):
         return words
     return f"{words}, coverage {row['coverage']:.0%} at {100 * row['width']:.0f} points wide"
 
@@ -70,8 +74,7 @@ def _stand_ins(estimator: Estimator) -> Iterator[tuple[str, str]]:
     yield estimator.label, ""
     yield _names(estimator), " at its default settings"
     if estimator.name == defaults.TOTAL_ERROR and (inner := wrapped_in(estimator)):
-        for label, qualifier in _stand_ins(inner):
-            yield label, f"{qualifier} without total error"
+        yield from _stand_ins(inner)
 
 
 def _names(estimator: Estimator) -> str:

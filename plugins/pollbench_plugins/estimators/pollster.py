@@ -5,7 +5,17 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from pollbench import AreaEstimator, AreaTask, Estimate, NotApplicable, Weights
+from pollbench import (
+    Answer,
+    AreaEstimator,
+    AreaTask,
+    Estimate,
+    Estimator,
+    NotApplicable,
+    Task,
+    Unanswered,
+    Weights,
+)
 
 
 class Pollster(AreaEstimator):
@@ -26,3 +36,10 @@ class Pollster(AreaEstimator):
         # Those who named no option may have answered another question.
         weighting = Weights(everybody, everybody["weight"])
         return Estimate.from_answer(replace(answer, turnout=None, weighting=weighting), task)
+
+
+def published_or(fallback: Estimator, task: Task, rng: Generator) -> dict[str, Answer | Unanswered]:
+    """Each area's figure under the published weights, or else the `fallback`'s answer."""
+    weighted = Pollster().answers(task, rng)
+    published = {area: answer for area, answer in weighted.items() if isinstance(answer, Answer)}
+    return fallback.answers(task, rng) | published

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from pollbench import Answer, Estimate, Estimator, Task, Unanswered
-from pollbench_plugins.estimators.pollster import Pollster
+from pollbench import Answer, Estimate, Estimator, Task
+from pollbench_plugins.estimators.pollster import published_or
 from pollbench_plugins.estimators.unweighted import Unweighted
 from pollbench_plugins.series.misses import as_shares
 from pollbench_plugins.swing.previous import last_election, toward_last
@@ -28,7 +28,7 @@ class Shrink(Estimator):
     weight: float = Field(0.25, ge=0, le=1)
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
-        answers = self.of.answers(task, rng) if self.of else _as_published(task, rng)
+        answers = self.of.answers(task, rng) if self.of else published_or(Unweighted(), task, rng)
         for area, answer in answers.items():
             if isinstance(answer, Answer):
                 answers[area] = self._moved(task, area, answer)
@@ -54,9 +54,3 @@ class Shrink(Estimator):
             weighting=None,
             **ends,
         )
-
-
-def _as_published(task: Task, rng: Generator) -> dict[str, Answer | Unanswered]:
-    weighted = Pollster().answers(task, rng)
-    published = {area: answer for area, answer in weighted.items() if isinstance(answer, Answer)}
-    return Unweighted().answers(task, rng) | published

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from pollbench import Z95, Answer, Estimate, Estimator, Fact, Floats, Task, Unanswered, reused
 from pollbench_plugins.estimators.ema import Ema
-from pollbench_plugins.estimators.pollster import Pollster
+from pollbench_plugins.estimators.pollster import published_or
 from pollbench_plugins.models.draws import draws_for, notes_on
 from pollbench_plugins.series.misses import History, as_shares, earlier_tasks, learn, noise
 from pollbench_plugins.series.record import first_figure, forecast_in, record_sums
@@ -74,8 +74,9 @@ def _in_history(history: History, of: Estimator | None) -> Sums:
 
 def _as_published(task: Task, rng: Generator) -> Answers:
     """The same figure as `_in_record` takes, for a task."""
-    weighted = Pollster().answers(task, rng) if evidence_kind(task.polls) == SURVEY else {}
-    return Ema().answers(task, rng) | {a: w for a, w in weighted.items() if isinstance(w, Answer)}
+    if evidence_kind(task.polls) == SURVEY:
+        return published_or(Ema(), task, rng)
+    return Ema().answers(task, rng)
 
 
 def _turned_out(

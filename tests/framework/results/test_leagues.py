@@ -281,6 +281,11 @@ def test_a_leagues_run_prints_its_league_in_every_format(tmp_path):
     assert cli("leaderboard", tmp_path, "--rank-by", "answered").stdout.split()[0] == "made-up:"
 
 
+def test_each_shipped_league_is_one_tabular():
+    for league, table in pb.overall().groupby("league"):
+        assert pb.export(table, "latex").count(r"\begin{tabular}") == 1, league
+
+
 def test_a_run_of_a_league_does_only_what_it_ranks():
     spare = source_of("spare", lambda _: pytest.fail("it was not declared"))
     benchmarks = [entering(survey(2021), leagues=("surveys",)), FIVE]

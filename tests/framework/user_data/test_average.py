@@ -1,10 +1,14 @@
 """`average`: the figures, and the tables of toplines that it reads."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import pollbench as pb
+from support import cli
 
 POLLS = pd.DataFrame(
     {
@@ -130,3 +134,12 @@ def test_polls_of_different_places_are_not_averaged_as_one():
 def test_it_says_when_the_latest_poll_is_old():
     assert not any("days old" in note for note in ema(POLLS).notes)
     assert any("47 days old" in note for note in ema(POLLS, as_of="2020-12-01").notes)
+
+
+def test_a_track_record_claims_nothing_of_another_interval_or_of_a_result_that_is_not_given():
+    toplines = Path(__file__).parents[3] / "examples" / "archive" / "toplines.csv"
+    ema, shrink = (
+        " ".join(cli("average", toplines, "-e", name).stdout.split()) for name in ("ema", "shrink")
+    )
+    assert re.search(r"Track record of ema, over \d+ elections: typical miss [\d.]+ points\.", ema)
+    assert "That was with earlier results" in shrink

@@ -41,8 +41,11 @@ _NARROW = ["mae", "pseudo_rmse", "coverage", "urn_coverage", "extra_error", "wid
 _ROOM = 36
 
 
-def league_tables(overall: pd.DataFrame, colours: Colours) -> Iterator[Grid]:
-    """A table for each league. A row with no rank is only a note, unless the run named it."""
+def league_tables(overall: pd.DataFrame, colours: Colours, tight: bool = False) -> Iterator[Grid]:
+    """A table for each league. A row with no rank is only a note, unless the run named it.
+
+    A `tight` one ends at the scores, since an article's page has no room for more in one table.
+    """
     named, rank_by = overall.attrs.get("named", []), ranked_by(overall)
     for league, table in overall.groupby("league", sort=False):
         ranked = table["rank"].notna()
@@ -53,8 +56,8 @@ def league_tables(overall: pd.DataFrame, colours: Colours) -> Iterator[Grid]:
         groups = []
         if (shown & ~ranked).any():
             groups.append(RowGroup(int(ranked.sum()), "Not ranked", reason))
-        columns, narrow = _columns(table[shown], colours, rank_by)
-        notes = list(_yardstick_note(table))
+        columns, narrow = _columns(table[shown], colours, rank_by, tight)
+        notes = [] if tight else list(_yardstick_note(table))
         if not shown.all():
             notes.append(f"Not ranked, with {reason}: {', '.join(_unranked(table, shown))}.")
         title = f"{league}: {LEAGUES[str(league)]}, in {extent(table)}"
@@ -94,7 +97,7 @@ def _yardstick_note(table: pd.DataFrame) -> Iterator[str]:
 
 
 def _columns(
-    table: pd.DataFrame, colours: Colours, rank_by: str
+    table: pd.DataFrame, colours: Colours, rank_by: str, tight: bool
 ) -> tuple[list[Column], list[Column]]:
     """All the columns, and those that fit in a terminal."""
     rows = table.to_dict("records")
@@ -112,9 +115,10 @@ def _columns(
     if rank_by not in kept:
         kept[kept.index("pseudo_rmse")] = rank_by
     tail = [*_against_yardstick(table), counts("Skipped", table["gaps"], "skipped")]
-    narrow = [*head, *(measures[name] for name in kept), *tail]
-    if sum(max(len(cell.text) for cell in column.cells) for column in head[1:]) > _ROOM:
-        narrow.pop()
+    narrow = [*head, *(measures[name] for name in kept)]
+    if not tight:
+        crowded = sum(max(len(cell.text) for cell in column.cells) for column in head[1:]) > _ROOM
+        narrow += tail[:-1] if crowded else tail
     return [*head, *wide, *tail], narrow
 
 
