@@ -16,6 +16,8 @@ from scipy import integrate, stats
 
 import pollbench as pb
 from pollbench import charts, scores
+from pollbench.display.latex import latex
+from pollbench.display.paper import grids_of
 from pollbench.plugin.spec import expand
 from support import census, cli, people, poll_of, rng, run
 
@@ -395,14 +397,12 @@ def test_every_latex_table_fits_an_articles_page(pdflatex, exported, size, tmp_p
 
 
 def test_a_latex_table_in_several_parts_loses_no_figure():
-    table = pb.overall(league="surveys")
-    text = pb.export(table, "latex")
+    (grid,) = grids_of(pb.overall(league="surveys"))
+    text = latex(replace(grid, columns=grid.narrow))
     assert text.count("(continued)") == text.count(r"\begin{table}") - 1 > 0
-    figures = [
-        Counter(re.findall(r"(?<=[|&] )\d+\.\d\d(?= [|&\\])", each))
-        for each in (text, pb.export(table, "markdown"))
-    ]
-    assert figures[0] == figures[1] != Counter()
+    cells = [cell.text for column in grid.narrow for cell in column.cells]
+    figures = Counter(cell for cell in cells if re.fullmatch(r"\d+\.\d\d", cell))
+    assert Counter(re.findall(r"(?<=& )\d+\.\d\d(?= [&\\])", text)) == figures != Counter()
 
 
 def test_the_commands_print_every_format_and_save_charts(swept, tmp_path):

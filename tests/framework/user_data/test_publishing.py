@@ -33,10 +33,13 @@ def test_the_track_record_is_the_standings(standings, estimator, row):
     poll = people().drop(columns="area")
     found = raked(poll, estimators=estimator) if estimator else pb.average(EXAMPLE / "toplines.csv")
     mae, coverage, elections = standings.loc[row][["mae", "coverage", "elections"]]
-    words = f"{elections} elections: typical miss {100 * mae:.1f} points, coverage {coverage:.0%}"
+    words = f"{elections} elections: typical miss {100 * mae:.1f} points"
     assert found.track_record.startswith(f"Track record of {row[1]}")
     width = standings.loc[row]["width"]
-    assert f"{words} at {100 * width:.0f} points wide" in found.track_record
+    # The standings have no row for the interval that is shown around `unweighted`.
+    if estimator != "unweighted":
+        words += f", coverage {coverage:.0%} at {100 * width:.0f} points wide"
+    assert f"{words}." in found.track_record
 
 
 def test_a_newcomer_has_no_track_record():
