@@ -37,16 +37,16 @@ def forecast_in(fact: Fact, shares: Floats, variances: Floats) -> Forecast:
 @cache
 def _total(facts: tuple[Fact, ...], read: Reading) -> Sums:
     earlier: dict[str, tuple[Fact, ...]] = defaultdict(tuple)
-    elections = []
+    total = Sums().row()
     for (_, place), group in groupby(facts, lambda fact: (fact.date, fact.place)):
         cases = tuple(group)
-        # Cases of one election share its miss, so together they count once.
-        rows = [_row(fact, earlier[place], read) for fact in cases]
-        elections.append(Sums.from_row(np.mean(rows, axis=0)))
+        total += _election(cases, earlier[place], read)
         earlier[place] += cases
-    return Sums.total(elections)
+    return Sums.from_row(total)
 
 
 @cache
-def _row(fact: Fact, earlier: tuple[Fact, ...], read: Reading) -> Floats:
-    return Sums.of(read(fact, earlier), fact.result).row()
+def _election(cases: tuple[Fact, ...], earlier: tuple[Fact, ...], read: Reading) -> Floats:
+    """One election's `Sums.row`. Its cases share its miss, so together they count once."""
+    rows = [Sums.of(read(fact, earlier), fact.result).row() for fact in cases]
+    return np.asarray(np.mean(rows, axis=0))

@@ -25,7 +25,6 @@ PULL_NAMES = {
 }
 PULLS = tuple(PULL_NAMES)
 _NAMES = ("miss", *PULLS)
-_UPPER = np.triu_indices(len(_NAMES))
 _SCALARS = ("elections", "sampling", "area_elections", "separate")
 # An election with fewer areas counts for less toward their own errors.
 _FULL_AREAS = 10
@@ -114,12 +113,11 @@ class Sums:
 
     def row(self) -> Floats:
         """Its numbers, which can be added and averaged."""
-        return np.array([*(getattr(self, name) for name in _SCALARS), *self.products[_UPPER]])
+        return np.array([*(getattr(self, name) for name in _SCALARS), *self.products.flat])
 
     @classmethod
     def from_row(cls, row: Floats) -> Self:
         """The inverse of `row`."""
-        products = np.zeros((len(_NAMES),) * 2)
-        products[_UPPER] = products.T[_UPPER] = row[len(_SCALARS) :]
+        products = row[len(_SCALARS) :].reshape(len(_NAMES), len(_NAMES))
         elections, sampling, area_elections, separate = row[: len(_SCALARS)].tolist()
         return cls(elections, sampling, area_elections, separate, products)

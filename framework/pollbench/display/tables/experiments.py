@@ -20,7 +20,7 @@ from pollbench.display.grid import (
 from pollbench.display.tables.glossary import MEASURES
 from pollbench.display.tables.shares import signed
 from pollbench.display.wording import count, entry_name, with_hindsight
-from pollbench.results.experiments.comparison import Comparison
+from pollbench.results.experiments.comparison import PAIR, Comparison
 from pollbench.results.experiments.dates import by_date
 from pollbench.results.experiments.gains import gains
 from pollbench.results.experiments.sweeps import sweeps
@@ -28,7 +28,6 @@ from pollbench.results.results import Results
 
 # With more pairs than this, only the first has its largest differences listed.
 _FEW_PAIRS = 3
-_PAIR = ["scope", "level", "first", "second"]
 _gap = partial(signed, digits=2)
 
 
@@ -48,7 +47,7 @@ def scope_name(name: object, level: object) -> str:
 
 def comparison_tables(found: Comparison) -> Iterator[Grid]:
     """For each pair, its gaps under its verdict, and then where the two differ most."""
-    pairs = found.gaps.groupby(_PAIR, sort=False)
+    pairs = found.gaps.groupby(PAIR, sort=False)
     for place, ((scope, level, first, second), rows) in enumerate(pairs):
         top = rows.iloc[0]
         held = "replicate" if top["unit"] == "replicate" else "election"
@@ -66,7 +65,7 @@ def comparison_tables(found: Comparison) -> Iterator[Grid]:
         )
         notes = filter(None, [top["verdict"], top["caveat"], legend])
         yield Grid(f"{scope_name(scope, level)}: {first} against {second}", columns, list(notes))
-        most = rows[_PAIR].head(1).merge(found.largest)
+        most = rows[PAIR].head(1).merge(found.largest)
         if len(most) > 1 and (not place or len(pairs) <= _FEW_PAIRS):
             names = [n for n in ("benchmark", "case", "area") if most[n].nunique() > 1]
             columns = [words(name.capitalize(), most[name]) for name in names]
@@ -75,7 +74,7 @@ def comparison_tables(found: Comparison) -> Iterator[Grid]:
 
 def election_tables(table: pd.DataFrame) -> Iterator[Grid]:
     """For each pair, the two errors in every election."""
-    for (scope, level, first, second), rows in table.groupby(_PAIR, sort=False):
+    for (scope, level, first, second), rows in table.groupby(PAIR, sort=False):
         columns = [words("Election", rows["election"]), counts("Areas", rows["areas"])]
         columns += [*_both(rows, "error"), words("Winner", rows["winner"])]
         title = f"{scope_name(scope, level)}: {first} against {second}, by election"

@@ -19,7 +19,7 @@ from pollbench.display.tables.experiments import comparison_tables, experiment_t
 from pollbench.display.tables.leaderboards import leaderboards, legend, ranked_by, unranked_reasons
 from pollbench.display.terminal.rendering import cut_to_fit, paragraph, plain, render, show
 from pollbench.display.wording import entry_name
-from pollbench.results.experiments.comparison import Comparison
+from pollbench.results.experiments.comparison import PAIR, Comparison
 from pollbench.results.leagues import RANKED_BY
 from pollbench.results.overview import overall
 from pollbench.results.results import Results
@@ -93,7 +93,7 @@ def print_grids(grids: Iterable[Grid], first: bool = False) -> None:
 
 def print_comparison(found: Comparison) -> None:
     """Print the verdicts, and then the tables."""
-    pairs = found.gaps.drop_duplicates(["scope", "level", "first", "second"])
+    pairs = found.gaps.drop_duplicates(PAIR)
     for row in pairs.to_dict("records"):
         where = scope_name(row["scope"], row["level"])
         show(paragraph(f"{where}: {row['verdict']} {row['caveat']}", ""))

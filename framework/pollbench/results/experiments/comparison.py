@@ -17,7 +17,7 @@ from pollbench.results.ranking import usual_figure
 from pollbench.results.results import Results, opened
 from pollbench.results.summary import ENTRY, Entry
 
-_PAIR = ["scope", "level", "first", "second"]
+PAIR = ["scope", "level", "first", "second"]
 _LARGEST, _LEADING = 5, 8
 _NAMES = {"score": "interval score", "mae": "mean error", "crps": "CRPS", "brier": "Brier score"}
 
@@ -57,7 +57,7 @@ def compare(results: Results | str | Path, first: str, second: str) -> Compariso
     rows, largest, elections = [], [], []
     for scope in found:
         for pair in _pairs(scope, first, second):
-            key = dict(zip(_PAIR, (scope.name, scope.level, *map(spelt, pair)), strict=True))
+            key = dict(zip(PAIR, (scope.name, scope.level, *map(spelt, pair)), strict=True))
             caveat = _caveat(scope, pair, results.info)
             gaps = [key | gap for gap in scope.gaps(*pair)]
             if scope.urn:
@@ -71,7 +71,7 @@ def compare(results: Results | str | Path, first: str, second: str) -> Compariso
         raise InputError(
             f"There is no area that {first} and {second} both answered, as two entries"
         )
-    table = pd.DataFrame(rows, columns=[*_PAIR, *GAP, "verdict", "caveat"])
+    table = pd.DataFrame(rows, columns=[*PAIR, *GAP, "verdict", "caveat"])
     return Comparison(table, pd.DataFrame(largest), pd.DataFrame(elections))
 
 
@@ -208,4 +208,4 @@ def win_rates(results: Results | str | Path) -> pd.DataFrame:
                 rate = (1 - np.sign(sums.round(6)).mean()) / 2
                 names = scope.name, scope.level, spelt(leading[i]), spelt(leading[j])
                 rows.append((*names, figure, unit, len(sums), rate))
-    return pd.DataFrame(rows, columns=[*_PAIR, "figure", "unit", "units", "win_rate"])
+    return pd.DataFrame(rows, columns=[*PAIR, "figure", "unit", "units", "win_rate"])
