@@ -17,7 +17,6 @@ from pollbench_plugins.estimators import (
     Raking,
     Unweighted,
 )
-from pollbench_plugins.series.sums import AVERAGE, evidence_kind
 from pollbench_plugins.sources import pollbench_sources
 from pollbench_plugins.swing.previous import last_election
 
@@ -64,9 +63,9 @@ def _areas(case: Case, benchmark: Benchmark) -> Iterator[pd.DataFrame]:
     task, figures = case.task, _figures(case, benchmark.country)
     about = {
         "date": str(case.election),
-        "place": task.nation or benchmark.country,
+        "place": benchmark.place_of(case),
         "case": f"{benchmark.name} {case.name}",
-        "kind": evidence_kind(task.polls),
+        "kind": task.kind,
         "nation": task.nation or "",
         "option": task.options,
     }
@@ -87,9 +86,9 @@ def _figures(case: Case, country: str) -> dict[str, dict[str, Answer]]:
     """Each of the record's figures, in the areas that have it."""
     task, sets = case.task, case.covariate_sets
     figures = {"raw": _answers(Unweighted(), task), "published": _answers(Pollster(), task)}
-    if evidence_kind(task.polls) == AVERAGE:
+    if task.kind == "average":
         figures |= {name: _answers(average, task) for name, average in _OF_A_SERIES.items()}
-    if label := case.league_sources.get("demographics"):
+    if task.is_vote and (label := case.league_sources.get("demographics")):
         sources = {source.label: source for source in pollbench_sources()}
         raked = _Raked(source=sources[label], country=country)
         figures["raked"] = _answers(raked, task.with_covariates(sets["demographics"]))

@@ -9,6 +9,7 @@ from .core.errors import InputError, NotApplicable, Unanswered
 from .core.estimate import Estimate
 from .core.fieldwork import count_once
 from .core.intervals import Z95, least_se, normal_interval, quantiles, wilson
+from .core.kinds import Kind
 from .core.moments import Moments
 from .core.nation import add_up_areas
 from .core.parts.chain import Stage
@@ -84,6 +85,7 @@ __all__ = [
     "Floats",
     "Frame",
     "InputError",
+    "Kind",
     "Margins",
     "Moments",
     "NotApplicable",

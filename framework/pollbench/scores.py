@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from pollbench.core.intervals import Z95
+
 Scores = NDArray[Any]
 _TIE = 1e-12
 
@@ -98,13 +100,17 @@ def called(estimate: ArrayLike, truth: ArrayLike) -> float:
 def scored(rows: pd.DataFrame) -> pd.DataFrame:
     """A copy of `rows` with the columns pbr, pbr_unstable, pseudo_rmse, covered and score added.
 
-    It needs the columns estimate, lower, upper, se, truth, unweighted and unweighted_se.
+    It needs the columns estimate, lower, upper, se, truth, unweighted and unweighted_se. With
+    truth_se too, each side of an interval grows by that margin, in quadrature, for `covered`.
     """
     estimate, lower, upper, truth = (rows[c] for c in ("estimate", "lower", "upper", "truth"))
+    doubt = Z95 * np.asarray(rows.get("truth_se", 0))
+    least = np.where(doubt > 0, estimate - np.hypot(estimate - lower, doubt), lower)
+    most = np.where(doubt > 0, estimate + np.hypot(upper - estimate, doubt), upper)
     return rows.assign(
         pbr=pbr(estimate, rows["unweighted"], truth),
         pbr_unstable=(rows["unweighted"] - truth).abs() < rows["unweighted_se"],
         pseudo_rmse=pseudo_rmse(estimate, rows["se"], truth),
-        covered=covered(lower, upper, truth),
+        covered=covered(least, most, truth),
         score=interval_score(estimate, lower, upper, truth),
     )

@@ -34,7 +34,7 @@ class CaCes(Benchmark):
     country = ca.COUNTRY
     years = tuple(dict.fromkeys(survey.year for survey in SURVEYS.values()))
     files = (*dict.fromkeys(survey.file for survey in SURVEYS.values()), RESULTS)
-    leagues = ("surveys", "small-areas")
+    leagues = ("surveys", "opt-in", "small-areas")
 
     def cases(self) -> Iterator[Case]:
         counts, years = votes(), list(ELECTIONS)

@@ -42,7 +42,7 @@ class Gb2019YouGov(Benchmark):
     years = (2019,)
     files = (PANEL, *case_files(2019))
     line_up = ("bart",)
-    leagues = ("surveys", "small-areas")
+    leagues = ("opt-in", "small-areas")
 
     def cases(self) -> Iterator[Case]:
         poll = Poll.from_frame(
@@ -54,6 +54,7 @@ class Gb2019YouGov(Benchmark):
             end=END,
             pollster="YouGov",
             outside=(NOT_VOTING, UNDECIDED),
+            sampling="opt-in",
         )
         covariate_sets = {"demographics": DEMOGRAPHICS, "past-vote": (*DEMOGRAPHICS, PAST_VOTE)}
         sources = {"demographics": "gb-census", "past-vote": "past-vote:of=gb-census"}

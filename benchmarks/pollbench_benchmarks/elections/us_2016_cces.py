@@ -44,7 +44,7 @@ class Us2016Cces(Benchmark):
     credits = (offline.CCES, offline.BY_STATE, offline.RESULTS_2016)
     files = (EXTRACT, acs.FILE, PRESIDENT)
     line_up = ("bart",)
-    leagues = ("surveys", "small-areas")
+    leagues = ("opt-in", "small-areas")
 
     def cases(self) -> Iterator[Case]:
         rows, people = _extract(), cces_2016.people()
@@ -65,6 +65,7 @@ class Us2016Cces(Benchmark):
             end=END,
             pollster="CCES",
             outside=(OTHER, NOT_VOTING, UNDECIDED),
+            sampling="opt-in",
         )
         yield state_case(2016, poll, acs.cells(), league_sources={"demographics": "acs"})
 

@@ -34,6 +34,7 @@ class Us2016Recall(Benchmark):
             area=us.COUNTRY,
             start=START,
             end=END,
+            sampling="opt-in",
             pollster="CCES",
         )
         previous = Election(us.ELECTIONS[2012], two_options(1 - obama_share_2012()))

@@ -77,6 +77,7 @@ class Us2020Ces(Benchmark):
             end=END,
             pollster="CES",
             outside=(OTHER, NOT_VOTING, UNDECIDED),
+            sampling="opt-in",
         )
         yield state_case(2020, poll, acs.cells(), electorate=electorate_2016())
 

@@ -39,7 +39,7 @@ def leaderboard_command(
         Path | None, typer.Argument(help="A results folder. Default: the shipped standings.")
     ] = None,
     league: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only surveys, small-areas or toplines.")
+        str | None, typer.Option(metavar="NAME", help="Only one league, such as opt-in.")
     ] = None,
     rank_by: Annotated[
         str | None,

@@ -12,7 +12,9 @@ Plugins = Annotated[
 ]
 Leagues = Annotated[
     list[str] | None,
-    typer.Option("--league", metavar="NAME", help="surveys, small-areas, toplines or all."),
+    typer.Option(
+        "--league", metavar="NAME", help="surveys, opt-in, questions, small-areas, toplines or all."
+    ),
 ]
 Folder = Annotated[Path, typer.Argument(help="A results folder.")]
 

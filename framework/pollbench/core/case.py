@@ -22,6 +22,9 @@ class Case:
     `league_sources` names the source on which a covariate set enters the leagues: one set with
     `PAST_VOTE`, and one without. By default the first set of each kind enters, on the first of the
     `populations` that has no hindsight.
+
+    Where the truth is itself a survey's, `truth_se` has its standard errors, which coverage allows
+    for, and `election` is that survey's last day.
     """
 
     name: str
@@ -33,12 +36,16 @@ class Case:
     labels: Mapping[str, str] = field(default_factory=dict)
     traits: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     league_sources: Mapping[str, str] = field(default_factory=dict)
+    truth_se: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         task = self.task
         object.__setattr__(self, "election", checked_date("A case's election", self.election))
         object.__setattr__(self, "truth", checked_result(self.truth, task.options))
         _check_areas(task)
+        for area, errors in self.truth_se.items():
+            if len(errors) != len(task.options) or not all(0 <= se < 1 for se in errors):
+                raise InputError(f"truth_se in {area} is not an se for each option: {errors}")
         for name, population in self.populations.items():
             if not isinstance(population, Population):
                 raise InputError(

@@ -6,14 +6,29 @@ from pollbench.core.arguments import listed
 from pollbench.core.case import Case
 from pollbench.core.election import PAST_VOTE
 from pollbench.core.errors import require_known
+from pollbench.core.kinds import Kind, survey_kind
+from pollbench.core.poll import sampling_of
+from pollbench.core.task import Task
 
 LEAGUES = {
-    "surveys": "One poll's respondents, for the place polled",
+    "surveys": "A probability sample's vote, for the place polled",
+    "opt-in": "An opt-in sample's vote, for the place polled",
+    "questions": "An opt-in sample's other questions",
     "small-areas": "One national poll, for each of its areas",
     "toplines": "Published shares",
 }
-# The levels of information of a league's rows, least first.
-NONE, DEMOGRAPHICS, WITH_PAST_VOTE = INFORMATION = "none", "demographics", "past-vote"
+# Each kind's league, for the place polled. None has a probability sample's other questions.
+LEAGUE_OF: dict[Kind, str] = {
+    "probability-vote": "surveys",
+    "opt-in-vote": "opt-in",
+    "opt-in-question": "questions",
+    "average": "toplines",
+}
+# The levels of information of a league's rows, least first. A question that is no vote has the
+# last in place of the third.
+INFORMATION = "none", "demographics", "past-vote", "politics"
+NONE, DEMOGRAPHICS, WITH_PAST_VOTE, POLITICS = INFORMATION
+FULL_INFORMATION = WITH_PAST_VOTE, POLITICS
 
 
 def named_leagues(names: str | Iterable[str]) -> list[str]:
@@ -29,17 +44,24 @@ def jobs_of(case: Case) -> dict[str, str]:
     surveys = [poll for poll in task.polls if poll.has_respondents]
     if not task.polls or task.polls[-1].end > case.election:
         return {}
-    if not surveys:
+    if not surveys and task.is_vote:
         national = task.polls_by_area.keys().isdisjoint(task.local_areas)
         return {"toplines": "nation" if national else "area"}
     if len(surveys) < len(task.polls) or any(len(p) > 1 for p in task.polls_by_area.values()):
         return {}
     places, found = {poll.area for poll in surveys}, {}
-    if task.nation in places or not places.isdisjoint(task.areas):
-        found["surveys"] = "nation" if task.nation in places else "area"
-    if len(surveys) == 1 and (task.polls_by_area.keys() - places) & set(task.local_areas):
+    league = LEAGUE_OF.get(survey_kind(sampling_of(surveys), task.is_vote))
+    if league and not places.isdisjoint(task.areas):
+        found[league] = "nation" if task.nation in places else "area"
+    within = (task.polls_by_area.keys() - places) & set(task.local_areas)
+    if within and len(surveys) == 1 and task.is_vote:
         found["small-areas"] = "area"
     return found
+
+
+def full_information(task: Task) -> str:
+    """The level of information of a covariate set that has past vote."""
+    return WITH_PAST_VOTE if task.is_vote else POLITICS
 
 
 def declared_pairings(case: Case) -> dict[str, tuple[str, str]]:
@@ -49,9 +71,10 @@ def declared_pairings(case: Case) -> dict[str, tuple[str, str]]:
         fair = [name for name, p in case.populations.items() if not p.draws_on(case.election)]
         sources = dict.fromkeys(case.covariate_sets, fair[0]) if fair else {}
     found: dict[str, tuple[str, str]] = {}
+    full = full_information(case.task)
     for name, source in sources.items():
-        information = WITH_PAST_VOTE if PAST_VOTE in case.covariate_sets[name] else DEMOGRAPHICS
+        information = full if PAST_VOTE in case.covariate_sets[name] else DEMOGRAPHICS
         found.setdefault(information, (source, name))
     if DEMOGRAPHICS in found:
-        found.setdefault(WITH_PAST_VOTE, found[DEMOGRAPHICS])
+        found.setdefault(full, found[DEMOGRAPHICS])
     return found

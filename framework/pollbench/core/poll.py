@@ -12,7 +12,8 @@ from typing import Self
 
 import numpy as np
 
-from pollbench.core.errors import InputError, NotApplicable, checked_date
+from pollbench.core.errors import InputError, NotApplicable, checked_date, require_known
+from pollbench.core.kinds import SAMPLINGS, SamplingName
 from pollbench.core.sampling import DESIGN, Sampling, kept_apart
 from pollbench.core.table import RESERVED, Floats, Table, Variable
 from pollbench.lazy import pd
@@ -34,6 +35,7 @@ class Poll:
 
     `outside` lists the answers that are no option: `NOT_VOTING`, `UNDECIDED`, and any vote that
     the shares leave out. `interviews` has everybody, and `respondents` those who named an option.
+    `sampling` says how they were found: `probability` or `opt-in`.
     """
 
     area: str
@@ -44,11 +46,13 @@ class Poll:
     end: date
     _counts: tuple[float, ...]
     _interviews: Table | None = None
+    sampling: SamplingName = "probability"
 
     def __post_init__(self) -> None:
         for name in ("end", "start"):
             object.__setattr__(self, name, checked_date(f"A poll's {name}", getattr(self, name)))
         object.__setattr__(self, "area", str(self.area))
+        require_known("sampling", SAMPLINGS, self.sampling)
         if self.start > self.end:
             raise InputError(f"A poll of {self.area} starts on {self.start}, after its end")
 
@@ -95,6 +99,7 @@ class Poll:
         start: date | None = None,
         pollster: str = "",
         outside: Sequence[str] = (),
+        sampling: SamplingName = "probability",
     ) -> Self:
         """A poll from its interviews.
 
@@ -107,6 +112,7 @@ class Poll:
         - `end`, `start`: the last and first days of fieldwork. `start` defaults to the first
           interview's `date`, or else to `end`.
         - `outside`: the answers that are no option, such as `UNDECIDED`.
+        - `sampling`: `probability`, or `opt-in` if the respondents volunteered.
         """
         covariates = [covariates] if isinstance(covariates, str) else list(covariates)
         for name in (v if isinstance(v, str) else v.name for v in covariates):
@@ -128,7 +134,13 @@ class Poll:
             frame = frame.assign(date=list(days))
         table = Table.from_frame(frame, variables)
         return cls.from_table(
-            table, area=area, end=end, start=start, pollster=pollster, outside=outside
+            table,
+            area=area,
+            end=end,
+            start=start,
+            pollster=pollster,
+            outside=outside,
+            sampling=sampling,
         )
 
     @classmethod
@@ -141,10 +153,12 @@ class Poll:
         start: date | None = None,
         pollster: str = "",
         outside: Sequence[str] = (),
+        sampling: SamplingName = "probability",
     ) -> Self:
         """A poll from a `table` of coded interviews, whose `date` holds `date.toordinal()`.
 
-        Its columns, and `area`, `end`, `start`, `pollster` and `outside`, are as in `from_frame`.
+        Its columns, and `area`, `end`, `start`, `pollster`, `outside` and `sampling`, are as in
+        `from_frame`.
         """
         if "area" not in table:
             areas = Variable("area", (str(area),))
@@ -155,7 +169,8 @@ class Poll:
         table = table.recode(Variable("vote", (*options, *outside)))
         if start is None and DATE.name in table and len(table):
             start = min(date.fromordinal(int(table["date"].min())), checked_date("end", end))
-        poll = cls(area, options, (), pollster, start or end, end, ()).with_interviews(table)
+        empty = cls(area, options, (), pollster, start or end, end, (), sampling=sampling)
+        poll = empty.with_interviews(table)
         if not poll.n:
             raise InputError(f"A poll of {area} has no respondents")
         _check_numbers(table, poll.start, poll.end)
@@ -183,6 +198,7 @@ class Poll:
             min(poll.start for poll in polls),
             max(poll.end for poll in polls),
             tuple(map(math.fsum, counts.values())),
+            sampling=sampling_of(polls),
         )
         if not all(poll.has_respondents for poll in polls):
             return pooled
@@ -267,15 +283,15 @@ class Poll:
         With few clusters it allows for the doubt about that too. `within_areas` leaves out the part
         that is a difference between areas.
         """
-        if self._interviews is None or (sampling := Sampling(self._interviews)).simple:
+        if self._interviews is None or (design := Sampling(self._interviews)).simple:
             return None
         votes = np.eye(len(self.answers))[self.interviews["vote"], : len(self.options)]
         named = self.interviews["vote"] < len(self.options)
         place = self.interviews["area"] * within_areas
         sums = np.column_stack([np.bincount(place, column) for column in votes.T])
         means = sums / sums.sum(axis=1, keepdims=True).clip(1)
-        effect = sampling.effect((votes - means[place]) * named[:, None], named)
-        return min(effect * sampling.stretch(named) ** 2, max(self.n, 1))
+        effect = design.effect((votes - means[place]) * named[:, None], named)
+        return min(effect * design.stretch(named) ** 2, max(self.n, 1))
 
     def with_interviews(self, table: Table) -> Self:
         """The same survey with the interviews in `table`, whose `vote` lists the options first."""
@@ -304,6 +320,11 @@ class Poll:
             for area, table in self._interviews.by_area().items()
         }
         return {area: part for area, part in parts.items() if part.n} | {self.area: self}
+
+
+def sampling_of(polls: Iterable[Poll]) -> SamplingName:
+    """Polls are a probability sample together only if each of them is one."""
+    return "opt-in" if any(poll.sampling == "opt-in" for poll in polls) else "probability"
 
 
 def _check_numbers(table: Table, start: date, end: date) -> None:

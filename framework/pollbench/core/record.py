@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from pollbench.core.errors import require_known
+from pollbench.core.kinds import Kind
 from pollbench.core.table import Floats
 from pollbench.lazy import pd
 
@@ -33,14 +34,15 @@ COLUMNS = [
 class Fact:
     """How the polls of one earlier case turned out. Cases of one `place` and `date` share a miss.
 
-    `kind` is `survey` for one poll's respondents, and otherwise `average`. `nation` names the area,
-    if any, that is the whole. `n` counts each area's people polled. `result` and `previous`, the
-    last result, are shaped (area, option), and the latter is NaN where there is none.
+    `kind` is that of its task, and the `place` of a question that is no vote is its study.
+    `nation` names the area, if any, that is the whole. `n` counts each area's people polled.
+    `result` and `previous`, the last result, are shaped (area, option), and the latter is NaN
+    where there is none.
     """
 
     date: dt.date
     place: str
-    kind: str
+    kind: Kind
     nation: str | None
     areas: tuple[str, ...]
     options: tuple[str, ...]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pollbench.core.banding import shared_banding
 from pollbench.core.election import Election, plain
 from pollbench.core.errors import InputError, NotApplicable, checked_date
+from pollbench.core.kinds import Kind, survey_kind
 from pollbench.core.poll import Poll
 from pollbench.core.population import Population, Records
 from pollbench.core.record import Fact, known_by
@@ -29,7 +30,8 @@ class Task:
     lists the options that do not stand in an area, and `seats` what its winner takes. `notes`
     records how the polls and the population were matched. In a `stratified` task the sizes count
     the population's own people, voters or not, and the areas may have been sampled at different
-    rates, so an estimate of the nation has to give each area its size.
+    rates, so an estimate of the nation has to give each area its size. `is_vote` is cleared for
+    any other question.
     """
 
     date: dt.date
@@ -45,6 +47,7 @@ class Task:
     history: Sequence[Election] = ()
     notes: Sequence[str] = ()
     stratified: bool = False
+    is_vote: bool = True
     _population: Population | None = None
     _record_ends: dt.date = dt.date.max
 
@@ -75,8 +78,15 @@ class Task:
                 raise InputError("The polls of a task must have the same covariates and levels")
 
     @property
+    def kind(self) -> Kind:
+        """Its evidence: one poll's respondents, by sampling and question, or else an `average`."""
+        if len(self.polls) == 1 and self.polls[0].has_respondents:
+            return survey_kind(self.polls[0].sampling, self.is_vote)
+        return "average"
+
+    @property
     def record(self) -> tuple[Fact, ...]:
-        """How the polls turned out at the leagues' elections that were counted by its date."""
+        """How the polls turned out in the leagues' cases whose truth was known by its date."""
         return known_by(min(self.date, self._record_ends))
 
     @cached_property

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import pandas as pd
 
-from pollbench.core.leagues import DEMOGRAPHICS, NONE, WITH_PAST_VOTE
+from pollbench.core.leagues import DEMOGRAPHICS, NONE, POLITICS, WITH_PAST_VOTE
 from pollbench.display.choosing import folded
 from pollbench.display.tables.glossary import held
 from pollbench.display.tables.leagues import RIVALS, extent
@@ -14,11 +14,18 @@ from pollbench.results.leagues import DIGITS, yardstick
 
 Mark = Callable[[str], str]
 _OPENINGS = {
-    "surveys": "For one poll",
+    "surveys": "For a probability sample's vote",
+    "opt-in": "For an opt-in sample's vote",
+    "questions": "For an opt-in sample's other questions",
     "small-areas": "For the small areas of one national poll",
     "toplines": "For an average of published polls",
 }
-_WITH = {NONE: "", DEMOGRAPHICS: " with demographics", WITH_PAST_VOTE: " with past vote"}
+_WITH = {
+    NONE: "",
+    DEMOGRAPHICS: " with demographics",
+    WITH_PAST_VOTE: " with past vote",
+    POLITICS: " with politics",
+}
 _MOST_NAMED = 8
 
 

@@ -21,7 +21,7 @@ def league_rows(
 ) -> Iterator[dict[str, str]]:
     """A case's rows of the table `leagues`."""
     # Benchmarks of one election share its miss, so together they must count once.
-    place = case.task.nation or benchmark.country or label
+    place = benchmark.place_of(case)
     key = {"benchmark": label, "case": case.name, "election": f"{place} {case.election}"}
     pairings = {NONE: (NONE, NONE)} | declared_pairings(case)
     for league, level in entered(benchmark, case, only).items():

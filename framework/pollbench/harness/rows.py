@@ -27,7 +27,7 @@ Row = dict[str, Any]
 _KEY = ["benchmark", "case", "estimator", "source", "covariates", "election", "date"]
 ESTIMATE_ROW = [
     *[*_KEY, "hindsight", "notes"],
-    *["area", "level", "n", "option", "stands", "truth"],
+    *["area", "level", "n", "option", "stands", "truth", "truth_se"],
     *["unweighted", "unweighted_se", "published"],
     *[*FIGURES, "win_probability", "crps", "truth_quantile", "called", "brier", "diagnostics"],
 ]
@@ -103,7 +103,8 @@ def _fact_columns(case: Case, area: str) -> list[tuple[Any, ...]]:
     else:
         n, polled = 0.0, np.full((3, len(task.options)), np.nan)
     stands = task.standing([area])[0].tolist()
-    values = zip(task.options, stands, case.truth[area], *polled.tolist(), strict=True)
+    truth_se = case.truth_se.get(area, [0.0] * len(task.options))
+    values = zip(task.options, stands, case.truth[area], truth_se, *polled.tolist(), strict=True)
     return [(area, _level(task, area), n, *option) for option in values]
 
 

@@ -277,7 +277,7 @@ class Benchmark(Plugin):
 
     `fetch` downloads its `files`, and those of the sources that cover its `years`. `line_up`
     adds estimators to its default line-up. `starter` puts it in the suite that a bare `run` takes.
-    `leagues` names those that it enters: `surveys`, `small-areas` or `toplines`.
+    `leagues` names those that it enters, such as `surveys`. A case joins those whose job it is.
     """
 
     country: ClassVar[str] = ""
@@ -290,6 +290,12 @@ class Benchmark(Plugin):
     @abstractmethod
     def cases(self) -> Iterable[Case]:
         """Each election, with its truth."""
+
+    def place_of(self, case: Case) -> str:
+        """Where a `case` was voted on, or else this study. With its date, it is a league's unit."""
+        if not case.task.is_vote:
+            return self.label
+        return case.task.nation or self.country or self.label
 
     def reaching_back(self, days: int) -> "Benchmark":
         """The benchmark to score so many `days` before the vote, which may need earlier polls."""

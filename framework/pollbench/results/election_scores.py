@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pollbench.core.intervals import wilson
-from pollbench.core.leagues import DEMOGRAPHICS, LEAGUES, WITH_PAST_VOTE
+from pollbench.core.leagues import DEMOGRAPHICS, FULL_INFORMATION, LEAGUES
 from pollbench.results.results import Results, opened
 from pollbench.results.schemas import FILLED, LEAGUE_CASE, TABLES, empty_table, typed
 from pollbench.results.summary import ENTRY, by_area
@@ -41,8 +41,8 @@ def declared_in(results: Results) -> pd.DataFrame:
     # An older folder also has leagues of urns.
     declared = results.leagues[results.leagues["league"].isin(list(LEAGUES))]
     stand_in = declared.duplicated([*LEAGUE_CASE, "source", "covariates"], keep=False)
-    stand_in &= declared["information"].isin([DEMOGRAPHICS, WITH_PAST_VOTE])
-    recalled = declared["information"] == WITH_PAST_VOTE
+    stand_in &= declared["information"].isin([DEMOGRAPHICS, *FULL_INFORMATION])
+    recalled = declared["information"].isin(FULL_INFORMATION)
     return declared[~recalled | (recalled & ~stand_in).groupby(declared["league"]).transform("any")]
 
 

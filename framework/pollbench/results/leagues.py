@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pollbench.core.leagues import DEMOGRAPHICS, INFORMATION, LEAGUES, WITH_PAST_VOTE
+from pollbench.core.leagues import DEMOGRAPHICS, FULL_INFORMATION, INFORMATION, LEAGUES
 from pollbench.core.table import Floats
 from pollbench.results.election_scores import BASELINES, ROW
 from pollbench.results.ranking import LOSSES, places
@@ -29,14 +29,18 @@ COLUMNS = [
     *["beat_pollster", "pollster_elections", "answered", "areas", "gaps", "urn_intervals"],
     *["extra_error", "last_result_gap", "last_result_gap_lower", "last_result_gap_upper"],
     *["beat_last_result", "last_result_elections"],
+    *["unweighted_gap", "unweighted_gap_lower", "unweighted_gap_upper"],
+    *["beat_unweighted", "unweighted_elections"],
 ]
+_RIVALS = "pollster", "last_result", "unweighted"
+# Nobody published a figure for small areas, and few opt-in samples have weights that can be used.
+_YARDSTICKS = {"small-areas": "last_result", "opt-in": "unweighted", "questions": "unweighted"}
 _COUNTS = ["answered", "intervals", "covered", "urn_intervals", "urn_covered"]
 
 
 def yardstick(league: object) -> str:
     """What a league's rows are set against, as its columns name it."""
-    # Nobody published a figure for the small areas of a national poll.
-    return "last_result" if league == "small-areas" else "pollster"
+    return _YARDSTICKS.get(str(league), "pollster")
 
 
 def league_table(
@@ -53,7 +57,7 @@ def league_table(
     ]
     table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
     whole = ["elections", "rank", "error_rank", "areas", "gaps", "urn_intervals"]
-    wins = ["beat_pollster", "pollster_elections", "beat_last_result", "last_result_elections"]
+    wins = [name for rival in _RIVALS for name in (f"beat_{rival}", f"{rival}_elections")]
     kinds = dict.fromkeys([*whole, *wins], "Int64")
     return table.reindex(columns=COLUMNS).astype(kinds | {"tied": "bool", "tested": "bool"})
 
@@ -121,7 +125,7 @@ class _ByElection:
         return sums / np.where(parts > 0, parts, 1), (parts > 0).astype(float)
 
     def against(self, rival: str) -> tuple[Floats, Floats]:
-        """The error less that of `pollster` or `last_result`, in the cases where that has one."""
+        """The error less that of one of the `_RIVALS`, in the cases where that has one."""
         theirs = self.cases[f"{rival}_mae"].to_numpy(float)
         return self.over(self.by_case("mae") - theirs, ~np.isnan(theirs))
 
@@ -146,8 +150,9 @@ def _table(name: str, scores: pd.DataFrame, named: Collection[str], rank_by: str
         return pd.DataFrame()
     league = _ByElection(scores, rows)
     table = rows.to_frame(index=False).assign(**_figures(league, rows))
-    for rival in {yardstick(name), "last_result"}:
-        table = table.assign(**_against(league, rival))
+    for rival in _RIVALS:
+        if (name, rival) != ("small-areas", "pollster"):
+            table = table.assign(**_against(league, rival))
     enough = LEAST_ANSWERED - 1e-9
     by_error = table["answered"] >= enough
     table["error_rank"] = places(table["mae"].where(by_error).round(DIGITS))
@@ -195,7 +200,7 @@ def _figures(league: _ByElection, rows: pd.MultiIndex) -> dict[str, Any]:
 
     errors = league.mean("mae")
     plain = rows.get_indexer(pd.Index([(estimator, DEMOGRAPHICS) for estimator, _ in rows]))
-    recalled = (rows.get_level_values("covariates") == WITH_PAST_VOTE) & (plain >= 0)
+    recalled = rows.get_level_values("covariates").isin(FULL_INFORMATION) & (plain >= 0)
     ratios = {name: league.parts(name) for name in ("mae", "pbr", "pseudo_rmse")}
     ratios["relative"] = league.mean("score"), league.baseline("score")
     ratios["past_vote_gain"] = errors[plain] - errors, league.ones * recalled[:, None]

@@ -43,6 +43,7 @@ MIGRATIONS: list[Migration] = [
     new_table(1, "standings.csv"),
     *(new_column(1, "estimates.csv", name) for name in ("crps", "truth_quantile", "brier")),
     new_column(1, "standings.csv", "extra_variance"),
+    new_column(1, "estimates.csv", "truth_se", "0"),
 ]
 
 

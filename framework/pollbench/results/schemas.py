@@ -19,7 +19,7 @@ TABLES: dict[str, Schema] = {
         **dict.fromkeys(["estimate", "lower", "upper", "se", "truth", "unweighted", "pbr"], float),
         **dict.fromkeys(["pseudo_rmse", "covered", "score", "unweighted_se"], float),
         **dict.fromkeys(["band_lower", "band_upper", "win_probability", "called", "n"], float),
-        **dict.fromkeys(["published", "crps", "truth_quantile", "brier"], float),
+        **dict.fromkeys(["published", "crps", "truth_quantile", "brier", "truth_se"], float),
         **dict.fromkeys(["stands", "pbr_unstable", "hindsight", "urn"], bool),
         **dict.fromkeys(["election", "date", "level", "notes", "diagnostics"], str),
     },

@@ -25,6 +25,7 @@ Figures = Iterator[tuple[Entry, dict[str, Any]]]
 def by_area(rows: pd.DataFrame) -> pd.DataFrame:
     """One row for each entry, case and area: options are averaged first."""
     key = [*ENTRY, "election", "case", "area"]
+    explained = np.hypot(rows["se"], rows["truth_se"])
     figures = rows[[*key, "pbr_unstable", "pseudo_rmse", "called", *OF_DRAWS]].assign(
         answered=rows["status"] == "ok",
         failed=rows["status"] == "failed",
@@ -34,7 +35,7 @@ def by_area(rows: pd.DataFrame) -> pd.DataFrame:
         width=rows["upper"] - rows["lower"],
         # Without an interval it would be the bare error, which is on another scale.
         score=rows["score"].where(rows["lower"].notna()),
-        extra_variance=extra_variance(rows["estimate"], rows["se"], rows["truth"]),
+        extra_variance=extra_variance(rows["estimate"], explained, rows["truth"]),
     )
     columns = ["answered", "failed", "unweighted_mae", "pbr_unstable", "extra_variance", *MEANS]
     return figures.groupby(key, sort=False)[columns].mean().reset_index()

@@ -41,6 +41,7 @@ class Change:
             options=[self.label(option) for option in options],
             polls=self._polls(task.polls, options),
             nation=task.nation and self.label(task.nation),
+            is_vote=task.is_vote,
             predictors={n: self._by_area(column, float) for n, column in task.predictors.items()},
             nesting={n: self._by_area(parents, self.label) for n, parents in task.nesting.items()},
             absent=self._by_area(task.absent, lambda absent: list(map(self.label, absent))),

@@ -27,7 +27,6 @@ from pollbench_plugins.series.evidence import Evidence, from_history
 from pollbench_plugins.series.misses import History, Misses, as_shares, learn, noise
 from pollbench_plugins.series.pooling import lines, pool
 from pollbench_plugins.series.pulls import in_record
-from pollbench_plugins.series.record import record_sums
 from pollbench_plugins.series.sums import PULL_NAMES, PULLS, scale
 from pollbench_plugins.swing.previous import among_standing, contested
 
@@ -45,6 +44,10 @@ class Blend(Estimator):
     claims = ("narrows-with-n", "doubts-unanimous-poll")
     of: Estimator | None = None
 
+    def enters(self, league: str) -> bool:
+        """It forecasts a vote."""
+        return league != "questions" and super().enters(league)
+
     def estimate(self, task: Task, rng: Generator) -> Estimate:
         if self.of and len(task.local_areas) > 1 and not isinstance(self.of, AreaEstimator):
             name = self.of.name
@@ -54,11 +57,11 @@ class Blend(Estimator):
             return Estimate(tuple(task.options), apart)
         history, past = reused(from_history, History.of(task), Pollster())
         evidence = Evidence.of(task, Pollster(), self.of, past, rng)
-        misses = learn(task, record_sums(task, in_record), history, evidence.forecast.pulls)
+        misses = learn(task, in_record, history, evidence.forecast.pulls)
         figures = _pulled(task, _pooled(task, evidence, misses), evidence, misses)
         series, own, learnt = evidence.series, misses.own(task, figures.areas), _weights(misses)
         draws = figures.draws(rng) if len(figures.areas) > 1 else None
-        notes = [*_on_pulls(misses), misses.in_words(own), *notes_on(draws)]
+        notes = [*_on_pulls(misses), *misses.notes(task, figures.shares, own), *notes_on(draws)]
         answers: dict[str, Answer | Unanswered] = dict.fromkeys(
             task.areas, Unanswered("skipped", "the area has no poll, and nothing predicts it")
         )

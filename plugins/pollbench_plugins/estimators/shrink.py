@@ -22,10 +22,17 @@ class Shrink(Estimator):
     """
 
     name = "shrink"
+    variants = ("of=raking",)
     claims = ("narrows-with-n",)
     ignorable_at: ClassVar = {"weight": 0}
     of: Estimator | None = None
     weight: float = Field(0.25, ge=0, le=1)
+
+    def enters(self, league: str) -> bool:
+        """It forecasts a vote, and needs an `of` only where polls come without weights."""
+        if self.of:
+            return league == "opt-in" and self.of.enters(league)
+        return league != "questions"
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
         answers = self.of.answers(task, rng) if self.of else published_or(Unweighted(), task, rng)

@@ -12,8 +12,8 @@ from pollbench_plugins.estimators.ema import Ema
 from pollbench_plugins.estimators.pollster import published_or
 from pollbench_plugins.models.draws import draws_for, notes_on
 from pollbench_plugins.series.misses import History, as_shares, earlier_tasks, learn, noise
-from pollbench_plugins.series.record import first_figure, forecast_in, record_sums
-from pollbench_plugins.series.sums import SURVEY, Forecast, Sums, evidence_kind, scale
+from pollbench_plugins.series.record import first_figure, forecast_in
+from pollbench_plugins.series.sums import Forecast, Sums, scale
 from pollbench_plugins.swing.previous import contested
 
 Answers = Mapping[str, Answer | Unanswered]
@@ -37,13 +37,13 @@ class TotalError(Estimator):
         if not found:
             return Estimate(tuple(task.options), answers)
         past = reused(_in_history, History.of(task), None if self.of.needs_source else self.of)
-        misses, areas = learn(task, record_sums(task, _in_record), past), list(found)
+        misses, areas = learn(task, _in_record, past), list(found)
         shares = np.array([answer.shares for answer in found.values()])
         spreads, own = scale(shares) ** 2 * contested(task, areas), misses.own(task, areas)
         separate, shared = own[:, None] * spreads, misses.shared * spreads
         # Draws tie the areas together, so one area needs none.
         draws = _draws(list(found.values()), separate, shared, rng) if len(found) > 1 else None
-        notes = [misses.in_words(own), *notes_on(draws)]
+        notes = [*misses.notes(task, shares, own), *notes_on(draws)]
         for i, (area, answer) in enumerate(found.items()):
             answers[area] = replace(
                 answer,
@@ -58,7 +58,7 @@ class TotalError(Estimator):
 
 def _in_record(fact: Fact, earlier: tuple[Fact, ...]) -> Forecast:
     """The published figure: one survey under any weights of its own, or else a moving average."""
-    figures = ("published", "raw") if fact.kind == SURVEY else ("moving",)
+    figures = ("moving",) if fact.kind == "average" else ("published", "raw")
     shares, se = first_figure(fact, *figures)
     return forecast_in(fact, shares, se**2)
 
@@ -74,7 +74,7 @@ def _in_history(history: History, of: Estimator | None) -> Sums:
 
 def _as_published(task: Task, rng: Generator) -> Answers:
     """The same figure as `_in_record` takes, for a task."""
-    if evidence_kind(task.polls) == SURVEY:
+    if task.kind != "average":
         return published_or(Ema(), task, rng)
     return Ema().answers(task, rng)
 
@@ -94,14 +94,19 @@ def _turned_out(
 
 
 def _widened(answer: Answer, variance: Floats) -> dict[str, Any]:
-    """Each side of the interval grows in quadrature, so a skewed one keeps its lean."""
+    """Each side of the interval grows in quadrature, so a skewed one keeps its lean.
+
+    Polls overstate rare things, so toward 0 or 1 it reaches as far as a symmetric interval does.
+    """
     shares, margin = answer.shares, Z95 * np.sqrt(variance)
     lower, upper = (shares if end is None else end for end in (answer.lower, answer.upper))
+    below, above = np.hypot(shares - lower, margin), np.hypot(upper - shares, margin)
+    se = np.sqrt(_se(answer) ** 2 + variance)
     misses = Answer(shares, se=variance**0.5).full_covariance()
     return {
-        "lower": shares - np.hypot(shares - lower, margin),
-        "upper": shares + np.hypot(upper - shares, margin),
-        "se": np.sqrt(_se(answer) ** 2 + variance),
+        "lower": shares - np.where(shares < 0.5, np.maximum(below, Z95 * se), below),
+        "upper": shares + np.where(shares > 0.5, np.maximum(above, Z95 * se), above),
+        "se": se,
         "covariance": answer.stretch**2 * answer.full_covariance() + misses,
         "stretch": 1,
     }

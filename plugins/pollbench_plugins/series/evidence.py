@@ -12,7 +12,7 @@ from pollbench_plugins.series.adjustments import adjusted
 from pollbench_plugins.series.figures import Series
 from pollbench_plugins.series.misses import History, earlier_tasks
 from pollbench_plugins.series.pulls import TRACKING, PastMiss, pulls_of
-from pollbench_plugins.series.sums import SURVEY, Forecast, Sums, evidence_kind
+from pollbench_plugins.series.sums import Forecast, Sums
 from pollbench_plugins.series.tracking import Tracked, spread, track
 from pollbench_plugins.swing.previous import among_standing, contested
 from pollbench_plugins.weighting.recall import Recall, without_past_vote
@@ -44,7 +44,7 @@ class Evidence:
     ) -> Self:
         """`published` and `of` adjust the polls with respondents. `past` has the earlier misses."""
         recalled, unexplained, plain = dict[str, Floats](), 1.0, task
-        if evidence_kind(task.polls) == SURVEY:
+        if task.kind != "average":
             # Past vote has a weight of its own, so `of` must not use it too.
             with suppress(NotApplicable):
                 recalled, unexplained = _by_past_vote(task, of, rng)

@@ -6,17 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
-from pollbench import Election, Floats, Task
-from pollbench_plugins.series.sums import PULLS, SURVEY, Sums, evidence_kind
+from pollbench import Election, Floats, Kind, Poll, Task
+from pollbench_plugins.series.priors import PRIORS, Prior, kind_learnt
+from pollbench_plugins.series.record import Reading, record_sums
+from pollbench_plugins.series.sums import PULLS, Sums
 
-# With nothing to go on: the SDs of the shared miss and of an area's own, worth one election.
-_ASSUMED = 0.02
 # Beside a task's own history, the shipped record counts as this many elections.
 _RECORD_WORTH = 4
 # The prior SD of a pull's weight, and how far one place's may be from that of all places.
 _WEIGHT_SD, _PLACE_SD = 0.5, 0.15
 _LEAST = 0.005
+# The league of questions has next to no truth under this.
+_LEAST_TESTED = 0.1
 
 
 @dataclass(frozen=True)
@@ -41,27 +44,35 @@ class Misses:
         tau = (self.shared + own) ** 0.5
         return {"tau": tau, "tau_shared": self.shared**0.5, "tau_from": self.basis}
 
-    def in_words(self, own: Floats) -> str:
-        """What they add to an interval, for the notes of areas with these `own` variances."""
+    def notes(self, task: Task, shares: Floats, own: Floats) -> list[str]:
+        """What they add to the intervals of these `shares`, in areas with these `own` variances."""
         added = f"{100 * self.shared**0.5:.1f} points"
         if own.any():
             added += f" ({100 * (self.shared + self.separate) ** 0.5:.1f} in an area)"
-        return (
+        notes = [
             f"Total error adds an SD of {added} at a share of 50%, and less at others, for the "
             f"misses that no adjustment removes. Basis: {self.basis}"
-        )
+        ]
+        if task.kind == "probability-question":
+            notes.append(
+                "There is no evidence on a probability sample's other questions, so total error "
+                "is that of its votes"
+            )
+        if not task.is_vote and (shares < _LEAST_TESTED).any():
+            notes.append(f"Total error is untested on shares under {_LEAST_TESTED:.0%}")
+        return notes
 
 
 class History(NamedTuple):
     """All that a task's earlier misses depend on, which its replicates share."""
 
     elections: Sequence[Election]
-    kind: str
+    kind: Kind
     nation: str | None
 
     @classmethod
     def of(cls, task: Task) -> "History":
-        return cls(task.history, evidence_kind(task.polls), task.nation)
+        return cls(task.history, task.kind, task.nation)
 
 
 def earlier_tasks(history: History) -> Iterator[tuple[Task, Election]]:
@@ -69,12 +80,9 @@ def earlier_tasks(history: History) -> Iterator[tuple[Task, Election]]:
 
     With each comes that election, whose result is in the options of its own polls.
     """
-    kind = history.kind
     for election in history.elections:
-        polls = list(election.polls)
-        if kind == SURVEY:
-            polls = [poll for poll in polls if poll.has_respondents][-1:]
-        if not polls or evidence_kind(polls) != kind:
+        polls = _of_kind(election, history.kind)
+        if not polls:
             continue
         options = polls[-1].options
         election, polls = election.among(options), [p for p in polls if p.options == options]
@@ -93,24 +101,50 @@ def earlier_tasks(history: History) -> Iterator[tuple[Task, Election]]:
             yield past, election
 
 
-def learn(task: Task, record: Sums, history: Sums, pulls: Floats | None = None) -> Misses:
-    """What the sums of the task's `record` show, updated by those of its own `history`.
+def _of_kind(election: Election, kind: Kind) -> list[Poll]:
+    """The polls of an election that are evidence of this kind. All of them are of its vote."""
+    surveys = [poll for poll in election.polls if poll.has_respondents]
+    if kind == "average":
+        one_survey = len(election.polls) == len(surveys) == 1
+        return [] if one_survey else list(election.polls)
+    return [poll for poll in surveys if f"{poll.sampling}-vote" == kind][-1:]
 
-    Only the `pulls` that this task has get a weight, so the others' part falls to them.
+
+def learn(task: Task, read: Reading, history: Sums, pulls: Floats | None = None) -> Misses:
+    """The prior of the task's kind, updated by its record, and then by its own `history`.
+
+    `read` makes a forecast of each fact. Only the `pulls` that this task has get a weight, so the
+    others' part falls to them.
     """
     used = np.zeros(len(PULLS), bool) if pulls is None else np.abs(pulls).max(axis=1) > 1e-12
-    assumed = _ASSUMED**2
-    weights, _, excess = _regress(record, np.zeros(len(PULLS)), _WEIGHT_SD * used, assumed)
-    shared = (excess + assumed) / (record.elections + 1)
-    separate = (record.separate + assumed) / (record.area_elections + 1)
+    kind = kind_learnt(task)
+    prior, record = PRIORS[kind], record_sums(task, kind, read)
+    weights, excess = _from_record(task, kind, read, used)
+    shared = _updated(prior.shared**2, prior.worth, excess, record.elections)
+    separate = _updated(prior.separate**2, prior.worth, record.separate, record.area_elections)
     weights, covariance, excess = _regress(history, weights, _PLACE_SD * used, shared)
-    shared = (excess + _RECORD_WORTH * shared) / (history.elections + _RECORD_WORTH)
-    separate = (history.separate + _RECORD_WORTH * separate) / (
-        history.area_elections + _RECORD_WORTH
-    )
+    shared = _updated(shared, _RECORD_WORTH, excess, history.elections)
+    separate = _updated(separate, _RECORD_WORTH, history.separate, history.area_elections)
     shared, separate = (max(variance, _LEAST**2) for variance in (shared, separate))
-    basis = _basis(evidence_kind(task.polls), record, history)
-    return Misses(shared, separate, weights, covariance, basis)
+    return Misses(shared, separate, weights, covariance, _basis(prior, record, history))
+
+
+def _from_record(
+    task: Task, kind: Kind, read: Reading, used: NDArray[np.bool_]
+) -> tuple[Floats, float]:
+    """The weights that the record gives one kind, and the excess squared misses that they leave."""
+    prior = PRIORS[kind]
+    centre: Floats = np.zeros(len(PULLS))
+    if prior.weights_from and used.any():
+        centre, _ = _from_record(task, prior.weights_from, read, used)
+    record = record_sums(task, kind, read)
+    weights, _, excess = _regress(record, centre, np.where(used, _WEIGHT_SD, 0), prior.shared**2)
+    return weights, excess
+
+
+def _updated(variance: float, worth: float, total: float, count: float) -> float:
+    """A variance that is `worth` so many elections, and a `count` more that have this `total`."""
+    return (worth * variance + total) / (worth + count)
 
 
 def _regress(sums: Sums, centre: Floats, sds: Floats, noise: float) -> tuple[Floats, Floats, float]:
@@ -127,16 +161,19 @@ def _regress(sums: Sums, centre: Floats, sds: Floats, noise: float) -> tuple[Flo
     return weights, covariance, float(residual - sums.sampling)
 
 
-def _basis(kind: str, record: Sums, history: Sums) -> str:
-    what = "single surveys" if kind == SURVEY else "poll averages"
-    parts = []
-    if count := round(history.elections):
-        parts.append(f"{count} earlier {'elections' if count > 1 else 'election'}")
-    if count := round(record.elections):
-        parts.append(
-            f"the shipped record of {what} at {count} {'elections' if count > 1 else 'election'}"
-        )
-    return ", and ".join(parts) or "assumed, as no earlier election is known"
+def _basis(prior: Prior, record: Sums, history: Sums) -> str:
+    def counted(sums: Sums, qualifier: str = "") -> str:
+        count = round(sums.elections)
+        return f"{count} {qualifier}{prior.unit[count > 1]}"
+
+    parts = [counted(history, "earlier ")] if round(history.elections) else []
+    if round(record.elections):
+        parts.append(f"the shipped record of {prior.cases} in {counted(record)}")
+    if not parts:
+        return f"assumed, as no earlier {prior.unit[0]} is known"
+    if prior.worth > 1:
+        parts.append(f"a prior of {100 * prior.shared:g} points")
+    return ", and ".join(parts)
 
 
 def noise(shares: Floats, separate: Floats, shared: Floats, draws: int, rng: Generator) -> Floats:

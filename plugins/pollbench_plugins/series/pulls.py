@@ -20,7 +20,7 @@ import numpy as np
 from pollbench import Fact, Floats, Task
 from pollbench_plugins.series.figures import Series
 from pollbench_plugins.series.record import first_figure, forecast_in
-from pollbench_plugins.series.sums import PULLS, SURVEY, Forecast, scale
+from pollbench_plugins.series.sums import PULLS, Forecast, scale
 from pollbench_plugins.swing.previous import contested, last_election, toward_last
 
 # Chosen on the US races of 1998-2014, where the error is nearly flat around them.
@@ -93,7 +93,7 @@ def _start(fact: Fact) -> Forecast:
     one, one_se = first_figure(fact, "published", "raked", "tracked", "raw")
     other, other_se = first_figure(fact, "raked", "published", "tracked", "raw")
     shares, variances = (one + other) / 2, ((one_se + other_se) / 2) ** 2
-    if fact.kind == SURVEY:
+    if fact.kind != "average":
         # Tracking allows for these in any poll, so they are no part of the miss.
         variances += (TRACKING["house_sd"] ** 2 + TRACKING["poll_sd"] ** 2) * scale(shares) ** 2
     return forecast_in(fact, shares, variances)

@@ -7,16 +7,15 @@ from itertools import groupby
 
 import numpy as np
 
-from pollbench import Fact, Floats, Task
-from pollbench_plugins.series.sums import Forecast, Sums, evidence_kind
+from pollbench import Fact, Floats, Kind, Task
+from pollbench_plugins.series.sums import Forecast, Sums
 
 # Its second argument has the earlier facts of the same place and kind.
 Reading = Callable[[Fact, tuple[Fact, ...]], Forecast]
 
 
-def record_sums(task: Task, read: Reading) -> Sums:
-    """How the forecasts that `read` makes turned out, in the facts of the task's kind."""
-    kind = evidence_kind(task.polls)
+def record_sums(task: Task, kind: Kind, read: Reading) -> Sums:
+    """How the forecasts that `read` makes turned out, in the record's facts of one `kind`."""
     return _total(tuple(fact for fact in task.record if fact.kind == kind), read)
 
 

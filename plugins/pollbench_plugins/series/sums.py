@@ -10,10 +10,9 @@ from typing import Self
 
 import numpy as np
 
-from pollbench import Floats, Poll, Task
+from pollbench import Floats, Task
 from pollbench_plugins.series.tracking import spread
 
-SURVEY, AVERAGE = "survey", "average"
 # The directions in which `blend` may move an estimate. series/pulls.py defines them.
 PULL_NAMES = {
     "adjusted": "the new weights",
@@ -28,11 +27,6 @@ _NAMES = ("miss", *PULLS)
 _SCALARS = ("elections", "sampling", "area_elections", "separate")
 # An election with fewer areas counts for less toward their own errors.
 _FULL_AREAS = 10
-
-
-def evidence_kind(polls: Sequence[Poll]) -> str:
-    """One survey's respondents, or an average of polls."""
-    return SURVEY if len(polls) == 1 and polls[0].has_respondents else AVERAGE
 
 
 def scale(shares: Floats) -> Floats:

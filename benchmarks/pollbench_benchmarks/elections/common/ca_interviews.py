@@ -85,6 +85,7 @@ def survey_poll(survey: Survey, sizes: pd.Series[float]) -> Poll:
         end=table["date"].max().date(),
         pollster="CES online" if survey.online else "CES",
         outside=_OUTSIDE,
+        sampling="opt-in" if survey.online else "probability",
     )
 
 

@@ -29,6 +29,8 @@ from pollbench.results.leagues import LEAST_ANSWERED, yardstick
 # Each league's `yardstick`, in words.
 RIVALS = {
     "surveys": "the pollsters' weights",
+    "opt-in": "the raw poll",
+    "questions": "the raw poll",
     "small-areas": "the last result",
     "toplines": "the latest poll",
 }

@@ -30,7 +30,8 @@ def _task_tables(task: Task, seed: int) -> Iterator[tuple[str, pd.DataFrame]]:
     if "" in (*task.areas, *task.options, *(level for _, level in levels)):
         raise NotApplicable("a label is empty, which a CSV file cannot tell from a missing one")
     voters = task._population.voters if task._population else None
-    yield "task", _frame("date seed nation voters", [(task.date, seed, task.nation, voters)])
+    settings = task.date, seed, task.nation, voters, task.kind
+    yield "task", _frame("date seed nation voters kind", [settings])
     yield "options", _frame("option", zip(task.options))
     sizes = [(area, task.sizes.get(area), task.seats.get(area)) for area in task.areas]
     yield "areas", _frame("area size seats", sizes)
@@ -68,10 +69,12 @@ def _poll_tables(task: Task) -> Iterator[tuple[str, pd.DataFrame]]:
     rows = []
     for number, (election, poll) in enumerate([*polls, *earlier], 1):
         about = (number, election, poll.area, poll.pollster, poll.start, poll.end)
-        rows += [(*about, *pair) for pair in zip(poll.answers, poll.answer_counts(), strict=True)]
+        sampling = poll.sampling if poll.has_respondents else None
+        counts = zip(poll.answers, poll.answer_counts(), strict=True)
+        rows += [(*about, answer, count, sampling) for answer, count in counts]
         if poll.has_respondents:
             yield f"interviews-{number}", _interviews(poll)
-    yield "polls", _frame("poll election area pollster start end answer count", rows)
+    yield "polls", _frame("poll election area pollster start end answer count sampling", rows)
     bare = replace(task, history=(), _population=None)
     latest = {area: bare.in_area(area).poll for area in task.areas if area in bare.polls_by_area}
     parts = [_interviews(p).assign(area=area) for area, p in latest.items() if p.has_respondents]

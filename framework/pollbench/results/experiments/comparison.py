@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pollbench.core.errors import InputError, unknown
-from pollbench.core.leagues import INFORMATION, NONE
+from pollbench.core.leagues import DEMOGRAPHICS, FULL_INFORMATION, NONE
 from pollbench.plugin.spec import parse
 from pollbench.results.experiments.scopes import GAP, PLACE, TIE, Scope, scopes
 from pollbench.results.ranking import usual_figure
@@ -141,7 +141,7 @@ def _caveat(scope: Scope, pair: tuple[Entry, Entry], info: Mapping[str, Any]) ->
     ]
     sets = info.get("covariate_sets", {}).get(scope.name, {})
     if not scope.level:
-        sets = {name: INFORMATION[1 : i + 1] for i, name in enumerate(INFORMATION)}
+        sets = {DEMOGRAPHICS: [DEMOGRAPHICS]} | {n: [DEMOGRAPHICS, n] for n in FULL_INFORMATION}
     # A folder of an earlier release has only the sets' names.
     given = [set(sets.get(name, [] if name == NONE else [f"the set {name}"])) for *_, name in pair]
     for entry, ours, theirs in zip(pair, given, reversed(given), strict=True):
