@@ -38,6 +38,12 @@ def named_leagues(names: str | Iterable[str]) -> list[str]:
     return [league for league in LEAGUES if league in names or "all" in names]
 
 
+def counted_units(league: str, number: int) -> str:
+    """So many of what counts once in a league, such as "4 studies"."""
+    one, several = ("study", "studies") if league == "questions" else ("election", "elections")
+    return f"{number:,} {one if number == 1 else several}"
+
+
 def jobs_of(case: Case) -> dict[str, str]:
     """Each league whose job the case is, with the level that is scored: `nation` or `area`."""
     task = case.task

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 import pandas as pd
 
-from pollbench.core.leagues import DEMOGRAPHICS, NONE, POLITICS, WITH_PAST_VOTE
+from pollbench.core.leagues import DEMOGRAPHICS, NONE, POLITICS, WITH_PAST_VOTE, counted_units
 from pollbench.display.choosing import folded
 from pollbench.display.tables.glossary import held
-from pollbench.display.tables.leagues import RIVALS, extent
+from pollbench.display.tables.leagues import RIVALS, extent, weak_ranks
 from pollbench.display.tables.shares import signed
 from pollbench.display.wording import EntryRow, count, in_words
 from pollbench.results.leagues import DIGITS, yardstick
@@ -42,6 +42,7 @@ def league_answers(overall: pd.DataFrame, mark: Mark = str, short: bool = False)
         tied = list(map(mark, others.loc[others["tied"], "estimator"].unique()))
         given = pd.notna(leader["coverage"])
         trust = f"Its 95% intervals{held(leader)}." if given else "It gives no interval."
+        trust = " ".join([trust, *weak_ranks(table)])
         if short:
             yield f"{opening}, {_short_lead(leader, tied, mark)} {trust}"
             continue
@@ -86,7 +87,7 @@ def _gap(leader: EntryRow) -> str:
     """The leader against its league's yardstick, in the elections that have one."""
     rival = yardstick(leader["league"])
     gap, lower, upper = (leader[f"{rival}_gap{end}"] for end in ("", "_lower", "_upper"))
-    elections = count(leader[f"{rival}_elections"], "election")
+    elections = counted_units(leader["league"], leader[f"{rival}_elections"])
     opening = f"Against {RIVALS[leader['league']]}, in {elections}, its error is"
     if round(gap, DIGITS) == 0:
         return f"{opening} the same."
@@ -142,4 +143,5 @@ def _past_vote(rows: pd.DataFrame, mark: Mark) -> str:
     size = _range(rows["past_vote_gain"], _points)
     clear = rows[(rows["past_vote_gain_lower"] > 0) | (rows["past_vote_gain_upper"] < 0)]
     sure = f"is beyond chance for {_names(clear, mark)}" if len(clear) else "could be chance"
-    return f"Past vote cuts their error by {size} points, which {sure}."
+    more = "Politics" if rows["covariates"].iloc[0] == POLITICS else "Past vote"
+    return f"{more} cuts their error by {size} points, which {sure}."

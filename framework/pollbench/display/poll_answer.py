@@ -75,13 +75,21 @@ def polls_behind(found: Averages, area: str) -> Iterator[str]:
         )
 
 
-def track_records(found: Adjustment | Averages) -> Iterator[str]:
-    """The record of each method that is quoted, and what it is a record of."""
+def kind_assumed(found: Adjustment) -> str:
+    """The kind of sample and question whose misses make total error, and how to change it."""
+    named = found.about.sampling
+    sample = "a probability sample" if named == "probability" else "an opt-in sample"
+    remedy = "--sampling opt-in" if named == "probability" else "--sampling probability"
+    if not found.vote:
+        return f"Total error assumes {sample} and no vote. If not, give {remedy} or --vote."
+    return f"Total error assumes {sample}. If it is not one, give {remedy}."
+
+
+def track_records(found: Adjustment | Averages) -> list[str]:
+    """The record of each method that is quoted, if it has one that applies."""
     if isinstance(found, Averages):
-        yield found.track_record
-    else:
-        headlines = found.headlines.values()
-        records = (text for h in headlines for text in (h.track_record, h.forecast_record))
-        yield from dict.fromkeys(filter(None, records))
-    if isinstance(found, Averages) or set(found.headlines) != {found.vote}:
-        yield "Total error is learnt on votes, so it is only a guide for another question."
+        guide = "Total error is learnt on votes, so it is only a guide for another question."
+        return list(filter(None, [found.track_record, guide]))
+    headlines = found.headlines.values()
+    records = (text for h in headlines for text in (h.track_record, h.forecast_record))
+    return list(dict.fromkeys(filter(None, records)))

@@ -95,13 +95,14 @@ def average(polls: Tabular, **settings: Any) -> Averages:
     answers = [Finding(*answered, task.options) for answered in side.in_order([lead])]
     winners = findings.winner_rows(task, lead, side.answers[lead])
     shares = findings.estimate_rows(answers)
+    polled = max(sum(poll.n for poll in polls) for polls in task.polls_by_area.values())
     return Averages(
         lead=lead,
         as_of=day,
         estimates=pd.DataFrame(shares, columns=[*findings.ESTIMATES, *findings.BAND]),
         contrasts=pd.DataFrame(findings.contrast_rows(answers), columns=findings.CONTRASTS),
         winners=pd.DataFrame(winners, columns=findings.WINNERS),
-        track_record=TrackRecords(line_up.registry).of(side.estimators[lead], task),
+        track_record=TrackRecords(line_up.registry).of(side.estimators[lead], task, polled),
         contenders=tuple(side.contenders),
         not_applicable=pd.DataFrame(side.not_applicable(), columns=findings.REFUSALS),
         trend=_trend(side, chosen, toplines.releases),

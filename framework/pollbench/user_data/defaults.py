@@ -1,7 +1,12 @@
-"""The plugins that `adjust` and `average` use unless others are named.
+"""What `adjust` and `average` use unless told otherwise.
 
-They are named here and nowhere else, so installing a plugin never changes anyone's figures.
+The plugins are named here and nowhere else, so installing a plugin never changes anyone's figures.
 """
+
+from pollbench.core.kinds import SamplingName
+
+# Of a poll that does not say. It has the wider total error, so it is the safe one to assume.
+SAMPLING: SamplingName = "opt-in"
 
 # The headline is under these weights: new ones, or with no population the poll's own.
 WEIGHTING, PUBLISHED = "raking", "pollster"

@@ -1,17 +1,21 @@
-"""How the quoted method has done at real elections, by the standings."""
+"""How the quoted method has done at the same job, by the standings."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
 from pollbench.core.election import PAST_VOTE
-from pollbench.core.leagues import DEMOGRAPHICS, NONE, WITH_PAST_VOTE
+from pollbench.core.leagues import DEMOGRAPHICS, LEAGUE_OF, NONE, counted_units, full_information
 from pollbench.core.task import Task
 from pollbench.plugin.base import Estimator, within, wrapped_in
 from pollbench.plugin.registry import Registry
 from pollbench.results.leagues import LEAST_ANSWERED, league_table
 from pollbench.results.standings import shipped_scores
 from pollbench.user_data import defaults
+from pollbench.user_data.findings import THIN
+
+# The mean error of a share of 50% in a simple random sample, times the root of its size.
+_SAMPLING_MISS = 0.4
 
 
 class TrackRecords:
@@ -21,29 +25,36 @@ class TrackRecords:
         self._scores = shipped_scores(registry)
         self._rows: dict[tuple[str, str, str], pd.Series[float] | None] = {}
 
-    def of(self, estimator: Estimator, task: Task) -> str:
-        """A sentence or two, from each league that is this task's job."""
-        leagues = ["toplines"]
-        if any(poll.has_respondents for poll in task.polls):
-            pooled = task.local_areas[1:] and (task.nation or task.history or task.predictors)
-            leagues = ["surveys", "small-areas"] if pooled else ["surveys"]
+    def of(self, estimator: Estimator, task: Task, effective_n: float) -> str:
+        """A sentence or two, from each league that is this task's job.
+
+        It is empty for a poll that is thin, or whose sampling error alone exceeds the typical miss.
+        """
+        if task.kind not in LEAGUE_OF or effective_n < THIN:
+            return ""
+        leagues = [LEAGUE_OF[task.kind]]
+        pooled = task.local_areas[1:] and (task.nation or task.history or task.predictors)
+        if pooled and task.is_vote and task.kind != "average":
+            leagues.append("small-areas")
         level = NONE
         if estimator.needs_source:
             recalled = any(variable.name == PAST_VOTE for variable in task.covariates)
-            level = WITH_PAST_VOTE if recalled else DEMOGRAPHICS
+            level = full_information(task) if recalled else DEMOGRAPHICS
         for label, qualifier in _stand_ins(estimator):
             rows = [self._row(league, label, level) for league in leagues]
             if held := [row for row in rows if row is not None]:
+                if _SAMPLING_MISS / effective_n**0.5 > held[0]["mae"]:
+                    return ""
                 # The coverage of another interval would mislead.
                 same_interval = label.partition(":")[0] == estimator.name
                 first, *more = (_in_words(row, same_interval) for row in held)
-                lines = [f"Track record of {label}{qualifier}, {first}"]
-                lines += [f"For small areas, {words}" for words in more]
+                lines = [f"Track record of {label}{qualifier} {first}"]
+                lines += [f"And {words}" for words in more]
                 names = {part.name for part in within(estimator, Estimator)}
                 if names.intersection(defaults.LEAN_ON_HISTORY) and not task.history:
                     lines.append("That was with earlier results")
                 return ". ".join(lines) + "."
-        return f"{estimator.label} has no track record in the standings."
+        return f"{estimator.label} has no track record in the league {leagues[0]}."
 
     def _row(self, league: str, label: str, level: str) -> "pd.Series[float] | None":
         if (league, label, level) not in self._rows:
@@ -63,7 +74,9 @@ def _league_row(rows: pd.DataFrame, label: str, level: str) -> "pd.Series[float]
 
 
 def _in_words(row: "pd.Series[float]", with_coverage: bool) -> str:
-    words = f"over {row['elections']} elections: typical miss {100 * row['mae']:.1f} points"
+    league = str(row["league"])
+    extent = counted_units(league, int(row["elections"]))
+    words = f"in the league {league}, over {extent}: typical miss {100 * row['mae']:.1f} points"
     if not with_coverage or pd.isna(row["coverage"]):
         return words
     return f"{words}, coverage {row['coverage']:.0%} at {100 * row['width']:.0f} points wide"

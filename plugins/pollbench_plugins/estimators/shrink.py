@@ -11,7 +11,7 @@ from pollbench import Answer, Estimate, Estimator, Task
 from pollbench_plugins.estimators.pollster import published_or
 from pollbench_plugins.estimators.unweighted import Unweighted
 from pollbench_plugins.series.misses import as_shares
-from pollbench_plugins.swing.previous import last_election, toward_last
+from pollbench_plugins.swing.previous import among_standing, last_election, toward_last
 
 
 class Shrink(Estimator):
@@ -43,10 +43,16 @@ class Shrink(Estimator):
 
     def _moved(self, task: Task, area: str, answer: Answer) -> Answer:
         """The interval moves with the shares. It keeps its width, since nobody more was asked."""
-        if (election := last_election(task, area)) is None:
-            return replace(answer, notes=(*answer.notes, "With no last result, it is not moved"))
-        previous = np.array(election.result[area]) * task.standing([area])[0]
-        move = self.weight * toward_last(previous, answer.shares)
+        election = last_election(task, area)
+        (start,) = among_standing(answer.shares[None], task, [area])
+        move, notes = start - answer.shares, answer.notes
+        if election:
+            previous = np.array(election.result[area]) * task.standing([area])[0]
+            move += self.weight * toward_last(previous, start)
+        else:
+            notes = (*notes, "With no last result, it is not moved")
+            if area not in task.absent:
+                return replace(answer, notes=notes)
         ends = {
             name: (values + move).clip(0, 1)
             for name in ("lower", "upper", "band")
@@ -59,5 +65,6 @@ class Shrink(Estimator):
             # No weights give the moved figure.
             weights=None,
             weighting=None,
+            notes=notes,
             **ends,
         )

@@ -33,7 +33,7 @@ _ROLES = {
     "cluster": "Clusters",
 }
 _TERMS = {
-    "Total error": "Sampling error, and the further misses that polls have shown at elections.",
+    "Total error": "Sampling error, and the further misses that polls of its kind have shown.",
     "Effective n": "The size of a simple random sample that would be as precise.",
     "Design effect": "The number of respondents divided by the effective n.",
     "Coverage": "How often the 95% interval held the result.",
@@ -69,7 +69,8 @@ def poll_page(found: Adjustment | Averages) -> Page:
     facts = {name: text for name, text in facts.items() if text}
     columns = [words("item", facts), words("detail", facts.values())]
     parts.append(Grid("About these figures", columns, shown=len(facts)))
-    parts.append(" ".join(poll_answer.track_records(found)))
+    if records := poll_answer.track_records(found):
+        parts.append(" ".join(records))
     named = [*found.estimates["estimator"].unique(), *found.not_applicable["estimator"].unique()]
     parts.insert(
         0, Fold("What the methods and terms mean", [*methods(named), meanings("Term", _TERMS)])
@@ -168,6 +169,7 @@ def _disclosed(found: Adjustment) -> Iterator[tuple[str, str]]:
     yield "Questions" if questions[1:] else "Question", "; ".join(questions)
     days = about.fieldwork and " to ".join(dict.fromkeys(map(_day, about.fieldwork)))
     yield "Fieldwork", days or "Dates not given"
+    yield "Sampling", (about.sampling or "").capitalize()
     yield "Sample", count(about.interviews, "interview")
     if about.targets:
         variables = in_words(about.variables, 50) or "The areas' sizes"

@@ -83,7 +83,7 @@ _MEANINGS = {
     "Hindsight": HINDSIGHT,
     "Tied": "the 95% interval of the gap to the leader reaches zero. In one election, it allows "
     "for the miss that all the areas share",
-    "League": "a kind of job, ranked across elections: one poll, its small areas, or an average",
+    "League": "a kind of job, ranked across elections or studies",
 }
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from pollbench.core.leagues import LEAGUES, NONE
+from pollbench.core.leagues import LEAGUES, NONE, counted_units
 from pollbench.display.charts.colours import Colours
 from pollbench.display.grid import (
     MISSING,
@@ -23,7 +23,6 @@ from pollbench.display.tables.entries import margin_cell, measure_column, rank_c
 from pollbench.display.tables.glossary import KEY, MEASURES, gists
 from pollbench.display.tables.leaderboards import ranked_by
 from pollbench.display.tables.shares import signed
-from pollbench.display.wording import count
 from pollbench.results.leagues import LEAST_ANSWERED, yardstick
 
 # Each league's `yardstick`, in words.
@@ -35,12 +34,13 @@ RIVALS = {
     "toplines": "the latest poll",
 }
 LEGEND = (
-    f"Every election counts once, and intervals come from leaving each out in turn. {KEY} "
+    f"Every election or study counts once, and intervals come from leaving each out in turn. {KEY} "
     "Skipped areas take the unweighted poll's figures."
 )
 _NARROW = ["mae", "pseudo_rmse", "coverage", "urn_coverage", "extra_error", "width"]
 # In a terminal, an estimator and its covariates can take so many characters beside every figure.
 _ROOM = 36
+_HANDFUL = 5
 
 
 def league_tables(overall: pd.DataFrame, colours: Colours, tight: bool = False) -> Iterator[Grid]:
@@ -60,6 +60,7 @@ def league_tables(overall: pd.DataFrame, colours: Colours, tight: bool = False) 
             groups.append(RowGroup(int(ranked.sum()), "Not ranked", reason))
         columns, narrow = _columns(table[shown], colours, rank_by, tight)
         notes = [] if tight else list(_yardstick_note(table))
+        notes += weak_ranks(table)
         if not shown.all():
             notes.append(f"Not ranked, with {reason}: {', '.join(_unranked(table, shown))}.")
         title = f"{league}: {LEAGUES[str(league)]}, in {extent(table)}"
@@ -72,8 +73,15 @@ def league_legend(grids: Sequence[Grid], overall: pd.DataFrame) -> str:
 
 
 def extent(league: pd.DataFrame) -> str:
-    """How many elections one league's table rests on."""
-    return count(league["elections"].iloc[0], "election")
+    """How many elections, or studies, one league's table rests on."""
+    return counted_units(league["league"].iloc[0], league["elections"].iloc[0])
+
+
+def weak_ranks(league: pd.DataFrame) -> list[str]:
+    """A warning, if one league's table rests on a handful of elections or studies."""
+    if 1 < league["elections"].iloc[0] <= _HANDFUL:
+        return [f"With only {extent(league)}, the ranks are weak."]
+    return []
 
 
 def worth_showing(overall: pd.DataFrame) -> pd.DataFrame:
@@ -94,7 +102,7 @@ def _yardstick_note(table: pd.DataFrame) -> Iterator[str]:
     if elections := table[f"{yardstick(league)}_elections"].iloc[0]:
         yield (
             f"Gap: the error less that of {RIVALS[league]}, ± its 95% margin, over "
-            f"{count(elections, 'election')}. Won: those in which it was the smaller."
+            f"{counted_units(league, elections)}. Won: those in which it was the smaller."
         )
 
 

@@ -46,7 +46,7 @@ def other_shares(
     rows = rows[~rows["estimator"].isin(quoted) & rows["area"].isin(areas)]
     if len(rows) and not (headline and (rows["estimator"] == headline.estimator).all()):
         keys = [*area_key(areas), "estimator", "interval"]
-        note = "A sampling-only interval leaves out the misses that polls have shown at elections."
+        note = "A sampling-only interval leaves out the misses that real polls have shown."
         yield by_option(f"{title}, %", rows, keys, with_intervals(rows), note)
 
 

@@ -42,6 +42,7 @@ def _adjustment(found: Adjustment) -> Parts:
     for headline in found.headlines.values():
         yield from _question(found, headline)
     yield ""
+    yield poll_answer.kind_assumed(found)
     yield from poll_answer.track_records(found)
     for headline in found.headlines.values():
         areas = _in_detail(headlines.quoted_areas(found, headline.question))

@@ -16,6 +16,7 @@ class About:
 
     - `questions`: each one's column, with its wording if the file has that.
     - `interviews`: how many are in the sample. `fieldwork`: their first and last days, if known.
+    - `sampling`: `opt-in` or `probability`, if the user said which.
     - `targets`: the names of the files and sources. `variables`: what they have targets for.
     - `excluded`: for each question, how many of the sample are not in its headline, by reason.
     - `columns`: any that were named as `turnout`, `stratum`, `wave` and so on, by role.
@@ -26,6 +27,7 @@ class About:
     questions: Mapping[str, str]
     interviews: int
     fieldwork: tuple[date, date] | None
+    sampling: str | None
     targets: tuple[str, ...]
     variables: tuple[str, ...]
     excluded: Mapping[str, Mapping[str, int]]
@@ -43,7 +45,8 @@ class Headline:
     - `weighted_by`: whose weights serve its groups, if anybody made any.
     - `wave`: the wave that it is of, if there are any. `in_each_wave`: whose figures are compared.
     - `forecast`: that of a vote with a previous result.
-    - `track_record`, `forecast_record`: how those two methods have done at elections.
+    - `track_record`, `forecast_record`: how those two methods have done in the matching league.
+      They are empty where there is none, or the poll is too thin for it to apply.
     """
 
     question: str
@@ -127,7 +130,7 @@ class Adjustment:
 
     @property
     def track_record(self) -> str:
-        """How the method of the first question's headline has done at elections."""
+        """How the method of the first question's headline has done in the matching league."""
         return self._first.track_record
 
     @property

@@ -82,6 +82,7 @@ def _about(files: Files, inputs: Inputs, questions: Sequence[Measured]) -> About
         questions={name: label(files.poll.wording.get(name)) for name in excluded},
         interviews=len(inputs.interviews.rows),
         fieldwork=files.fieldwork,
+        sampling=settings.sampling,
         targets=tuple(Path(part.name).name for part in files.populations),
         variables=tuple(variable.name for variable in inputs.interviews.table.covariates),
         excluded=excluded,

@@ -29,20 +29,23 @@ class Chooser:
         self._records = TrackRecords(line_up.registry)
         self._refused = Counter[str]()
 
-    def headline(self, side: SideBySide, wave: Wave, question: str, is_vote: bool) -> Headline:
+    def headline(self, side: SideBySide, wave: Wave, question: str) -> Headline:
         """Run the estimators, and say which is quoted for what."""
         lead = self._choose(side, wave)
         widened = side.with_total_error(lead)
 
-        has_forecast = is_vote and bool(side.task.history)
+        has_forecast = side.task.is_vote and bool(side.task.history)
         needed = bool(self._inputs.groups) or self._questions > 1 or has_forecast
         weighted_by = weights_for_groups(side, lead, self._usual, needed)
         if self._inputs.groups and not weighted_by:
             reason = side.refusal(self._usual) or "it makes none"
             raise InputError(f"Groups need weights, and {self._usual} gives none: {reason}")
-        forecast = None
+        size = _effective_n(side, weighted_by or lead)
+        forecast = forecast_record = None
         if has_forecast:
             forecast = run_forecast(side, lead, [weighted_by or self._usual, self._usual])
+        if forecast:
+            forecast_record = self._records.of(side.estimators[forecast], side.task, size)
         return Headline(
             question=question,
             estimator=lead,
@@ -50,9 +53,9 @@ class Chooser:
             weighted_by=weighted_by,
             wave=wave.name or None,
             in_each_wave=self._unwidened(side, lead) if wave.name and lead == widened else lead,
-            track_record=self._records.of(side.estimators[widened], side.task),
+            track_record=self._records.of(side.estimators[widened], side.task, size),
             forecast=forecast,
-            forecast_record=forecast and self._records.of(side.estimators[forecast], side.task),
+            forecast_record=forecast_record,
         )
 
     def _unwidened(self, side: SideBySide, lead: str) -> str:
@@ -93,6 +96,15 @@ class Chooser:
         """Refuse an estimator that cannot meet its targets in a wave, or applies nowhere."""
         if error := fault(side, label, wave.title, self._source):
             raise error
+
+
+def _effective_n(side: SideBySide, label: str) -> float:
+    """That of the largest area, under an estimator's weights if it has any."""
+    sizes = {area: polls[-1].effective_n for area, polls in side.task.polls_by_area.items()}
+    for area, answer in side.answered(label).items():
+        if "effective_n" in answer.diagnostics:
+            sizes[area] = float(answer.diagnostics["effective_n"])
+    return max(sizes.get(area, 0) for area in side.task.areas)
 
 
 def _small_enough_for_selection(task: Task) -> bool:

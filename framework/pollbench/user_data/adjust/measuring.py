@@ -90,9 +90,9 @@ class Measurer:
 
     def _measure(self, question: int, waves: Sequence[Wave]) -> Measured:
         """A question's headline is that of the last of its `waves`."""
-        wave, is_vote = waves[-1], bool(self._settings.vote) and question == 0
+        wave = waves[-1]
         side, name = wave.side_by_side(question), wave.interviews.questions[question].name
-        headline = self._chooser.headline(side, wave, name, is_vote)
+        headline = self._chooser.headline(side, wave, name)
         count = Count(side)
         latest = self._reading(question, wave, side, count, headline)
         earlier = [self._earlier(question, one, headline, side.estimators) for one in waves[:-1]]
@@ -115,7 +115,7 @@ class Measurer:
             # Before the refusals are listed, since these fits can add to them.
             sensitivity=sensitivity_tables(side, name),
             contenders=side.contenders,
-            notes=omissions.on_question(self._inputs, wave, side, headline, is_vote),
+            notes=omissions.on_question(self._inputs, wave, side, headline),
         )
         measured.tables = {
             "changes": list(change_rows(compared)),
@@ -124,7 +124,7 @@ class Measurer:
         }
         if unasked:
             measured.notes.append(f"Fewer than two are in the shares in {listing('wave', unasked)}")
-        if is_vote:
+        if side.task.is_vote:
             self._add_race(measured, side)
         return measured
 

@@ -44,15 +44,13 @@ def on_inputs(inputs: Inputs) -> Iterator[str]:
         )
 
 
-def on_question(
-    inputs: Inputs, wave: Wave, side: SideBySide, headline: Headline, is_vote: bool
-) -> list[str]:
+def on_question(inputs: Inputs, wave: Wave, side: SideBySide, headline: Headline) -> list[str]:
     """The notes of one question, with those that its answers carry."""
     labels = headline.unwidened(side.estimators)
     notes = [*_on_missing_covariates(wave, side, labels), *_on_unused(inputs, side, headline)]
     if inputs.targets:
         notes += _on_unpolled(side)
-    if is_vote and inputs.previous:
+    if side.task.is_vote and inputs.previous:
         notes += inputs.previous.notes_on(side.task.options)
         if not side.task.history and inputs.previous.history(side.task.options):
             notes.append(

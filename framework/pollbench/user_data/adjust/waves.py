@@ -55,14 +55,15 @@ class Wave:
         """The task of one question, ready for estimators."""
         inputs, settings = self._inputs, self._inputs.settings
         asked, places, today = self.interviews.questions[question], inputs.places, date.today()
-        if question > 0 or not settings.vote:
+        is_vote = bool(settings.vote) and question == 0
+        if not is_vote:
             places = replace(places, absent={})
         if not self.interviews.table.weights("weight").any():
             raise InputError(f"{self.title}: column {settings.published_weight!r} is always 0")
         whole = places.nation or ("" if places.areas[1:] else places.areas[0])
         poll = self.interviews.poll(asked, whole, today)
         history = inputs.previous.history(asked.options) if inputs.previous else []
-        task = build_task(today, asked.options, [poll], places, history, RULES)
+        task = build_task(today, asked.options, [poll], places, history, RULES, is_vote)
         if population := self._targets(task):
             task = task.with_population(population)
         by_area = may_name(settings.among, [settings.area] if settings.area else [])

@@ -28,7 +28,7 @@ FORMAT_VERSIONS = (1, 2, 3)
 _SINCE = dict.fromkeys(["not_voting", "columns", "range", "series", "previous", "predictors"], 2)
 _SINCE |= dict.fromkeys(["among", "turnout", "stratum", "cluster", "past_vote"], 2)
 _SINCE |= dict.fromkeys(["stratified", "undecided", "group", "spans_areas"], 3)
-_SINCE |= dict.fromkeys(["encoding", "sample_size"], 3)
+_SINCE |= dict.fromkeys(["encoding", "sample_size", "sampling"], 3)
 # What formats 1 and 2 meant, where format 3 has the defaults of `adjust`.
 _BEFORE_FORMAT_3 = {"stratified": False, "undecided": True}
 # The settings that go by another name in an archive's tables.
@@ -153,4 +153,7 @@ class ArchiveSettings(FileSettings, TaskSettings):
 
     def migrated(self) -> Self:
         """The settings of an earlier format, with what it took for granted spelt out."""
-        return self if self.format_version >= 3 else self.model_copy(update=_BEFORE_FORMAT_3)
+        if self.format_version >= 3:
+            return self
+        polls = tuple(poll.model_copy(update={"sampling": "probability"}) for poll in self.polls)
+        return self.model_copy(update=_BEFORE_FORMAT_3 | {"polls": polls})

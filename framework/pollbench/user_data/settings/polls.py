@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from pollbench.core.arguments import listed
 from pollbench.core.errors import InputError, require_known
+from pollbench.core.kinds import SAMPLINGS, SamplingName
 from pollbench.user_data.settings.model import Settings, setting
 
 Decimal = Literal["point", "comma"]
@@ -92,8 +93,11 @@ class QuestionSettings(Settings):
 
 
 class PollSettings(Settings):
-    """Which of a poll's rows count, and which of its columns say what."""
+    """How a poll was sampled, which of its rows count, and which of its columns say what."""
 
+    sampling: SamplingName | None = setting(
+        None, "opt-in|probability", "How its people were found, for total error. Default: opt-in."
+    )
     sample: str | None = setting(
         None, "FILTER", 'The rows that stand for the population, as in "age >= 18".'
     )
@@ -113,6 +117,13 @@ class PollSettings(Settings):
     past_vote: str | None = setting(
         None, "COLUMN", "Recalled vote, to weight to the previous result."
     )
+
+    @field_validator("sampling", mode="before")
+    @classmethod
+    def _known_sampling(cls, given: object) -> object:
+        if given is not None:
+            require_known("sampling", SAMPLINGS, given)
+        return given
 
 
 class TargetSettings(Settings):

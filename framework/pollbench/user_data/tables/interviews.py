@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 
 from pollbench.core.election import PAST_VOTE
 from pollbench.core.errors import InputError
+from pollbench.core.kinds import SamplingName
 from pollbench.core.poll import Poll
 from pollbench.core.table import Table, Variable
+from pollbench.user_data import defaults
 from pollbench.user_data.files.limits import require_within
 from pollbench.user_data.files.sheet import Sheet
 from pollbench.user_data.settings.polls import PollSettings, QuestionSettings, TaskSettings
@@ -56,6 +58,7 @@ class Interviews:
     questions: Sequence[Question]
     unsampled: "pd.Series[str]"
     notes: Sequence[str]
+    sampling: SamplingName
 
     @property
     def rows(self) -> "pd.Index[int]":
@@ -78,7 +81,13 @@ class Interviews:
         outside = vote.levels[len(question.options) :]
         table = self.table.assign(vote, codes)
         return Poll.from_table(
-            table, area=area, end=end, start=start, pollster=house, outside=outside
+            table,
+            area=area,
+            end=end,
+            start=start,
+            pollster=house,
+            outside=outside,
+            sampling=self.sampling,
         )
 
 
@@ -122,7 +131,8 @@ def read_interviews(
         questions = [q.without(others, f"not among {settings.among}") for q in questions]
     frame = _with_final_weights(frame.join(units), sample, settings, questions, recodes)
     table = Table.from_frame(frame, variables).assign(*questions[0].as_vote())
-    return Interviews(sample, table, questions, unsampled, [*notes, *on_units])
+    sampling = settings.sampling or defaults.SAMPLING
+    return Interviews(sample, table, questions, unsampled, [*notes, *on_units], sampling)
 
 
 def _require_sound_questions(

@@ -26,6 +26,7 @@ def build_task(
     places: Places,
     history: Sequence[Election],
     rules: TaskSettings,
+    is_vote: bool = True,
 ) -> Task:
     """The task of estimating the `options` in the `places` on this `day`.
 
@@ -49,6 +50,7 @@ def build_task(
         nesting=places.nesting,
         history=[_as_recalled(election, recalled_parties(polls)) for election in history],
         stratified=stratified,
+        is_vote=is_vote,
     )
     last = next((election.result for election in reversed(task.history) if election.result), {})
     if not (last and surveys):
