@@ -1,4 +1,4 @@
-"""Benchmarks of real elections, one file each. `common` holds their helpers."""
+"""Benchmarks of real elections, one file each but for `opt_in`. `common` holds their helpers."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ from pollbench import Benchmark, hookimpl
 from pollbench_benchmarks.elections.ca_ces import CaCes
 from pollbench_benchmarks.elections.gb_2015_seats import Gb2015Seats
 from pollbench_benchmarks.elections.gb_2019_yougov import Gb2019YouGov
+from pollbench_benchmarks.elections.opt_in import questions, votes
 from pollbench_benchmarks.elections.toplines.ca import CaToplines
 from pollbench_benchmarks.elections.toplines.de import DeToplines
 from pollbench_benchmarks.elections.toplines.dk import DkToplines
@@ -50,6 +51,16 @@ def pollbench_benchmarks() -> list[Benchmark]:
         CaCes(),
         Gb2015Seats(),
         Gb2019YouGov(),
+        votes.Us2020California(),
+        votes.Us2022Arizona(),
+        votes.Us2022Pennsylvania(),
+        votes.Us2024YouGov(),
+        votes.Gb2016Bes(),
+        votes.Ca2019Web(),
+        votes.Ca2022Quebec(),
+        questions.Us2018Anes(),
+        questions.Us2020Anes(),
+        questions.Gb2019Bes(),
         CaToplines(),
         DeToplines(),
         DkToplines(),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -32,13 +33,15 @@ class PastVote(Source):
     """The source `of`, with past vote added so that it meets the official result.
 
     Cells are split by a model of the poll's recalled vote. Margins gain a margin. An area
-    with no result, such as an unopposed seat, keeps what the poll recalls.
+    with no result, such as an unopposed seat, keeps what the poll recalls. Past non-voters with no
+    official count keep their share in that model or, with `recall=raked`, in the raked poll.
     """
 
     name = "past-vote"
     needs = (PAST_VOTE,)
     variants = ("of=acs-voters", "of=gb-census", "of=us-census", "of=national-cells:of=ca-census")
     of: Source
+    recall: Literal["modelled", "raked"] = "modelled"
 
     def population(self, request: Request) -> Population:
         previous = next((e for e in reversed(request.history) if e.electorate), None)
@@ -55,7 +58,8 @@ class PastVote(Source):
         election = max(previous.date, frame.election or previous.date)
         found: Population
         if isinstance(task.population, Cells):
-            found = Cells(_split(task, previous, past), election=election, voters=frame.voters)
+            cells = _split(task, previous, past, self.recall == "raked")
+            found = Cells(cells, election=election, voters=frame.voters)
         else:
             margins = [*task.population.margins(), _margin(task, previous, past)]
             found = Margins(margins, election=election, voters=frame.voters)
@@ -90,14 +94,17 @@ def _recalled(poll: Poll, past: Variable, others: list[Variable], voters: bool) 
     return Poll.from_table(table, area=poll.area, end=poll.end)
 
 
-def _split(task: Task, previous: Election, past: Variable) -> Table:
+def _split(task: Task, previous: Election, past: Variable, raked: bool) -> Table:
     """The cells by past vote: the model's chances, moved to each area's result."""
     cells, chances = impute(task)
     blocks = []
     for code in np.unique(cells["area"]):
         area, rows = cells.variables["area"].levels[code], cells["area"] == code
         counts = cells["count"][rows]
-        recalled = np.average(chances[rows], axis=0, weights=counts)
+        if raked:
+            recalled = _raked_recall(task, area, past)
+        else:
+            recalled = np.average(chances[rows], axis=0, weights=counts)
         target = _target(previous.electorate.get(area), recalled, past, task.population.voters)
         split = shift_to_result(chances[rows], counts, target)
         blocks.append((np.flatnonzero(rows), counts[:, None] * split))
@@ -114,14 +121,19 @@ def _margin(task: Task, previous: Election, past: Variable) -> Table:
         raise NotApplicable(f"the source has no population for {task.areas[0]}")
     counts = []
     for area in areas:
-        margins = population.in_area(area).margins()
-        table = Poll.pool(task.polls_by_area.get(area, task.polls)).interviews
-        weights = calibrate(table.assign(_COUNT, table.weights("base_weight")), margins).shares
-        recalled = np.bincount(table["vote"], weights, len(past.levels)) / weights.sum()
+        recalled = _raked_recall(task, area, past)
         target = _target(previous.electorate.get(area), recalled, past, population.voters)
-        counts.append(target * margins[0]["count"].sum())
+        counts.append(target * population.in_area(area).margins()[0]["count"].sum())
     place, level = np.indices(np.shape(counts)).reshape(2, -1)
     return Table({Variable("area", areas): place, past: level, _COUNT: np.ravel(counts)})
+
+
+def _raked_recall(task: Task, area: str, past: Variable) -> Floats:
+    """The share of each past vote in the poll, once it is raked to the area's margins."""
+    margins = task.population.in_area(area).margins()
+    table = Poll.pool(task.polls_by_area.get(area, task.polls)).interviews
+    weights = calibrate(table.assign(_COUNT, table.weights("base_weight")), margins).shares
+    return np.asarray(np.bincount(table["vote"], weights, len(past.levels)) / weights.sum())
 
 
 def _uncounted(result: Mapping[str, float], past: Variable, voters: bool) -> bool:

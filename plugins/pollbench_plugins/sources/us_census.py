@@ -30,13 +30,14 @@ CITIZENS = {
 }
 # The older frames have no level for Hispanic people, and count most of them as White.
 OLD_RACE = Variable("race", ("white|hispanic", "black", "other"))
-_YEARS = range(1960, 2021, 4)
+# The frame of 2016 is the latest, and stands in for those after it.
+_YEARS = (*range(1960, 2021, 4), 2022, 2024)
 _AGES = ("[18,30)", "[30,45)", "[45,65)", "[65,Inf)")
 _SCHOOLING = ("No High School", "High School", "Some College", "College", "Post Graduate")
 
 
 class UsCensus(Source):
-    """Adults of the states by sex, age, education and race, in each presidential election year."""
+    """Adults of the states by sex, age, education and race, in presidential years and 2022."""
 
     name = "us-census"
     country = us.COUNTRY

@@ -1,6 +1,8 @@
-"""The US races of 2018: their official results, and the partisan lean of their places."""
+"""US midterm races: their official results, and the partisan lean of their places in 2018."""
 
 from __future__ import annotations
+
+from collections.abc import Iterable
 
 from pollbench import DataFile
 from pollbench.lazy import pd
@@ -10,7 +12,7 @@ from pollbench_plugins.datasets import us
 
 def _results_file(commit: str, office: str, sha256: str) -> DataFile:
     path = f"fivethirtyeight/election-results/{commit}/election_results_{office}.csv"
-    credit = "The 2018 results: FiveThirtyEight, from official returns"
+    credit = "The midterm results: FiveThirtyEight, from official returns"
     return DataFile(path, sha256, fetched_by="us-2018-siena", credit=credit)
 
 
@@ -47,9 +49,9 @@ STATE_LEANS = _leans_file(
 FILES = (*RESULTS.values(), DISTRICT_LEANS, STATE_LEANS)
 
 
-def races() -> pd.DataFrame:
+def races(year: int = 2018, offices: Iterable[str] = tuple(RESULTS)) -> pd.DataFrame:
     """By `us.race_code`: `state`, `office`, `place`, such as `AZ-2`, and the votes of `PARTIES`."""
-    lines = pd.concat([_ballot_lines(office) for office in RESULTS], ignore_index=True)
+    lines = pd.concat([_ballot_lines(year, office) for office in offices], ignore_index=True)
     # In New York a candidate's votes are spread over several parties' lines.
     lines["total"] = lines.groupby(["race", "candidate_id"])["votes"].transform("sum")
     votes = {
@@ -59,10 +61,10 @@ def races() -> pd.DataFrame:
     return lines.groupby("race")[["state", "office", "place"]].first().assign(**votes)
 
 
-def _ballot_lines(office: str) -> pd.DataFrame:
+def _ballot_lines(year: int, office: str) -> pd.DataFrame:
     """The regular general elections, with the first round of any ranked-choice count."""
     lines = pd.read_csv(RESULTS[office].local(), low_memory=False)
-    lines = lines.query("cycle == 2018 and stage == 'general' and not special")
+    lines = lines.query("cycle == @year and stage == 'general' and not special")
     lines = lines[lines["ranked_choice_round"].fillna(1) == 1]
     state = lines["state_abbrev"]
     if office == "House":
