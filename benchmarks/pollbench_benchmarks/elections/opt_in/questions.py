@@ -21,7 +21,10 @@ _DEMOGRAPHICS = ("sex", "age", "education", "race", "region")
 
 
 class Study(Benchmark):
-    """A case for each sample and question. Its `files` are the samples' and the reference's."""
+    """A case for each sample and question. Its `files` are the samples' and the reference's.
+
+    Its cases, and so its `years`, are dated by the reference survey's last day.
+    """
 
     leagues = ("questions",)
 
@@ -67,7 +70,7 @@ class Us2020Anes(Study):
 
     name = "us-2020-anes"
     country = us.COUNTRY
-    years = (2020,)
+    years = (2021,)
     files = (PILOT_2020, anes_files.FILES[2020])
 
 
@@ -76,7 +79,7 @@ class Us2018Anes(Study):
 
     name = "us-2018-anes"
     country = us.COUNTRY
-    years = (2018,)
+    years = (2021,)
     files = (PILOT_2018, anes_files.FILES[2020])
 
 
@@ -85,7 +88,7 @@ class Gb2019Bes(Study):
 
     name = "gb-2019-bes"
     country = gb.COUNTRY
-    years = (2019,)
+    years = (2020,)
     files = (PANEL, bes.FILE)
 
 
