@@ -1,12 +1,13 @@
 """Makes the record that every task carries, from the leagues' cases."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from pollbench import Answer, Benchmark, Case, Estimate, Estimator, Request, Source, Task
+from pollbench import Answer, Benchmark, Case, Estimate, Estimator, Population, Request, Task
 from pollbench.core.record import COLUMNS, RECORD
 from pollbench_plugins.estimators import (
     Ema,
@@ -31,15 +32,13 @@ _OF_A_SERIES = {
 
 
 class _Raked(Estimator):
-    """Raking to a `source`, which it asks for the population itself."""
+    """Raking to a `population` of its own, so that a wrapper needs no source."""
 
     name = "raked"
-    source: Source
-    country: str
+    population: Any
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
-        population = self.source.population(Request.of(task, self.country))
-        return Raking().estimate(task.with_population(population), rng)
+        return Raking().estimate(task.with_population(self.population), rng)
 
 
 def remake(benchmarks: Iterable[Benchmark]) -> None:
@@ -88,14 +87,19 @@ def _figures(case: Case, country: str) -> dict[str, dict[str, Answer]]:
     figures = {"raw": _answers(Unweighted(), task), "published": _answers(Pollster(), task)}
     if task.kind == "average":
         figures |= {name: _answers(average, task) for name, average in _OF_A_SERIES.items()}
-    if task.is_vote and (label := case.league_sources.get("demographics")):
-        sources = {source.label: source for source in pollbench_sources()}
-        raked = _Raked(source=sources[label], country=country)
-        figures["raked"] = _answers(raked, task.with_covariates(sets["demographics"]))
+    if label := case.league_sources.get("demographics"):
+        plain = task.with_covariates(sets["demographics"])
+        raked = _Raked(population=case.populations.get(label) or _installed(label, plain, country))
+        figures["raked"] = _answers(raked, plain)
         if "past-vote" in sets:
             recalled = PastVoteWeighting(of=Pollster() if figures["published"] else raked)
             figures["recalled"] = _answers(recalled, task.with_covariates(sets["past-vote"]))
     return figures
+
+
+def _installed(label: str, task: Task, country: str) -> Population:
+    (source,) = (source for source in pollbench_sources() if source.label == label)
+    return source.population(Request.of(task, country))
 
 
 def _answers(estimator: Estimator, task: Task) -> dict[str, Answer]:

@@ -8,8 +8,6 @@ from pollbench.plugin.registry import Registry
 REGISTRY = Registry()
 # A few of their many elections, which are all read in one way.
 SHORTER = {"us-toplines": "us-toplines:first=2020", "us-anes": "us-anes:last=1980"}
-# A gap this wide usually means mixed-up options, but the poll really missed its propositions by 21.
-EXCUSED = {"us-2020-california": ["polls-resemble-truth"]}
 
 
 def with_files(plugin, files):
@@ -36,5 +34,4 @@ SOURCES = REGISTRY.all(pb.Source).values()
 )
 def test_it_keeps_its_laws(plugin):
     table = pb.check(plugin, examples=1)
-    broken = table.loc[~table["ok"], ["law", "reason"]]
-    assert list(broken["law"]) == EXCUSED.get(plugin.label, []), list(broken["reason"])
+    assert table.loc[~table["ok"], ["law", "reason"]].to_numpy().tolist() == []

@@ -85,9 +85,12 @@ def hides_the_truth(subject: BenchmarkUnderTest, replicate: int) -> None:
 
 
 def polls_resemble_truth(subject: BenchmarkUnderTest, replicate: int) -> None:
+    cases = subject.cases(replicate)
+    # Other questions can miss by far more than a vote, so they count only where there is no vote.
+    votes = [case for case in cases if case.task.is_vote]
     gaps = [
         np.max(np.abs(polls[-1].shares() - case.truth[area]) - 1 / np.sqrt(polls[-1].n))
-        for case in subject.cases(replicate)
+        for case in votes or cases
         for area, polls in case.task.polls_by_area.items()
         if area in case.task.areas
     ]

@@ -63,7 +63,7 @@ def test_the_weights_that_estimators_see_do_not_follow_the_result(name):
         surveys = [poll.interviews for poll in case.task.polls if poll.has_respondents]
         weighted = [table.to_frame() for table in surveys if "weight" in table]
         # The slope is taken across areas, so a nation alone has none.
-        if weighted and case.task.local_areas:
+        if weighted and len(case.task.local_areas) > 1:
             rows = respondents(case, pd.concat(weighted, ignore_index=True).query("weight > 0"))
             found.extend(slope(case, rows))
             assert not follows_the_result(*found[-2:])
