@@ -8,12 +8,16 @@ import re
 from functools import cache
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from scipy.stats import ttest_1samp
 
 import pollbench as pb
+from pollbench.core.leagues import counted_units
+from pollbench.display.tables.advice import choosing_table
 from pollbench.results.leagues import league_table, yardstick
 from pollbench.results.standings import shipped_scores
+from pollbench.user_data.advice import advice
 
 ROOT = Path(__file__).parents[1]
 README, FINDINGS = ROOT / "README.md", ROOT / "docs" / "findings.md"
@@ -70,8 +74,39 @@ def prose(page):
 
 
 @PAGES
-def test_the_tables_are_the_standings(page):
-    rows = list(tabled(page))
+def test_they_open_with_the_table_for_choosing(page):
+    first = re.search(r"(?:^\|.*\n)+", page.read_text("utf-8"), re.MULTILINE)[0]
+    header, _, *rows = (re.sub("[`*]", "", line)[2:-2].split(" | ") for line in first.splitlines())
+    columns = choosing_table(advice(pb.overall())).columns
+    assert header == [column.heading for column in columns]
+    assert list(zip(*rows, strict=True)) == [tuple(c.text for c in col.cells) for col in columns]
+
+
+def test_the_readme_has_no_other_table_of_figures():
+    assert list(tabled(README)) == []
+
+
+def test_the_table_for_choosing_is_what_paired_tests_and_adjust_give():
+    by_league = {one.league: one for one in advice(pb.overall())}
+    for league, one in by_league.items():
+        best = standings().loc[league].index[0]
+        assert one.raw_is_tied == (judged(league, best, ["unweighted"])[0] == "tied")
+        assert one.raw_is_tied == (league != "small-areas")
+        rows = best, ["unweighted"]
+        least, raw = (errors(league, *row).groupby("election").mean().mean() for row in rows)
+        assert one.removed[0] == pytest.approx(1 - least / raw, abs=1e-4)
+    poll = pd.DataFrame({"answer": ["yes", "no"] * 500, "w": 1})
+    for league, kind in {
+        "surveys": {"vote": "answer", "sampling": "probability"},
+        "opt-in": {"vote": "answer"},
+        "questions": {"outcome": "answer"},
+    }.items():
+        row = pb.adjust(poll, published_weight="w", **kind).estimates.iloc[0]
+        assert by_league[league].margin == pytest.approx(row["upper"] - 0.5, abs=1e-4)
+
+
+def test_the_tables_are_the_standings():
+    rows = list(tabled(FINDINGS))
     assert len(rows) > 8
     for cells in rows:
         key = cells.pop("League"), cells.pop("Estimator"), cells.pop("Covariates") or "none"
@@ -108,20 +143,19 @@ def judged(league, first, second, since="0"):
     return verdict(every), sum(verdict(every.drop(one)) != verdict(every) for one in every.index)
 
 
-@PAGES
-def test_the_prose_has_the_standings_figures(page):
+def test_the_prose_has_the_standings_figures():
     counts = pb.overall().groupby("league")["elections"].first()
     held = [100 * row_of("surveys", *key)["coverage"] for key in CLASSIC]
     removed = row_of("small-areas", "mrp", "demographics")["pbr"]
     phrases = [
-        *(f"over {count} elections" for count in counts),
+        *(f"over {counted_units(*pair)}" for pair in counts.items()),
         f"{row_of('surveys', 'pollster')['pollster_elections']} with published weights",
         f"{min(held):.0f}% to {max(held):.0f}% of the time",
         f"removes {removed:.0%} of the raw poll's error",
         f"holds the result {row_of('toplines', *RECENT)['coverage']:.0%} of the time",
         "`blend` was shaped with these elections in view",
     ]
-    assert [phrase for phrase in phrases if phrase not in prose(page)] == []
+    assert [phrase for phrase in phrases if phrase not in prose(FINDINGS)] == []
 
 
 def test_the_pollsters_are_compared_only_where_they_published():
@@ -142,7 +176,29 @@ def test_the_claims_for_one_poll():
     assert row_of("surveys", *BLEND)["rank"] == 1
     assert judged("surveys", BLEND, ["shrink"]) == ("tied", 0)
     assert judged("surveys", ["shrink"], ["published"]) == ("tied", 0)
-    assert judged("surveys", BLEND, ["published"]) == ("tied", 2)
+    assert judged("surveys", BLEND, ["published"]) == ("tied", 1)
+
+
+def test_the_claims_for_opt_in_votes():
+    rival, raw = ("shrink:of=raking", "past-vote"), ["unweighted"]
+    near_misses = [("mrp", "past-vote"), ("shrink",), rival]
+    for row in [*CLASSIC, BLEND, *near_misses]:
+        found, hangs_on = judged("opt-in", row, raw)
+        assert (found, hangs_on > 0) == ("tied", row in near_misses)
+    assert row_of("opt-in", *rival)["rank"] == 1
+    assert judged("opt-in", BLEND, rival) == ("tied", 0)
+    assert row_of("opt-in", "raking", "past-vote")["pbr"] == pytest.approx(0.25, abs=0.03)
+
+
+def test_the_claims_for_other_questions():
+    table = standings().loc["questions"]
+    for row in table.index.drop(("unweighted", "none")):
+        assert judged("questions", row, ["unweighted"]) == ("tied", 0)
+    assert table.index[0][0] == "mubp"
+    rest = SCORES.query("league == 'questions' and benchmark != 'us-2020-california'")
+    removed = league_table(rest).set_index("estimator")["pbr"]
+    assert removed["mubp"].max() < 0 < removed.max() < 0.06
+    assert len(SCORES.query("league == 'questions'").groupby(["benchmark", "case"])) == 78
 
 
 def test_the_claims_for_small_areas():
@@ -154,7 +210,7 @@ def test_the_claims_for_small_areas():
         assert judged("small-areas", BLEND, [baseline]) == ("better", 0)
     assert judged("small-areas", BLEND, ["mrp", "past-vote"]) == ("tied", 0)
     without = ["blend:of=raking", "demographics"]
-    assert judged("small-areas", without, ["last-result"]) == ("tied", 4)
+    assert judged("small-areas", without, ["last-result"]) == ("tied", 3)
 
 
 def test_the_later_years_gaps_hang_on_single_elections():

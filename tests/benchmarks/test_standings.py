@@ -1,6 +1,7 @@
 """The shipped standings are those of today's code, and serve with no download."""
 
 import io
+from itertools import product
 
 import pandas as pd
 import pytest
@@ -41,6 +42,8 @@ def only(name, case):
     [
         sample("us-anes", "1996"),
         sample("ca-ces", "2006"),
+        sample("us-2022-arizona", "senate"),
+        sample("gb-2019-bes", "yougov married"),
         sample("ie-toplines", "2020"),
         sample("us-toplines", "2006"),
     ],
@@ -83,16 +86,17 @@ def test_a_league_has_one_row_for_each_method_and_level_of_information():
 def test_a_new_user_can_read_them_with_no_download(no_downloads):
     table = pd.read_csv(io.StringIO(cli("leaderboard", "--format", "csv").stdout))
     elections = table.groupby("league")["elections"].first()
-    assert (elections[["surveys", "small-areas", "toplines"]] >= [25, 20, 190]).all()
-    for estimator in ("raking", "mubp", "mrp"):
-        for covariates in ("demographics", "past-vote"):
-            row = entry(table, estimator, league="surveys", covariates=covariates)
-            assert (
-                row[["rank", "relative_lower", "pollster_gap_upper", "urn_coverage"]].notna().all()
-            )
+    assert (elections[["surveys", "small-areas", "toplines"]] >= [24, 20, 190]).all()
+    assert elections[["opt-in", "questions"]].tolist() == [9, 4]
+    fullest = {"surveys": "past-vote", "opt-in": "past-vote", "questions": "politics"}
+    for (league, full), estimator in product(fullest.items(), ("raking", "mubp", "mrp")):
+        for covariates in ("demographics", full):
+            row = entry(table, estimator, league=league, covariates=covariates)
+            assert row[["rank", "relative_lower", "unweighted_gap", "urn_coverage"]].notna().all()
     printed = cli("leaderboard").stdout
     assert max(map(len, printed.splitlines())) <= 100
     assert "Past vote cuts their error" in " ".join(printed.split())
+    assert "With only 4 studies, the ranks are weak" in " ".join(printed.split())
 
 
 def test_a_league_without_its_data_names_the_command_that_fetches_it(no_downloads, tmp_path):
@@ -115,4 +119,4 @@ def test_a_newcomer_runs_alone_and_is_shown_among_the_built_ins(name, case, tmp_
     assert (entry(table, "mine")["elections"], table["rank"].notna().sum() > 5) == (7, True)
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "--league toplines" in page
-    assert "For one poll, over 25 elections" in page
+    assert "vote, over 24 elections" in page

@@ -67,7 +67,7 @@ def test_it_prints_70_lines_at_most(first_run, results, columns, capsys, monkeyp
 def test_it_gives_the_answer_first_and_keeps_its_warnings(first_run):
     result, folder = first_run
     text = " ".join(result.stdout.split())
-    assert text.startswith("For one poll, over 25 elections")
+    assert text.startswith("For a probability sample's vote, over 24 elections")
     assert "us-2016-recall was polled after the vote" in text
     assert re.search(r"Entries not ranked here: [^.]*\d+ that were skipped\.", text)
     assert re.search(r" raking \+\d ", text)

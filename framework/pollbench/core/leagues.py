@@ -11,11 +11,11 @@ from pollbench.core.poll import sampling_of
 from pollbench.core.task import Task
 
 LEAGUES = {
-    "surveys": "A probability sample's vote, for the place polled",
-    "opt-in": "An opt-in sample's vote, for the place polled",
+    "surveys": "A probability sample's vote",
+    "opt-in": "An opt-in sample's vote",
     "questions": "An opt-in sample's other questions",
-    "small-areas": "One national poll, for each of its areas",
-    "toplines": "Published shares",
+    "small-areas": "The areas of one national poll",
+    "toplines": "An average of published polls",
 }
 # Each kind's league, for the place polled. None has a probability sample's other questions.
 LEAGUE_OF: dict[Kind, str] = {

@@ -77,5 +77,5 @@ def test_the_shipped_record_is_what_its_command_makes():
     made = pd.read_csv(io.StringIO(made))
     shipped = pd.read_csv(RECORD)
     shipped = shipped[shipped["case"].isin(made["case"])].reset_index(drop=True)
-    assert set(made["kind"]) == {"survey", "average"}
+    assert set(made["kind"]) == {"probability-vote", "average"}
     pd.testing.assert_frame_equal(made, shipped, rtol=0, atol=1.1e-4, check_dtype=False)

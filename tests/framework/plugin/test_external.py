@@ -199,14 +199,15 @@ def test_the_files_hold_the_task(tmp_path):
     files = files_of(task, tmp_path)
     rows = {name: frame.to_numpy().tolist() for name, frame in files.items()}
     assert rows["parameters"] == [["600", "a, b"]]
-    assert rows["task"] == [["2020-11-03", files["task"]["seed"][0], "US", "False"]]
+    assert rows["task"] == [["2020-11-03", files["task"]["seed"][0], "US", "False", "average"]]
     assert rows["areas"] == [["X", "1.0", ""], ["Y", "3.0", ""], ["US", "", ""]]
     assert rows["absent"] == [["Y", "b"]]
     assert rows["predictors"] == [["income", "X", repr(1 / 3)]]
     assert rows["nesting"] == [["region", "X", "north"]]
     assert rows["history"] == [["2016-11-08", "X", "a", "0.3"], ["2016-11-08", "X", "b", "0.7"]]
     assert rows["electorate"] == [["2016-11-08", "X", "a", "9.0"]]
-    assert rows["polls"][0] == ["1", "", "X", "", "2020-10-31", "2020-10-31", "a", "250.0"]
+    assert rows["polls"][0] == ["1", "", "X", "", "2020-10-31", "2020-10-31", "a", "250.0", ""]
+    assert set(files["polls"]["sampling"]) == {"", "probability"}
     assert rows["polls"][-1][:2] == ["3", "2016-11-08"]
     assert rows["latest"] == rows["interviews-2"]
     assert files["latest"]["vote"].tolist() == people(5)["vote"].tolist()

@@ -328,7 +328,7 @@ def test_the_command_prints_and_stores_the_same_table(tmp_path):
     assert stored["mae"].tolist() == pytest.approx(pb.overall(results)["mae"].tolist())
     assert stored["estimator"][0] == "'=near"
     text = cli("leaderboard", tmp_path).stdout
-    assert "toplines: Published shares, in 5 elections" in text
+    assert "toplines: An average of published polls, in 5 elections" in text
     assert max(map(len, text.splitlines())) <= 100
     assert "No benchmark here" in cli("leaderboard", tmp_path, "--league", "surveys").stderr
 
@@ -340,7 +340,7 @@ def test_the_answer_says_who_leads_and_who_beats_the_pollsters():
     answer = " ".join(league_answers(table))
     published = 100 * entry(table, "pollster")["mae"]
     for words in (
-        "For one poll, over 4 elections, by-set with past vote has the smallest error, 1.00 points",
+        "vote, over 4 elections, by-set with past vote has the smallest error, 1.00 points",
         "Every other estimator is clearly behind",
         f"Against the pollsters' weights, in 4 elections, its error is {published - 1:.2f} points",
         "by-set beats the pollsters' weights; wild does worse than the pollsters' weights",
@@ -390,3 +390,41 @@ def test_a_row_that_answers_half_or_less_is_listed_only_if_named():
     scores = pb.election_scores(run(entering(*cases), estimators=[half, most]))
     assert league_table(scores)["estimator"].tolist() == ["most"]
     assert league_table(scores, named=["half"])["estimator"].tolist() == ["most", "half"]
+
+
+def question(name, truth, **more):
+    """An opt-in sample's question, whose raw share is 50%."""
+    votes = pd.DataFrame({"vote": ["a", "b"] * 200})
+    poll = replace(poll_of(votes, ()), sampling="opt-in")
+    return case_of(task_of(poll, is_vote=False), {"X": truth}, name, **more)
+
+
+def test_in_questions_the_study_is_the_unit_though_all_share_a_date():
+    many = [question(f"q{i}", 0.52) for i in range(5)]
+    studies = [
+        entering(*many, leagues=("questions", "opt-in", "surveys"), name="long"),
+        entering(question("q", 0.6), leagues=("questions",), name="short"),
+    ]
+    table = pb.overall(run(studies, estimators=says("near", 0.51)))
+    row = entry(table, "near")
+    assert (row["league"], row["elections"]) == ("questions", 2)
+    assert (row["mae"], row["unweighted_gap"]) == pytest.approx((0.05, -0.01))
+    assert "With only 2 studies, the ranks are weak." in next(league_answers(table))
+
+
+def test_coverage_allows_for_the_truths_own_error():
+    # The interval reaches 3.92 points. With the truth's margin of 2.94 that becomes 4.9.
+    doubtful = {"truth_se": {"X": (0.015, 0.015)}}
+    cases = [
+        question("exact", 0.545),
+        question("inside", 0.548, **doubtful),
+        question("outside", 0.55, **doubtful),
+    ]
+    results = run(entering(*cases, leagues=("questions",)), estimators=says("half", 0.5))
+    scores = pb.election_scores(results).set_index("case")
+    assert scores["covered"].to_dict() == {"exact": 0, "inside": 1, "outside": 0}
+    excess = 0.05**2 - 0.02**2 - 0.015**2
+    assert scores["extra_variance"]["outside"] == pytest.approx(excess / (4 * 0.55 * 0.45))
+    assert scores["width"].nunique() == 1
+    with pytest.raises(pb.InputError, match="truth_se in X"):
+        question("odd", 0.5, truth_se={"X": (0.01,)})

@@ -141,5 +141,5 @@ def test_a_track_record_claims_nothing_of_another_interval_or_of_a_result_that_i
     ema, shrink = (
         " ".join(cli("average", toplines, "-e", name).stdout.split()) for name in ("ema", "shrink")
     )
-    assert re.search(r"Track record of ema, over \d+ elections: typical miss [\d.]+ points\.", ema)
+    assert re.search(r"of ema in the league toplines, [^:]*: typical miss [\d.]+ points\.", ema)
     assert "That was with earlier results" in shrink

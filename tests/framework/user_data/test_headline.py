@@ -55,8 +55,10 @@ def test_past_vote_weights_give_the_headline_and_a_vote_gains_a_forecast():
     forecast = percents(vote, "Dem", "blend:of=raking")
     assert forecast["lower"] < measured < forecast["estimate"]
     assert list(vote.estimates["estimator"].unique()[:3]) == [vote.lead, "raking", vote.forecast]
-    rest = vote.estimates.query("estimator != 'blend:of=raking'").reset_index(drop=True)
-    assert rest.equals(plain.estimates)
+    # Only total error depends on the kind of question.
+    sampled = (f.estimates.query("interval != 'total error'") for f in (vote, plain))
+    of_vote, of_plain = (rows.reset_index(drop=True) for rows in sampled)
+    assert of_vote.equals(of_plain)
     leaders = vote.contrasts.set_index("estimator")["first"]
     assert (leaders[vote.lead], leaders[vote.forecast]) == ("Rep", "Dem")
 

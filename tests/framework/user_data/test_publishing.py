@@ -23,17 +23,26 @@ def standings():
     ("estimator", "row"),
     [
         ("blend:of=raking", ("surveys", "blend:of=raking", "demographics")),
+        ("blend:of=raking", ("opt-in", "blend:of=raking", "demographics")),
         ("raking", ("surveys", "total-error:of=raking", "demographics")),
+        ("raking", ("opt-in", "total-error:of=raking", "demographics")),
+        ("raking", ("questions", "total-error:of=raking", "demographics")),
         ("raking:max_weight=9", ("surveys", "total-error:of=raking", "demographics")),
         ("unweighted", ("surveys", "unweighted", "none")),
         (None, ("toplines", "blend", "none")),
     ],
 )
 def test_the_track_record_is_the_standings(standings, estimator, row):
-    poll = people().drop(columns="area")
-    found = raked(poll, estimators=estimator) if estimator else pb.average(EXAMPLE / "toplines.csv")
+    if estimator:
+        kind = {"outcome" if row[0] == "questions" else "vote": "vote"}
+        kind["sampling"] = "probability" if row[0] == "surveys" else None
+        poll = people().drop(columns="area")
+        found = pb.adjust(poll, population=TARGETS, estimators=estimator, **kind)
+    else:
+        found = pb.average(EXAMPLE / "toplines.csv")
     mae, coverage, elections = standings.loc[row][["mae", "coverage", "elections"]]
-    words = f"{elections} elections: typical miss {100 * mae:.1f} points"
+    unit = "studies" if row[0] == "questions" else "elections"
+    words = f"league {row[0]}, over {elections} {unit}: typical miss {100 * mae:.1f} points"
     assert found.track_record.startswith(f"Track record of {row[1]}")
     width = standings.loc[row]["width"]
     # The standings have no row for the interval that is shown around `unweighted`.
@@ -50,7 +59,7 @@ def test_a_newcomer_has_no_track_record():
             return pb.Estimate.from_shares(task.poll.shares(), task)
 
     found = raked(people().drop(columns="area"), estimators=Mine())
-    assert found.track_record == "total-error:of=mine has no track record in the standings."
+    assert found.track_record == "total-error:of=mine has no track record in the league questions."
 
 
 @pytest.mark.slow

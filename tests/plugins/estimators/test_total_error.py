@@ -12,6 +12,7 @@ from pollbench_benchmarks.elections.us_toplines import UsToplines
 from pollbench_plugins.estimators import Blend, Ema, Mrp, Raking, TotalError, Unweighted
 from pollbench_plugins.series.misses import learn
 from pollbench_plugins.series.pooling import Line, pool
+from pollbench_plugins.series.pulls import in_record
 from pollbench_plugins.series.sums import PULLS, Sums
 from support import (
     DAY,
@@ -131,7 +132,7 @@ def test_total_error_fits_the_size_of_the_share_and_the_kind_of_evidence(estimat
     assert 0.005 < small.lower[2] < small.upper[2] < 0.055
     assert small.se[2] / small.se[0] == pytest.approx(2 * np.sqrt(0.03 * 0.97), rel=0.15)
     survey = answer(estimator, task_of(poll_of(people(1000))))
-    assert "single surveys" in survey.diagnostics["tau_from"]
+    assert "probability samples' votes" in survey.diagnostics["tau_from"]
     assert survey.diagnostics["tau"] > 1.3 * small.diagnostics["tau"]
 
 
@@ -162,7 +163,7 @@ def test_the_weights_are_those_of_a_ridge_regression():
     misses = pulls @ [0.4, -0.2] + draw.normal(0, 0.01, 40)
     rows = np.column_stack([misses, pulls, np.zeros((40, len(PULLS) - 2))])
     used = np.array([[1, -1]] * 2 + [[0, 0]] * (len(PULLS) - 2))
-    found = learn(on(DAY), Sums(), Sums(40, products=rows.T @ rows), used)
+    found = learn(on(date(1950, 1, 1)), in_record, Sums(40, products=rows.T @ rows), used)
     noise = (misses @ misses + 0.02**2) / 41
     ridge = OLS(misses, pulls).fit_regularized(alpha=noise / 0.15**2 / 40, L1_wt=0)
     assert found.weights == pytest.approx([*ridge.params, 0, 0, 0, 0])

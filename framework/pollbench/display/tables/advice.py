@@ -1,0 +1,33 @@
+"""The table for choosing a method."""
+
+from collections.abc import Sequence
+
+from pollbench.core.leagues import LEAGUES, counted_units
+from pollbench.display.grid import Grid, words
+from pollbench.user_data.advice import RESPONDENTS, Advice
+
+
+def choosing_table(advice: Sequence[Advice]) -> Grid:
+    """A row for each kind of job."""
+    columns = [
+        words("Job", [LEAGUES[one.league] for one in advice]),
+        words("Evidence", [counted_units(one.league, one.elections) for one in advice]),
+        words("Cannot be told from the best", map(_methods, advice)),
+        words("Error removed", map(_removed, advice)),
+        words("Margin", [f"±{100 * one.margin:.0f}" for one in advice]),
+    ]
+    note = (
+        "Methods are listed with the least error first. Error removed is the part of the raw "
+        f"poll's. The margin is in points, with total error, for {RESPONDENTS:,} respondents and a "
+        "share of 50%."
+    )
+    return Grid("Which method to choose", columns, [note])
+
+
+def _methods(one: Advice) -> str:
+    return ", ".join([*one.methods, "the raw poll"] if one.raw_is_tied else one.methods)
+
+
+def _removed(one: Advice) -> str:
+    ends = min(one.removed, default=0), max(one.removed, default=0)
+    return " to ".join(dict.fromkeys(f"{end:.0%}" for end in ends))
