@@ -27,7 +27,8 @@ def test_a_fact_enters_six_weeks_after_its_vote():
     eve, counted = on(DAY + SIX_WEEKS - timedelta(1)).record, on(DAY + SIX_WEEKS).record
     assert max(fact.date for fact in eve) < DAY
     assert counted[: len(eve)] == eve
-    assert {(fact.place, fact.date) for fact in counted[len(eve) :]} == {("US", DAY)}
+    entered = {(fact.place, fact.date) for fact in counted[len(eve) :]}
+    assert entered == {("US", DAY), ("us-2020-california", DAY)}
     assert on(date(1950, 1, 1)).record == ()
 
 
