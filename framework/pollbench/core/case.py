@@ -43,6 +43,7 @@ class Case:
         object.__setattr__(self, "election", checked_date("A case's election", self.election))
         object.__setattr__(self, "truth", checked_result(self.truth, task.options))
         _check_areas(task)
+        require_known("area in truth_se:", self.truth, *self.truth_se)
         for area, errors in self.truth_se.items():
             if len(errors) != len(task.options) or not all(0 <= se < 1 for se in errors):
                 raise InputError(f"truth_se in {area} is not an se for each option: {errors}")

@@ -13,7 +13,7 @@ from pollbench.core.banding import shared_banding
 from pollbench.core.election import Election, plain
 from pollbench.core.errors import InputError, NotApplicable, checked_date
 from pollbench.core.kinds import Kind, survey_kind
-from pollbench.core.poll import Poll
+from pollbench.core.poll import Poll, sampling_of
 from pollbench.core.population import Population, Records
 from pollbench.core.record import Fact, known_by
 from pollbench.core.table import Floats, Table, Variable
@@ -79,9 +79,14 @@ class Task:
 
     @property
     def kind(self) -> Kind:
-        """Its evidence: one poll's respondents, by sampling and question, or else an `average`."""
-        if len(self.polls) == 1 and self.polls[0].has_respondents:
-            return survey_kind(self.polls[0].sampling, self.is_vote)
+        """Its evidence: respondents, by sampling and question, or else an `average`.
+
+        Several polls of one area's vote are an average, whatever they hold.
+        """
+        surveys = [poll for poll in self.polls if poll.has_respondents]
+        one_each = len({poll.area for poll in surveys}) == len(self.polls)
+        if surveys and (one_each or not self.is_vote):
+            return survey_kind(sampling_of(surveys), self.is_vote)
         return "average"
 
     @property

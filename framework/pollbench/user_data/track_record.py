@@ -1,7 +1,5 @@
 """How the quoted method has done at the same job, by the standings."""
 
-from collections.abc import Iterator
-
 import pandas as pd
 
 from pollbench.core.election import PAST_VOTE
@@ -34,21 +32,22 @@ class TrackRecords:
             return ""
         leagues = [LEAGUE_OF[task.kind]]
         pooled = task.local_areas[1:] and (task.nation or task.history or task.predictors)
-        if pooled and task.is_vote and task.kind != "average":
+        # Nearly all of that league's polls are probability samples.
+        if pooled and task.kind == "probability-vote":
             leagues.append("small-areas")
         level = NONE
         if estimator.needs_source:
             recalled = any(variable.name == PAST_VOTE for variable in task.covariates)
             level = full_information(task) if recalled else DEMOGRAPHICS
-        for label, qualifier in _stand_ins(estimator):
+        for label in _labels(estimator):
             rows = [self._row(league, label, level) for league in leagues]
             if held := [row for row in rows if row is not None]:
                 if _SAMPLING_MISS / effective_n**0.5 > held[0]["mae"]:
                     return ""
                 # The coverage of another interval would mislead.
-                same_interval = label.partition(":")[0] == estimator.name
+                same_interval = label == estimator.label
                 first, *more = (_in_words(row, same_interval) for row in held)
-                lines = [f"Track record of {label}{qualifier} {first}"]
+                lines = [f"Track record of {label} {first}"]
                 lines += [f"And {words}" for words in more]
                 names = {part.name for part in within(estimator, Estimator)}
                 if names.intersection(defaults.LEAN_ON_HISTORY) and not task.history:
@@ -82,18 +81,7 @@ def _in_words(row: "pd.Series[float]", with_coverage: bool) -> str:
     return f"{words}, coverage {row['coverage']:.0%} at {100 * row['width']:.0f} points wide"
 
 
-def _stand_ins(estimator: Estimator) -> Iterator[tuple[str, str]]:
-    """Its label, then those that are nearest to it, each with words for how it differs."""
-    yield estimator.label, ""
-    yield _names(estimator), " at its default settings"
-    if estimator.name == defaults.TOTAL_ERROR and (inner := wrapped_in(estimator)):
-        yield from _stand_ins(inner)
-
-
-def _names(estimator: Estimator) -> str:
-    """Its label, with no parameter but the estimator that it wraps."""
-    if not (inner := wrapped_in(estimator)):
-        return estimator.name
-    usual = getattr(type(estimator).model_fields.get("of"), "default", None)
-    is_usual = isinstance(usual, Estimator) and usual.label == _names(inner)
-    return estimator.name if is_usual else f"{estimator.name}:of={_names(inner)}"
+def _labels(estimator: Estimator) -> list[str]:
+    """Its label and, if it only adds total error, that of the estimator whose shares it keeps."""
+    inner = wrapped_in(estimator) if estimator.name == defaults.TOTAL_ERROR else None
+    return [estimator.label, inner.label] if inner else [estimator.label]

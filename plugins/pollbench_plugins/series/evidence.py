@@ -44,7 +44,7 @@ class Evidence:
     ) -> Self:
         """`published` and `of` adjust the polls with respondents. `past` has the earlier misses."""
         recalled, unexplained, plain = dict[str, Floats](), 1.0, task
-        if task.kind != "average":
+        if len(task.polls) == 1 and task.polls[0].has_respondents:
             # Past vote has a weight of its own, so `of` must not use it too.
             with suppress(NotApplicable):
                 recalled, unexplained = _by_past_vote(task, of, rng)

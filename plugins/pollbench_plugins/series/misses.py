@@ -105,9 +105,10 @@ def _of_kind(election: Election, kind: Kind) -> list[Poll]:
     """The polls of an election that are evidence of this kind. All of them are of its vote."""
     surveys = [poll for poll in election.polls if poll.has_respondents]
     if kind == "average":
-        one_survey = len(election.polls) == len(surveys) == 1
-        return [] if one_survey else list(election.polls)
-    return [poll for poll in surveys if f"{poll.sampling}-vote" == kind][-1:]
+        one_each = len({poll.area for poll in surveys}) == len(election.polls)
+        return [] if one_each else list(election.polls)
+    latest = {poll.area: poll for poll in surveys if f"{poll.sampling}-vote" == kind}
+    return list(latest.values())
 
 
 def learn(task: Task, read: Reading, history: Sums, pulls: Floats | None = None) -> Misses:

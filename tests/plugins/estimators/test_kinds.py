@@ -65,6 +65,18 @@ def test_a_probability_samples_other_questions_take_its_votes_and_say_so():
     assert "no evidence" not in " ".join(vote.notes)
 
 
+@pytest.mark.parametrize("is_vote", [True, False])
+def test_a_poll_of_another_area_does_not_make_it_an_average(is_vote):
+    one = task("opt-in", is_vote)
+    elsewhere = pb.Poll.from_frame(
+        pd.DataFrame({"vote": ["a", "b"]}), "ab", area="Y", end=TODAY, sampling="opt-in"
+    )
+    two = replace(one, areas=["X", "Y"], polls=[*one.polls, elsewhere])
+    assert answer(WIDENED, two).diagnostics["tau_shared"] == tau("opt-in", is_vote)
+    series = replace(one, polls=[*one.polls] * 2)
+    assert series.kind == ("average" if is_vote else "opt-in-question")
+
+
 def missed(sampling):
     """Earlier elections that this kind of sample missed by 20 points."""
     days = [DAY - timedelta(400 * back) for back in range(1, 9)]
