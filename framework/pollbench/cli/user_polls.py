@@ -15,7 +15,7 @@ from pollbench.core.errors import require_known
 from pollbench.user_data.settings.commands import AdjustSettings, AverageSettings
 
 _SHARED_TABLES = ("estimates", "contrasts", "winners", "left-out", "not-applicable", "diagnostics")
-_ADJUST_TABLES = (*_SHARED_TABLES, "bases", "seats", "changes", "margins")
+_ADJUST_TABLES = (*_SHARED_TABLES, "bases", "seats", "changes", "margins", "sensitivity")
 _AVERAGE_TABLES = (*_SHARED_TABLES, "trend", "house-effects", "latest-move", "polls")
 # The tables of `adjust` that are empty without one of its settings.
 _FILLED_BY = {"winners": "vote", "seats": "seats", "changes": "wave"}
@@ -98,7 +98,8 @@ def _finish(
     from pollbench.display.terminal.user_polls import print_poll
     from pollbench.user_data.files.writing import as_csv
 
-    rows = getattr(found, (table or "estimates").replace("-", "_"))
+    name = "sensitivities" if table == "sensitivity" else table or "estimates"
+    rows = getattr(found, name.replace("-", "_"))
     rows = rows.astype(dict.fromkeys(rows.select_dtypes("datetime"), str))
     if output is Format.CSV:
         for part in as_csv(rows):

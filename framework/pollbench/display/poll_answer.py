@@ -36,6 +36,27 @@ def lead(found: Adjustment | Averages, estimator: str, area: str) -> Iterator[st
         yield words + "."
 
 
+def seats(found: Adjustment) -> Iterator[str]:
+    """Who has the most seats, if they were asked for."""
+    rows = found.quoted_seats
+    for row in rows.sort_values(["seats", "mean"]).tail(1).to_dict("records"):
+        words = f"{row['option']} wins {row['seats']:,.0f} of {count(rows['seats'].sum(), 'seat')}"
+        if pd.notna(row["mean"]):
+            words += f", and its chance of a majority is {chance(row['majority_probability'])}"
+        yield f"{'Forecast' if found.forecasts else 'On these figures'}: {words}."
+
+
+def margins_of_error(headline: Headline, rows: pd.DataFrame) -> str:
+    """Both margins of a headline, from the `rows` of its area."""
+    sized = rows[rows["estimator"] == headline.weighted_by]
+    size = (sized if len(sized) else rows)[["effective_n", "n"]].iloc[0].dropna().iloc[0]
+    words = f"Conventional margin of error: ±{100 * margin_of_error(size):.1f} points."
+    widened = rows[rows["estimator"] == headline.with_total_error]
+    if pd.notna(width := (widened["upper"] - widened["lower"]).max()):
+        words += f" With total error: up to ±{50 * width:.1f}."
+    return words
+
+
 def base(found: Adjustment, headline: Headline, area: str) -> Iterator[str]:
     """A headline's n in an area and, if it has weights, the margin that a pollster would print."""
     rows = whole_sample(found.estimates, headline.question)
@@ -60,19 +81,6 @@ def excluded(found: Adjustment, question: str, most: int = 5) -> str:
     if rest := sum(number for _, number in reasons[most:]):
         parts.append(f"{rest:,} for {count(len(reasons) - most, 'other reason')}")
     return ", ".join(parts)
-
-
-def polls_behind(found: Averages, area: str) -> Iterator[str]:
-    """An area's polls, and the margin of error of the last day's."""
-    polls = found.polls[found.polls["area"] == area].drop_duplicates("row")
-    if len(polls):
-        where = f" of {area}" if found.polls["area"].nunique() > 1 else ""
-        n = polls[polls["end"] == polls["end"].max()]["n"].sum()
-        yield (
-            f"From {count(len(polls), 'poll')}{where}, {polls['start'].min():%Y-%m-%d} to "
-            f"{polls['end'].max():%Y-%m-%d}. The last day's alone, with an n of {n:,.0f}, has "
-            f"a conventional margin of error of ±{100 * margin_of_error(n):.1f} points."
-        )
 
 
 def kind_assumed(found: Adjustment) -> str:

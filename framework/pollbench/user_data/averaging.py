@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pollbench.core.answer import answered_areas
 from pollbench.core.errors import InputError, checked_date
-from pollbench.core.intervals import Z95
 from pollbench.core.poll import Poll
 from pollbench.core.task import Task
+from pollbench.plugin.base import Estimator, wrapped_in
 from pollbench.user_data import defaults, findings
 from pollbench.user_data.files.reading import Tabular, read
 from pollbench.user_data.findings import Finding
+from pollbench.user_data.latest_move import latest_move
 from pollbench.user_data.line_up import LineUp, SideBySide
 from pollbench.user_data.settings.commands import AverageSettings
 from pollbench.user_data.settings.model import takes, validated
@@ -36,7 +36,12 @@ from pollbench.user_data.tables.toplines.polls import (
 from pollbench.user_data.task.building import build_task
 from pollbench.user_data.track_record import TrackRecords
 
-_TREND_DATES = 60
+# Each date of the trend is a fit to the polls so far, so a file of very many polls gets fewer.
+_MOST_DATES, _FEWEST_DATES, _POLLS_FITTED = 120, 60, 120_000
+_BLEND = (
+    "Recent and larger polls count for more, each pollster's lean is taken out, and the figures "
+    "are adjusted as far as that has helped at earlier elections."
+)
 # The trend says nothing of an area that has had no poll for more days than this.
 LONGEST_GAP = 60
 
@@ -50,9 +55,10 @@ class Averages:
     - `trend`: date, area, option, estimator, estimate, lower, upper, se, interval.
     - `house_effects`: pollster, option, effect, polls, estimator.
     - `latest_move`: area, option, earlier, later (dates), earlier_pollster, later_pollster, change,
-      margin, and whether it is `noise`.
+      margin, and whether it is `noise`. Where it can, it compares each pollster with itself.
     - `polls`: row, area, pollster, start, end, n (who named an option), option, share, se.
     - `left_out`: row, reason.
+    - `title`, `where`: those settings. `method`: how the average was made, in plain words.
     """
 
     lead: str
@@ -70,6 +76,9 @@ class Averages:
     winners: pd.DataFrame
     track_record: str
     contenders: tuple[str, ...]
+    title: str | None
+    where: str | None
+    method: str
 
 
 @takes(AverageSettings)
@@ -107,13 +116,16 @@ def average(polls: Tabular, **settings: Any) -> Averages:
         not_applicable=pd.DataFrame(side.not_applicable(), columns=findings.REFUSALS),
         trend=_trend(side, chosen, toplines.releases),
         house_effects=_house_effects(side),
-        latest_move=_latest_move(task),
+        latest_move=latest_move(task, LONGEST_GAP),
         polls=_polls(toplines.polls),
         left_out=toplines.left_out.rename_axis("row").reset_index(name="reason"),
         diagnostics=pd.DataFrame(
             findings.diagnostic_rows(answers), columns=None if answers else ["area", "estimator"]
         ),
         notes=(*toplines.notes, *_staleness(task), *side.notes(), *line_up.notes()),
+        title=given.title,
+        where=given.where,
+        method=_described(side.estimators[chosen]),
     )
 
 
@@ -178,10 +190,8 @@ def _require_applicable(side: SideBySide, name: str) -> None:
 def _trend(side: SideBySide, label: str, releases: Releases) -> pd.DataFrame:
     """The estimate as it stood on earlier dates, each from the polls that had ended by then."""
     task = side.task
-    ends = sorted({task.date, *releases.polls["end"]})
-    places = np.unique(np.linspace(0, len(ends) - 1, _TREND_DATES).round().astype(int))
     rows = []
-    for day in (ends[place] for place in places):
+    for day in _trend_dates(task, releases):
         polls, absent = releases.as_of(day)
         then = replace(task, date=day, polls=list(polls.values()), absent={**task.absent, **absent})
         polled = {poll.area for poll in then.polls if (day - poll.end).days <= LONGEST_GAP}
@@ -193,6 +203,28 @@ def _trend(side: SideBySide, label: str, releases: Releases) -> pd.DataFrame:
             for row in Finding(area, label, answer, task.options).rows()
         ]
     return pd.DataFrame(rows, columns=["date", *findings.ESTIMATES])
+
+
+def _trend_dates(task: Task, releases: Releases) -> list[date]:
+    """Every day on which a poll ended or, if they are too many, the last of each few days."""
+    days = sorted({task.date, *releases.polls["end"]})
+    most = min(_MOST_DATES, max(_FEWEST_DATES, _POLLS_FITTED // len(task.polls)))
+    if len(days) <= most:
+        return days
+    stretch = (days[-1] - days[0]).days // most + 1
+    lasts = {(day - days[0]).days // stretch: day for day in days}
+    return sorted({days[0], *lasts.values()})
+
+
+def _described(estimator: Estimator) -> str:
+    """An estimator's own summary, unless that is written for those who know its parameters."""
+    if estimator.name == defaults.TOTAL_ERROR:
+        estimator = wrapped_in(estimator) or estimator
+    if estimator.name == defaults.FORECAST:
+        return _BLEND
+    if not estimator.summary or "`" in estimator.summary:
+        return "A statistical model of the polls."
+    return estimator.summary
 
 
 def _house_effects(side: SideBySide) -> pd.DataFrame:
@@ -211,25 +243,6 @@ def _house_effects(side: SideBySide) -> pd.DataFrame:
         if len(counts) > 1
     ]
     return pd.DataFrame(rows, columns=["pollster", "option", "effect", "polls", "estimator"])
-
-
-def _latest_move(task: Task) -> pd.DataFrame:
-    """The change between each area's last two days of polls, against its margin of error."""
-    rows = []
-    for area in task.areas:
-        polls = task.polls_by_area[area]
-        days = sorted({poll.end for poll in polls})[-2:]
-        if len(days) == 2:
-            a, b = (Poll.pool([poll for poll in polls if poll.end == day]) for day in days)
-            moves = zip(
-                task.options, b.shares() - a.shares(), Z95 * np.hypot(a.se(), b.se()), strict=True
-            )
-            between = (*map(pd.Timestamp, days), a.pollster, b.pollster)
-            rows += [
-                (area, o, *between, change, most, abs(change) <= most) for o, change, most in moves
-            ]
-    columns = ["area", "option", "earlier", "later", "earlier_pollster", "later_pollster"]
-    return pd.DataFrame(rows, columns=[*columns, "change", "margin", "noise"])
 
 
 def _polls(polls: dict[int, Poll]) -> pd.DataFrame:

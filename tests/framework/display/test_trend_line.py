@@ -11,4 +11,4 @@ def test_the_line_breaks_where_there_are_no_polls(browser, tmp_path):
     page = browser.new_page()
     page.goto(pb.report(pb.average(polls, estimators="ema"), tmp_path / "polls.html").as_uri())
     path = page.locator(".mark-line path").first.get_attribute("d")
-    assert (path.count("M"), path.count("L")) == (2, 2)
+    assert (path.count("M"), path.count("L")) == (2, 4)

@@ -1,6 +1,7 @@
 """`average`: the figures, and the tables of toplines that it reads."""
 
 import re
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,8 @@ import pandas as pd
 import pytest
 
 import pollbench as pb
-from support import cli
+from pollbench.user_data.latest_move import latest_move
+from support import cli, rng
 
 POLLS = pd.DataFrame(
     {
@@ -46,13 +48,42 @@ def test_the_trend_is_the_average_as_of_each_date():
     assert trend.tolist()[:2] == pytest.approx([0.5, red(earlier.estimates)["estimate"].iloc[0]])
 
 
-@pytest.mark.parametrize(("last", "noise"), [(46, True), (50, False)])
-def test_whether_the_latest_move_is_noise(last, noise):
-    polls = POLLS.assign(Red=[40, 44, last], Blue=[40, 36, 80 - last])
+def test_the_trend_has_the_day_of_every_poll():
+    days = pd.date_range("2020-01-01", periods=90, freq="2D")
+    found = ema(pd.DataFrame({"date": days, "n": 900, "Red": 40 + days.day / 4, "Blue": 45}))
+    assert list(red(found.trend)["date"]) == list(days)
+
+
+@pytest.mark.parametrize(("last", "noise"), [(42, True), (46, False)])
+def test_the_latest_move_sets_a_pollster_against_itself(last, noise):
+    polls = POLLS.assign(Red=[40, 30, last], Blue=[40, 50, 80 - last])
     (move,) = red(ema(polls).latest_move).itertuples()
     share = last / 80
-    assert (move.change, move.noise) == (pytest.approx(share - 0.55), noise)
-    assert move.margin == pytest.approx(1.96 * np.sqrt((0.2475 + share * (1 - share)) / 800), 1e-4)
+    assert (move.earlier.day, move.earlier_pollster) == (1, move.later_pollster)
+    assert (move.change, move.noise) == (pytest.approx(share - 0.5), noise)
+    assert move.margin == pytest.approx(1.96 * np.sqrt((0.25 + share * (1 - share)) / 800), 1e-4)
+
+
+@pytest.mark.parametrize("pollsters", [["A", "B"], None])
+def test_a_gap_between_two_pollsters_may_be_their_leans(pollsters):
+    polls = POLLS.head(2).assign(pollster=pollsters, n=20_000)
+    (move,) = red(ema(polls).latest_move).itertuples()
+    assert (move.change, move.noise) == (pytest.approx(0.05), True)
+
+
+@pytest.mark.parametrize("truth", [[0.5, 0.5], [0.35, 0.3, 0.2, 0.1, 0.05]])
+def test_where_opinion_is_still_one_day_in_twenty_is_beyond_noise(truth):
+    draw, options, polls = rng(), list("abcde")[: len(truth)], []
+    # Each area is a campaign of its own, whose four pollsters lean by about 3 points.
+    for area in range(400):
+        leaning = draw.dirichlet(280 * np.array(truth), 4)
+        for day, house in enumerate(draw.integers(4, size=6), 1):
+            shares = dict(zip(options, draw.multinomial(1500, leaning[house]), strict=True))
+            about = {"area": str(area), "end": date(2020, 1, day), "pollster": str(house)}
+            polls.append(pb.Poll.topline({o: n / 1500 for o, n in shares.items()}, 1500, **about))
+    areas = list(map(str, range(400)))
+    task = pb.Task(date=date(2020, 2, 1), areas=areas, options=options, polls=polls)
+    assert 0.02 < 1 - latest_move(task, 60).groupby("area")["noise"].all().mean() < 0.08
 
 
 def test_house_effects_are_recovered():

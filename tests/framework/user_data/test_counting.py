@@ -82,5 +82,5 @@ def test_those_who_will_not_vote_are_listed_on_the_page(tmp_path):
     poll = people().drop(columns="area").assign(likely=[0, 1, 1, 1] * 100)
     found = pb.adjust(poll, "vote", census().drop(columns="area"), turnout="likely")
     page = pb.report(found, tmp_path / "page.html").read_text("utf-8")
-    assert "n is 300." in page
+    assert "Base: 300 people." in page
     assert "The shares exclude 100 (a turnout of 0)." in page

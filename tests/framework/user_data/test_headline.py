@@ -169,7 +169,8 @@ def test_both_intervals_are_printed_and_the_all_row_is_the_headline():
     _, least, most, _ = percents(found, "Red")
     text = printed("own-weights", *options)
     assert f"Red {share:.1f} {lower:.1f}-{upper:.1f} {least:.1f}-{most:.1f}" in text
-    assert f"All 600 485 {share:.1f} ({lower:.1f}-{upper:.1f})" in text
+    assert f"All {share:.1f} ({lower:.1f}-{upper:.1f})" in text
+    assert ") 600 485" in text
 
 
 def test_thin_areas_cost_a_vote_no_forecast():

@@ -27,7 +27,6 @@ def standings():
         ("raking", ("surveys", "total-error:of=raking", "demographics")),
         ("raking", ("opt-in", "total-error:of=raking", "demographics")),
         ("raking", ("questions", "total-error:of=raking", "demographics")),
-        ("raking:max_weight=9", ("surveys", "total-error:of=raking", "demographics")),
         ("unweighted", ("surveys", "unweighted", "none")),
         (None, ("toplines", "blend", "none")),
     ],
@@ -101,15 +100,13 @@ def test_the_page_of_a_poll_discloses_it(tmp_path):
     found = raked(tmp_path / "poll.sav", tmp_path / "targets.csv", leave_out="dk", by="town")
     text, weights = text_of(found, tmp_path), found.weights["raking"][10:]
     for fact in [
-        "vote: Who will you back?",
-        "1 May 2024 to 2 May 2024",
-        "400 interviews",
-        "n is 390",
-        f"effective n is {weights.sum() ** 2 / (weights**2).sum():.0f}",
-        "age and sex, from targets.csv",
-        "The shares exclude 10 (answered dk)",
-        f"sex f {(poll['sex'] == 'f').sum()} {100 * (poll['sex'] == 'f').mean():.1f} 50.0 50.0",
-        "town &lt;b&gt;x 390",
+        "Who will you back?",
+        "From 400 interviews, 1 May 2024 to 2 May 2024.",
+        f"Conventional margin of error: ±{98 * (weights**2).sum() ** 0.5 / weights.sum():.1f}",
+        "Weighted to the population by age and sex.",
+        "Base: 390 people. The shares exclude 10 (answered dk)",
+        f"sex f {100 * (poll['sex'] == 'f').mean():.1f} 50.0 50.0 {(poll['sex'] == 'f').sum()}",
+        "town &lt;b&gt;x",
     ]:
         assert fact in text
 
@@ -117,8 +114,8 @@ def test_the_page_of_a_poll_discloses_it(tmp_path):
 def test_the_page_of_an_average_has_its_numbers_and_names(tmp_path):
     found = pb.average(EXAMPLE / "toplines.csv")
     text, effect = text_of(found, tmp_path), found.house_effects.iloc[0]
-    assert f"Acme 3 {100 * effect['effect']:+.1f}" in text
-    assert "From Birch on 29 April 2024 to Crest on 3 May 2024" in text
+    assert f"Acme {100 * effect['effect']:+.1f}" in text
+    assert f"noise {found.latest_move['earlier'][0]:%Y-%m-%d} 2024-05-03" in text
     lead, shares = found.contrasts.iloc[0], found.estimates.iloc[:2]
     assert lead["se"] == pytest.approx(shares["se"].sum())
     assert f"lead is real is {lead['probability']:.0%}" in text

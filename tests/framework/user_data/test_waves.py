@@ -29,8 +29,10 @@ def test_waves_that_are_skewed_each_way_show_no_change():
     command = ["adjust", CASE / "poll.csv", "--vote", "vote", "--population", CASE / "margins.csv"]
     text = " ".join(cli(*command, "--wave", "wave").stdout.split())
     assert text.startswith("vote in wave W2, by raking")
-    assert all(f"{wave} 1,000 960 50.0 (48.1-51.9)" in text for wave in ("W1", "W2"))
-    assert "W1 W2 Dem 0.0 (-2.7 to 2.7) noise" in text
+    assert all(
+        f"{wave} 50.0 (48.1-51.9) 50.0 (48.1-51.9) 1,000 960" in text for wave in ("W1", "W2")
+    )
+    assert "W1 to W2 Dem 0.0 (-2.7 to 2.7) noise" in text
     assert "different people" in text
     changes = cli(*command, "--wave", "wave", "--table", "changes", "--format", "csv").stdout
     assert changes.startswith("question,option,earlier,later,estimate,lower,upper,se\n")
@@ -42,8 +44,8 @@ def test_the_terminal_has_only_the_last_waves_of_a_long_tracker(tmp_path):
     text = cli(
         "adjust", poll, "--outcome", "vote", "--population", targets, "--wave", "wave"
     ).stdout
-    assert re.findall(r"^(10\d) +300", text, re.MULTILINE) == list(map(str, range(104, 110)))
-    assert (len(re.findall(r"^10\d +10\d +a ", text, re.MULTILINE)), "all 9 waves" in text) == (
+    assert re.findall(r"^(10\d) .* 300 ", text, re.MULTILINE) == list(map(str, range(104, 110)))
+    assert (len(re.findall(r"^10\d to 10\d +a ", text, re.MULTILINE)), "all 9 waves" in text) == (
         5,
         True,
     )

@@ -9,7 +9,7 @@ import pandas as pd
 from pollbench.core.arguments import listed
 from pollbench.core.errors import require_known
 from pollbench.display.charts.chart import Chart, NoChart, require_rows
-from pollbench.display.charts.colours import GREY, INK, Colours
+from pollbench.display.charts.colours import GREY, INK, colour_of
 from pollbench.display.charts.marks import (
     COLOUR,
     guide,
@@ -20,7 +20,7 @@ from pollbench.display.charts.marks import (
     points,
     tips,
 )
-from pollbench.display.charts.timeline import over_time
+from pollbench.display.charts.trend_lines import trend_lines
 from pollbench.display.wording import count
 from pollbench.results.selection import Names, matching
 from pollbench.user_data.findings import whole_sample
@@ -51,14 +51,12 @@ def estimates(
     rows = _largest(found, rows, options, question)
     # A wrapper's label is long, and breaks best before its parameters.
     names = rows["estimator"].str.replace(":", ":\n", n=1)
-    rows = rows.assign(
-        row=names, panel=rows["option"], colour=rows["estimator"].map(_colours(found))
-    )
+    rows = rows.assign(row=names, panel=rows["option"], colour=rows["estimator"].map(colour_of))
     caption = "Dots are estimates and bars their 95% intervals. The first row is the one to quote."
     return Chart(
         f"The estimators{_of(found, question)}{where}",
         caption,
-        intervals(points(rows), "Share, %", free=True),
+        intervals(points(rows), "Share, %", free="x"),
     )
 
 
@@ -83,7 +81,7 @@ def margins(found: "Adjustment", area: str | None = None) -> Chart:
     rows = rows.assign(row=rows["variable"] + "\n" + rows["level"], truth=rows["target"])
     stages = [rows.assign(kind="Before", estimate=rows["before"], colour=GREY)]
     if estimator:
-        colour = _colours(found)(estimator)
+        colour = colour_of(estimator)
         stages.append(rows.assign(kind="After", estimate=rows["after"], colour=colour))
         caption += f" The weights are those of {estimator}."
     table = points(pd.concat(stages))
@@ -101,7 +99,7 @@ def weights(found: "Adjustment") -> Chart:
         values = found.weights[name].dropna()
         counts, edges = np.histogram(values, _BINS, (0, values.max()))
         bars = {"low": edges[:-1], "high": edges[1:], "respondents": counts}
-        colour = _colours(found)(_estimator_of(found, name))
+        colour = colour_of(_estimator_of(found, name))
         parts.append(pd.DataFrame(bars).assign(panel=name, colour=colour))
     if not parts:
         raise NoChart("No estimator made weights")
@@ -139,7 +137,7 @@ def sensitivity(
     rows, where = _in_area(found, tables[estimator].rows, area, f"{estimator} gave no estimate")
     rows = points(_largest(found, rows, options, question))
     table = rows[["value", "estimate", "lower", "upper"]].assign(panel=rows["option"])
-    x, colour = number("value", declared.symbol), {"color": _colours(found)(estimator)}
+    x, colour = number("value", declared.symbol), {"color": colour_of(estimator)}
     band = {"y": number("lower", "Share, %"), "y2": {"field": "upper"}}
     y, tooltip = number("estimate", "Share, %"), tips(value=declared.symbol, estimate="Estimate")
     layers = [layer("line", colour | {"point": colour}, x=x, y=y, tooltip=tooltip)]
@@ -169,36 +167,27 @@ def across_phi(found: "Adjustment", area: str | None = None, *, options: Names =
 
 
 def trend(found: "Averages", area: str | None = None, *, options: Names = ()) -> Chart:
-    """The polls with their error bars, and the average as it stood on each date.
+    """The polls and the average as it stood on each date, with the options on one axis.
 
     - `found`: what `average` returned.
     - `area`: the area's name. By default, the first.
-    - `options`: names or globs. By default, the six largest.
+    - `options`: names or globs. By default, all.
     """
-    rows, where = _in_area(found, found.trend, area, "The average gave no estimate")
-    rows = _largest(found, rows, options)
-    polls = rows[["area", "option"]].drop_duplicates().merge(found.polls)
-    paths = _with_gaps(rows, polls["end"])
-    paths = paths.assign(row=paths["estimator"], colour=paths["estimator"].map(_colours(found)))
-    days = (
-        table.assign(date=table[day].dt.strftime("%Y-%m-%d"))
-        for table, day in [(polls, "end"), (paths, "date")]
-    )
-    spec, words = over_time(*days, paths=True)
-    words += " The line is the average of the polls that had ended by each date"
-    if rows["lower"].notna().any():
-        words += f", and the band its 95% interval ({rows['interval'].iloc[-1]})"
-    return Chart(f"The trend{where}", words + ".", spec)
-
-
-def _with_gaps(trend: pd.DataFrame, ends: pd.Series) -> pd.DataFrame:
-    """The trend with an empty row in each long stretch that has no poll."""
     from pollbench.user_data.averaging import LONGEST_GAP
 
-    ends, longest = ends.sort_values(), pd.Timedelta(days=LONGEST_GAP)
-    breaks = pd.DataFrame({"date": ends[ends.diff() > longest] - pd.Timedelta(days=1)})
-    lines = trend[["option", "estimator"]].drop_duplicates()
-    return pd.concat([trend, lines.merge(breaks, how="cross")], ignore_index=True)
+    rows, where = _in_area(found, found.trend, area, "The average gave no estimate")
+    every = list(found.estimates.groupby("option")["estimate"].mean().sort_values().index[::-1])
+    rows = _largest(found, pd.DataFrame({"option": every}).merge(rows), options or "*")
+    polls = rows[["area", "option"]].drop_duplicates().merge(found.polls)
+    # A row with no estimate breaks the line, in each long stretch that has no poll.
+    ends = polls["end"].sort_values()
+    breaks = ends[ends.diff() > pd.Timedelta(days=LONGEST_GAP)] - pd.Timedelta(days=1)
+    gaps = rows[["option"]].drop_duplicates().merge(breaks.rename("date"), how="cross")
+    caption = "Pale dots are polls. Each line is the average of those that had ended by then."
+    if rows["lower"].notna().any():
+        caption += f" Bands are its 95% ranges ({rows['interval'].iloc[-1]})."
+    spec = trend_lines(pd.concat([rows, gaps]), polls, every)
+    return Chart(f"The trend{where}", caption, spec)
 
 
 def house_effects(found: "Averages", *, options: Names = ()) -> Chart:
@@ -232,10 +221,6 @@ def _of(found: "Adjustment | Averages", question: str | None) -> str:
     """Words for a title, if there are several questions."""
     questions = list(getattr(found, "headlines", ()))
     return f" for {question or questions[0]}" if questions[1:] else ""
-
-
-def _colours(found: "Adjustment | Averages") -> Colours:
-    return Colours(found.estimates["estimator"])
 
 
 def _estimator_of(found: "Adjustment", column: str) -> str:

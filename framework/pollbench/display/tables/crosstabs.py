@@ -6,8 +6,8 @@ from dataclasses import replace
 import pandas as pd
 
 from pollbench.display import poll_answer
-from pollbench.display.grid import MISSING, Cell, Column, Grid, counts, words
-from pollbench.display.tables.shares import area_key, by_option, with_intervals
+from pollbench.display.grid import Column, Grid, counts, words
+from pollbench.display.tables.shares import area_key, by_option, verdicts, with_intervals
 from pollbench.user_data.adjust.adjustment import Adjustment, Headline
 from pollbench.user_data.findings import THIN
 
@@ -19,7 +19,7 @@ def crosstab(found: Adjustment, headline: Headline, areas: Sequence[str]) -> Ite
     if (rows["by"] == "").all():
         return
     notes = ["Intervals are for sampling error only."]
-    if headline.weighted_by != headline.estimator:
+    if headline.weighted_by != headline.estimator and (rows["by"] == "").any():
         notes.append(f"All is under these weights too. The headline is by {headline.estimator}.")
     title = f"{poll_answer.subject(found, headline)}, under {headline.weighted_by}'s weights"
     yield _with_bases(title, rows, [*area_key(areas), "by"], "group", notes)
@@ -28,7 +28,7 @@ def crosstab(found: Adjustment, headline: Headline, areas: Sequence[str]) -> Ite
 def waves(
     found: Adjustment, headline: Headline, areas: Sequence[str], most: int | None = None
 ) -> Iterator[Grid]:
-    """A question's shares in each wave, or in at `most` the last so many, and their changes."""
+    """A question's shares in each wave, or in at `most` the last so many."""
     rows = _rows(found, headline.question, headline.in_each_wave, areas)
     rows = rows[_of_waves(found, rows)]
     if rows.empty:
@@ -41,24 +41,25 @@ def waves(
         rows = rows[rows["group"].isin(names[-most:])]
     yield _with_bases(title, rows, area_key(areas), "wave", notes)
 
-    changes = found.changes[found.changes["question"] == headline.question]
-    changes = changes[changes["earlier"].isin(rows["group"])]
-    if "area" in changes:
-        changes = pd.DataFrame({"area": areas}, dtype=str).merge(changes)
-    if len(changes):
-        keys = [words(k, changes[k]) for k in (*area_key(areas), "earlier", "later", "option")]
-        moves = Column("change", with_intervals(changes, to=" to "))
+
+def changes(
+    found: Adjustment, headline: Headline, areas: Sequence[str], most: int | None = None
+) -> Iterator[Grid]:
+    """The changes between the same waves."""
+    rows = found.changes[found.changes["question"] == headline.question]
+    if most:
+        rows = rows[rows["later"].isin(rows["later"].unique()[1 - most :])]
+    if "area" in rows:
+        rows = pd.DataFrame({"area": areas}, dtype=str).merge(rows)
+    if len(rows):
+        rows = rows.assign(waves=rows["earlier"] + " to " + rows["later"])
+        columns = [words(key, rows[key]) for key in (*area_key(areas), "waves", "option")]
+        columns.append(Column("change", with_intervals(rows, to=" to ")))
+        noise = (rows["lower"] <= 0) & (rows["upper"] >= 0)
+        columns.append(verdicts(noise.where(rows["lower"].notna())))
         note = "The test takes each wave's respondents to be different people."
         title = f"Changes in {headline.question}: points, with 95% intervals"
-        yield Grid(title, [*keys, moves, words("verdict", _verdicts(changes))], [note], shown=40)
-
-
-def _verdicts(changes: pd.DataFrame) -> Iterator[Cell]:
-    for lower, upper in changes[["lower", "upper"]].to_numpy(float):
-        if pd.isna(lower):
-            yield MISSING
-        else:
-            yield Cell("noise" if lower <= 0 <= upper else "beyond noise")
+        yield Grid(title, columns, [note], shown=40)
 
 
 def _rows(
@@ -76,13 +77,14 @@ def _of_waves(found: Adjustment, rows: pd.DataFrame) -> "pd.Series[bool]":
 def _with_bases(
     title: str, rows: pd.DataFrame, keys: Sequence[str], heading: str, notes: list[str]
 ) -> Grid:
-    """A line for each cell: its `keys`, its group under this `heading`, its bases and shares."""
+    """A line for each cell: its `keys`, its group under this `heading`, its shares and bases."""
     cells = rows.iloc[:: rows["option"].nunique()]
     marked = cells["group"].replace("", "All") + cells["thin"].map({True: " *", False: ""})
-    columns = [words(key, cells[key]) for key in keys]
-    columns += [words(heading, marked), counts("n", cells["n"])]
-    columns.append(counts("effective n", cells["effective_n"].fillna(cells["n"]), "eff. n"))
+    names = [*(words(key, cells[key]) for key in keys), words(heading, marked)]
+    effective = cells["effective_n"].fillna(cells["n"])
+    bases = [counts("n", cells["n"]), counts("effective n", effective, "eff. n")]
     if cells["thin"].any():
         notes = [*notes, f"* A thin base, with an effective n under {THIN}."]
-    grid = by_option(f"{title}: %, with 95% intervals", rows, columns, with_intervals(rows), *notes)
-    return replace(grid, shown=len(cells))
+    grid = by_option(f"{title}: %, with 95% intervals", rows, names, with_intervals(rows), *notes)
+    # The bases go last, so that a phone has the answers in view.
+    return replace(grid, columns=[*grid.columns, *bases], shown=len(cells))

@@ -11,7 +11,7 @@ from pollbench.user_data.adjust.adjustment import Adjustment, Headline
 from pollbench.user_data.averaging import Averages
 from pollbench.user_data.findings import whole_sample
 
-_WITH_TOTAL_ERROR = "%, with 95% intervals that include total error"
+AREAS_IN_FULL = 4
 
 
 def headline_shares(found: Adjustment, headline: Headline, areas: Sequence[str]) -> Iterator[Grid]:
@@ -38,30 +38,17 @@ def _ranges(rows: pd.DataFrame) -> list[Cell]:
     ]
 
 
-def area_shares(found: Adjustment, headline: Headline, areas: Sequence[str]) -> Iterator[Grid]:
-    """A question's shares with a line for each area, where they are too many to give in full."""
-    title = f"{poll_answer.subject(found, headline)} in each area, by {headline.estimator}"
-    rows = whole_sample(found.estimates, headline.question)
-    yield from _by_area(title, rows, headline.with_total_error, areas)
-
-
-def forecast_shares(found: Adjustment, areas: Sequence[str]) -> Iterator[Grid]:
-    """The vote's forecast in these areas, if it has one."""
-    if found.forecast:
-        title = f"Forecast of {found.vote}, by {found.forecast}"
-        yield from _by_area(title, whole_sample(found.estimates), found.forecast, areas)
-
-
-def average_shares(found: Averages, areas: Sequence[str]) -> Iterator[Grid]:
-    """The average to quote, in these areas."""
-    yield from _by_area(f"{found.lead} as of {found.as_of}", found.estimates, found.lead, areas)
-
-
-def _by_area(title: str, every: pd.DataFrame, label: str, areas: Sequence[str]) -> Iterator[Grid]:
+def by_area(title: str, every: pd.DataFrame, label: str, areas: Sequence[str]) -> Iterator[Grid]:
+    """One estimator's shares with total error, with a line for each of these areas."""
     rows = every[(every["estimator"] == label) & every["area"].isin(areas)]
     if len(rows):
-        keys = area_key(every["area"])
-        yield by_option(f"{title}: {_WITH_TOTAL_ERROR}", rows, keys, with_intervals(rows))
+        title += ": %, with 95% intervals that include total error"
+        yield by_option(title, rows, area_key(every["area"]), with_intervals(rows))
+
+
+def in_detail(areas: list[str]) -> list[str]:
+    """Every area or, of many, only the whole."""
+    return areas if len(areas) <= AREAS_IN_FULL else [area for area in areas[:1] if area == "all"]
 
 
 def quoted_areas(found: Adjustment | Averages, question: str | None = None) -> list[str]:

@@ -15,22 +15,21 @@ _RULES = {"plurality": "plurality", "dhondt": "D'Hondt", "sainte-lague": "Sainte
 
 def winners(found: Adjustment | Averages, most: int | None = None) -> Iterator[Grid]:
     """Who is ahead in each area or, if there are over `most`, in the closest."""
-    rows, title, notes = found.winners, "Ahead in each area", []
+    rows, title = found.winners, "Ahead in each area"
     if rows.empty:
         return
     if most and len(rows) > most:
-        notes = [f"--table winners has all {len(rows):,} areas."]
         rows, title = rows.nsmallest(most, "lead"), "The closest areas"
     columns = [words(key.replace("_", "-"), rows[key]) for key in ("area", "winner", "runner_up")]
     columns.append(Column("lead, points", with_intervals(rows, "lead", " to ")))
     columns.append(_chances("chance of winning", rows["probability"]))
-    yield Grid(f"{title}, {_basis(found)}", columns, notes)
+    yield Grid(f"{title}, {_basis(found)}", columns)
 
 
 def seats(found: Adjustment) -> Iterator[Grid]:
     """The quoted estimator's seats, if they were asked for."""
-    rows = found.seats[found.seats["estimator"] == (found.forecast or found.lead)]
-    if rows.empty or not found.about.seats:
+    rows = found.quoted_seats
+    if rows.empty:
         return
     columns = [words("option", rows["option"]), counts("at the estimate", rows["seats"])]
     if rows["mean"].notna().any():
@@ -39,10 +38,13 @@ def seats(found: Adjustment) -> Iterator[Grid]:
         columns.append(Column("expected (95%)", cells))
         columns.append(_chances("chance of most", rows["most_probability"]))
         columns.append(_chances("chance of a majority", rows["majority_probability"]))
-    rule = _RULES[found.about.seats]
-    if found.about.threshold:
-        rule += f" with a threshold of {found.about.threshold:g}%"
-    yield Grid(f"Seats under {rule}, {_basis(found)}", columns)
+    yield Grid(f"Seats under {rule(found)}, {_basis(found)}", columns)
+
+
+def rule(found: Adjustment) -> str:
+    """How the vote became seats."""
+    name, threshold = _RULES[str(found.about.seats)], found.about.threshold
+    return f"{name} with a threshold of {threshold:g}%" if threshold else name
 
 
 def _basis(found: Adjustment | Averages) -> str:

@@ -1,6 +1,7 @@
 """Shares by option, as columns of a grid."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -35,3 +36,31 @@ def with_intervals(rows: pd.DataFrame, value: str = "estimate", to: str = "-") -
 def signed(change: float, digits: int = 1) -> Cell:
     """A change in points, with its sign."""
     return MISSING if pd.isna(change) else Cell(f"{100 * change:+z.{digits}f}", change)
+
+
+def verdicts(noise: pd.Series) -> Column:
+    """Whether each change is noise, where that is known."""
+    said = noise.map({True: "noise", False: "beyond noise"})
+    return words("verdict", [MISSING if pd.isna(text) else text for text in said])
+
+
+def facts(items: Mapping[str, str]) -> Grid:
+    """A row for each item that has any words."""
+    given = {name: text for name, text in items.items() if text}
+    return Grid("", [words("item", given), words("detail", given.values())], shown=len(given))
+
+
+def retitled(grids: Iterable[Grid], title: str) -> Iterator[Grid]:
+    """The terminal's tables for a page, with a title that names no estimator."""
+    for grid in grids:
+        columns = [part for column in grid.columns for part in _with_small_print(column)]
+        yield replace(grid, title=title, columns=columns)
+
+
+def _with_small_print(column: Column) -> Iterator[Column]:
+    """A column with any intervals beneath its figures, so that more columns fit a phone."""
+    if not (column.numeric and any(cell.text.endswith(")") for cell in column.cells)):
+        yield column
+        return
+    yield replace(column, cells=[replace(c, text=c.text.partition(" ")[0]) for c in column.cells])
+    yield words("", [cell.text.partition(" ")[2].strip("()") for cell in column.cells], minor=True)

@@ -1,11 +1,12 @@
 """The workings of an adjustment or an average."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from pollbench.display.grid import Cell, Column, Grid, counts, figure, figures, words
-from pollbench.display.tables.shares import area_key, by_option, signed, with_intervals
+from pollbench.display.tables.shares import area_key, by_option, signed, verdicts, with_intervals
 from pollbench.user_data.adjust.adjustment import Adjustment, Headline
 from pollbench.user_data.averaging import Averages
 from pollbench.user_data.findings import whole_sample
@@ -81,7 +82,7 @@ def margins(found: Adjustment, areas: Sequence[str], most: int | None = None) ->
         scale = rows["level"].eq("mean").map({True: 1, False: 100})
         shares = [figures(stage, scale * rows[stage], 1) for stage in stages]
         names = [words(key, rows[key]) for key in (*area_key(areas), "variable", "level")]
-        yield Grid(title, [*names, counts("n", rows["respondents"]), *shares], notes, shown=40)
+        yield Grid(title, [*names, *shares, figures("n", rows["respondents"], 0)], notes, shown=40)
 
 
 def weights(found: Adjustment) -> Iterator[Grid]:
@@ -111,20 +112,19 @@ def house_effects(found: Averages) -> Iterator[Grid]:
     if len(rows := found.house_effects):
         title = f"House effects from {rows['estimator'].iloc[0]}, points"
         effects, note = list(map(signed, rows["effect"])), "Each is against the average pollster."
-        yield by_option(title, rows, ["pollster", "polls"], effects, note)
+        grid = by_option(title, rows, ["pollster"], effects, note)
+        polls = counts("polls", rows.drop_duplicates("pollster")["polls"])
+        yield replace(grid, columns=[*grid.columns, polls])
 
 
 def latest_move(found: Averages) -> Iterator[Grid]:
-    """The change between the last two days of polls, with their pollsters."""
+    """The change up to the last day of polls, with the polls that it compares."""
     if len(rows := found.latest_move):
         columns = [words(key, rows[key]) for key in (*area_key(rows["area"]), "option")]
+        columns.append(Column("change", list(map(signed, rows["change"]))))
+        columns.append(Column("margin", [Cell(f"±{100 * m:.1f}", m) for m in rows["margin"]]))
+        columns.append(verdicts(rows["noise"]))
         for side in ("earlier", "later"):
-            polls = rows[side].dt.strftime("%Y-%m-%d ") + rows[f"{side}_pollster"]
-            columns.append(words(side, polls.str.strip()))
-        columns += [
-            Column("change", list(map(signed, rows["change"]))),
-            Column("margin", [Cell(f"±{100 * margin:.1f}", margin) for margin in rows["margin"]]),
-            Column("verdict", [Cell("noise" if n else "beyond noise") for n in rows["noise"]]),
-        ]
-        note = "Between the last two polls. A change of pollster can pass for a move in opinion."
+            columns.append(Column(side, list(map(Cell, rows[side].dt.strftime("%Y-%m-%d")))))
+        note = "Each pollster is set against its own last poll. Failing that, the margin is wider."
         yield Grid("Latest move, points", columns, [note])

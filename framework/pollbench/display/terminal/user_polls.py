@@ -8,12 +8,13 @@ from pollbench.display import poll_answer
 from pollbench.display.grid import Grid
 from pollbench.display.tables import crosstabs, headlines, races
 from pollbench.display.tables import user_polls as tables
+from pollbench.display.tables.headlines import AREAS_IN_FULL, by_area, in_detail
 from pollbench.display.terminal.rendering import cut_to_fit, paragraph, render, show, show_wide
 from pollbench.user_data.adjust.adjustment import Adjustment, Headline
 from pollbench.user_data.averaging import Averages
+from pollbench.user_data.disclosure import polls_of
+from pollbench.user_data.findings import whole_sample
 
-# With more areas than this, only the whole has its details.
-_AREAS_IN_FULL = 4
 # With more than this, the areas are likely to be seats, and only the closest are listed.
 _FEW_AREAS = 12
 _MOST_CELLS, _MARGIN_ROWS, _MOST_WAVES = 240, 30, 6
@@ -45,20 +46,21 @@ def _adjustment(found: Adjustment) -> Parts:
     yield poll_answer.kind_assumed(found)
     yield from poll_answer.track_records(found)
     for headline in found.headlines.values():
-        areas = _in_detail(headlines.quoted_areas(found, headline.question))
+        areas = in_detail(headlines.quoted_areas(found, headline.question))
         yield from tables.other_shares(found, areas, headline)
         if len(found.headlines) == 1:
             yield from tables.sensitivities(found, areas, headline.question)
     if len(found.headlines) > 1 and found.sensitivity:
-        yield "--report has each question's sensitivity table."
-    areas = _in_detail(headlines.quoted_areas(found))
+        yield "--table sensitivity has each question's sensitivity table."
+    areas = in_detail(headlines.quoted_areas(found))
     yield from tables.margins(found, areas, _MARGIN_ROWS)
     yield from tables.weights(found)
 
 
 def _question(found: Adjustment, headline: Headline) -> Parts:
     every = headlines.quoted_areas(found, headline.question)
-    areas, is_vote = _in_detail(every), headline.question == found.vote
+    areas, is_vote = in_detail(every), headline.question == found.vote
+    rows = whole_sample(found.estimates, headline.question)
     yield from headlines.headline_shares(found, headline, areas or every[:1])
     for area in every[:1]:
         if is_vote:
@@ -67,37 +69,44 @@ def _question(found: Adjustment, headline: Headline) -> Parts:
     if excluded := poll_answer.excluded(found, headline.question):
         yield f"Of {found.about.interviews:,} interviews, the shares exclude {excluded}."
     if headline.forecast:
-        yield from headlines.forecast_shares(found, areas or every[:1])
+        title = f"Forecast of {found.vote}, by {headline.forecast}"
+        yield from by_area(title, rows, headline.forecast, areas or every[:1])
         yield from poll_answer.lead(found, headline.forecast, every[0])
     if is_vote:
         yield from races.seats(found)
-        yield from races.winners(found, _FEW_AREAS)
+        yield from poll_answer.seats(found)
+        yield from _winners(found)
     if areas != every:
-        yield from _if_short(headlines.area_shares(found, headline, every), every)
-    yield from crosstabs.waves(found, headline, areas or every[:_AREAS_IN_FULL], _MOST_WAVES)
-    yield from crosstabs.crosstab(found, headline, areas or every[:_AREAS_IN_FULL])
+        title = f"{poll_answer.subject(found, headline)} in each area, by {headline.estimator}"
+        yield from _if_short(by_area(title, rows, headline.with_total_error, every), every)
+    areas = areas or every[:AREAS_IN_FULL]
+    yield from crosstabs.waves(found, headline, areas, _MOST_WAVES)
+    yield from crosstabs.changes(found, headline, areas, _MOST_WAVES)
+    yield from crosstabs.crosstab(found, headline, areas)
 
 
 def _average(found: Averages) -> Parts:
     every = headlines.quoted_areas(found)
-    areas, many = _in_detail(every), len(every) > _FEW_AREAS
-    yield from headlines.average_shares(found, every[:1] if many else every)
+    areas, many = in_detail(every), len(every) > _FEW_AREAS
+    title = f"{found.lead} as of {found.as_of}"
+    yield from by_area(title, found.estimates, found.lead, every[:1] if many else every)
     for area in every[:1]:
         yield from poll_answer.lead(found, found.lead, area)
-        yield from poll_answer.polls_behind(found, area)
-        yield " ".join(poll_answer.track_records(found))
-    yield from races.winners(found, _FEW_AREAS)
+    yield polls_of(found)
+    yield " ".join(poll_answer.track_records(found))
+    yield from _winners(found)
     if many:
-        yield from _if_short(headlines.average_shares(found, every), every)
+        yield from _if_short(by_area(title, found.estimates, found.lead, every), every)
     yield from tables.other_shares(found, areas)
     yield from tables.trend(found, areas)
     yield from tables.house_effects(found)
     yield from tables.latest_move(found)
 
 
-def _in_detail(areas: list[str]) -> list[str]:
-    """Every area or, of many, only the whole."""
-    return areas if len(areas) <= _AREAS_IN_FULL else [area for area in areas[:1] if area == "all"]
+def _winners(found: Adjustment | Averages) -> Parts:
+    yield from races.winners(found, _FEW_AREAS)
+    if len(found.winners) > _FEW_AREAS:
+        yield f"--table winners has all {len(found.winners):,} areas."
 
 
 def _if_short(grids: Iterable[Grid], areas: list[str]) -> Parts:
@@ -105,4 +114,4 @@ def _if_short(grids: Iterable[Grid], areas: list[str]) -> Parts:
         if len(grid) * len(grid.columns) <= _MOST_CELLS:
             yield grid
         else:
-            yield f"--table estimates and --report have all {len(areas):,} areas."
+            yield f"--table estimates has all {len(areas):,} areas."

@@ -22,6 +22,7 @@ class About:
     - `columns`: any that were named as `turnout`, `stratum`, `wave` and so on, by role.
     - `previous`: the name of any table of earlier results.
     - `seats`, `threshold`: any rule by which the vote became seats, and its threshold in percent.
+    - `title`: any heading for its page.
     """
 
     questions: Mapping[str, str]
@@ -35,6 +36,7 @@ class About:
     previous: str | None
     seats: str | None
     threshold: float | None
+    title: str | None
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Headline:
     - `forecast`: that of a vote with a previous result.
     - `track_record`, `forecast_record`: how those two methods have done in the matching league.
       They are empty where there is none, or the poll is too thin for it to apply.
+    - `method`: how the headline was made, in plain words. `is_forecast`: the estimator that was
+      named for it leans on earlier results. `uses_targets`: it or the groups' weights use them.
     """
 
     question: str
@@ -58,6 +62,9 @@ class Headline:
     track_record: str
     forecast: str | None
     forecast_record: str | None
+    method: str
+    is_forecast: bool
+    uses_targets: bool
 
     def unwidened(self, labels: Iterable[str]) -> list[str]:
         """The `labels` with that of the weights first, less the copy that only adds total error."""
@@ -137,6 +144,29 @@ class Adjustment:
     def forecast(self) -> str | None:
         """The label of the vote's forecast, if it has one."""
         return self._first.forecast
+
+    @property
+    def forecasts(self) -> bool:
+        """Whether the winners and seats are a forecast."""
+        return bool(self._first.forecast) or self._first.is_forecast
+
+    @property
+    def quoted_seats(self) -> pd.DataFrame:
+        """The rows of `seats` by the forecast, or else by the headline."""
+        return self.seats[self.seats["estimator"] == (self.forecast or self.lead)]
+
+    @property
+    def sensitivities(self) -> pd.DataFrame:
+        """Every `sensitivity` table's rows, after their question, estimator and parameter."""
+        names = ["question", "estimator", "parameter"]
+        tables = [
+            t.rows.assign(
+                question=t.question, estimator=t.estimator, parameter=t.declared.parameter
+            )
+            for t in self.sensitivity
+        ]
+        rows = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+        return rows.reindex(columns=list(dict.fromkeys([*names, *COLUMNS, *rows.columns])))
 
     @property
     def bases(self) -> pd.DataFrame:

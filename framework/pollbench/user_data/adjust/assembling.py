@@ -90,6 +90,7 @@ def _about(files: Files, inputs: Inputs, questions: Sequence[Measured]) -> About
         previous=Path(files.previous.name).name if files.previous else None,
         seats=settings.seats,
         threshold=settings.threshold,
+        title=settings.title,
     )
 
 

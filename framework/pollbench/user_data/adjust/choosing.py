@@ -9,6 +9,7 @@ from pollbench.user_data import defaults
 from pollbench.user_data.adjust.adjustment import Headline
 from pollbench.user_data.adjust.faults import fault, unmet_targets
 from pollbench.user_data.adjust.inputs import Inputs
+from pollbench.user_data.adjust.method import described, is_forecast
 from pollbench.user_data.adjust.race import run_forecast
 from pollbench.user_data.adjust.waves import Wave
 from pollbench.user_data.adjust.weighting import weights_for_groups
@@ -56,6 +57,9 @@ class Chooser:
             track_record=self._records.of(side.estimators[widened], side.task, size),
             forecast=forecast,
             forecast_record=forecast_record,
+            method=described(side, lead, weighted_by),
+            is_forecast=is_forecast(side, lead),
+            uses_targets=any(side.estimators[n].needs_source for n in (lead, weighted_by or lead)),
         )
 
     def _unwidened(self, side: SideBySide, lead: str) -> str:

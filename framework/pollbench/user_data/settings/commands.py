@@ -59,6 +59,12 @@ class LineUpSettings(Settings):
     )
 
 
+class PageSettings(Settings):
+    """What the report calls the results."""
+
+    title: str | None = setting(None, "TEXT", "The heading of the report.")
+
+
 class _Adjusting(Settings):
     population: Annotated[tuple[Any, ...], BeforeValidator(_several)] = setting(
         (), "FILE|SOURCE", "Margins, cells, records, moments, or a source such as acs."
@@ -96,7 +102,13 @@ class _Adjusting(Settings):
 
 
 class AdjustSettings(
-    LineUpSettings, FileSettings, TargetSettings, PollSettings, _Adjusting, QuestionSettings
+    PageSettings,
+    LineUpSettings,
+    FileSettings,
+    TargetSettings,
+    PollSettings,
+    _Adjusting,
+    QuestionSettings,
 ):
     """Every keyword of `adjust`. The fields of the last base are listed first."""
 
@@ -156,5 +168,5 @@ class _Averaging(Settings):
     )
 
 
-class AverageSettings(LineUpSettings, FileSettings, ToplineSettings, _Averaging):
+class AverageSettings(PageSettings, LineUpSettings, FileSettings, ToplineSettings, _Averaging):
     """Every keyword of `average`."""

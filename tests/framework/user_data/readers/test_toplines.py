@@ -330,7 +330,7 @@ def test_the_trend_has_nothing_where_there_are_no_polls():
     found = ema(YEARS.drop(columns="Green"), window=2000, as_of="2024-12-01")
     assert list(found.trend["date"].astype(str).unique()) == list(YEARS["date"])
     drawn = pd.DataFrame(pb.charts.trend(found).spec["data"]["values"])
-    line = drawn.query("panel == 'Red' and row == 'ema'").sort_values("date")["estimate"]
+    line = drawn.query("option == 'Red' and line == True").sort_values("date")["estimate"]
     assert line.isna().tolist() == [False, False, True, False, False]
 
 

@@ -1,0 +1,94 @@
+"""The page of a poll, which can go to a client as it is."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import pandas as pd
+
+from pollbench.display import poll_answer
+from pollbench.display.charts.bars import bars
+from pollbench.display.charts.chart import Chart
+from pollbench.display.charts.marks import points
+from pollbench.display.page.parts import Page, Part, Section
+from pollbench.display.tables import crosstabs, headlines, races
+from pollbench.display.tables.shares import facts, retitled
+from pollbench.display.tables.user_polls import margins
+from pollbench.user_data.adjust.adjustment import Adjustment, Headline
+from pollbench.user_data.adjust.suppression import publishable
+from pollbench.user_data.disclosure import base_of, of_poll, sample_of
+from pollbench.user_data.findings import whole_sample
+
+_CLOSEST = 8
+_TOTAL = "95% ranges with total error"
+_CONVENTIONAL = "conventional 95% ranges"
+
+
+def poll_page(whole: Adjustment) -> Page:
+    """Any seats, then each question, then how the poll was made."""
+    # Nothing below sees the figures of a small group, so no table or chart can hold them.
+    found = publishable(whole)
+    seats = list(_seats(found))
+    sections = [Section("Seats", seats)] if seats else []
+    for name, headline in found.headlines.items():
+        wording = found.about.questions[name] or name
+        sections.append(Section(wording, list(_question(found, headline))))
+    areas = headlines.in_detail(list(found.estimates["area"].unique()))
+    sample = "latest wave" if "wave" in found.margins else "sample"
+    targets = retitled(margins(found, areas), f"The {sample} and its targets, %")
+    sections.append(Section("How the poll was made", [facts(of_poll(found)), *targets]))
+    verdict = " ".join([*poll_answer.seats(found), sample_of(found)])
+    return Page(found.about.title or "Poll results", [verdict], sections=sections)
+
+
+def _seats(found: Adjustment) -> Iterator[Part]:
+    rows = found.quoted_seats
+    if len(rows):
+        title = f"{'Forecast of seats' if found.forecasts else 'Seats'} under {races.rule(found)}"
+        spec = bars(rows.assign(estimate=rows["seats"]), "Seats", "{:.0f}")
+        yield Chart(title, f"Lines are {_TOTAL}.", spec)
+        yield from retitled(races.seats(found), "Seats and chances")
+        yield from retitled(races.winners(found, _CLOSEST), "The closest areas")
+
+
+def _question(found: Adjustment, headline: Headline) -> Iterator[Part]:
+    every = headlines.quoted_areas(found, headline.question)
+    rows = whole_sample(found.estimates, headline.question)
+    if every:
+        yield from _headline(found, headline, rows[rows["area"] == every[0]])
+    yield base_of(found, headline.question)
+    # A tracker's earlier waves can be shown even if its latest is too small.
+    areas = headlines.in_detail(list(found.estimates["area"].unique())) or every
+    yield from retitled(crosstabs.waves(found, headline, areas), f"Waves: %, with {_CONVENTIONAL}")
+    changes = crosstabs.changes(found, headline, areas)
+    yield from retitled(changes, f"Changes: points, with {_CONVENTIONAL}")
+    if not (headline.weighted_by == headline.estimator != headline.with_total_error):
+        # The row for everybody would be a second headline, or have another kind of range.
+        found = replace(found, estimates=found.estimates[found.estimates["by"] != ""])
+    groups = crosstabs.crosstab(found, headline, areas)
+    yield from retitled(groups, f"Groups: %, with {_CONVENTIONAL}")
+    if every[1:]:
+        kind = "Forecast" if headline.forecast or headline.is_forecast else "Answers"
+        grids = headlines.by_area("", rows, headline.forecast or headline.with_total_error, every)
+        yield from retitled(grids, f"{kind} in each area: %, with {_TOTAL}")
+
+
+def _headline(found: Adjustment, headline: Headline, rows: pd.DataFrame) -> Iterator[Part]:
+    """The picture of one area's answers, and of any forecast, each under its verdict."""
+    area, is_vote = rows["area"].iloc[0], headline.question == found.vote
+    where = "" if area == "all" else f" in {area}"
+    wave = f", {found.about.columns['wave']} {headline.wave}" if headline.wave else ""
+    for label in filter(None, [headline.with_total_error, headline.forecast]):
+        shares = rows[rows["estimator"] == label]
+        if shares.empty:
+            continue
+        kind, caption = "Answers", list(poll_answer.lead(found, label, area)) if is_vote else []
+        if label == headline.forecast or headline.is_forecast:
+            kind = "Forecast"
+            caption.append("A forecast also leans on the previous result.")
+        if label == headline.with_total_error:
+            caption.append(poll_answer.margins_of_error(headline, rows))
+        by_size = shares.sort_values("estimate", ascending=False, kind="stable")
+        largest = by_size["option"] + by_size["estimate"].map(" {:.1%}".format)
+        # Other answers may be a scale, whose order matters.
+        spec = bars(points(by_size if is_vote else shares), f"%, with {_TOTAL}", "{:.1f}%")
+        yield Chart(f"{kind}{where}{wave}: {', '.join(largest.head(3))}", " ".join(caption), spec)

@@ -1,0 +1,71 @@
+"""The part of an adjustment that may be published."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pandas as pd
+
+from pollbench.core.election import PAST_VOTE
+from pollbench.user_data.adjust.adjustment import Adjustment, Headline
+from pollbench.user_data.findings import CELL
+
+# With fewer people than this, a share comes close to telling what one of them said.
+FEWEST = 10
+
+
+def publishable(found: Adjustment) -> Adjustment:
+    """The quoted estimates, winners, seats, changes and margins, less those of too few people."""
+    estimates = pd.concat([_quoted(found.estimates, h) for h in found.headlines.values()])
+    smallest = estimates.groupby(["area", *CELL])["n"].transform("min")
+    estimates = estimates[smallest >= FEWEST]
+    in_vote = estimates[(estimates["question"] == found.vote) & (estimates["by"] == "")]
+    excluded = {name: _pooled(reasons) for name, reasons in found.about.excluded.items()}
+    return replace(
+        found,
+        about=replace(found.about, excluded=excluded),
+        estimates=estimates,
+        winners=found.winners[found.winners["area"].isin(in_vote["area"])].sort_values("lead"),
+        seats=found.seats if _voters(found) >= FEWEST else found.seats.head(0),
+        changes=_changes(found, estimates),
+        margins=_margins(found),
+    )
+
+
+def _quoted(estimates: pd.DataFrame, headline: Headline) -> pd.DataFrame:
+    """A question's rows. Weights that are not the headline's serve only groups and bases."""
+    labels = [headline.estimator, headline.with_total_error, headline.forecast]
+    labels += [headline.weighted_by, headline.in_each_wave]
+    rows = estimates[estimates["question"] == headline.question]
+    return rows[rows["estimator"].isin(labels)]
+
+
+def _voters(found: Adjustment) -> int:
+    return found.about.interviews - sum(found.about.excluded.get(found.vote or "", {}).values())
+
+
+def _pooled(reasons: Mapping[str, int]) -> dict[str, int]:
+    """A rare reason may quote one person's own words."""
+    common = {reason: number for reason, number in reasons.items() if number >= FEWEST}
+    rest = sum(reasons.values()) - sum(common.values())
+    return common | ({"other reasons" if common else "various reasons": rest} if rest else {})
+
+
+def _changes(found: Adjustment, estimates: pd.DataFrame) -> pd.DataFrame:
+    """Those between waves that are both kept, since a change and one wave give the other."""
+    changes = found.changes
+    keys = [key for key in ("area", "question") if key in changes]
+    waves = estimates[estimates["by"] == found.about.columns.get("wave")]
+    kept = waves[[*keys, "group"]].drop_duplicates()
+    for end in ("earlier", "later") if len(changes) else ():
+        changes = changes.merge(kept.rename(columns={"group": end}))
+    return changes
+
+
+def _margins(found: Adjustment) -> pd.DataFrame:
+    """Those that were used. A small level keeps its target, which is the population's figure."""
+    used = any(headline.uses_targets for headline in found.headlines.values())
+    margins = found.margins[(found.margins["variable"] != "area") & used]
+    small = margins["respondents"] < FEWEST
+    of_poll = ("respondents", "before", "after")
+    margins = margins.assign(variable=margins["variable"].replace(PAST_VOTE, "past vote"))
+    return margins.assign(**{name: margins[name].mask(small) for name in of_poll})
