@@ -26,6 +26,10 @@ start_quickly()
 # The tests start many processes, and each would compile every library again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 SLOW = "slow: `pytest tests` runs them too"
+FLAGS = [
+    *["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"],
+    *["--disable-background-networking", "--disable-component-update"],
+]
 
 
 def pytest_xdist_auto_num_workers(config):
@@ -73,6 +77,19 @@ def r_survey():
     probe = ["Rscript", "-e", "find.package('survey')"]
     if not shutil.which("Rscript") or subprocess.run(probe, capture_output=True).returncode:
         stop("needs R and its survey package")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        stop("chromium is not on PATH")
+    try:
+        from playwright.sync_api import sync_playwright
+    except ImportError:
+        stop("needs playwright: uv sync --group ci")
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Remakes the record of earlier elections, and then the standings, which learn from it.
+"""Remakes the record of earlier elections, then the standings, and then their chart.
 
 python -m pollbench_benchmarks.standings FOLDER
 
@@ -16,6 +16,7 @@ from pollbench_benchmarks.elections import STANDINGS, pollbench_benchmarks
 
 # These need an extra, and are too slow to draw twins for.
 SLOW = ("bart", "classifier")
+CHART = Path(__file__).parents[2] / "docs" / "standings.svg"
 
 
 def remake(folder: Path) -> pd.DataFrame:
@@ -41,3 +42,4 @@ if __name__ == "__main__":
     remake(Path(sys.argv[1])).to_csv(
         STANDINGS, index=False, float_format="%.6g", lineterminator="\n"
     )
+    pollbench.charts.standings().save(CHART)

@@ -8,6 +8,7 @@ from pollbench.display.charts.areas import against_truth, errors_by_size, errors
 from pollbench.display.charts.chart import Chart
 from pollbench.display.charts.entries import coverage, forest, zip_plot
 from pollbench.display.charts.experiments import calibration, dates, sweep
+from pollbench.display.charts.leagues import standings
 from pollbench.display.charts.seat_counts import seat_distribution, seats, swing
 from pollbench.display.charts.timeline import series
 from pollbench.display.charts.user_polls import (
@@ -38,6 +39,7 @@ __all__ = [
     "seats",
     "sensitivity",
     "series",
+    "standings",
     "sweep",
     "swing",
     "trend",

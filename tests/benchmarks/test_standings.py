@@ -1,6 +1,7 @@
 """The shipped standings are those of today's code, and serve with no download."""
 
 import io
+import re
 from itertools import product
 
 import pandas as pd
@@ -9,7 +10,7 @@ import pytest
 import pollbench as pb
 from pollbench.plugin.registry import Registry
 from pollbench.results.standings import shipped_scores
-from pollbench_benchmarks.standings import SLOW
+from pollbench_benchmarks.standings import CHART, SLOW
 from support import benchmark_of, cli, entry, estimator_of, run
 
 REGISTRY = Registry()
@@ -95,7 +96,8 @@ def test_a_new_user_can_read_them_with_no_download(no_downloads):
             assert row[["rank", "relative_lower", "unweighted_gap", "urn_coverage"]].notna().all()
     printed = cli("leaderboard").stdout
     assert max(map(len, printed.splitlines())) <= 100
-    assert "Past vote cuts their error" in " ".join(printed.split())
+    assert printed.startswith("Which method to choose")
+    assert printed.count("\n") <= 66
     assert "With only 4 studies, the ranks are weak" in " ".join(printed.split())
 
 
@@ -119,4 +121,14 @@ def test_a_newcomer_runs_alone_and_is_shown_among_the_built_ins(name, case, tmp_
     assert (entry(table, "mine")["elections"], table["rank"].notna().sum() > 5) == (7, True)
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "--league toplines" in page
-    assert "vote, over 24 elections" in page
+    assert "In toplines, over 7 elections, <b>mine</b> is number" in page
+    assert "over 24 elections" not in page
+
+
+def test_the_readmes_chart_is_of_them(tmp_path):
+    def marks(path):
+        return re.findall(r'aria-label="([^"]*Mean error[^"]*)"', path.read_text("utf-8"))
+
+    pb.charts.standings().save(tmp_path / "chart.svg")
+    assert marks(CHART) == marks(tmp_path / "chart.svg") != []
+    assert CHART.stat().st_size < 100_000

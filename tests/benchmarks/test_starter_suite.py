@@ -9,6 +9,7 @@ import pytest
 import pollbench as pb
 from pollbench.display.terminal.printing import print_run
 from support import cli, entry
+from support_browser import NEAR_EMPTY, sheets, visit, words_before_the_first_chart
 
 pytestmark = pytest.mark.slow
 
@@ -53,7 +54,7 @@ def test_it_runs_offline_and_fits_100_columns(first_run, board):
 
 
 @pytest.mark.parametrize("columns", [80, 100])
-def test_it_prints_70_lines_at_most(first_run, results, columns, capsys, monkeypatch):
+def test_it_prints_65_lines_at_most(first_run, results, columns, capsys, monkeypatch):
     result, folder = first_run
     monkeypatch.setenv("COLUMNS", str(columns))
     print_run(results)
@@ -61,19 +62,28 @@ def test_it_prints_70_lines_at_most(first_run, results, columns, capsys, monkeyp
     assert printed.split() == result.stdout.split()
     lines = (printed + result.stderr.replace(str(folder), "results/run-1")).splitlines()
     # A progress bar is drawn to the terminal's width.
-    assert sum(1 if "━" in line else -(-len(line) // columns) or 1 for line in lines) <= 70
+    assert sum(1 if "━" in line else -(-len(line) // columns) or 1 for line in lines) <= 65
 
 
 def test_it_gives_the_answer_first_and_keeps_its_warnings(first_run):
     result, folder = first_run
     text = " ".join(result.stdout.split())
-    assert text.startswith("For a probability sample's vote, over 24 elections")
+    assert text.startswith("Of this run's 2 real benchmarks")
     assert "us-2016-recall was polled after the vote" in text
     assert re.search(r"Entries not ranked here: [^.]*\d+ that were skipped\.", text)
     assert re.search(r" raking \+\d ", text)
     assert "ema:of=raking" not in text
     assert f"For every entry: pollbench leaderboard {folder}" in result.stderr
     assert "ema:of=raking" in cli("leaderboard", folder).stdout
+
+
+def test_its_page_opens_with_a_chart_and_prints_on_15_sheets(first_run, browser):
+    page, faults = visit(browser, first_run[1] / "report.html", open_all=False)
+    assert len(words_before_the_first_chart(page)) <= 150
+    filled = sheets(page)
+    assert len(filled) <= 15
+    assert min(filled) > NEAR_EMPTY
+    assert not faults
 
 
 def test_the_check_figures_of_2016(row):

@@ -20,6 +20,9 @@ Estimators = Annotated[
 Sources = Annotated[list[str] | None, typer.Option("--source", "-s", help="Only with this source.")]
 Covariates = Annotated[list[str] | None, typer.Option(help="Only with this covariate set.")]
 Cases = Annotated[list[str] | None, typer.Option("--case", help="Default: each election's last.")]
+FolderOrStandings = Annotated[
+    Path | None, typer.Argument(help="A results folder. Default: the shipped standings.")
+]
 Options = Annotated[list[str] | None, typer.Option("--option", help="Default: every one.")]
 
 
@@ -35,9 +38,7 @@ _TABLES = {"sweeps": "sweeps", "gains": "gains", "dates": "by_date", "wins": "wi
 
 
 def leaderboard_command(
-    folder: Annotated[
-        Path | None, typer.Argument(help="A results folder. Default: the shipped standings.")
-    ] = None,
+    folder: FolderOrStandings = None,
     league: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only one league, such as opt-in.")
     ] = None,
@@ -56,7 +57,7 @@ def leaderboard_command(
 ) -> None:
     """Print the standings across elections, or the leagues or leaderboards of an earlier run."""
     from pollbench.display.paper import grids_of
-    from pollbench.display.terminal.printing import print_grids, print_results
+    from pollbench.display.terminal.printing import print_grids, print_results, print_standings
     from pollbench.results.leagues import RANKED_BY
 
     results = pollbench.Results.load(folder) if folder else None
@@ -79,6 +80,9 @@ def leaderboard_command(
         print_data(pollbench.export(rows, output))
     elif table in _TABLES:
         print_grids(grids_of(rows), first=True)
+    elif results is None and league is None:
+        print_standings(rows)
+        note("For every row: add --league NAME. For the charts: pollbench report")
     else:
         print_results(rows, None if options else results)
 
@@ -161,13 +165,16 @@ def validate_command(
 
 
 def report_command(
-    folder: Folder,
+    folder: FolderOrStandings = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Default: the folder's report.html.")
+        Path | None,
+        typer.Option(
+            metavar="FILE.html", help="Default: the folder's report.html, or standings.html."
+        ),
     ] = None,
     pdf: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="A new folder for each chart as a PDF.")
     ] = None,
 ) -> None:
-    """Write the report of an earlier run: one page that works offline."""
+    """Write the report of an earlier run, or of the standings: one page that works offline."""
     note(f"The report is {pollbench.report(folder, out, pdf=pdf)}")

@@ -82,7 +82,8 @@ def run_command(
     _require_an_attempt(results)
     if cut:
         note(f"For every entry: pollbench leaderboard {quoted(out)}")
-    note("For the standings across elections: pollbench leaderboard")
+    if not league:
+        note("For the standings across elections: pollbench leaderboard")
     for line in _next_steps(results, out):
         note(line)
     note(f"For the charts, open {pollbench.report(results, out / 'report.html')}")

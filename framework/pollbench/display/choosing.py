@@ -54,3 +54,14 @@ def leading(board: pd.DataFrame, most: int) -> pd.DataFrame:
     turn = board.groupby(plugins).cumcount() + len(board) * board["rank"].isna()
     turn = turn.mask(board["estimator"] == "unweighted", -1)
     return board[turn.rank(method="first") <= most]
+
+
+def was_named(league: pd.DataFrame) -> "pd.Series[bool]":
+    """Which rows are of estimators that a run was asked for by name."""
+    return league["estimator"].isin(league.attrs.get("named", ()))
+
+
+def at_a_glance(league: pd.DataFrame, most: int) -> pd.DataFrame:
+    """The rows of a league that were named, with the raw poll and so many `leading` others."""
+    best = leading(league[league["rank"].notna()], most + 1)
+    return league[was_named(league) | league.index.isin(best.index)]

@@ -9,7 +9,6 @@ from functools import partial
 import pandas as pd
 
 from pollbench.core.errors import InputError, require_known
-from pollbench.display.charts.colours import Colours
 from pollbench.display.grid import Grid
 from pollbench.display.latex import latex
 from pollbench.display.tables import experiments
@@ -24,7 +23,7 @@ _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!]")
 
 def _captioned_leagues(table: pd.DataFrame, tight: bool = False) -> Iterator[Grid]:
     for _, rows in table.groupby("league", sort=False):
-        for grid in league_tables(rows, Colours([]), tight):
+        for grid in league_tables(rows, tight):
             yield replace(grid, notes=[*grid.notes, league_legend([grid], rows)])
 
 

@@ -62,6 +62,14 @@ def league_table(
     return table.reindex(columns=COLUMNS).astype(kinds | {"tied": "bool", "tested": "bool"})
 
 
+def errors_by_election(scores: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """The `error` of each row of one league's `table` in each `election`, from its `scores`."""
+    rows = pd.MultiIndex.from_frame(table[ROW])
+    league = _ByElection(scores, rows)
+    errors = pd.DataFrame(league.mean("mae"), rows, league.elections).reset_index()
+    return errors.melt(ROW, var_name="election", value_name="error")
+
+
 class _ByElection:
     """One league's figures as arrays of (row, election). An election's cases count equally."""
 
@@ -78,7 +86,8 @@ class _ByElection:
         # Where it left a gap, its figure is partly the unweighted poll's.
         last = last[last["answered"] == last["areas"]].set_index(LEAGUE_CASE)
         self.cases = self.cases.assign(last_result_mae=last["mae"].reindex(self.cases.index))
-        member = pd.get_dummies(self.cases.index.get_level_values("election")).to_numpy(float)
+        dummies = pd.get_dummies(self.cases.index.get_level_values("election"))
+        self.elections, member = list(dummies.columns), dummies.to_numpy(float)
         self._weights: Floats = member / member.sum(axis=0)
         self.ones = np.ones((len(rows), member.shape[1]))
 

@@ -38,11 +38,17 @@ def _by_error(results: Results) -> pd.DataFrame:
     return _overall(results, None, "mae")
 
 
+@kept
+def scores_of(results: Results) -> pd.DataFrame:
+    """A run's own scores by election, and any shipped ones that it is set among."""
+    return pd.concat([election_scores(results), results.standings], ignore_index=True)
+
+
 def _overall(results: Results | None, league: str | None, rank_by: str) -> pd.DataFrame:
     if results is None:
         scores, named = shipped_scores(), ()
     else:
-        scores = pd.concat([election_scores(results), results.standings], ignore_index=True)
+        scores = scores_of(results)
         named = results.info.get("named", {}).get("estimators", ())
     if league is not None:
         require_known("league", LEAGUES, league)
@@ -51,6 +57,9 @@ def _overall(results: Results | None, league: str | None, rank_by: str) -> pd.Da
     table = league_table(scores, rank_by, named)
     table = table if results is None else results.with_parameters(table)
     table.attrs = {"rank_by": rank_by, "named": list(named)}
+    if results is not None and len(results.standings):
+        # Only a run among shipped scores has rows to tell from the rest.
+        table.attrs["run"] = list(named) or list(results.info["estimators"])
     return table
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pollbench.core.table import Floats
+from pollbench.results.uncertainty import FEWEST_UNITS
 
 FEWEST_POINTS = 3
 
@@ -28,7 +29,7 @@ def varies(values: Floats) -> bool:
 
 
 def fit_line(x: ArrayLike, y: ArrayLike, clusters: ArrayLike = ()) -> LineFit:
-    """Regress y on x. Given several clusters, the intervals allow for errors shared within one."""
+    """Regress y on x. Intervals allow for errors shared within a cluster, and two give none."""
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
     if len(x) < FEWEST_POINTS or not varies(x):
         return LineFit()
@@ -43,6 +44,7 @@ def fit_line(x: ArrayLike, y: ArrayLike, clusters: ArrayLike = ()) -> LineFit:
     else:
         fit = model.fit()
     line = fit.t_test(np.array([[1, -x.mean() / x.std()], [0, 1 / x.std()]]))
-    intercept, slope = np.column_stack([line.effect, line.conf_int()]).tolist()
+    ends = np.full((2, 2), np.nan) if 1 < len(names) < FEWEST_UNITS else line.conf_int()
+    intercept, slope = np.column_stack([line.effect, ends]).tolist()
     correlation = np.clip(fit.params[1] / y.std(), -1, 1) if varies(y) else np.nan
     return LineFit._make([*intercept, *slope, float(correlation)])

@@ -16,6 +16,8 @@ from pollbench.results.summary import ENTRY, Entry, by_area, ratio_parts
 from pollbench.scores import scored
 
 Loss = Callable[[Any], Any]
+# The spread of two says next to nothing, and is now and then close to 0 by chance.
+FEWEST_UNITS = 3
 # At a share of 50%: the most by which all of an election's polls are expected to miss together,
 # which is about two SDs of that miss in US races, and how well the raw polls reveal it.
 _LARGEST_MISS, _DOUBT = 0.03, 0.015
@@ -37,13 +39,14 @@ def _divided(top: Floats, bottom: Floats) -> Floats:
 
 
 def margin(values: Floats) -> Floats:
-    """Half the 95% interval of a figure with these `left_out` values. NaN with under two."""
+    """Half the 95% interval of a figure with these `left_out` values. NaN with too few."""
     known = np.isfinite(values)
     units = known.sum(axis=-1)
     mean = np.where(known, values, 0).sum(axis=-1) / units.clip(1)
     squares = np.where(known, values - mean[..., None], 0) ** 2
     variance = squares.sum(axis=-1) * (units - 1) / units.clip(1)
-    return np.where(units > 1, stdtrit((units - 1).clip(1), 0.975) * np.sqrt(variance), np.nan)
+    half = stdtrit((units - 1).clip(1), 0.975) * np.sqrt(variance)
+    return np.where(units >= FEWEST_UNITS, half, np.nan)
 
 
 def gaps(top: Floats, bottom: Floats, loss: Loss, leader: int) -> tuple[Floats, Floats]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from pollbench.core.answer import Answer
 from pollbench.core.intervals import Z95
+from pollbench.core.leagues import FULL_INFORMATION
 from pollbench.core.poll import Poll
 from pollbench.core.seeds import stream
 from pollbench.core.task import Task
@@ -22,7 +23,8 @@ RESPONDENTS = 1000
 class Advice:
     """One league's `methods` that cannot be told from the best, least error first.
 
-    `removed` is the part of the raw poll's error that each removes at its best. `raw_is_tied` says
+    Each is the label of a method's best row. Those in `need_past_vote` are tied only with it.
+    `removed` is the part of the raw poll's error that each row removes. `raw_is_tied` says
     that the raw poll cannot be told from the best either. `margin` is that of a share of 50% among
     `RESPONDENTS`, with total error.
     """
@@ -30,6 +32,7 @@ class Advice:
     league: str
     elections: int
     methods: list[str]
+    need_past_vote: list[str]
     removed: list[float]
     raw_is_tied: bool
     margin: float
@@ -44,11 +47,14 @@ def advice(overall: pd.DataFrame) -> list[Advice]:
         # Total error only widens another method's interval.
         others = tied[~tied["method"].isin([defaults.TOTAL_ERROR, defaults.RAW])]
         best_rows = others.sort_values("mae").drop_duplicates("method")
+        tied_without = set(others.loc[~others["covariates"].isin(FULL_INFORMATION), "estimator"])
+        labels = list(best_rows["estimator"])
         found.append(
             Advice(
                 league=str(league),
                 elections=int(table["elections"].iloc[0]),
-                methods=list(best_rows["method"]),
+                methods=labels,
+                need_past_vote=[label for label in labels if label not in tied_without],
                 removed=list(best_rows["pbr"]),
                 raw_is_tied=defaults.RAW in set(tied["method"]),
                 margin=_margin(widened, _even_race(str(league))),

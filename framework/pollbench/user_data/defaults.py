@@ -21,6 +21,8 @@ MOST_AREAS_FOR_SELECTION = 60
 TOTAL_ERROR, FORECAST = "total-error", "blend"
 # Their track records were earned with earlier results, which a poll may come without.
 LEAN_ON_HISTORY = (FORECAST, "shrink")
+# What charts of the standings mark as the yardsticks.
+BASELINES = (RAW, PUBLISHED, "last-result")
 PAST_VOTE_SOURCE = "past-vote"
 
 # `average` quotes the forecast, and shows these beside it.

@@ -40,7 +40,8 @@ def test_each_run_gets_its_own_folder_and_leaderboard_prints_it_again(tmp_path):
     assert (first.exit_code, second.exit_code) == (0, 0)
     assert sorted(path.name for path in (tmp_path / "results").iterdir()) == ["run-1", "run-2"]
     assert "Estimating" in first.stderr
-    assert first.stdout.startswith("urn-fair: 3 estimates")
+    assert first.stdout.startswith("On urn-fair, mean leads by score")
+    assert "\nurn-fair: 3 estimates\n" in first.stdout
     assert cli("leaderboard", "results/run-1").stdout == first.stdout == second.stdout
 
 

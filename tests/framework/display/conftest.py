@@ -1,7 +1,5 @@
 """A run, an adjustment and an average, in which every name is markup."""
 
-import os
-import shutil
 from datetime import date, timedelta
 
 import numpy as np
@@ -14,10 +12,6 @@ from support import DAY, benchmark_of, census, estimator_of, people, rng, run, s
 OPTIONS = ("<script>alert(1)</script>", "a.b['c\"]\\", "constructor")
 AREAS = [f"</script><!--{i}" for i in range(14)]
 LONG = "an-estimator-with-a-name-that-no-axis-has-room-for/and=a-setting_or_two"
-FLAGS = [
-    *["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"],
-    *["--disable-background-networking", "--disable-component-update"],
-]
 
 
 def seats_case():
@@ -66,7 +60,7 @@ def results():
         "urn-fair",
     ]
     estimators = ["unweighted", "raking", drawing("<script>", 0), drawing("wrong", 1)]
-    estimators.append(drawing(LONG, 2))
+    estimators += [drawing(LONG, 2), "last-result"]
     return run(benchmarks, estimators=estimators, replicates=4, twins=True)
 
 
@@ -83,17 +77,3 @@ def averages():
     polls = {"date": pd.date_range("2020-10-01", periods=6), "pollster": ["<img src=x>", "B"] * 3}
     polls |= {"n": 800, OPTIONS[0]: shares, "b": 1 - shares}
     return pb.average(pd.DataFrame(polls), estimators=["ema", "mean"])
-
-
-@pytest.fixture(scope="module")
-def browser():
-    stop = pytest.fail if os.environ.get("POLLBENCH_REQUIRE_DATA") else pytest.skip
-    if not (chromium := shutil.which("chromium")):
-        stop("chromium is not on PATH")
-    try:
-        from playwright.sync_api import sync_playwright
-    except ImportError:
-        stop("needs playwright: uv sync --group ci")
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)

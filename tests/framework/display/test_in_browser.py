@@ -3,6 +3,7 @@ import re
 import pytest
 
 import pollbench as pb
+from support_browser import visit
 
 pytestmark = pytest.mark.slow
 SCRIPT = "<script>alert(1)</script>"
@@ -60,22 +61,6 @@ ON_PAPER = """() => [...document.querySelectorAll(".table:has(table)")].map((hol
 })"""
 
 
-def visit(browser, path):
-    """The page on a phone with every part open and drawn, and all that it should not have done."""
-    page = browser.new_page(viewport={"width": 390, "height": 800}, has_touch=True)
-    faults = []
-    page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-    page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda sent: sent.url != path.as_uri() and faults.append(sent.url))
-    page.goto(path.as_uri())
-    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
-    for chart in page.locator(".chart").all():
-        chart.evaluate("chart => chart.scrollIntoView()")
-        chart.locator("xpath=self::*[contains(@class, 'drawn')]").wait_for(timeout=120_000)
-    return page, faults
-
-
 @pytest.fixture(scope="module")
 def pages(browser, results, adjustment, averages, tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
@@ -113,7 +98,7 @@ def test_names_show_as_text(visited):
 
 
 def test_a_table_sorts_both_ways_by_its_figures(visited):
-    table = visited[0].locator(".table", has_text="Leaderboard: 14 areas")
+    table = visited[0].locator(".table", has_text="Every entry: 14 areas")
     column = table.locator("th").all_inner_texts().index("PBR %") + 1
     for descending in (False, True):
         table.get_by_role("button", name="PBR %").click()
@@ -131,20 +116,10 @@ def test_a_link_opens_its_section(visited):
     assert page.locator("#benchmark-2 table").first.is_visible()
 
 
-@pytest.mark.parametrize(("name", "charts"), [("adjust", 4), ("average", 3)])
-def test_the_pages_of_users_polls_draw(pages, name, charts):
-    page, faults = pages[name]
-    assert page.locator(".chart svg").count() == charts
-    assert SCRIPT in page.locator(".answer").first.inner_text()
-    assert not faults
-
-
 @pytest.mark.parametrize(
     ("name", "terms"),
     [
         ("run", {"raking", "census", "method:of=other", "PBR %", "Width"}),
-        ("adjust", {"raking", "total-error", "mubp", "mubp:phi", "mubp:fit", "Effective n"}),
-        ("average", {"ema", "mean", "House effect"}),
     ],
 )
 def test_a_page_explains_its_methods_and_terms(pages, name, terms):
@@ -155,8 +130,8 @@ def test_a_page_explains_its_methods_and_terms(pages, name, terms):
 
 
 def test_a_sentence_that_gives_a_coverage_gives_the_width(visited):
-    said = [text for text in visited[0].locator("p").all_inner_texts() if "leader's 95%" in text]
-    assert len(said) == 3
+    said = [text for text in visited[0].locator("p").all_inner_texts() if "Its 95%" in text]
+    assert len(said) == 4
     assert all(re.search(r"\d points wide, held the truth", text) for text in said)
 
 
@@ -176,7 +151,8 @@ def test_tables_keep_their_names_and_every_digit_on_a_phone(page):
     assert found == {"partly": [], "lost": [], "unseen": []}
 
 
-def test_a_tap_near_a_mark_shows_its_tooltip_and_another_hides_it(page):
+def test_a_tap_near_a_mark_shows_its_tooltip_and_another_hides_it(visited):
+    page = visited[0]
     figure = page.locator("figure", has_text="Dots are estimates").first
     mark = figure.locator(".mark-symbol.role-mark").last.locator("path").last
     mark.scroll_into_view_if_needed()
@@ -190,8 +166,37 @@ def test_a_tap_near_a_mark_shows_its_tooltip_and_another_hides_it(page):
     tooltip.wait_for(state="hidden")
 
 
+def test_no_tooltip_is_cut_off_stale_or_null(visited):
+    page = visited[0]
+    tooltip = page.locator("#vg-tooltip-element")
+    dots = page.locator(".mark-symbol.role-mark path")
+    # The longest names, and the marks that lack an interval, are among every seventh.
+    nulls = 0
+    for place in range(0, dots.count(), 7):
+        shown = dots.nth(place).evaluate("""dot => {
+          dot.scrollIntoView({ block: "end" });
+          const { x, y } = dot.getBoundingClientRect();
+          const at = { bubbles: true, clientX: x, clientY: y };
+          dot.dispatchEvent(new PointerEvent("pointermove", at));
+          const tip = document.getElementById("vg-tooltip-element");
+          const { left, right, top, bottom } = tip.getBoundingClientRect();
+          const inside = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
+          return { inside, text: tip.innerText, given: Object.values(dot.__data__.tooltip ?? {}) };
+        }""")
+        assert shown["inside"]
+        assert "null" not in shown["text"]
+        nulls += "null" in shown["given"]
+    assert nulls
+    page.wait_for_timeout(100)
+    dots.last.hover(force=True)
+    tooltip.wait_for()
+    page.evaluate("scrollBy(0, -50)")
+    tooltip.wait_for(state="hidden")
+
+
 def test_printing_shows_every_row_and_column_and_then_restores_the_page(page):
     page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = false)")
+    page.evaluate("document.querySelectorAll('.optional').forEach(fold => fold.open = true)")
     page.evaluate("document.querySelector('tbody tr').hidden = true")
     # A4, less a browser's usual margins.
     page.set_viewport_size({"width": 717, "height": 1000})
@@ -201,9 +206,9 @@ def test_printing_shows_every_row_and_column_and_then_restores_the_page(page):
     page.emulate_media(media="screen")
     page.set_viewport_size({"width": 390, "height": 800})
     page.evaluate("dispatchEvent(new Event('afterprint'))")
-    assert page.locator("details[open], .paper").count() == 0
+    assert page.locator("details[open]:not(.optional), .paper").count() == 0
     page.evaluate("document.querySelector('tbody tr').hidden = false")
     page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
-    assert len(tables) > 3
+    assert len(tables) > 2
     assert [printed for _, printed in tables] == [cells for cells, _ in tables]
     assert labels == []

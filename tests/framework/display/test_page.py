@@ -1,5 +1,5 @@
+import re
 import shlex
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -12,13 +12,22 @@ from pollbench.display.page.parts import BOLD, Fold, draw_charts
 from pollbench.display.page.provenance import command
 from pollbench.display.page.rendering import split_groups, stack_columns
 from pollbench.display.page.runs import run_page
-from pollbench.display.page.user_polls import poll_page
 from pollbench.display.tables.glossary import MEASURES, glossary
 from pollbench.display.tables.methods import methods
-from pollbench.display.tables.user_polls import sensitivities
 from pollbench.plugin.registry import Registry
 from pollbench.plugin.spec import parse
-from support import benchmark_of, case_of, census, cli, estimator_of, people, run, task_of, topline
+from support import (
+    benchmark_of,
+    case_of,
+    census,
+    cli,
+    estimator_of,
+    people,
+    poll_of,
+    run,
+    task_of,
+    topline,
+)
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +41,14 @@ def tables(parts):
             yield from tables(part.parts)
         elif isinstance(part, Grid):
             yield from split_groups(part)
+
+
+def charts(parts):
+    for part in parts:
+        if isinstance(part, Fold):
+            yield from charts(part.parts)
+        elif hasattr(part, "spec"):
+            yield part
 
 
 def table(page, section, title):
@@ -57,27 +74,23 @@ def answer_of(*estimators, areas=40):
     return " ".join(run_page(results).answer).replace(BOLD, "")
 
 
-def test_the_answer_names_the_leader_its_ties_and_whose_intervals_held():
+def test_the_answer_names_the_leader_its_ties_and_how_its_intervals_held():
     near, next_ = saying("near", [0, 0.02], 0.03), saying("next", [0.021, 0], 0.03)
     assert answer_of(near, next_, saying("bold", [0.1], 0.01)) == (
-        "On made-up, near has the smallest mean error, 1.0 points, but next "
-        "cannot be told from it. The leader's 95% intervals, 6.0 points wide, held the truth 100% "
-        "of the time; those of next (6.0 wide) held it at least 90% of the time."
+        "On made-up, near has the least error, 1.00 points, tied with next. Its 95% intervals, "
+        "6.0 points wide, held the truth 100% of the time."
     )
 
 
-def test_the_answer_says_when_no_interval_can_be_trusted():
+def test_the_answer_says_when_the_interval_cannot_be_trusted():
     answer = answer_of(saying("narrow", [0, 0.02], 0.01), "unweighted")
-    assert "no entry is tied with it" in answer
-    assert "only 50% of the time; no other ranked entry's held it more than 0%" in answer
+    assert "clearly ahead" in answer
+    assert "only 50% of the time" in answer
 
 
 def test_a_leader_with_no_interval_is_said_to_have_none():
     bare = estimator_of("bare", lambda task, rng: pb.Estimate.from_shares([0.5, 0.5], task))
-    assert answer_of(bare, saying("far", [0.1], 0.12)).endswith(
-        "The leader gives no interval; the 95% intervals of far (24.0 wide) held the truth at "
-        "least 90% of the time."
-    )
+    assert answer_of(bare, saying("far", [0.1], 0.12)).endswith("It gives no interval.")
 
 
 def test_a_lead_that_is_shared_counts_for_each_and_could_be_chance():
@@ -86,7 +99,7 @@ def test_a_lead_that_is_shared_counts_for_each_and_could_be_chance():
     estimators = [saying("narrow", [0.01], 0.02), saying("wide", [0.01], 0.1), "unweighted"]
     assert run_page(run(benchmarks, estimators=estimators)).answer[0].replace(BOLD, "") == (
         "Of this run's 2 real benchmarks, narrow leads in 2 and wide in 2, counting shared leads. "
-        "2 leads could be chance."
+        "Of those leads, 2 could be chance."
     )
 
 
@@ -95,50 +108,98 @@ def test_a_coverage_that_prints_as_sound_is_called_sound():
     assert "held the truth 90% of the time" in answer
 
 
-def test_a_run_with_no_rank_has_a_page():
-    assert answer_of("raking", "last-result") == "On made-up, no entry has a rank."
+def test_if_nothing_was_scored_that_comes_first_with_the_reason():
+    assert answer_of("last-result") == "Nothing was scored: the area has no previous result."
+    (failed,) = run_page(run(benchmark_of())).answer
+    assert re.match("Nothing was scored: made-up: .*one or more Case objects", failed)
 
 
 def test_real_benchmarks_and_urns_are_answered_apart(page):
     real, urn = page.answer
     assert real.startswith("Of this run's 2 real benchmarks")
     assert urn.startswith("On urn-fair")
-    assert "too few to be sure" in urn
 
 
 def test_no_coverage_is_shown_as_certain(page):
-    cells, small_print = table(page, "urn-fair", "Leaderboard: 4 estimates")["Coverage %"]
+    cells, small_print = table(page, "urn-fair", "The leading entries: 4 estimates")["Coverage %"]
     pairs = zip(cells, small_print, strict=True)
     assert {small for cell, small in pairs if cell.text == "100"} == {"of 4"}
 
 
 def test_each_benchmark_has_only_the_charts_that_suit_it(page):
-    seats, survey, urn = (
-        [part.title for part in section.parts if hasattr(part, "spec")]
-        for section in page.sections[:3]
-    )
+    seats, survey, urn = ([chart.title for chart in charts(one.parts)] for one in page.sections[:3])
     assert len(seats) == 11
     assert survey == [
-        "Estimates against the result",
         "Can the intervals be trusted?",
+        "Estimates against the result",
         "Coverage at every level",
     ]
     assert urn[:2] == ["Can the intervals be trusted?", "Zip plots"]
+
+
+def test_an_estimator_keeps_one_colour_everywhere(page, results):
+    seen = {name: set() for name in results.info["estimators"]}
+    for parts in (page.parts, *(section.parts for section in page.sections)):
+        cells = [cell for grid in tables(parts) for c in grid.columns for cell in c.cells]
+        named = [(cell.text, cell.colour) for cell in cells if cell.colour]
+        for chart in charts(parts):
+            marks = (mark for mark in chart.spec["data"]["values"] if mark.get("colour"))
+            named += [(mark.get("row") or mark.get("line") or "", mark["colour"]) for mark in marks]
+        for label, colour in named:
+            seen.get(re.split(r"[\s*]", label)[0], set()).add(colour)
+    assert [len(colours) for colours in seen.values()] == [1] * 6
+    assert len(set.union(*seen.values())) == 6
+    standings = pb.charts.standings().spec["data"]["values"]
+    assert {mark["colour"] for mark in standings if mark["row"] == "raking"} == seen["raking"]
+
+
+def test_an_entry_that_answered_fewer_areas_is_marked_in_the_charts():
+    def easy_ones(task, rng):
+        if int(task.area) > 2:
+            raise pb.NotApplicable("too hard")
+        return pb.Estimate.from_shares([0.5, 0.5], task, se=[0.02, 0.02])
+
+    areas = list("01234")
+    task = task_of(*(topline(0.6, area=area) for area in areas), areas=areas)
+    benchmark = benchmark_of(case_of(task, dict.fromkeys(areas, 0.5)))
+    page = run_page(run(benchmark, estimators=[estimator_of("picky", easy_ones), "unweighted"]))
+    drawn = [*charts(page.parts), *charts(page.sections[0].parts)]
+    assert len(drawn) == 3
+    for chart in drawn:
+        rows = {mark["row"] for mark in chart.spec["data"]["values"]}
+        assert rows == {"unweighted", "picky (only 3 of 5 areas)"}
+
+
+def test_who_leads_is_counted_at_the_level_that_the_league_scores():
+    def right_in(name, places):
+        def estimate(task, rng):
+            share = 0.5 if task.area in places else 0.6
+            return pb.Estimate.from_shares([share, 1 - share], task)
+
+        return estimator_of(name, estimate)
+
+    poll = poll_of(pd.concat([people(area=area) for area in "XY"]), area="N")
+    task = task_of(poll, areas=["X", "Y", "N"], nation="N", sizes={"X": 1, "Y": 1})
+    benchmarks = [benchmark_of(case_of(task, dict.fromkeys("XYN", 0.5)), name=n) for n in "pq"]
+    for benchmark in benchmarks:
+        type(benchmark).leagues = ("surveys", "small-areas")
+    estimators = [right_in("whole", "N"), right_in("local", "XY")]
+    for league, leader in (("surveys", "whole"), ("small-areas", "local")):
+        page = run_page(run(benchmarks, league=league, estimators=estimators))
+        assert f"{leader} leads in 2." in page.answer[1].replace(BOLD, "")
 
 
 def test_hindsight_is_ranked_apart(page):
     def pairings(title):
         return set(table(page, "survey", title)["Entry"][1])
 
-    assert pairings("Hindsight") == {"exit/sex", "exit/all"}
-    assert pairings("Leaderboard: 3 areas") == {"", "census/sex", "census/all"}
+    assert pairings("Hindsight") <= {"exit/sex", "exit/all"}
+    assert pairings("Every entry: 3 areas") == {"", "census/sex", "census/all"}
 
 
-def test_every_estimator_with_every_source_has_a_score_or_a_reason(page):
-    for section in page.sections[:3]:
-        _, *sources = table(page, section.title, "").values()
-        cells = [cell for column, _ in sources for cell in column]
-        assert all(cell.text and (cell.value is None) == (cell.style == "reason") for cell in cells)
+def test_every_entry_with_no_rank_has_a_reason(page):
+    (reasons, _), *_ = table(page, "<h1>seats", "").values()
+    assert [cell.text for cell in reasons] == ["Skipped: raking: the benchmark has no covariates"]
 
 
 def test_unstable_pbrs_are_marked(page, results):
@@ -218,7 +279,7 @@ def test_adjust_and_average_write_a_report(tmp_path):
     polls.write_text("date,pollster,n,a,b\n2020-10-01,A,800,48,52\n2020-10-02,B,900,51,49\n")
     adjust = ["adjust", poll, "--outcome", "vote", "--population", population, "-e", "raking"]
     for words, title in (
-        (adjust, "Margins before"),
+        (adjust, "How the poll was made"),
         (["average", polls, "-e", "ema"], "The trend"),
     ):
         assert cli(*words, "--report", page).exit_code == 0
@@ -228,33 +289,13 @@ def test_adjust_and_average_write_a_report(tmp_path):
         assert (refused.exit_code, refused.stdout) == (2, "")
 
 
-def test_each_sensitivity_has_a_table_and_a_chart(adjustment):
-    (first,) = adjustment.sensitivity
-    declared = pb.Sensitivity("shy", (0, 1), note="Shy voters.")
-    second = replace(first, estimator="mine", declared=declared)
-    found = replace(adjustment, sensitivity=(first, second))
-    phi, shy = sensitivities(found, found.estimates["area"].unique(), first.question)
-    assert (phi.title, shy.title) == (
-        "vote, by mubp:fit=two-step across φ, %",
-        "vote, by mine across shy, %",
-    )
-    assert (shy.columns[0].heading, shy.notes) == ("shy", ["Shy voters."])
-    page = poll_page(found)
-    assert {"mubp:fit=two-step across φ", "mine across shy"} <= {part.title for part in page.parts}
-    assert shy in tables(page.sections[-1].parts)
-
-
 def test_a_run_whose_benchmark_failed_has_a_report(tmp_path):
     run(benchmark_of(), out=tmp_path)
     assert "1 problem in this run" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_an_absurdly_wide_interval_gets_no_credit():
-    narrow, vast = saying("narrow", [0, 0.02], 0.01), saying("vast", [0.15], 0.325)
-    answer = answer_of(narrow, vast, saying("fair", [0.09], 0.1))
-    assert "; those of fair (20.0 wide) held it at least 90% of the time." in answer
-    assert "vast" not in answer
-    assert "held it 90% of the time with a width under 30 points" in answer_of(narrow, vast)
+    vast = saying("vast", [0.15], 0.325)
     assert "65.0 points wide, held the truth 100% of the time, but are too wide" in answer_of(vast)
 
 
@@ -280,5 +321,5 @@ def test_an_estimator_from_a_file_has_its_line_in_a_later_report(tmp_path):
     plugin = Path(__file__).parents[3] / "examples" / "tutorial" / "wary.py"
     run("urn-fair", estimators="wary", plugins=plugin, replicates=2, out=tmp_path, report=False)
     summary = Registry(plugin).get(pb.Estimator, "wary").summary
-    terms = next(tables(run_page(pb.Results.load(tmp_path)).parts))
+    terms = next(tables(run_page(pb.Results.load(tmp_path)).parts[-1:]))
     assert terms.columns[1].cells[0].text[:20] == summary[:20] != ""

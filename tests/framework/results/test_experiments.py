@@ -421,7 +421,7 @@ def test_the_commands_print_every_format_and_save_charts(swept, tmp_path):
     )
     assert cli("report", folder, "--pdf", tmp_path / "charts").exit_code == 0
     files = sorted((tmp_path / "charts").iterdir())
-    assert files[0].name == "01-six-leaning-across-lean.pdf"
+    assert files[1].name == "02-six-leaning-across-lean.pdf"
     assert {file.read_bytes()[:5] for file in files} == {b"%PDF-"}
     assert "six: win rates" in (folder / "report.html").read_text("utf-8")
     assert "is not an empty folder" in cli("report", folder, "--pdf", tmp_path / "charts").stderr

@@ -10,8 +10,10 @@ import pytest
 from scipy import stats
 
 import pollbench as pb
-from pollbench.display.league_answer import league_answers
+from pollbench.display.page.parts import BOLD
+from pollbench.display.tables.leagues import league_tables
 from pollbench.display.terminal.printing import print_results
+from pollbench.display.verdict import league_verdict
 from pollbench.results.leagues import league_table
 from pollbench.results.schemas import TABLES
 from support import (
@@ -140,7 +142,8 @@ def test_ties_are_paired_by_election_and_a_bare_estimate_is_ranked_by_error():
     )
     assert np.isnan(entry(table, "bare")["relative_score"])
     assert pb.overall(results)[["estimator", "rank"]].values.tolist()[0] == ["bare", 1]
-    assert "bare has the smallest error" in (answer := next(league_answers(pb.overall(results))))
+    answer = league_verdict(pb.overall(results)).replace(BOLD, "")
+    assert "bare has the least error" in answer
     assert "It gives no interval." in answer
 
 
@@ -223,11 +226,9 @@ def test_small_areas_are_set_against_the_last_result_where_that_answered():
     assert row.filter(like="last_result_gap").tolist() == pytest.approx(expected)
     assert (row["beat_last_result"], row["last_result_elections"]) == (2, 3)
     assert table.filter(like="pollster").isna().all(axis=None)
-    answer = next(league_answers(table))
-    assert "Against the last result, in 3 elections, its error is 2.00 points smaller" in answer
-    assert "which could be chance" in answer
-    assert "| -2.00 |" in pb.export(table, "markdown")
-    assert "pollster" not in answer + pb.export(table, "markdown")
+    assert (
+        "that of the last result, ± its 95% margin, over 3" in next(league_tables(table)).notes[0]
+    )
 
 
 def test_a_leader_whose_error_another_shares_does_not_lead_clearly():
@@ -235,7 +236,7 @@ def test_a_leader_whose_error_another_shares_does_not_lead_clearly():
     errors = {"new": ERRORS["new"], "copy": np.add(ERRORS["new"], 4e-8)}
     table = league_table(by_hand("surveys", errors, PUBLISHED))
     assert table["rank"].tolist() == [1, 1]
-    assert "tied with 1 other" in next(league_answers(table, short=True))
+    assert "tied with" in league_verdict(table)
 
 
 @pytest.mark.parametrize("name", ["total-error:of=raking", "past-vote-weighting:strength=0.5"])
@@ -277,7 +278,7 @@ def test_a_leagues_run_prints_its_league_in_every_format(tmp_path):
         assert printed == pb.export(pb.overall(results), output)
         printed = cli("leaderboard", tmp_path, "--table", "benchmarks", "--format", output).stdout
         assert printed == pb.export(results.leaderboard, output)
-    assert cli("leaderboard", tmp_path).stdout.split()[0] == "toplines:"
+    assert cli("leaderboard", tmp_path).stdout.startswith("In toplines, over 5 elections")
     assert cli("leaderboard", tmp_path, "--rank-by", "answered").stdout.split()[0] == "made-up:"
 
 
@@ -333,21 +334,23 @@ def test_the_command_prints_and_stores_the_same_table(tmp_path):
     assert "No benchmark here" in cli("leaderboard", tmp_path, "--league", "surveys").stderr
 
 
-def test_the_answer_says_who_leads_and_who_beats_the_pollsters():
+def test_the_verdict_says_who_leads_and_how_surely():
     cases = [survey(year, weights={"a": 3, "b": 1}) for year in range(2021, 2025)]
     estimators = [BY_SET, says("wild", 0.95, sourced=True), "pollster"]
     table = pb.overall(run(entering(*cases, leagues=("surveys",)), estimators=estimators))
-    answer = " ".join(league_answers(table))
-    published = 100 * entry(table, "pollster")["mae"]
-    for words in (
-        "vote, over 4 elections, by-set with past vote has the smallest error, 1.00 points",
-        "Every other estimator is clearly behind",
-        f"Against the pollsters' weights, in 4 elections, its error is {published - 1:.2f} points",
-        "by-set beats the pollsters' weights; wild does worse than the pollsters' weights",
-        "Past vote cuts their error by 0.0 to 1.0 points, which is beyond chance for by-set.",
-        "held the truth 0% to 100% of the time",
-    ):
-        assert words in answer
+    assert league_verdict(table).replace(BOLD, "") == (
+        "In surveys, over 4 elections, by-set with past vote has the least error, 1.00 points, "
+        "clearly ahead. Its 95% intervals, 7.8 points wide, held the truth 100% of the time."
+    )
+
+
+def test_two_elections_give_no_test_and_no_interval():
+    cases = [polled(year, share) for year, share in ((2021, 0.6), (2022, 0.601), (2023, 0.7))]
+    estimators = [says("near", 0.51), "unweighted"]
+    two, three = (pb.overall(run(entering(*cases[:n]), estimators=estimators)) for n in (2, 3))
+    assert not two["tested"].any()
+    assert two[["mae_lower", "pollster_gap_lower"]].isna().all(axis=None)
+    assert three["tested"].all()
 
 
 def test_extra_error_is_what_the_interval_leaves_out_with_each_election_counting_once():
@@ -409,7 +412,7 @@ def test_in_questions_the_study_is_the_unit_though_all_share_a_date():
     row = entry(table, "near")
     assert (row["league"], row["elections"]) == ("questions", 2)
     assert (row["mae"], row["unweighted_gap"]) == pytest.approx((0.05, -0.01))
-    assert "With only 2 studies, the ranks are weak." in next(league_answers(table))
+    assert "With only 2 studies, the ranks are weak." in next(league_tables(table)).notes
 
 
 def test_coverage_allows_for_the_truths_own_error():

@@ -6,7 +6,7 @@ import pandas as pd
 
 from pollbench.display.charts.chart import Chart, NoChart, require_rows
 from pollbench.display.charts.marks import guide, intervals, layer, number, panels, points, tips
-from pollbench.display.charts.view import Filters, Run, View, view_of
+from pollbench.display.charts.view import Filters, Run, View, of_a_run, view_of
 from pollbench.display.wording import entry_name, with_hindsight
 from pollbench.results.regression import FEWEST_POINTS
 from pollbench.results.validation import SAMPLE_SIZE
@@ -14,14 +14,9 @@ from pollbench.results.validation import SAMPLE_SIZE
 _OPTIONS, _DOTS, _TRAITS = 4, 1000, 10
 
 
+@of_a_run
 def against_truth(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
-    """The leading entry's estimate against the result in each area.
-
-    - `results`: a run's `Results`, or its folder.
-    - `benchmark`: the benchmark's name, unless the run has only one.
-    - `filters`: any of `estimators`, `sources`, `covariates`, `cases`, `areas` and `options`, each
-      as names or globs. By default the chart has the leading entry and the largest options.
-    """
+    """The leading entry's estimate against the result in each area."""
     view = view_of(results, benchmark, filters)
     rows, words = _dots(view)
     # The diagonal spans each panel, which also gives its two axes the same range.
@@ -39,14 +34,9 @@ def against_truth(results: Run, benchmark: str | None = None, **filters: Unpack[
     return Chart("Estimate against result", caption, spec)
 
 
+@of_a_run
 def errors_by_size(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
-    """The leading entry's error against the size of each area's sample.
-
-    - `results`: a run's `Results`, or its folder.
-    - `benchmark`: the benchmark's name, unless the run has only one.
-    - `filters`: any of `estimators`, `sources`, `covariates`, `cases`, `areas` and `options`, each
-      as names or globs. By default the chart has the leading entry and the largest options.
-    """
+    """The leading entry's error against the size of each area's sample."""
     view = view_of(results, benchmark, filters)
     rows, words = _dots(view)
     if rows["n"].round().nunique() < FEWEST_POINTS:
@@ -63,14 +53,9 @@ def errors_by_size(results: Run, benchmark: str | None = None, **filters: Unpack
     )
 
 
+@of_a_run
 def misses(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
-    """The ten areas that the leading entry missed by most.
-
-    - `results`: a run's `Results`, or its folder.
-    - `benchmark`: the benchmark's name, unless the run has only one.
-    - `filters`: any of `estimators`, `sources`, `covariates`, `cases`, `areas` and `options`, each
-      as names or globs. By default the chart has the leading entry and the largest options.
-    """
+    """The ten areas that the leading entry missed by most."""
     view = view_of(results, benchmark, filters)
     rows = _leader_rows(view).merge(view.validation.misses[["case", "area", "option"]], how="right")
     detail = rows["option"] + (", " + rows["case"] if view.final["case"].nunique() > 1 else "")
@@ -79,16 +64,11 @@ def misses(results: Run, benchmark: str | None = None, **filters: Unpack[Filters
     return Chart("The largest misses", caption, intervals(points(rows), "Share, %"))
 
 
+@of_a_run
 def errors_by_trait(
     results: Run, benchmark: str | None = None, **filters: Unpack[Filters]
 ) -> Chart:
-    """The slope of the leading entry's error on each trait of the areas.
-
-    - `results`: a run's `Results`, or its folder.
-    - `benchmark`: the benchmark's name, unless the run has only one.
-    - `filters`: any of `estimators`, `sources`, `covariates`, `cases`, `areas` and `options`, each
-      as names or globs. By default the chart has the leading entry and the largest options.
-    """
+    """The slope of the leading entry's error on each trait of the areas."""
     view = view_of(results, benchmark, filters)
     options = view.options(_leader_rows(view), _OPTIONS)
     rows = view.validation.traits.dropna(subset="slope")
@@ -105,7 +85,7 @@ def errors_by_trait(
     )
     caption = (
         f"{_leader_name(view)}: right of zero, it overstates the option more where the trait is "
-        "high. Bars are 95% intervals, with no correction for looking at many traits."
+        "high. Any bars are 95% intervals, with no correction for looking at many traits."
     )
     return Chart("Errors against area traits", caption, spec)
 

@@ -1,7 +1,9 @@
 """One colour for each estimator. Charts name their entries too, so colour is never the only cue."""
 
-from collections.abc import Iterable
-from itertools import cycle
+import zlib
+from colorsys import hls_to_rgb
+
+from pollbench.user_data import defaults
 
 INK, GREY, PALE = "#1b1f24", "#6e7781", "#b6bec7"
 # Okabe and Ito's colours, which stay apart in every common colour blindness, then Paul Tol's.
@@ -12,17 +14,19 @@ PALETTE = (
     *("#004488", "#663333"),
 )
 
-
-class Colours:
-    """Those listed first get the most distinct colours. Parameters do not change a colour."""
-
-    def __init__(self, estimators: Iterable[str]) -> None:
-        names = (name for name in dict.fromkeys(map(_name, estimators)) if name != "unweighted")
-        self._colours = dict(zip(names, cycle(PALETTE)))
-
-    def __call__(self, estimator: str) -> str:
-        return self._colours.get(_name(estimator), GREY)
+# Those that are seen most have the most distinct colours.
+_USUAL = (
+    *(defaults.WEIGHTING, defaults.MODEL, *defaults.LEAN_ON_HISTORY),
+    *(defaults.SELECTION, defaults.TOTAL_ERROR, defaults.PUBLISHED),
+)
 
 
-def _name(estimator: str) -> str:
-    return estimator.partition(":")[0]
+def colour_of(estimator: str) -> str:
+    """The same on every page. Parameters do not change it."""
+    name = estimator.partition(":")[0]
+    if name == defaults.RAW:
+        return GREY
+    if name in _USUAL:
+        return PALETTE[_USUAL.index(name)]
+    hue = zlib.crc32(name.encode(errors="replace")) % 360 / 360
+    return "#" + "".join(f"{round(255 * part):02x}" for part in hls_to_rgb(hue, 0.36, 0.45))

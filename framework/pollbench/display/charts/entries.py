@@ -1,30 +1,52 @@
 """Charts that set entries side by side."""
 
+from collections.abc import Sequence
 from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from pollbench.core.intervals import Z95, wilson
-from pollbench.display.charts.chart import Chart, require_rows
+from pollbench.display.charts.chart import Chart, NoChart, require_rows
 from pollbench.display.charts.colours import INK
 from pollbench.display.charts.marks import COLOUR, guide, intervals, layer, number, panels, points
-from pollbench.display.charts.view import Filters, Run, view_of
+from pollbench.display.charts.view import Filters, Run, View, of_a_run, view_of
+from pollbench.display.tables.glossary import MEASURES
+from pollbench.display.tables.leaderboards import ranked_by
 
 _FEW_AREAS, _SOME_PANELS, _ZIPS, _ZIP_LINES = 12, 4, 4, 200
 # The alpha of a colour, which keeps even a dark one apart from black.
 _FAINT = "70"
+_OVERVIEW_PANELS = 6
 
 
+def overview(benchmarks: Sequence[View]) -> Chart:
+    """The figure that ranks the leading entries, in a panel for each of the first benchmarks."""
+    scored = [view for view in benchmarks if view.board["answered"].any()]
+    if not scored:
+        raise NoChart("Nothing was scored")
+    parts = []
+    for view in scored[:_OVERVIEW_PANELS]:
+        figure, rows = ranked_by(view.board), view.entries
+        panel = f"{view.name}: {MEASURES[figure].heading.lower()}"
+        parts.append(rows.assign(panel=panel, estimate=rows[figure], upper=rows[figure], lower=0.0))
+    rows = pd.concat(parts).dropna(subset="estimate")
+    require_rows(rows, "No entry has the figure that ranks")
+    caption = "In points, and lower is better."
+    caption += " * marks hindsight." if rows["hindsight"].any() else ""
+    if len(scored) > _OVERVIEW_PANELS:
+        caption += f" These are the first {_OVERVIEW_PANELS} of {len(scored)} benchmarks."
+    names = {"row": "Entry", "estimate": "Points", "lower": "", "upper": ""}
+    return Chart(
+        "The leading entries", caption, intervals(points(rows), None, free="xy", names=names)
+    )
+
+
+@of_a_run
 def forest(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
     """Estimates and intervals against the result, in a panel for each area or option.
 
     Of many areas it takes the nation and those with the largest samples, in the last election.
-
-    - `results`: a run's `Results`, or its folder.
-    - `benchmark`: the benchmark's name, unless the run has only one.
-    - `filters`: any of `estimators`, `sources`, `covariates`, `cases`, `areas` and `options`, each
-      as names or globs. By default the chart has the leading entries and the largest options.
     """
     view = view_of(results, benchmark, filters)
     rows = view.final
@@ -34,6 +56,8 @@ def forest(results: Run, benchmark: str | None = None, **filters: Unpack[Filters
             rows["election"] == rows.sort_values("date", kind="stable")["election"].iloc[-1]
         ]
     options = view.options(rows, _SOME_PANELS)
+    if "case" not in view.chosen:
+        rows = rows[rows["case"].isin(rows["case"].unique()[: _SOME_PANELS // len(options)])]
     areas = rows.drop_duplicates("area")
     picked = "area" not in view.chosen and len(areas) * len(options) > _FEW_AREAS
     if picked:
@@ -52,18 +76,13 @@ def forest(results: Run, benchmark: str | None = None, **filters: Unpack[Filters
         caption += f" The case is {rows['case'].iloc[0]}."
     if picked and len(areas) > 1:
         caption += " Of many areas, these have the largest samples."
-    spec = intervals(rows, unit, free=True)
+    spec = intervals(rows, unit, free="x")
     return Chart("Estimates against the result", caption + view.hindsight_note, spec)
 
 
+@of_a_run
 def coverage(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
-    """How often intervals held the truth, in the election and in its twin urn, and their width.
-
-    - `results`: a run's `Results`, or its folder.
-    - `benchmark`: the benchmark's name, unless the run has only one.
-    - `filters`: any of `estimators`, `sources`, `covariates`, `cases`, `areas` and `options`, each
-      as names or globs. By default the chart has the leading entries and the largest options.
-    """
+    """How often intervals held the truth, in the election and in its twin urn, and their width."""
     view = view_of(results, benchmark, filters)
     entries = view.entries[view.entries["intervals"] > 0]
     require_rows(entries, "No entry that was chosen gives an interval")
@@ -89,7 +108,7 @@ def coverage(results: Run, benchmark: str | None = None, **filters: Unpack[Filte
             "down by its assumptions. Bars on coverage are 95% intervals. Those of an "
             "election allow for the miss that its areas share."
         )
-    spec = intervals(points(pd.concat(parts)), None, free=True, names={"estimate": "Value"})
+    spec = intervals(points(pd.concat(parts)), None, free="x", names={"estimate": "Value"})
     return Chart("Can the intervals be trusted?", caption + view.hindsight_note, spec)
 
 
@@ -105,14 +124,9 @@ def _urn_coverage(entries: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+@of_a_run
 def zip_plot(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
-    """Each entry's intervals less the truth, with those that came nearest at the bottom.
-
-    - `results`: a run's `Results`, or its folder.
-    - `benchmark`: the benchmark's name, unless the run has only one.
-    - `filters`: any of `estimators`, `sources`, `covariates`, `cases`, `areas` and `options`, each
-      as names or globs. By default the chart has the leading entries and the largest options.
-    """
+    """Each entry's intervals less the truth, with those that came nearest at the bottom."""
     view = view_of(results, benchmark, filters)
     rows = view.final[
         view.final["lower"].notna() & (view.final["level"] == view.board["level"].min())

@@ -1,7 +1,6 @@
 """Charts of sweeps, of the election nearing, and of calibration."""
 
 from collections.abc import Iterator
-from itertools import cycle
 from pathlib import Path
 from typing import Unpack
 
@@ -10,9 +9,9 @@ import pandas as pd
 
 from pollbench.core.errors import require_known
 from pollbench.display.charts.chart import Chart, NoChart, Spec, require_rows
-from pollbench.display.charts.colours import GREY, PALETTE
+from pollbench.display.charts.colours import GREY, colour_of
 from pollbench.display.charts.marks import LEGEND, guide, layer, number, panels, tips
-from pollbench.display.charts.view import LEADING, Filters, Run, view_of
+from pollbench.display.charts.view import LEADING, Filters, Run, of_a_run, view_of
 from pollbench.display.wording import entry_name, with_hindsight
 from pollbench.results.experiments.dates import by_date
 from pollbench.results.experiments.scopes import Scope, scopes
@@ -82,19 +81,15 @@ def _sweep(scope: str, rows: pd.DataFrame, swept: Sweep, parameter: str) -> Char
     names = [with_hindsight(entry_name(row), row) for row in entries]
     settings = (swept.describe(label, others) for label in labels)
     lines = [", ".join(filter(None, pair)) for pair in zip(names, settings, strict=True)]
-    table = rows.assign(line=lines, step=labels.map(steps))
+    table = rows.assign(line=lines, step=labels.map(steps), colour=rows["estimator"].map(colour_of))
     caption = "Lower scores and errors are better, and coverage should be 95% (dashed)."
     spec, words = _figures(table, x)
     return Chart(f"{scope}: {swept.name} across {parameter}", caption + words, spec)
 
 
+@of_a_run
 def dates(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
-    """Error, score and coverage against the days left until the election.
-
-    - `results`: a run's `Results`, or its folder.
-    - `benchmark`: the benchmark's name, unless the run has only one.
-    - `filters`: any of `estimators`, `sources` and `covariates`, each as names or globs.
-    """
+    """Error, score and coverage against the days left until the election."""
     view = view_of(results, benchmark, filters)
     rows = by_date(view.results)
     require_rows(rows, "No election was scored on several dates: run it with days_before")
@@ -107,14 +102,9 @@ def dates(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]
     return Chart("As the election nears", caption + words + view.hindsight_note, spec)
 
 
+@of_a_run
 def calibration(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
-    """How often the central intervals of each entry's draws held the truth, at every level.
-
-    - `results`: a run's `Results`, or its folder.
-    - `benchmark`: the benchmark's name, unless the run has only one.
-    - `filters`: any of `estimators`, `sources`, `covariates`, `cases`, `areas` and `options`, each
-      as names or globs. By default the chart has the leading entries and every option.
-    """
+    """How often the central intervals of each entry's draws held the truth, at every level."""
     view = view_of(results, benchmark, filters)
     rows = view.estimates[view.estimates["level"] == view.board["level"].min()]
     rows = rows.dropna(subset="truth_quantile")
@@ -125,7 +115,8 @@ def calibration(results: Run, benchmark: str | None = None, **filters: Unpack[Fi
         # A truth beyond every draw is in no interval at all.
         held = ((reach[:, None] <= _LEVELS) & (reach[:, None] < 1)).mean(axis=0)
         curve = {"step": 100 * _LEVELS, "value": 100 * held, "guide": 100 * _LEVELS}
-        parts.append(pd.DataFrame(curve).assign(line=str(name).replace("\n", " "), panel=""))
+        names = {"line": str(name).replace("\n", " "), "colour": part["colour"].iloc[0]}
+        parts.append(pd.DataFrame(curve).assign(**names, panel=""))
     table = pd.concat(parts)
     x, y = number("step", "Level of the interval, %"), number("value", "Coverage, %", zero=True)
     diagonal = {"color": GREY, "strokeDash": [4, 3]}
@@ -151,8 +142,8 @@ def _figures(rows: pd.DataFrame, x: Spec) -> tuple[Spec, str]:
     lines, words = list(rows["line"].unique()), ""
     if len(lines) > LEADING:
         words = f" These are the first {LEADING} of {len(lines)} lines."
-    rows = rows.loc[rows["line"].isin(lines[:LEADING]), ["line", "step", *_TITLES]]
-    table = rows.melt(["line", "step"], var_name="panel").dropna(subset="value")
+    rows = rows.loc[rows["line"].isin(lines[:LEADING]), ["line", "colour", "step", *_TITLES]]
+    table = rows.melt(["line", "colour", "step"], var_name="panel").dropna(subset="value")
     table["guide"] = table["panel"].map({"coverage": 95})
     table = table.assign(panel=table["panel"].map(_TITLES), value=100 * table["value"])
     layers = [guide(y=number("guide")), _lines(table, x, number("value"))]
@@ -160,8 +151,11 @@ def _figures(rows: pd.DataFrame, x: Spec) -> tuple[Spec, str]:
 
 
 def _lines(table: pd.DataFrame, x: Spec, y: Spec) -> Spec:
-    names = list(table["line"].unique())
-    scale = {"domain": names, "range": [c for c, _ in zip(cycle(PALETTE), names, strict=False)]}
-    colour = {"field": "line", "type": "nominal", "scale": scale, "legend": LEGEND}
+    """Entries of one estimator share its colour, so each line has its own dashes too."""
+    lines = table.drop_duplicates("line")
+    line: Spec = {"field": "line", "type": "nominal", "legend": LEGEND}
+    order = {"domain": list(lines["line"])}
+    colour = line | {"scale": order | {"range": list(lines["colour"])}}
+    encoding: Spec = {"x": x, "y": y, "color": colour, "strokeDash": line | {"scale": order}}
     tooltip = tips(line="Entry", step=x["title"], value="Value")
-    return layer("line", {"point": {"size": 30}}, x=x, y=y, color=colour, tooltip=tooltip)
+    return layer("line", {"point": {"size": 30}}, **encoding, tooltip=tooltip)

@@ -60,7 +60,7 @@ def layer(
     mark: str, style: Spec | None = None, where: str = "", /, **encoding: Spec | list[Spec]
 ) -> Spec:
     """One kind of mark, for the rows that have a value in the column `where`."""
-    only = {"transform": [{"filter": {"field": where, "valid": True}}]} if where else {}
+    only = {"transform": [{"filter": f"isValid(datum.{where})"}]} if where else {}
     return {"mark": {"type": mark, **(style or {})}, "encoding": encoding, **only}
 
 
@@ -88,7 +88,7 @@ def panels(
     layers: Sequence[Spec],
     *,
     width: int,
-    height: int,
+    height: int | Spec,
     free: str = "",
     margin: int = _NUMBERS,
 ) -> Spec:
@@ -113,23 +113,29 @@ def panels(
     }
 
 
+def row_axis(rows: Sequence[str] = ()) -> Spec:
+    """The position of each `row`: in the order of these `rows`, or else that of the data."""
+    axis = {"ticks": False, "domain": False, "grid": True, "labelPadding": 6, **wrapped()}
+    axis |= {"labelLineHeight": 11, "labelOffset": {"expr": f"5.5 - 5.5 * length({_lines(_ROW)})"}}
+    order = {"scale": {"domain": rows}} if rows else {"sort": None}
+    return {"field": "row", "type": "nominal", "title": None, "axis": axis, **order}
+
+
 def intervals(
-    table: pd.DataFrame, unit: str | None, *, free: bool = False, names: Mapping[str, str] = {}
+    table: pd.DataFrame, unit: str | None, *, free: str = "", names: Mapping[str, str] = {}
 ) -> Spec:
     """A dot and a bar for each `row`, from `estimate`, `lower`, `upper` and `colour`.
 
     Where they are given, `truth` is a triangle, `guide` a dashed line, and `kind` sets several
-    dots in one row. `names` renames these in the tooltip, or leaves them out of it. With `free`,
-    each panel has its own scale.
+    dots in one row. `names` renames these in the tooltip, or leaves them out of it. Channels in
+    `free` have a scale in each panel.
     """
     known = ["panel", "row", "kind", "estimate", "lower", "upper", "truth", "guide", "colour"]
     table = table[[name for name in known if name in table]].dropna(axis=1, how="all")
     table = table if "panel" in table else table.assign(panel="")
     rows = list(dict.fromkeys(table["row"]))
     lines = max(len(re.findall(_line(_ROW), row)) for row in rows)
-    axis = {"ticks": False, "domain": False, "grid": True, "labelPadding": 6, **wrapped()}
-    axis |= {"labelLineHeight": 11, "labelOffset": {"expr": f"5.5 - 5.5 * length({_lines(_ROW)})"}}
-    y = {"field": "row", "type": "nominal", "title": None, "scale": {"domain": rows}, "axis": axis}
+    y = row_axis(() if "y" in free else rows)
     place: Spec = {"y": y}
     shape: Spec = {}
     if "kind" in table:
@@ -157,6 +163,8 @@ def intervals(
         layers.append(layer("point", triangle | {"yOffset": 7}, "truth", x=x("truth"), y=y))
     style = {"filled": True, "size": 55, "opacity": 1}
     layers.append(layer("point", style, "estimate", **dots, **place, tooltip=tooltip))
-    height = len(rows) * max(34 if shape else 22, 6 + 11 * lines)
-    scales = "x" if free else ""
-    return panels(table, layers, width=170, height=height, free=scales, margin=_LABELS)
+    step = max(34 if shape else 22, 6 + 11 * lines)
+    if "y" not in free:
+        return panels(table, layers, width=170, height=len(rows) * step, free=free, margin=_LABELS)
+    # Each panel has rows of its own, so there are many, and they are set closer.
+    return panels(table, layers, width=150, height={"step": step - 6}, free=free, margin=_LABELS)

@@ -8,19 +8,14 @@ import pandas as pd
 from pollbench.display.charts.chart import Chart, NoChart, require_rows
 from pollbench.display.charts.colours import INK
 from pollbench.display.charts.marks import COLOUR, intervals, layer, number, panels, tips
-from pollbench.display.charts.view import Filters, Run, View, view_of
+from pollbench.display.charts.view import Filters, Run, View, of_a_run, view_of
 
 _OPTIONS, _BARS = 4, 40
 
 
+@of_a_run
 def seats(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
-    """Each entry's seats or electoral votes, with their interval, against the result.
-
-    - `results`: a run's `Results`, or its folder.
-    - `benchmark`: the benchmark's name, unless the run has only one.
-    - `filters`: any of `estimators`, `sources`, `covariates`, `cases`, `areas` and `options`, each
-      as names or globs. By default the chart has the leading entries and the largest options.
-    """
+    """Each entry's seats or electoral votes, with their interval, against the result."""
     view = view_of(results, benchmark, filters)
     rows, words = _seats(view, "seats")
     rows = rows.assign(estimate=rows["seats"], panel=rows["option"], guide=rows["truth"])
@@ -28,19 +23,14 @@ def seats(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]
         "Dots count the winners of the point estimates, and triangles mark the result. Bars are "
         f"95% intervals, for entries that give draws.{words}{view.hindsight_note}"
     )
-    return Chart("Seats", caption, intervals(rows, _unit(rows), free=True))
+    return Chart("Seats", caption, intervals(rows, _unit(rows), free="x"))
 
 
+@of_a_run
 def seat_distribution(
     results: Run, benchmark: str | None = None, **filters: Unpack[Filters]
 ) -> Chart:
-    """The chance of each seat total, from the best-placed entry that gives draws.
-
-    - `results`: a run's `Results`, or its folder.
-    - `benchmark`: the benchmark's name, unless the run has only one.
-    - `filters`: any of `estimators`, `sources`, `covariates`, `cases`, `areas` and `options`, each
-      as names or globs. By default the chart has the leading entries and the largest options.
-    """
+    """The chance of each seat total, from the best-placed entry that gives draws."""
     view = view_of(results, benchmark, filters)
     rows, words = _seats(view, "lower")
     rows = rows[rows["row"] == rows["row"].iloc[0]]
@@ -60,18 +50,13 @@ def seat_distribution(
     name = rows["row"].iloc[0].replace("\n", " with ")
     caption = f"{name}, over {rows['draws'].iloc[0]:,.0f} draws. The black line is the result."
     spec = panels(table, layers, width=190, height=160, free="xy")
-    star = view.hindsight_note if name.endswith("*") else ""
+    star = view.hindsight_note if "*" in name else ""
     return Chart("Seat distribution", caption + words + star, spec)
 
 
+@of_a_run
 def swing(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
-    """Each entry's swing slope against the true one. An urn's are means over its replicates.
-
-    - `results`: a run's `Results`, or its folder.
-    - `benchmark`: the benchmark's name, unless the run has only one.
-    - `filters`: any of `estimators`, `sources`, `covariates`, `cases`, `areas` and `options`, each
-      as names or globs. By default the chart has the leading entries and the largest options.
-    """
+    """Each entry's swing slope against the true one. An urn's are means over its replicates."""
     view = view_of(results, benchmark, filters)
     rows = view.of_entries(view.results.swing)
     require_rows(rows, "Swing needs a previous result and estimates in three or more areas")
@@ -90,7 +75,7 @@ def swing(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]
         "(dashed), and triangles mark the result's slope. Bars are 95% intervals"
         f"{', averaged over replicates' if view.urn else ''}.{view.hindsight_note}"
     )
-    return Chart("Swing slope", caption, intervals(table, "Slope on the previous share", free=True))
+    return Chart("Swing slope", caption, intervals(table, "Slope on the previous share", free="x"))
 
 
 def _seats(view: View, needed: str) -> tuple[pd.DataFrame, str]:

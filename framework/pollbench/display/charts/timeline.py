@@ -8,21 +8,17 @@ from pollbench.core.intervals import wilson
 from pollbench.display.charts.chart import Chart, Spec, require_rows
 from pollbench.display.charts.colours import GREY, INK, PALE
 from pollbench.display.charts.marks import LEGEND, layer, number, panels, points, tips
-from pollbench.display.charts.view import Filters, Run, view_of
+from pollbench.display.charts.view import Filters, Run, of_a_run, view_of
 
 _PANELS, _LINES, _POLLS = 2, 4, 400
 _SHAPES = ["circle", "square", "diamond", "cross", "triangle-down", "triangle-left"]
 
 
+@of_a_run
 def series(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
     """The polls of the most-polled area with their error bars, the estimates and the result.
 
     A run asks for estimates only on its cases' dates, so those are all that are drawn.
-
-    - `results`: a run's `Results`, or its folder.
-    - `benchmark`: the benchmark's name, unless the run has only one.
-    - `filters`: any of `estimators`, `sources`, `covariates`, `cases`, `areas` and `options`, each
-      as names or globs. By default the chart has the leading entries and the largest options.
     """
     view = view_of(results, benchmark, filters)
     polls, rows = view.narrowed(view.results.polls), view.estimates
@@ -39,7 +35,7 @@ def series(results: Run, benchmark: str | None = None, **filters: Unpack[Filters
     options = pd.DataFrame({"option": view.options(rows, _PANELS)})
     polls, rows = options.merge(polls[polls["area"] == area]), options.merge(rows)
     rows = rows.assign(row=rows["row"].str.replace("\n", " "))
-    spec, words = over_time(polls, rows)
+    spec, words = _over_time(polls, rows)
     where = view.label(area) + (", first replicate" if view.urn else "")
     caption = (
         f"{words} Coloured marks are the entries' estimates and 95% intervals, drawn just after "
@@ -48,16 +44,14 @@ def series(results: Run, benchmark: str | None = None, **filters: Unpack[Filters
     return Chart(f"The polls and the estimates: {where}", caption, spec)
 
 
-def over_time(
-    polls: pd.DataFrame, estimates: pd.DataFrame, *, paths: bool = False
-) -> tuple[Spec, str]:
-    """A panel for each option, and words for the polls. With `paths`, intervals are bands."""
+def _over_time(polls: pd.DataFrame, estimates: pd.DataFrame) -> tuple[Spec, str]:
+    """A panel for each option, and words for the polls."""
     polls, words = _dots(polls)
     kept = ["option", "date", "row", "estimate", "lower", "upper", "truth"]
     entries = estimates.drop_duplicates("row")
-    table = points(pd.concat([estimates[[name for name in kept if name in estimates]], polls]))
+    table = points(pd.concat([estimates[kept], polls]))
 
-    days = {"type": "utc", "padding": 8 if paths else 8 * (len(entries) + 1)}
+    days = {"type": "utc", "padding": 8 * (len(entries) + 1)}
     x = {"field": "date", "type": "temporal", "title": None, "scale": days}
     x["axis"] = {
         "format": "%-d %b %Y",
@@ -81,31 +75,21 @@ def over_time(
         layer("rule", bar, x=x, y=y("low"), y2={"field": "high"}),
         layer("circle", dot, x=x, y=y("share"), tooltip=tips(pollster="Pollster", share="Share")),
     ]
-    if "truth" in table:
-        layers.append(layer("rule", {"color": INK}, y=y("truth") | {"aggregate": "max"}))
+    layers.append(layer("rule", {"color": INK}, y=y("truth") | {"aggregate": "max"}))
     common: Spec = {"x": x, "color": colour}
     ends: Spec = {"y": y("lower"), "y2": {"field": "upper"}}
     dots: Spec = {"y": y("estimate")}
     dots["tooltip"] = tips(row="Entry", estimate="Estimate", lower="From", upper="To")
-    if paths:
-        # The band and the line keep their rows with no estimate, which is where they break.
-        only: Spec = {"transform": [{"filter": "isValid(datum.row)"}]}
-        layers.append(layer("area", {"opacity": 0.15}, **common, **ends) | only)
-        dashes = entry | {"scale": {"domain": names}}
-        line = layer("line", {"strokeWidth": 2}, **common, y=dots["y"], strokeDash=dashes)
-        # A line has one tooltip for its whole length, so unseen points carry them.
-        layers += [line | only, layer("circle", {"opacity": 0}, "estimate", x=x, **dots)]
-    else:
-        dots["shape"] = entry | {"scale": {"domain": names, "range": _SHAPES}}
-        # An offset channel needs a discrete axis, so each entry is a layer of its own.
-        table["place"] = table["row"].map({name: i for i, name in enumerate(names)})
-        for place in range(len(names)):
-            only = {"transform": [{"filter": {"field": "place", "equal": place}}]}
-            apart = {"xOffset": 8 * (place + 1), "opacity": 1}
-            if table["lower"][table["place"] == place].notna().any():
-                layers.append(layer("rule", apart | {"strokeWidth": 2}, **common, **ends) | only)
-            style = apart | {"filled": True, "size": 55}
-            layers.append(layer("point", style, **common, **dots) | only)
+    dots["shape"] = entry | {"scale": {"domain": names, "range": _SHAPES}}
+    # An offset channel needs a discrete axis, so each entry is a layer of its own.
+    table["place"] = table["row"].map({name: i for i, name in enumerate(names)})
+    for place in range(len(names)):
+        only = {"transform": [{"filter": {"field": "place", "equal": place}}]}
+        apart = {"xOffset": 8 * (place + 1), "opacity": 1}
+        if table["lower"][table["place"] == place].notna().any():
+            layers.append(layer("rule", apart | {"strokeWidth": 2}, **common, **ends) | only)
+        style = apart | {"filled": True, "size": 55}
+        layers.append(layer("point", style, **common, **dots) | only)
     table = table.rename(columns={"option": "panel"})
     return panels(table, layers, width=400, height=260, free="y"), words
 

@@ -1,18 +1,19 @@
 """The part of a run that a chart draws: one benchmark, and some of its entries."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypedDict
+from typing import TypedDict, TypeVar
 
 import pandas as pd
 
 from pollbench.core.arguments import listed
 from pollbench.core.errors import InputError, require_known
 from pollbench.display.charts.chart import require_rows
-from pollbench.display.charts.colours import Colours
+from pollbench.display.charts.colours import colour_of
 from pollbench.display.choosing import folded, leading
 from pollbench.display.wording import EntryRow, entry_name
 from pollbench.results.results import Results, kept, opened
@@ -22,6 +23,7 @@ from pollbench.results.summary import ENTRY
 from pollbench.results.validation import Validation, validate
 
 LEADING = 8
+F = TypeVar("F", bound=Callable[..., object])
 
 
 class Filters(TypedDict, total=False):
@@ -44,7 +46,6 @@ class View:
 
     name: str
     results: Results
-    colours: Colours
     chosen: Mapping[str, list[str]] = field(default_factory=dict)
 
     @property
@@ -53,9 +54,11 @@ class View:
 
     @cached_property
     def board(self) -> pd.DataFrame:
-        """The leaderboard of the areas or, if none of them has a poll, of the nation."""
+        """The leaderboard of the one level that its leagues score, or else of any polled areas."""
         board = self.results.leaderboard
         board = board[board["areas"] > 0] if board["areas"].any() else board
+        scored = board[board["level"].isin(self.results.leagues["level"])]
+        board = scored if len(scored) else board
         return board[board["level"].eq(board["level"].min())]
 
     @cached_property
@@ -77,9 +80,8 @@ class View:
         board = board[board["answered"] > 0]
         board = board if named else leading(board, LEADING)
         require_rows(board, f"No entry that was chosen has an estimate on {self.name}")
-        names = [entry_name(entry, "\n") for entry in board.to_dict("records")]
-        rows = names + board["hindsight"].map({True: "*", False: ""})
-        return board.assign(row=rows, colour=board["estimator"].map(self.colours))
+        rows = list(map(_label, board.to_dict("records")))
+        return board.assign(row=rows, colour=board["estimator"].map(colour_of))
 
     @property
     def hindsight_note(self) -> str:
@@ -143,6 +145,27 @@ class View:
         return [name for name in totals.sort_values(ascending=False).index if name in names][:most]
 
 
+def _label(entry: EntryRow) -> str:
+    """An entry's name, marked if its figures do not compare with the others'."""
+    label = entry_name(entry, "\n") + ("*" if entry["hindsight"] else "")
+    if entry["answered"] < entry["areas"]:
+        return f"{label} (only {entry['answered']:,} of {entry['areas']:,} areas)"
+    return label
+
+
+def of_a_run(chart: F) -> F:
+    """Add the arguments that the charts of one benchmark share to a chart's docstring."""
+    chart.__doc__ = inspect.cleandoc(chart.__doc__ or "") + _ARGUMENTS
+    return chart
+
+
+_ARGUMENTS = """
+
+- `results`: a run's `Results`, or its folder.
+- `benchmark`: the benchmark's name, unless the run has only one.
+- `filters`: any of `estimators`, `sources`, `covariates`, `cases`, `areas` and `options`, each as
+  names or globs. By default the chart has the leading entries and the largest options.
+"""
 # What a chart of a run takes. The page passes a `View`, which its charts then share.
 Run = Results | View | str | Path
 
@@ -154,15 +177,12 @@ def views(results: Results) -> list[View]:
 
 
 def _views(results: Results, names: Iterable[str]) -> Iterator[View]:
-    # The best-placed estimators get the most distinct colours.
-    places = results.leaderboard.groupby("estimator")["rank"].median()
-    colours = Colours(places.sort_values(kind="stable").index)
     tables = {name: getattr(results, name) for name in (*TABLES, "leaderboard")}
     for benchmark in names:
         part = copy(results)
         # Filtering the cached leaderboard too saves ranking each benchmark again.
         vars(part).update({n: t[t["benchmark"] == benchmark] for n, t in tables.items()})
-        yield View(benchmark, part, colours)
+        yield View(benchmark, part)
 
 
 def view_of(results: Run, benchmark: str | None, filters: Filters) -> View:

@@ -72,13 +72,40 @@ function compare(a, b, sign) {
 // As many panels to a row as fit, in rows of even length, stretched to the width at hand.
 function fit(spec, width) {
   const { panels, margin, gap } = spec.usermeta;
-  const room = width - margin - 10;
-  const most = Math.max(1, Math.floor((room + 20) / (spec.spec.width + gap)));
+  // On paper many panels are narrow and a little shrunk, as a tall chart leaves a gap before it.
+  const squeezed = printing && panels > 2;
+  const room = (squeezed ? 1.17 * width : width) - margin - 10;
+  const least = (squeezed ? 0.65 : 1) * spec.spec.width;
+  const most = Math.max(1, Math.floor((room + 20) / (least + gap)));
   spec.columns = Math.ceil(panels / Math.ceil(panels / most));
   const each = (room + 20) / spec.columns - gap;
   spec.spec.width = Math.max(120, Math.min(each, 2.4 * spec.spec.width));
   return spec;
 }
+
+function element(tag, ...children) {
+  const made = document.createElement(tag);
+  made.append(...children);
+  return made;
+}
+
+// Vega's own tooltip can leave a narrow screen, and prints a missing value as "null".
+const tooltip = document.body.appendChild(element("div"));
+tooltip.id = "vg-tooltip-element";
+const hideTooltip = () => tooltip.classList.remove("visible");
+
+function showTooltip(handler, event, item, fields) {
+  const known = Object.entries(fields ?? {}).filter(([, value]) => !/^(null|undefined|NaN|)$/.test(value));
+  tooltip.replaceChildren(...known.map(([name, value]) => element("div", element("b", name), ` ${value}`)));
+  tooltip.classList.toggle("visible", known.length > 0);
+  const { clientWidth, clientHeight } = document.documentElement;
+  const place = (pointer, size, room) => Math.max(4, pointer + size + 16 < room ? pointer + 12 : pointer - size - 12);
+  tooltip.style.left = `${place(event.clientX, tooltip.offsetWidth, clientWidth)}px`;
+  tooltip.style.top = `${place(event.clientY, tooltip.offsetHeight, clientHeight)}px`;
+}
+// It stays where it is on the screen, so it would outlive the mark that it names.
+addEventListener("scroll", hideTooltip, true);
+addEventListener("resize", hideTooltip);
 
 const widths = new Map();
 
@@ -87,7 +114,8 @@ async function draw(chart, width = chart.clientWidth) {
   widths.set(chart, width);
   const spec = fit(JSON.parse(chart.nextElementSibling.textContent), width);
   // `ast` has Vega interpret its expressions, since the page's policy forbids compiling them.
-  await vegaEmbed(chart, spec, { mode: "vega-lite", renderer: "svg", actions: false, ast: true });
+  const options = { mode: "vega-lite", renderer: "svg", actions: false, ast: true };
+  await vegaEmbed(chart, spec, { ...options, tooltip: showTooltip });
   chart.classList.add("drawn");
 }
 
@@ -104,7 +132,7 @@ addEventListener("resize", () => printing || redraw());
 // A finger cannot hover, and is blunt, so a tap counts as pointing at the nearest mark.
 const REACH = 24;
 addEventListener("click", ({ target, clientX, clientY }) => {
-  document.getElementById("vg-tooltip-element")?.classList.remove("visible");
+  hideTooltip();
   let [least, tapped] = [REACH];
   const marks = target.closest(".chart")?.querySelectorAll(".role-mark:not(.mark-line) > *");
   for (const mark of marks ?? []) {
@@ -143,11 +171,12 @@ function printTable(table) {
 
 addEventListener("beforeprint", () => {
   if (printing) return;
-  printing = [...document.querySelectorAll("details:not([open])")];
+  printing = [...document.querySelectorAll("details:not([open], .optional)")];
   printing.forEach((fold) => (fold.open = true));
-  document.querySelectorAll("table").forEach(printTable);
+  const visible = (part) => !part.closest("details:not([open])");
+  [...document.querySelectorAll("table")].filter(visible).forEach(printTable);
   document.body.classList.add("printing");
-  charts.forEach((chart) => draw(chart, PAPER));
+  [...charts].filter(visible).forEach((chart) => draw(chart, PAPER));
 });
 addEventListener("afterprint", () => {
   printing?.forEach((fold) => (fold.open = false));
@@ -156,6 +185,33 @@ addEventListener("afterprint", () => {
   document.body.classList.remove("printing");
   redraw();
 });
+
+// Two methods' mean gap, with its paired interval, and the elections that each won.
+function comparePair(box) {
+  const { names, colours, elections, errors, t } = JSON.parse(box.lastElementChild.textContent);
+  const [first, second] = [...box.querySelectorAll("select")].map((menu) => menu.selectedIndex);
+  const gaps = errors[first].map((error, place) => error - errors[second][place]);
+  const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
+  const gap = mean(gaps);
+  const margin = t * Math.sqrt(mean(gaps.map((one) => (one - gap) ** 2)) / (gaps.length - 1));
+  const signed = (value) => value.toFixed(2).replace(/^(?!-)/, "+").replace("-", "−");
+  let words = `The first's error less the second's is ${signed(gap)} points`;
+  if (t) words += ` (95% interval ${signed(gap - margin)} to ${signed(gap + margin)})`;
+  words += t && Math.abs(gap) > margin ? "." : ", which could be chance.";
+  const wins = (winner, sign) => {
+    const won = elections.map((name, place) => [name, sign * gaps[place]]).filter(([, by]) => by > 0);
+    const items = won.map(([name, by]) => element("li", name, element("small", ` by ${by.toFixed(2)}`)));
+    const list = element("ul", ...items);
+    list.style.borderColor = colours[winner];
+    return [element("p", element("b", names[winner]), ` won ${won.length} of ${gaps.length}.`), list];
+  };
+  box.querySelector("div").replaceChildren(element("p", words), ...wins(first, -1), ...wins(second, 1));
+}
+
+for (const box of document.querySelectorAll(".pairs")) {
+  box.addEventListener("change", () => comparePair(box));
+  comparePair(box);
+}
 
 // A link to a section opens it.
 function reveal(hash) {

@@ -18,13 +18,30 @@ class CodeBlock:
 
 @dataclass(frozen=True)
 class Fold:
-    """Parts that a reader opens."""
+    """Parts that a reader opens. Unless it is always `printed`, paper has it only if it is open."""
 
     title: str
     parts: Sequence["Part"]
+    printed: bool = True
 
 
-Part = str | CodeBlock | Grid | Chart | Fold
+@dataclass(frozen=True)
+class Pairs:
+    """Methods of which a reader picks two, starting with the two that are `chosen`.
+
+    `errors` has each one's in each of the `elections`. `t` turns a gap's standard error into its
+    95% margin, if there are enough of them.
+    """
+
+    names: Sequence[str]
+    colours: Sequence[str]
+    elections: Sequence[str]
+    errors: Sequence[Sequence[float]]
+    t: float | None
+    chosen: tuple[int, int]
+
+
+Part = str | CodeBlock | Grid | Chart | Fold | Pairs
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from pollbench.core.errors import InputError
 from pollbench.display.charts.chart import Chart, save_charts
 from pollbench.display.charts.converter import ConverterStopped
+from pollbench.display.page.leagues import standings_page
 from pollbench.display.page.parts import Page
 from pollbench.display.page.rendering import SIGNATURE, render
 from pollbench.display.page.runs import run_page
@@ -21,23 +22,26 @@ NAME = "report.html"
 
 
 def report(
-    results: "Results | Adjustment | Averages | str | Path",
+    results: "Results | Adjustment | Averages | str | Path | None" = None,
     out: str | Path | None = None,
     *,
     pdf: str | Path | None = None,
 ) -> Path:
-    """Write one self-contained page for a run, a results folder, an adjustment or an average.
+    """Write one self-contained page for a run, an adjustment, an average or the standings.
 
     - `results`: what `run`, `adjust` or `average` returned, or the path of a results folder.
+      By default, the standings.
     - `out`: the `.html` file to write. By default it is `report.html`, in the results folder if one
-      is given. It may replace an earlier report, and never any other file.
+      is given, or else `standings.html` for the standings. It may replace an earlier report,
+      and never any other file.
     - `pdf`: a new or empty folder, which gets each of the page's charts as a PDF.
 
     Returns the path of the file.
     """
     if not isinstance(out, str | Path | None):
         raise InputError(f"out must be the path of a file, not {out!r}")
-    path = Path(out or Path(results if isinstance(results, str | Path) else "", NAME))
+    folder = results if isinstance(results, str | Path) else ""
+    path = Path(out or Path(folder, "standings.html" if results is None else NAME))
     if out is not None:
         check_report_path(path)
     if pdf is not None and Path(pdf).exists() and (Path(pdf).is_file() or any(Path(pdf).iterdir())):
@@ -89,10 +93,20 @@ def check_report_path(path: Path) -> None:
         raise InputError(f"Cannot write {path}: {error.strerror}") from None
 
 
-def _page(results: "Results | Adjustment | Averages | str | Path") -> Page:
+def _page(results: "Results | Adjustment | Averages | str | Path | None") -> Page:
+    if results is None:
+        return standings_page()
     if isinstance(results, Results | str | Path):
         return run_page(opened(results))
     # Imported here, since a run has no need of the file readers that come with it.
-    from pollbench.display.page.user_polls import poll_page
+    from pollbench.display.page.average import average_page
+    from pollbench.display.page.poll import poll_page
+    from pollbench.user_data.adjust.adjustment import Adjustment
+    from pollbench.user_data.averaging import Averages
 
+    if isinstance(results, Averages):
+        return average_page(results)
+    if not isinstance(results, Adjustment):
+        kind = type(results).__name__
+        raise InputError(f"A report is of what run, adjust or average gave, not of a {kind}")
     return poll_page(results)

@@ -11,21 +11,22 @@ def choosing_table(advice: Sequence[Advice]) -> Grid:
     """A row for each kind of job."""
     columns = [
         words("Job", [LEAGUES[one.league] for one in advice]),
-        words("Evidence", [counted_units(one.league, one.elections) for one in advice]),
+        words("Evidence", [counted_units(one.league, one.elections) for one in advice], minor=True),
         words("Cannot be told from the best", map(_methods, advice)),
         words("Error removed", map(_removed, advice)),
         words("Margin", [f"±{100 * one.margin:.0f}" for one in advice]),
     ]
     note = (
-        "Methods are listed with the least error first. Error removed is the part of the raw "
-        f"poll's. The margin is in points, with total error, for {RESPONDENTS:,} respondents and a "
-        "share of 50%."
+        "Methods are at their best, least error first, and † is tied only with past vote. Error "
+        "removed is their part of the raw poll's. The margin is in points, with total error, for "
+        f"a share of 50% among {RESPONDENTS:,} respondents."
     )
     return Grid("Which method to choose", columns, [note])
 
 
 def _methods(one: Advice) -> str:
-    return ", ".join([*one.methods, "the raw poll"] if one.raw_is_tied else one.methods)
+    names = [f"{name}†" if name in one.need_past_vote else name for name in one.methods]
+    return ", ".join([*names, "the raw poll"] if one.raw_is_tied else names)
 
 
 def _removed(one: Advice) -> str:

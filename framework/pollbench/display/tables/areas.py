@@ -95,6 +95,8 @@ def _regression(rows: pd.DataFrame) -> Grid:
     ]
     elections = rows["elections"].max()
     pooled = f"Pooled over {elections:,} elections; intervals allow for errors shared in one."
+    if elections == 2:
+        pooled = "Pooled over 2 elections, which are too few for an interval."
     return Grid("Truth on estimate", columns, [pooled] if elections > 1 else [])
 
 

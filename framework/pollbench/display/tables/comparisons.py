@@ -1,4 +1,4 @@
-"""Tables that compare entries by benchmark, by source and by area. Only the page has them."""
+"""Tables that compare entries by benchmark and by area. Only the page has them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,12 +8,10 @@ import pandas as pd
 from pollbench.display.charts.view import View
 from pollbench.display.grid import MISSING, Cell, Column, Grid, figure, words
 from pollbench.display.tables.entries import entry_columns, measure_column
-from pollbench.display.tables.glossary import MEASURES
-from pollbench.display.tables.leaderboards import ranked_by
-from pollbench.display.wording import EntryRow, pairing, with_hindsight
+from pollbench.display.wording import EntryRow, pairing
 from pollbench.results.summary import ENTRY
 
-_MOST_AREAS, _LONGEST_REASON = 20, 20
+_MOST_AREAS = 20
 # The names of a row that stands among entries and is not one.
 _NO_ENTRY: EntryRow = {"source": "none", "covariates": "none", "hindsight": False, "rank": None}
 
@@ -24,7 +22,7 @@ def by_benchmark(views: Sequence[View], anchors: Sequence[str]) -> Grid:
     nobody = {**_NO_ENTRY, "estimator": "No rank", **dict.fromkeys(["mae", "coverage", "width"])}
     firsts = [entries[0] if entries else nobody for entries in tied]
     links = [Cell(view.name, link=anchor) for view, anchor in zip(views, anchors, strict=True)]
-    name, *sources = entry_columns(firsts, views[0].colours)
+    name, *sources = entry_columns(firsts)
     columns = [
         *[words("Benchmark", links), replace(name, heading="Leader"), *sources],
         replace(measure_column("mae", firsts), heading="Mean error, points"),
@@ -32,6 +30,9 @@ def by_benchmark(views: Sequence[View], anchors: Sequence[str]) -> Grid:
         replace(measure_column("width", firsts), heading="Width, points"),
         Column("Tied with it", list(map(_tied_with, tied))),
     ]
+    scored = {"nation": "the nation", "area": "by area"}
+    levels = [MISSING if view.urn else scored[view.board["level"].iloc[0]] for view in views]
+    columns.insert(1, words("Scored", levels, minor=True))
     return Grid("Who leads where", columns, shown=len(views))
 
 
@@ -39,41 +40,6 @@ def _tied_with(best: Sequence[EntryRow]) -> Cell:
     if best and not best[0]["tested"]:
         return Cell("no test", style="reason")
     return figure(len(best) - 1 if best else None, 0)
-
-
-def by_source(view: View) -> Iterator[Grid]:
-    """Each estimator's figure with each source, or why it has none; then any long reasons."""
-    entries = view.board.to_dict("records")
-    found = {(entry["estimator"], pairing(entry)): entry for entry in entries}
-    estimators = view.board["estimator"].unique()
-    sourced = {entry["estimator"] for entry in entries if pairing(entry)}
-    rank_by = ranked_by(view.board)
-    long: dict[str, str] = {}
-
-    def cell(estimator: str, source: str) -> Cell:
-        if entry := found.get((estimator, source)):
-            if pd.notna(entry["rank"]):
-                return figure(entry[rank_by], 2, 100, style="best" if entry["rank"] == 1 else "")
-            reason = f"Failed: {entry['reason']}" if entry["failed"] else entry["reason"]
-        elif estimator not in sourced:
-            reason = "uses no source"
-        else:
-            reason = "was not run" if source else "needs a source"
-        if len(reason) > _LONGEST_REASON:
-            failed = "failed: " if entry and entry["failed"] else ""
-            reason = failed + long.setdefault(reason, f"reason {len(long) + 1}")
-        return Cell(reason, style="reason")
-
-    entries.sort(key=lambda entry: (bool(pairing(entry)), entry["hindsight"], pairing(entry)))
-    headings = {pairing(e): with_hindsight(pairing(e) or "No source", e) for e in entries}
-    columns = [words("Estimator", [Cell(name, colour=view.colours(name)) for name in estimators])]
-    for source, heading in headings.items():
-        columns.append(Column(heading, [cell(name, source) for name in estimators]))
-    measure = MEASURES[rank_by].heading
-    note = f"{measure}s in points, with the leaders in bold, or why there is no rank."
-    yield Grid("", columns, [note], shown=len(estimators))
-    if long:
-        yield Grid("", [words("Reason", long.values()), words("In full", long)], shown=len(long))
 
 
 def by_area(view: View) -> Iterator[Grid]:
@@ -108,7 +74,7 @@ def by_area(view: View) -> Iterator[Grid]:
             for row in areas.to_dict("records"):
                 error = row["unweighted"] - row["truth"]
                 cells[_key(entries[0]), row["area"]] = figure(error, 2, 100)
-        return entry_columns(entries, view.colours, mark=True) + [
+        return entry_columns(entries, mark=True) + [
             Column(view.label(area), [cells.get((_key(e), area), MISSING) for e in entries])
             for area in areas["area"]
         ]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pollbench.display.charts.colours import Colours
+from pollbench.display.charts.colours import colour_of
 from pollbench.display.grid import MISSING, Cell, Column, figure, words
 from pollbench.display.tables.glossary import MEASURES, is_rough, sound
 from pollbench.display.wording import EntryRow, with_hindsight
@@ -29,7 +29,7 @@ def rank_column(entries: pd.DataFrame) -> Column:
     return words("#", cells)
 
 
-def entry_columns(rows: Sequence[EntryRow], colours: Colours, mark: bool = False) -> list[Column]:
+def entry_columns(rows: Sequence[EntryRow], mark: bool = False) -> list[Column]:
     """The estimator and, if any entry has one, the source and covariates.
 
     Hindsight is marked on an entry with no rank. With `mark`, it is marked on every entry.
@@ -38,7 +38,7 @@ def entry_columns(rows: Sequence[EntryRow], colours: Colours, mark: bool = False
     for entry in rows:
         name = entry["estimator"]
         text = with_hindsight(name, entry) if mark or pd.isna(entry["rank"]) else name
-        names.append(Cell(text, short=name, colour=colours(name)))
+        names.append(Cell(text, short=name, colour=colour_of(name)))
     columns = [words("Entry", names, "estimator")]
     if any(entry["source"] != "none" for entry in rows):
         for key in ("source", "covariates"):

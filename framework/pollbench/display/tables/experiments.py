@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import pandas as pd
 
+from pollbench.core.leagues import counted_units
 from pollbench.display.grid import (
     MISSING,
     Cell,
@@ -50,8 +51,9 @@ def comparison_tables(found: Comparison) -> Iterator[Grid]:
     pairs = found.gaps.groupby(PAIR, sort=False)
     for place, ((scope, level, first, second), rows) in enumerate(pairs):
         top = rows.iloc[0]
-        held = "replicate" if top["unit"] == "replicate" else "election"
-        extent = f"{count(top['areas'], 'area')} of {count(top['elections'], held)}"
+        held = counted_units(str(scope), top["elections"])
+        held = count(top["elections"], "replicate") if top["unit"] == "replicate" else held
+        extent = f"{count(top['areas'], 'area')} of {held}"
         columns = [
             words("Figure", [MEASURES[name].heading for name in rows["figure"]]),
             *_both(rows, "value"),

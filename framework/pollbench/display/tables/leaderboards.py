@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from pollbench.display.charts.colours import Colours
 from pollbench.display.grid import MISSING, Cell, Column, Grid, RowGroup
 from pollbench.display.tables.entries import entry_columns, margin_cell, measure_column, rank_column
 from pollbench.display.tables.glossary import (
@@ -45,12 +44,12 @@ def leaderboards(board: pd.DataFrame) -> Iterator[tuple[Grid, pd.DataFrame]]:
     """The leaderboard of each benchmark and level, under its name, with the rows that it shows."""
     when = days_out(board.attrs.get("days_before", []))
     for (benchmark, level), rows in board.groupby(["benchmark", "level"], sort=False):
-        grid = leaderboard(rows, Colours([]))
+        grid = leaderboard(rows)
         extent = "nation" if level == "nation" else grid.title
         yield replace(grid, title=f"{benchmark}: {extent}{when}"), rows
 
 
-def leaderboard(board: pd.DataFrame, colours: Colours) -> Grid:
+def leaderboard(board: pd.DataFrame) -> Grid:
     """The ranked entries, then those with hindsight, with no interval, and with gaps.
 
     The title says how many areas or estimates were scored.
@@ -73,13 +72,13 @@ def leaderboard(board: pd.DataFrame, colours: Colours) -> Grid:
         kept.append("called")
     if rank_by in MEASURES and rank_by not in kept:
         kept[kept.index("pseudo_rmse")] = rank_by
-    names = [rank_column(rows), *entry_columns(entries, colours)]
+    names = [rank_column(rows), *entry_columns(entries)]
     figures = _figures(entries, urn, kept, rank_by)
     rough = "urn_coverage" in kept and any(map(is_rough, entries))
     return Grid(
         count(board["areas"].iloc[0], "estimate" if urn else "area"),
         [*names, Column("Answered", list(map(_answered, entries))), *figures.values()],
-        [*same_figures(rows)]
+        [*_same_figures(rows)]
         + [ROUGH] * rough
         + [UNTESTED] * bool((ranked & ~board["tested"] & (board["rank"] > 1)).any()),
         groups,
@@ -87,7 +86,7 @@ def leaderboard(board: pd.DataFrame, colours: Colours) -> Grid:
     )
 
 
-def same_figures(entries: pd.DataFrame) -> Iterator[str]:
+def _same_figures(entries: pd.DataFrame) -> Iterator[str]:
     """If the entries were `folded`, a sentence for each estimator that stands for others."""
     standing: dict[tuple[str, tuple[str, ...]], list[EntryRow]] = {}
     for entry in entries.to_dict("records") if "alike" in entries else ():

@@ -6,7 +6,8 @@ from dataclasses import replace
 import pandas as pd
 
 from pollbench.core.leagues import LEAGUES, NONE, counted_units
-from pollbench.display.charts.colours import Colours
+from pollbench.display.charts.colours import colour_of
+from pollbench.display.choosing import at_a_glance, was_named
 from pollbench.display.grid import (
     MISSING,
     Cell,
@@ -14,13 +15,12 @@ from pollbench.display.grid import (
     Grid,
     RowGroup,
     counts,
-    figure,
     figures,
     spans,
     words,
 )
 from pollbench.display.tables.entries import margin_cell, measure_column, rank_column
-from pollbench.display.tables.glossary import KEY, MEASURES, gists
+from pollbench.display.tables.glossary import KEY, gists
 from pollbench.display.tables.leaderboards import ranked_by
 from pollbench.display.tables.shares import signed
 from pollbench.results.leagues import LEAST_ANSWERED, yardstick
@@ -37,34 +37,57 @@ LEGEND = (
     f"Every election or study counts once, and intervals come from leaving each out in turn. {KEY} "
     "Skipped areas take the unweighted poll's figures."
 )
+SHIPPED = "(run) marks the rows of this run. The others are from the shipped standings."
 _NARROW = ["mae", "pseudo_rmse", "coverage", "urn_coverage", "extra_error", "width"]
 # In a terminal, an estimator and its covariates can take so many characters beside every figure.
 _ROOM = 36
-_HANDFUL = 5
+_HANDFUL, _LEADING = 5, 4
 
 
-def league_tables(overall: pd.DataFrame, colours: Colours, tight: bool = False) -> Iterator[Grid]:
+def league_tables(overall: pd.DataFrame, tight: bool = False) -> Iterator[Grid]:
     """A table for each league. A row with no rank is only a note, unless the run named it.
 
     A `tight` one ends at the scores, since an article's page has no room for more in one table.
     """
-    named, rank_by = overall.attrs.get("named", []), ranked_by(overall)
-    for league, table in overall.groupby("league", sort=False):
+    rank_by = ranked_by(overall)
+    for _, table in overall.groupby("league", sort=False):
         ranked = table["rank"].notna()
         # With no rank at all, the figures are all that there is to show.
-        shown = ranked | table["estimator"].isin(named) | (not ranked.any())
+        shown = ranked | was_named(table) | (not ranked.any())
         needed = "answered" if rank_by in ("mae", "pbr") else "given an interval"
         reason = f"under {LEAST_ANSWERED:.0%} of the areas {needed}"
         groups = []
         if (shown & ~ranked).any():
             groups.append(RowGroup(int(ranked.sum()), "Not ranked", reason))
-        columns, narrow = _columns(table[shown], colours, rank_by, tight)
-        notes = [] if tight else list(_yardstick_note(table))
-        notes += weak_ranks(table)
+        columns, narrow = _columns(table[shown], rank_by, tight)
+        notes = [SHIPPED] if was_run(table).any() else []
+        notes += [] if tight else _yardstick_note(table)
+        notes += _weak_ranks(table)
         if not shown.all():
             notes.append(f"Not ranked, with {reason}: {', '.join(_unranked(table, shown))}.")
-        title = f"{league}: {LEAGUES[str(league)]}, in {extent(table)}"
-        yield Grid(title, columns, notes, groups, narrow, shown=12, whole_names=True)
+        yield Grid(_title(table), columns, notes, groups, narrow, len(table), whole_names=True)
+
+
+def leading_rows(overall: pd.DataFrame) -> Iterator[Grid]:
+    """For each league, a short table of the best methods, the raw poll and any that were named."""
+    for _, table in overall.groupby("league", sort=False):
+        few = at_a_glance(table, _LEADING)
+        # Ties are marked even if they are with a row that is not shown.
+        ranks = dict(zip(table.index, rank_column(table).cells, strict=True))
+        measures = dict.fromkeys(["mae", "pbr", "coverage", "width", ranked_by(overall)])
+        columns = [words("#", [ranks[row] for row in few.index]), *_names(few)]
+        columns += [_measure(name, few) for name in measures]
+        yield Grid(_title(table), columns, _weak_ranks(table), narrow=columns, whole_names=True)
+
+
+def was_run(table: pd.DataFrame) -> "pd.Series[bool]":
+    """Which rows are a run's own, where they stand among shipped ones."""
+    return table["estimator"].isin(table.attrs.get("run", ()))
+
+
+def _title(league: pd.DataFrame) -> str:
+    name = league["league"].iloc[0]
+    return f"{name}: {LEAGUES[name]}, in {extent(league)}"
 
 
 def league_legend(grids: Sequence[Grid], overall: pd.DataFrame) -> str:
@@ -77,7 +100,7 @@ def extent(league: pd.DataFrame) -> str:
     return counted_units(league["league"].iloc[0], league["elections"].iloc[0])
 
 
-def weak_ranks(league: pd.DataFrame) -> list[str]:
+def _weak_ranks(league: pd.DataFrame) -> list[str]:
     """A warning, if one league's table rests on a handful of elections or studies."""
     if 1 < league["elections"].iloc[0] <= _HANDFUL:
         return [f"With only {extent(league)}, the ranks are weak."]
@@ -106,38 +129,43 @@ def _yardstick_note(table: pd.DataFrame) -> Iterator[str]:
         )
 
 
-def _columns(
-    table: pd.DataFrame, colours: Colours, rank_by: str, tight: bool
-) -> tuple[list[Column], list[Column]]:
+def _columns(table: pd.DataFrame, rank_by: str, tight: bool) -> tuple[list[Column], list[Column]]:
     """All the columns, and those that fit in a terminal."""
-    rows = table.to_dict("records")
-    names = [Cell(name, colour=colours(name)) for name in table["estimator"]]
-    head = [rank_column(table), words("Estimator", names, "estimator")]
-    if (table["covariates"] != NONE).any():
-        levels = [MISSING if level == NONE else level for level in table["covariates"]]
-        head.append(words("Covariates", levels, "covariates", minor=True))
-    measures = {name: measure_column(name, rows) for name in [*_NARROW, "pbr"]}
-    wide = [c for name, column in measures.items() for c in (column, *_interval(name, table))]
-    measures["score"] = figures("Relative score", table["relative_score"], short="relative")
-    relative = spans(table["relative_lower"], table["relative_upper"])
-    wide += [measures["score"], replace(relative, minor=True)]
-    kept = list(_NARROW)
-    if rank_by not in kept:
-        kept[kept.index("pseudo_rmse")] = rank_by
+    head = [rank_column(table), *_names(table)]
+    kept = [name if name != "pseudo_rmse" or rank_by in _NARROW else rank_by for name in _NARROW]
+    measures = [_measure(name, table) for name in kept]
     tail = [*_against_yardstick(table), counts("Skipped", table["gaps"], "skipped")]
-    narrow = [*head, *(measures[name] for name in kept)]
+    narrow = [*head, *measures]
     if not tight:
         crowded = sum(max(len(cell.text) for cell in column.cells) for column in head[1:]) > _ROOM
         narrow += tail[:-1] if crowded else tail
-    return [*head, *wide, *tail], narrow
+    span = spans(100 * table["mae_lower"], 100 * table["mae_upper"])
+    # A phone has room for the first two.
+    first = [_measure("mae", table), replace(span, minor=True), _measure("coverage", table)]
+    others = [
+        name for name in dict.fromkeys(["width", "pbr", *kept]) if name not in ("mae", "coverage")
+    ]
+    wide = [*head, *first, *(_measure(name, table) for name in others)]
+    return [*wide, *(tail if table["gaps"].any() else tail[:-1])], narrow
 
 
-def _interval(name: str, table: pd.DataFrame) -> Iterator[Column]:
-    def cell(value: float) -> Cell:
-        return figure(value, min(MEASURES[name].digits, 1), 100)
+def _names(table: pd.DataFrame) -> list[Column]:
+    """The estimator, marked if it was run, and any level of information."""
+    names = [
+        Cell(f"{name} (run)" if own else name, style="best" if own else "", colour=colour_of(name))
+        for name, own in zip(table["estimator"], was_run(table), strict=True)
+    ]
+    columns = [words("Estimator", names, "estimator")]
+    if (table["covariates"] != NONE).any():
+        levels = [MISSING if level == NONE else level for level in table["covariates"]]
+        columns.append(words("Covariates", levels, "covariates", minor=True))
+    return columns
 
-    if f"{name}_lower" in table:
-        yield replace(spans(table[f"{name}_lower"], table[f"{name}_upper"], cell), minor=True)
+
+def _measure(name: str, table: pd.DataFrame) -> Column:
+    if name == "score":
+        return figures("Relative score", table["relative_score"], short="relative")
+    return measure_column(name, table.to_dict("records"))
 
 
 def _against_yardstick(table: pd.DataFrame) -> Iterator[Column]:

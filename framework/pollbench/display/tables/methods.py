@@ -8,7 +8,8 @@ from itertools import takewhile
 
 from pollbench.core.errors import InputError
 from pollbench.display.grid import Grid
-from pollbench.display.tables.glossary import meanings
+from pollbench.display.page.parts import Fold
+from pollbench.display.tables.glossary import glossary, meanings
 from pollbench.plugin.base import Estimator, Plugin, Source
 from pollbench.plugin.registry import Registry
 from pollbench.plugin.spec import parse
@@ -20,6 +21,14 @@ _NOTATION = {
 }
 _OWN_SOURCE = "A population that comes with the benchmark."
 _OWN_ESTIMATOR = "An estimator that is not installed where this page was made."
+
+
+def explained(
+    estimators: Iterable[str], sources: Iterable[str] = (), described: Mapping[str, str] = {}
+) -> Fold:
+    """The `methods` of a page, and its terms."""
+    tables = [*methods(estimators, sources, described), glossary()]
+    return Fold("What the methods and terms mean", tables, printed=False)
 
 
 def methods(

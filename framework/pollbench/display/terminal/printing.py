@@ -5,19 +5,19 @@ from dataclasses import replace
 from functools import partial
 
 import pandas as pd
+from rich.text import Text
 
-from pollbench.display.charts.colours import Colours
 from pollbench.display.charts.view import views
 from pollbench.display.choosing import folded
 from pollbench.display.grid import Grid, counts, words
-from pollbench.display.league_answer import league_answers
-from pollbench.display.page.answer import answer
 from pollbench.display.page.parts import BOLD
 from pollbench.display.remarks import after_the_vote
 from pollbench.display.tables import areas, brief, leagues
+from pollbench.display.tables.advice import choosing_table
 from pollbench.display.tables.experiments import comparison_tables, experiment_tables, scope_name
 from pollbench.display.tables.leaderboards import leaderboards, legend, ranked_by, unranked_reasons
 from pollbench.display.terminal.rendering import cut_to_fit, paragraph, plain, render, show
+from pollbench.display.verdict import league_verdict, verdict
 from pollbench.display.wording import entry_name
 from pollbench.results.experiments.comparison import PAIR, Comparison
 from pollbench.results.leagues import RANKED_BY
@@ -25,43 +25,52 @@ from pollbench.results.overview import overall
 from pollbench.results.results import Results
 from pollbench.results.selection import KEY
 from pollbench.results.validation import Validation
-
-_NO_COLOURS = Colours([])
+from pollbench.user_data.advice import advice
 
 
 def print_run(results: Results) -> bool:
-    """Print what a run found, and say whether any entry was left out to keep that short.
+    """Print a run's verdict and its tables, and say whether any entry was left out of those.
 
-    One benchmark, or entries that were asked for by name, have their leaderboards in full.
+    One league or benchmark, or entries that were asked for by name, have their tables in full.
     """
-    if results.info.get("leagues"):
-        print_results(overall(results), results)
-        return False
-    named = results.info.get("named", {})
-    if named.get("estimators") or named.get("sources") or len(results.info["benchmarks"]) < 2:
+    named, asked = results.info.get("named", {}), results.info.get("leagues")
+    chosen = named.get("estimators") or named.get("sources")
+    if not asked and (chosen or len(results.info["benchmarks"]) < 2):
         board = folded(results.leaderboard, results.info["estimators"])
         print_results(board, results)
         return len(board) < len(results.leaderboard)
-    for line in answer(results, short=True):
-        show(paragraph(line.replace(BOLD, ""), ""))
-    show("", *render(brief.brief(views(results))), "")
-    show(paragraph(f"{brief.LEGEND} {brief.unranked(results.leaderboard)}"))
+    show(*map(_prose, verdict(results)))
+    if asked:
+        _print_leagues(overall(results), in_brief=len(asked) > 1)
+    else:
+        show("", *render(brief.brief(views(results))), "")
+        show(paragraph(f"{brief.LEGEND} {brief.unranked(results.leaderboard)}"))
     print_grids(experiment_tables(results))
-    return True
+    return not asked or len(asked) > 1
+
+
+def print_standings(standings: pd.DataFrame) -> None:
+    """Print the table for choosing, which goes by error, and each league's leading rows."""
+    if ranked_by(standings) == "mae":
+        print_grids([choosing_table(advice(standings))], first=True)
+    _print_leagues(standings, in_brief=True)
 
 
 def print_results(table: pd.DataFrame, results: Results | None) -> None:
     """Print leagues or leaderboards, and then what else these `results` have to show."""
     if "league" in table:
+        show(*(_prose(league_verdict(rows)) for _, rows in table.groupby("league", sort=False)))
         _print_leagues(table)
     else:
+        rank_by = table.attrs.get("rank_by")
+        # The verdict is of the usual ranking, and ends with any caution.
+        if results and (lines := list(after_the_vote(results) if rank_by else verdict(results))):
+            show(*map(_prose, lines), "")
         _print_boards(table)
-        rank_by = table.attrs.get("rank_by") or "mae"
-        if results and rank_by in RANKED_BY:
-            _print_leagues(leagues.worth_showing(overall(results, rank_by=rank_by)))
+        if results and (rank_by or "mae") in RANKED_BY:
+            _print_leagues(leagues.worth_showing(overall(results, rank_by=rank_by or "mae")))
     if results:
         print_grids(experiment_tables(results))
-        show(*(paragraph(line, "") for line in after_the_vote(results)))
 
 
 def _print_boards(board: pd.DataFrame) -> None:
@@ -74,21 +83,23 @@ def _print_boards(board: pd.DataFrame) -> None:
     show(paragraph(legend(grids, board)))
 
 
-def _print_leagues(standings: pd.DataFrame) -> None:
-    """Print each league's table. A ranking by error has its answer in words too."""
-    grids = list(leagues.league_tables(standings, _NO_COLOURS))
-    for grid, (_, table) in zip(grids, standings.groupby("league", sort=False), strict=True):
-        print_grids([grid])
-        if ranked_by(standings) == "mae":
-            show("", paragraph(next(league_answers(table)), ""))
-    if grids:
-        show("", paragraph(leagues.league_legend(grids, standings)))
+def _print_leagues(table: pd.DataFrame, in_brief: bool = False) -> None:
+    if grids := list(leagues.leading_rows(table) if in_brief else leagues.league_tables(table)):
+        print_grids(grids)
+        marks = [leagues.SHIPPED] if in_brief and leagues.was_run(table).any() else []
+        show("", paragraph(" ".join([*marks, leagues.league_legend(grids, table)])))
+
+
+def _prose(line: str) -> Text:
+    return paragraph(line.replace(BOLD, ""), "")
 
 
 def print_grids(grids: Iterable[Grid], first: bool = False) -> None:
     """Print tables with a blank line before each, unless it is the `first` thing printed."""
     for place, grid in enumerate(part for whole in grids for part in cut_to_fit(whole)):
-        show(*[""] * bool(place or not first), *render(grid))
+        if place or not first:
+            show("")
+        show(*render(grid))
 
 
 def print_comparison(found: Comparison) -> None:
