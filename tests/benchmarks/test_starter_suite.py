@@ -70,8 +70,6 @@ def test_it_gives_the_answer_first_and_keeps_its_warnings(first_run):
     text = " ".join(result.stdout.split())
     assert text.startswith("Of this run's 2 real benchmarks")
     assert "us-2016-recall was polled after the vote" in text
-    assert re.search(r"Entries not ranked here: [^.]*\d+ that were skipped\.", text)
-    assert re.search(r" raking \+\d ", text)
     assert "ema:of=raking" not in text
     assert f"For every entry: pollbench leaderboard {folder}" in result.stderr
     assert "ema:of=raking" in cli("leaderboard", folder).stdout

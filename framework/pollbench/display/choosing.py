@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 from pollbench.display.wording import EntryRow, entry_name, pairing
@@ -53,7 +54,15 @@ def leading(board: pd.DataFrame, most: int) -> pd.DataFrame:
     plugins = board["estimator"].str.replace(":.*", "", regex=True)
     turn = board.groupby(plugins).cumcount() + len(board) * board["rank"].isna()
     turn = turn.mask(board["estimator"] == "unweighted", -1)
-    return board[turn.rank(method="first") <= most]
+    return with_ties(board)[turn.rank(method="first") <= most]
+
+
+def with_ties(board: pd.DataFrame) -> pd.DataFrame:
+    """The rows with `shares_lead`, which stays true of a leader even if its ties are left out."""
+    if "shares_lead" in board:
+        return board
+    tied = board["tied"].groupby(board.get("hindsight", np.zeros(len(board))))
+    return board.assign(shares_lead=board["tied"] & (tied.transform("sum") > 1))
 
 
 def was_named(league: pd.DataFrame) -> "pd.Series[bool]":
@@ -64,4 +73,4 @@ def was_named(league: pd.DataFrame) -> "pd.Series[bool]":
 def at_a_glance(league: pd.DataFrame, most: int) -> pd.DataFrame:
     """The rows of a league that were named, with the raw poll and so many `leading` others."""
     best = leading(league[league["rank"].notna()], most + 1)
-    return league[was_named(league) | league.index.isin(best.index)]
+    return with_ties(league)[was_named(league) | league.index.isin(best.index)]

@@ -18,8 +18,8 @@ class Cell:
 
     - `value`: the number to sort by.
     - `short`: what a terminal prints instead, if that differs.
-    - `style`: `best`, `low` (a failing figure), `reason` (words in place of a figure) or `missing`.
-    - `colour`: that of an estimator in the charts. `link`: the anchor of a section of the page.
+    - `style`: `best`, `low` (a failing figure) or `missing`.
+    - `colour`: that of an estimator in the charts.
     """
 
     text: str
@@ -27,7 +27,6 @@ class Cell:
     short: str | None = None
     style: str = ""
     colour: str = ""
-    link: str = ""
 
 
 MISSING = Cell("-", style="missing")

@@ -70,7 +70,7 @@ def of_poll(found: Adjustment) -> dict[str, str]:
         f"The conventional margin allows only for sampling error. {_TOTAL_ERROR} "
         "Groups have only the conventional margin."
     )
-    items["Small groups"] = f"Groups, areas and waves of under {FEWEST} people are not shown."
+    items["Small groups"] = f"No figure is shown that rests on under {FEWEST} people."
     return items
 
 

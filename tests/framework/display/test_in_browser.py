@@ -108,22 +108,9 @@ def test_a_table_sorts_both_ways_by_its_figures(visited):
         assert len(set(figures)) > 2
 
 
-def test_a_link_opens_its_section(visited):
-    page = visited[0]
-    page.locator("#benchmark-2 > summary").click()
-    assert page.locator("#benchmark-2").get_attribute("open") is None
-    page.get_by_role("link", name="survey").click()
-    assert page.locator("#benchmark-2 table").first.is_visible()
-
-
-@pytest.mark.parametrize(
-    ("name", "terms"),
-    [
-        ("run", {"raking", "census", "method:of=other", "PBR %", "Width"}),
-    ],
-)
-def test_a_page_explains_its_methods_and_terms(pages, name, terms):
-    fold = pages[name][0].locator(".fold", has_text="What the methods and terms mean")
+def test_a_runs_page_explains_its_methods_and_terms(visited):
+    terms = {"raking", "census", "method:of=other", "PBR %", "Width"}
+    fold = visited[0].locator(".fold", has_text="What the methods and terms mean")
     lines = dict(row.split("\t") for row in fold.locator("tbody tr").all_inner_texts())
     assert terms <= set(lines)
     assert all(line.endswith(".") for line in lines.values())
@@ -196,7 +183,7 @@ def test_no_tooltip_is_cut_off_stale_or_null(visited):
 
 def test_printing_shows_every_row_and_column_and_then_restores_the_page(page):
     page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = false)")
-    page.evaluate("document.querySelectorAll('.optional').forEach(fold => fold.open = true)")
+    page.evaluate("document.querySelectorAll('.fold').forEach(fold => fold.open = true)")
     page.evaluate("document.querySelector('tbody tr').hidden = true")
     # A4, less a browser's usual margins.
     page.set_viewport_size({"width": 717, "height": 1000})
@@ -206,7 +193,7 @@ def test_printing_shows_every_row_and_column_and_then_restores_the_page(page):
     page.emulate_media(media="screen")
     page.set_viewport_size({"width": 390, "height": 800})
     page.evaluate("dispatchEvent(new Event('afterprint'))")
-    assert page.locator("details[open]:not(.optional), .paper").count() == 0
+    assert page.locator(".section[open], .paper").count() == 0
     page.evaluate("document.querySelector('tbody tr').hidden = false")
     page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
     assert len(tables) > 2

@@ -32,6 +32,10 @@ def page(browser, path):
     assert not faults
 
 
+def section_of(page, title):
+    return page.locator(".section", has=page.get_by_role("heading", name=title, exact=True))
+
+
 def marks(figure):
     """The data behind the dots that were drawn."""
     dots = figure.locator(".mark-symbol.role-mark path")
@@ -59,7 +63,7 @@ def test_it_opens_with_the_table_for_choosing_and_each_methods_error(page):
 
 @pytest.mark.parametrize("league", LEAGUES)
 def test_each_league_has_every_election_its_coverage_and_its_table(page, league):
-    section, rows = page.locator(f"#{league}"), pb.overall(league=league).dropna(subset="rank")
+    section, rows = section_of(page, league), pb.overall(league=league).dropna(subset="rank")
     errors, coverage = map(marks, section.locator("figure").all())
     assert set(errors.groupby("row").size()) == {rows["elections"].iloc[0]}
     assert errors.groupby("row")["error"].mean().min() == pytest.approx(
@@ -70,7 +74,7 @@ def test_each_league_has_every_election_its_coverage_and_its_table(page, league)
 
 
 def test_a_reader_picks_two_methods_and_sees_the_gap_and_each_winner(page):
-    box = page.locator("#opt-in .pairs")
+    box = section_of(page, "opt-in").locator(".pairs")
     box.get_by_label("First method").select_option("raking with past-vote")
     box.get_by_label("Second method").select_option("mrp with demographics")
     scores = shipped_scores().query("league == 'opt-in'")
@@ -110,7 +114,7 @@ def test_a_runs_own_row_is_marked_and_in_view_though_it_is_last(browser, tmp_pat
     assert len(opening) <= 150
     assert "mine is number 11 of 11" in " ".join(opening)
     assert marks(page.locator("figure").first)["row"].iloc[-1] == "mine (run)"
-    table = page.locator("#toplines .table")
+    table = section_of(page, "toplines").locator(".table")
     assert "The others are from the shipped standings" in table.locator(".caption").inner_text()
     (own,) = table.locator("tbody tr", has_text="(run)").all()
     assert own.is_visible()

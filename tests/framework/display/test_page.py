@@ -202,14 +202,11 @@ def test_every_entry_with_no_rank_has_a_reason(page):
     assert [cell.text for cell in reasons] == ["Skipped: raking: the benchmark has no covariates"]
 
 
-def test_unstable_pbrs_are_marked(page, results):
-    rows = results.estimates.query("benchmark == '<h1>seats' and estimator == 'wrong'")
-    unstable = rows.drop_duplicates("area")["pbr_unstable"].tolist()
-    (names, _), *areas = table(page, "<h1>seats", "Percent of bias removed").values()
-    row = [name.text for name in names].index("wrong")
-    cells = [column[row] for column, _ in areas]
-    assert [cell.text.endswith("†") for cell in cells] == unstable
-    assert len(set(unstable)) == 2
+@pytest.mark.slow
+def test_the_folded_charts_are_saved_as_pdfs_too(tmp_path):
+    results = run("urn-fair", estimators="unweighted", replicates=3)
+    pb.report(results, tmp_path / "page.html", pdf=tmp_path / "charts")
+    assert any("zip-plots" in path.name for path in (tmp_path / "charts").iterdir())
 
 
 def test_a_chart_that_fails_costs_only_itself():

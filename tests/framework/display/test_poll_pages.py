@@ -112,13 +112,25 @@ def test_a_small_wave_has_no_figure_and_no_change(small, tmp_path):
     assert ("<figure>" in page) == (small != 2)
 
 
-def test_a_small_area_has_no_figure_even_from_a_model(tmp_path):
+def test_a_small_area_has_no_figure_even_from_a_model_of_a_few(tmp_path):
     people = poll(area=["Hamlet"] * 5 + ["X"] * 195 + ["Y"] * 200)
     cells = census(("Hamlet", "X", "Y"))
     found = pb.adjust(people, vote="vote", population=cells, estimators="mrp", seats="plurality")
     page = source(found, tmp_path)
     assert "of 3 seats" in page
     assert "Hamlet" not in page
+
+
+def test_thin_seats_are_shown_only_as_a_model_of_many_estimates_them(tmp_path):
+    areas = [f"Seat{letter}" for letter in "ABCDEFGHIJKL"]
+    people = poll(area=["SeatA"] * 4 + areas[1:] * 36)
+    sizes = pd.DataFrame({"area": areas, "size": 1000})
+    for estimator, shown in (("mrp:draws=100", True), ("unweighted", False)):
+        found = pb.adjust(
+            people, vote="vote", population=sizes, estimators=estimator, seats="plurality"
+        )
+        page = source(found, tmp_path)
+        assert ("SeatA" in page, "SeatB" in page) == (shown, True)
 
 
 def test_the_sensitivity_of_each_question_is_a_table(tmp_path):

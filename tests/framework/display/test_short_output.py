@@ -83,15 +83,12 @@ def test_entries_that_were_named_are_all_accounted_for(found, capsys):
         assert words in text
 
 
-def test_a_line_up_in_brief_says_what_it_leaves_out(found, capsys):
+def test_a_line_up_prints_only_the_entries_that_compare(found, capsys):
     named = {"estimators": [], "sources": []}
     text = printed(replace(found, info=found.info | {"named": named}), capsys)
-    assert text.count(" raking +1 ") == 2
-    assert "exit" not in text
+    assert text.count(" raking census ") == 2
+    assert not any(name in text for name in ("exit", "crash", "ema:of=raking"))
     assert "Caution: late was polled after the vote." in text
-    assert text.endswith(
-        "not ranked here: 2 with hindsight, 2 that failed and 2 that were skipped."
-    )
 
 
 def test_a_narrow_terminal_gets_a_league_in_parts_and_no_broken_name(capsys, monkeypatch):

@@ -4,9 +4,9 @@ from typing import Unpack
 
 import pandas as pd
 
-from pollbench.display.charts.chart import Chart, NoChart, require_rows
+from pollbench.display.charts.chart import Chart, NoChart, documented, require_rows
 from pollbench.display.charts.marks import guide, intervals, layer, number, panels, points, tips
-from pollbench.display.charts.view import Filters, Run, View, of_a_run, view_of
+from pollbench.display.charts.view import Filters, Run, View, view_of
 from pollbench.display.wording import entry_name, with_hindsight
 from pollbench.results.regression import FEWEST_POINTS
 from pollbench.results.validation import SAMPLE_SIZE
@@ -14,7 +14,7 @@ from pollbench.results.validation import SAMPLE_SIZE
 _OPTIONS, _DOTS, _TRAITS = 4, 1000, 10
 
 
-@of_a_run
+@documented
 def against_truth(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
     """The leading entry's estimate against the result in each area."""
     view = view_of(results, benchmark, filters)
@@ -34,7 +34,7 @@ def against_truth(results: Run, benchmark: str | None = None, **filters: Unpack[
     return Chart("Estimate against result", caption, spec)
 
 
-@of_a_run
+@documented
 def errors_by_size(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
     """The leading entry's error against the size of each area's sample."""
     view = view_of(results, benchmark, filters)
@@ -53,7 +53,7 @@ def errors_by_size(results: Run, benchmark: str | None = None, **filters: Unpack
     )
 
 
-@of_a_run
+@documented
 def misses(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
     """The ten areas that the leading entry missed by most."""
     view = view_of(results, benchmark, filters)
@@ -64,7 +64,7 @@ def misses(results: Run, benchmark: str | None = None, **filters: Unpack[Filters
     return Chart("The largest misses", caption, intervals(points(rows), "Share, %"))
 
 
-@of_a_run
+@documented
 def errors_by_trait(
     results: Run, benchmark: str | None = None, **filters: Unpack[Filters]
 ) -> Chart:

@@ -1,11 +1,12 @@
 """A chart, which is a Vega-Lite specification with its words."""
 
+import inspect
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 
@@ -19,6 +20,25 @@ if TYPE_CHECKING:
 Spec = dict[str, Any]
 _LINE = 90
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+F = TypeVar("F", bound=Callable[..., object])
+_ARGUMENTS = {
+    "results": "a run's `Results`, or its folder.",
+    "benchmark": "its name, unless the run has only one.",
+    "filters": "names or globs of `estimators`, `sources`, `covariates`, `cases`, `areas` or "
+    "`options`. By default, the leading entries and the largest options.",
+    "found": "what `adjust` or `average` returned.",
+    "area": "its name. By default, the first.",
+    "options": "names or globs. By default, the largest.",
+    "question": "one of an adjustment's. By default, the first.",
+}
+
+
+def documented(chart: F) -> F:
+    """Add the arguments that charts share to a chart's docstring."""
+    names = [name for name in inspect.signature(chart).parameters if name in _ARGUMENTS]
+    lines = [f"- `{name}`: {_ARGUMENTS[name]}" for name in names]
+    chart.__doc__ = "\n".join([inspect.cleandoc(chart.__doc__ or ""), "", *lines])
+    return chart
 
 
 class NoChart(InputError):

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pollbench.core.intervals import Z95, wilson
-from pollbench.display.charts.chart import Chart, NoChart, require_rows
+from pollbench.display.charts.chart import Chart, NoChart, documented, require_rows
 from pollbench.display.charts.colours import INK
 from pollbench.display.charts.marks import COLOUR, guide, intervals, layer, number, panels, points
-from pollbench.display.charts.view import Filters, Run, View, of_a_run, view_of
+from pollbench.display.charts.view import Filters, Run, View, view_of
 from pollbench.display.tables.glossary import MEASURES
 from pollbench.display.tables.leaderboards import ranked_by
 
@@ -42,7 +42,7 @@ def overview(benchmarks: Sequence[View]) -> Chart:
     )
 
 
-@of_a_run
+@documented
 def forest(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
     """Estimates and intervals against the result, in a panel for each area or option.
 
@@ -80,7 +80,7 @@ def forest(results: Run, benchmark: str | None = None, **filters: Unpack[Filters
     return Chart("Estimates against the result", caption + view.hindsight_note, spec)
 
 
-@of_a_run
+@documented
 def coverage(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
     """How often intervals held the truth, in the election and in its twin urn, and their width."""
     view = view_of(results, benchmark, filters)
@@ -93,21 +93,14 @@ def coverage(results: Run, benchmark: str | None = None, **filters: Unpack[Filte
     )
     widths = entries.assign(panel="Mean width, points", estimate=entries["width"], lower=0.0)
     widths = widths.assign(upper=widths["estimate"], guide=0)
-    caption = "A 95% interval should hold the truth 95% of the time (dashed), and be narrow. "
-    if view.urn:
-        parts = [urn, widths]
-        caption += "Bars on coverage are 95% intervals, from the Monte Carlo error."
-    elif urn.empty:
-        parts = [real, widths]
-        caption += "Bars on coverage are 95% intervals. The run drew no twin urn."
-    else:
-        parts = [part.assign(kind="Real election") for part in (real, widths)]
-        parts.append(urn.assign(kind="Twin urn"))
-        caption += (
-            "In the twin urn selection is ignorable, so an entry that covers only there was let "
-            "down by its assumptions. Bars on coverage are 95% intervals. Those of an "
-            "election allow for the miss that its areas share."
-        )
+    caption = "Coverage should be 95% (dashed), and the width small. Bars are 95% intervals."
+    parts = [urn if view.urn else real, widths]
+    if len(urn) and not view.urn:
+        parts = [
+            *(part.assign(kind="Real election") for part in parts),
+            urn.assign(kind="Twin urn"),
+        ]
+        caption += " An entry that covers only in its twin was let down by its assumptions."
     spec = intervals(points(pd.concat(parts)), None, free="x", names={"estimate": "Value"})
     return Chart("Can the intervals be trusted?", caption + view.hindsight_note, spec)
 
@@ -124,7 +117,7 @@ def _urn_coverage(entries: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-@of_a_run
+@documented
 def zip_plot(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
     """Each entry's intervals less the truth, with those that came nearest at the bottom."""
     view = view_of(results, benchmark, filters)

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pollbench.core.errors import require_known
-from pollbench.display.charts.chart import Chart, NoChart, Spec, require_rows
+from pollbench.display.charts.chart import Chart, NoChart, Spec, documented, require_rows
 from pollbench.display.charts.colours import GREY, colour_of
 from pollbench.display.charts.marks import LEGEND, guide, layer, number, panels, tips
-from pollbench.display.charts.view import LEADING, Filters, Run, of_a_run, view_of
+from pollbench.display.charts.view import LEADING, Filters, Run, view_of
 from pollbench.display.wording import entry_name, with_hindsight
 from pollbench.results.experiments.dates import by_date
 from pollbench.results.experiments.scopes import Scope, scopes
@@ -87,7 +87,7 @@ def _sweep(scope: str, rows: pd.DataFrame, swept: Sweep, parameter: str) -> Char
     return Chart(f"{scope}: {swept.name} across {parameter}", caption + words, spec)
 
 
-@of_a_run
+@documented
 def dates(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
     """Error, score and coverage against the days left until the election."""
     view = view_of(results, benchmark, filters)
@@ -102,7 +102,7 @@ def dates(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]
     return Chart("As the election nears", caption + words + view.hindsight_note, spec)
 
 
-@of_a_run
+@documented
 def calibration(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
     """How often the central intervals of each entry's draws held the truth, at every level."""
     view = view_of(results, benchmark, filters)

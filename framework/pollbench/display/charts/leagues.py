@@ -20,7 +20,7 @@ from pollbench.display.charts.marks import (
     tips,
 )
 from pollbench.display.choosing import at_a_glance, was_named
-from pollbench.display.tables.leagues import extent, was_run
+from pollbench.display.tables.leagues import SHIPPED, extent, was_run
 from pollbench.results.overview import overall
 from pollbench.results.results import Results
 from pollbench.user_data import defaults
@@ -47,10 +47,7 @@ def standings(results: Results | str | Path | None = None) -> Chart:
     rows = pd.concat(parts)
     rows = rows.assign(estimate=rows["mae"], lower=rows["mae_lower"], upper=rows["mae_upper"])
     caption = "Bars are 95% intervals, the dashed line is the raw poll, and † is with past vote. "
-    if was_run(table).any():
-        caption += "Rows not marked (run) are from the shipped standings."
-    else:
-        caption += "Each method is shown at its best."
+    caption += SHIPPED if was_run(table).any() else "Each method is shown at its best."
     names = {"row": "Method", "estimate": "Error"}
     spec = intervals(points(rows), "Mean error, points", free="xy", names=names)
     return Chart("Error in each league", caption, spec)

@@ -5,15 +5,15 @@ from typing import Unpack
 
 import pandas as pd
 
-from pollbench.display.charts.chart import Chart, NoChart, require_rows
+from pollbench.display.charts.chart import Chart, NoChart, documented, require_rows
 from pollbench.display.charts.colours import INK
 from pollbench.display.charts.marks import COLOUR, intervals, layer, number, panels, tips
-from pollbench.display.charts.view import Filters, Run, View, of_a_run, view_of
+from pollbench.display.charts.view import Filters, Run, View, view_of
 
 _OPTIONS, _BARS = 4, 40
 
 
-@of_a_run
+@documented
 def seats(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
     """Each entry's seats or electoral votes, with their interval, against the result."""
     view = view_of(results, benchmark, filters)
@@ -26,7 +26,7 @@ def seats(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]
     return Chart("Seats", caption, intervals(rows, _unit(rows), free="x"))
 
 
-@of_a_run
+@documented
 def seat_distribution(
     results: Run, benchmark: str | None = None, **filters: Unpack[Filters]
 ) -> Chart:
@@ -54,7 +54,7 @@ def seat_distribution(
     return Chart("Seat distribution", caption + words + star, spec)
 
 
-@of_a_run
+@documented
 def swing(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
     """Each entry's swing slope against the true one. An urn's are means over its replicates."""
     view = view_of(results, benchmark, filters)

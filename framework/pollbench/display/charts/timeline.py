@@ -5,16 +5,16 @@ from typing import Unpack
 import pandas as pd
 
 from pollbench.core.intervals import wilson
-from pollbench.display.charts.chart import Chart, Spec, require_rows
+from pollbench.display.charts.chart import Chart, Spec, documented, require_rows
 from pollbench.display.charts.colours import GREY, INK, PALE
 from pollbench.display.charts.marks import LEGEND, layer, number, panels, points, tips
-from pollbench.display.charts.view import Filters, Run, of_a_run, view_of
+from pollbench.display.charts.view import Filters, Run, view_of
 
 _PANELS, _LINES, _POLLS = 2, 4, 400
 _SHAPES = ["circle", "square", "diamond", "cross", "triangle-down", "triangle-left"]
 
 
-@of_a_run
+@documented
 def series(results: Run, benchmark: str | None = None, **filters: Unpack[Filters]) -> Chart:
     """The polls of the most-polled area with their error bars, the estimates and the result.
 

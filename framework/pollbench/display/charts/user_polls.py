@@ -8,7 +8,7 @@ import pandas as pd
 
 from pollbench.core.arguments import listed
 from pollbench.core.errors import require_known
-from pollbench.display.charts.chart import Chart, NoChart, require_rows
+from pollbench.display.charts.chart import Chart, NoChart, documented, require_rows
 from pollbench.display.charts.colours import GREY, INK, colour_of
 from pollbench.display.charts.marks import (
     COLOUR,
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 _OPTIONS, _LEVELS, _HOUSES, _BINS = 6, 60, 20, 30
 
 
+@documented
 def estimates(
     found: "Adjustment | Averages",
     area: str | None = None,
@@ -39,13 +40,7 @@ def estimates(
     options: Names = (),
     question: str | None = None,
 ) -> Chart:
-    """Every estimator's shares in one area.
-
-    - `found`: what `adjust` or `average` returned.
-    - `area`: the area's name. By default, the first.
-    - `options`: names or globs. By default, the six largest.
-    - `question`: one of an adjustment's. By default, the first.
-    """
+    """Every estimator's shares in one area."""
     rows = whole_sample(found.estimates, _known(found, question))
     rows, where = _in_area(found, rows, area, "There are no estimates")
     rows = _largest(found, rows, options, question)
@@ -60,12 +55,9 @@ def estimates(
     )
 
 
+@documented
 def margins(found: "Adjustment", area: str | None = None) -> Chart:
-    """Each level's share of the poll before and after weighting, against its target.
-
-    - `found`: what `adjust` returned.
-    - `area`: the area's name. By default, the first.
-    """
+    """Each level's share of the poll before and after weighting, against its target."""
     shares = found.margins[found.margins["level"] != "mean"]
     rows, where = _in_area(found, shares, area, "There are no margins")
     if "wave" in rows:
@@ -89,11 +81,9 @@ def margins(found: "Adjustment", area: str | None = None) -> Chart:
     return Chart(f"Margins before and after{where}", caption, spec)
 
 
+@documented
 def weights(found: "Adjustment") -> Chart:
-    """The distribution of each estimator's weights.
-
-    - `found`: what `adjust` returned.
-    """
+    """The distribution of each estimator's weights."""
     parts = []
     for name in found.weights.columns.drop("row"):
         values = found.weights[name].dropna()
@@ -111,6 +101,7 @@ def weights(found: "Adjustment") -> Chart:
     return Chart("Weights", caption, panels(pd.concat(parts), layers, width=240, height=160))
 
 
+@documented
 def sensitivity(
     found: "Adjustment",
     area: str | None = None,
@@ -121,11 +112,7 @@ def sensitivity(
 ) -> Chart:
     """An estimator's shares across the values of a parameter that the poll cannot settle.
 
-    - `found`: what `adjust` returned.
-    - `area`: the area's name. By default, the first.
-    - `estimator`: its label in `found.sensitivity`. By default, the first.
-    - `options`: names or globs. By default, the six largest.
-    - `question`: by default, the first.
+    The `estimator` is a label in `found.sensitivity`, and by default the first.
     """
     question = _known(found, question) or next(iter(found.headlines))
     tables = {table.estimator: table for table in found.sensitivity if table.question == question}
@@ -151,13 +138,9 @@ def sensitivity(
     )
 
 
+@documented
 def across_phi(found: "Adjustment", area: str | None = None, *, options: Names = ()) -> Chart:
-    """The `sensitivity` chart of the first estimator whose parameter is `phi`.
-
-    - `found`: what `adjust` returned.
-    - `area`: the area's name. By default, the first.
-    - `options`: names or globs. By default, the six largest.
-    """
+    """The `sensitivity` chart of the first estimator whose parameter is `phi`."""
     for table in found.sensitivity:
         if table.declared.parameter == "phi":
             return sensitivity(
@@ -166,13 +149,9 @@ def across_phi(found: "Adjustment", area: str | None = None, *, options: Names =
     raise NoChart("No estimator with the sensitivity parameter phi gave an estimate")
 
 
+@documented
 def trend(found: "Averages", area: str | None = None, *, options: Names = ()) -> Chart:
-    """The polls and the average as it stood on each date, with the options on one axis.
-
-    - `found`: what `average` returned.
-    - `area`: the area's name. By default, the first.
-    - `options`: names or globs. By default, all.
-    """
+    """The polls and the average as it stood on each date, with every option on one axis."""
     from pollbench.user_data.averaging import LONGEST_GAP
 
     rows, where = _in_area(found, found.trend, area, "The average gave no estimate")
@@ -190,12 +169,9 @@ def trend(found: "Averages", area: str | None = None, *, options: Names = ()) ->
     return Chart(f"The trend{where}", caption, spec)
 
 
+@documented
 def house_effects(found: "Averages", *, options: Names = ()) -> Chart:
-    """How far the busiest pollsters lean from the rest.
-
-    - `found`: what `average` returned.
-    - `options`: names or globs. By default, the six largest.
-    """
+    """How far the busiest pollsters lean from the rest."""
     rows = found.house_effects.sort_values("polls", ascending=False, kind="stable")
     require_rows(rows, "House effects need two or more pollsters")
     houses = rows["pollster"].unique()

@@ -1,12 +1,11 @@
 """The part of a run that a chart draws: one benchmark, and some of its entries."""
 
-import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypedDict, TypeVar
+from typing import TypedDict
 
 import pandas as pd
 
@@ -23,7 +22,6 @@ from pollbench.results.summary import ENTRY
 from pollbench.results.validation import Validation, validate
 
 LEADING = 8
-F = TypeVar("F", bound=Callable[..., object])
 
 
 class Filters(TypedDict, total=False):
@@ -153,19 +151,6 @@ def _label(entry: EntryRow) -> str:
     return label
 
 
-def of_a_run(chart: F) -> F:
-    """Add the arguments that the charts of one benchmark share to a chart's docstring."""
-    chart.__doc__ = inspect.cleandoc(chart.__doc__ or "") + _ARGUMENTS
-    return chart
-
-
-_ARGUMENTS = """
-
-- `results`: a run's `Results`, or its folder.
-- `benchmark`: the benchmark's name, unless the run has only one.
-- `filters`: any of `estimators`, `sources`, `covariates`, `cases`, `areas` and `options`, each as
-  names or globs. By default the chart has the leading entries and the largest options.
-"""
 # What a chart of a run takes. The page passes a `View`, which its charts then share.
 Run = Results | View | str | Path
 

@@ -41,7 +41,7 @@ def league_sections(table: pd.DataFrame, scores: pd.DataFrame) -> Iterator[Secti
         parts.append(replace(grid, title="Every row", notes=[LEGEND, *grid.notes]))
         if len(ranked := rows[rows["rank"].notna()]) > 1:
             parts.append(_pairs(ranked, errors))
-        yield Section(str(league), parts, LEAGUES[str(league)], anchor=str(league))
+        yield Section(str(league), parts, LEAGUES[str(league)])
 
 
 def _pairs(ranked: pd.DataFrame, errors: pd.DataFrame) -> Pairs:

@@ -171,15 +171,15 @@ function printTable(table) {
 
 addEventListener("beforeprint", () => {
   if (printing) return;
-  printing = [...document.querySelectorAll("details:not([open], .optional)")];
-  printing.forEach((fold) => (fold.open = true));
+  printing = [...document.querySelectorAll(".section:not([open])")];
+  printing.forEach((section) => (section.open = true));
   const visible = (part) => !part.closest("details:not([open])");
   [...document.querySelectorAll("table")].filter(visible).forEach(printTable);
   document.body.classList.add("printing");
   [...charts].filter(visible).forEach((chart) => draw(chart, PAPER));
 });
 addEventListener("afterprint", () => {
-  printing?.forEach((fold) => (fold.open = false));
+  printing?.forEach((section) => (section.open = false));
   printing = undefined;
   document.querySelectorAll(".paper").forEach((paper) => paper.remove());
   document.body.classList.remove("printing");
@@ -212,11 +212,3 @@ for (const box of document.querySelectorAll(".pairs")) {
   box.addEventListener("change", () => comparePair(box));
   comparePair(box);
 }
-
-// A link to a section opens it.
-function reveal(hash) {
-  const section = document.getElementById(hash.slice(1));
-  if (section) section.open = true;
-}
-document.querySelectorAll("a").forEach((a) => a.addEventListener("click", () => reveal(a.hash)));
-if (location.hash) reveal(location.hash);

@@ -18,11 +18,10 @@ class CodeBlock:
 
 @dataclass(frozen=True)
 class Fold:
-    """Parts that a reader opens. Unless it is always `printed`, paper has it only if it is open."""
+    """Parts that a reader opens. Paper has them only if they are open."""
 
     title: str
     parts: Sequence["Part"]
-    printed: bool = True
 
 
 @dataclass(frozen=True)
@@ -46,12 +45,11 @@ Part = str | CodeBlock | Grid | Chart | Fold | Pairs
 
 @dataclass(frozen=True)
 class Section:
-    """A headed part of the page, which a reader can close. Links reach it by its `anchor`."""
+    """A headed part of the page, which a reader can close."""
 
     title: str
     parts: Sequence[Part]
     summary: str = ""
-    anchor: str = ""
     open: bool = True
 
 

@@ -43,5 +43,5 @@ def provenance(info: Mapping[str, Any]) -> Section:
         parts.append(Grid("", [words("Data credits", credits)], shown=len(credits)))
     if files := info["data"]:
         grid = Grid("", [words("File", files), words("SHA-256", files.values())])
-        parts.append(Fold("Data files", [grid], printed=False))
+        parts.append(Fold("Data files", [grid]))
     return Section("Reproduce this run", parts)

@@ -1,6 +1,7 @@
 """Writing a report."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,7 @@ from pollbench.core.errors import InputError
 from pollbench.display.charts.chart import Chart, save_charts
 from pollbench.display.charts.converter import ConverterStopped
 from pollbench.display.page.leagues import standings_page
-from pollbench.display.page.parts import Page
+from pollbench.display.page.parts import Fold, Page, Part
 from pollbench.display.page.rendering import SIGNATURE, render
 from pollbench.display.page.runs import run_page
 from pollbench.results.results import Results, opened
@@ -67,14 +68,18 @@ def _save_charts(page: Page, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}") from None
-    parts = [("", part) for part in page.parts]
-    parts += [(section.title, part) for section in page.sections for part in section.parts]
-    charts = [(where, part) for where, part in parts if isinstance(part, Chart)]
+    charts = [("", chart) for chart in _charts(page.parts)]
+    charts += [(one.title, chart) for one in page.sections for chart in _charts(one.parts)]
     by_path = {}
     for number, (where, chart) in enumerate(charts, 1):
         name = "-".join(re.findall(r"[a-z0-9]+", f"{where} {chart.title}".lower()))
         by_path[folder / f"{number:02}-{name[:80]}.pdf"] = chart
     save_charts(by_path)
+
+
+def _charts(parts: Sequence[Part]) -> list[Chart]:
+    unfolded = (inner for p in parts for inner in (p.parts if isinstance(p, Fold) else [p]))
+    return [part for part in unfolded if isinstance(part, Chart)]
 
 
 def check_report_path(path: Path) -> None:

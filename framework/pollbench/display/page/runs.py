@@ -1,6 +1,5 @@
 """The page of a run."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -12,7 +11,6 @@ from pollbench.display.page.leagues import league_sections
 from pollbench.display.page.parts import Fold, Page, Part, Section, draw_charts
 from pollbench.display.page.provenance import provenance
 from pollbench.display.remarks import run_problems
-from pollbench.display.tables.comparisons import by_area, by_benchmark
 from pollbench.display.tables.experiments import experiment_tables, win_tables
 from pollbench.display.tables.glossary import KEY, SOUND
 from pollbench.display.tables.leaderboards import leaderboard, unranked_reasons
@@ -33,28 +31,25 @@ _MARKS = f"▾ marks a coverage under {SOUND:.0%}, and ± a Monte Carlo error."
 def run_page(results: Results) -> Page:
     """The verdict and one chart, a section for each league and benchmark, and how to repeat it."""
     benchmarks, across = views(results), overall(results)
-    anchors = [f"benchmark-{place}" for place in range(1, len(benchmarks) + 1)]
     described, in_leagues = results.info.get("descriptions", {}), results.info.get("leagues")
     parts = draw_charts([leagues.standings], results) if in_leagues else []
     parts = parts or draw_charts([entries.overview], benchmarks)
     if problems := list(run_problems(results)):
         title = f"{count(len(problems), 'problem')} in this run"
-        parts.append(Fold(title, [Grid("", [words("What", problems)])]))
-    if len(benchmarks) > 1:
-        parts.append(by_benchmark(benchmarks, anchors))
+        parts.append(Grid(title, [words("What", problems)], shown=3))
     parts += experiment_tables(results)
     parts += [chart for *_, chart in experiments.sweep_charts(results)]
     if grids := list(win_tables(win_rates(results))):
-        parts.append(Fold("Head to head", grids, printed=False))
+        parts.append(Fold("Head to head", grids))
     named = pd.concat([results.leaderboard["estimator"], across["estimator"]])
     parts.append(explained(named, results.leaderboard["source"], described))
 
     shown = across if in_leagues else worth_showing(across)
     sections = list(league_sections(shown, scores_of(results))) if len(shown) else []
-    for view, anchor in zip(benchmarks, anchors, strict=True):
+    for view in benchmarks:
         description = described.get(view.name, "").replace("`", "")
         is_open = len(benchmarks) <= _OPEN_SECTIONS or (view is benchmarks[0] and not in_leagues)
-        sections.append(Section(view.name, _benchmark(view), description, anchor, is_open))
+        sections.append(Section(view.name, _benchmark(view), description, is_open))
     sections.append(provenance(results.info))
     return Page(_title(results), verdict(results), parts, sections)
 
@@ -92,12 +87,8 @@ def _benchmark(view: View) -> list[Part]:
             every.append(_leaderboard("Every entry", board))
     if reasons := list(unranked_reasons(view.board)):
         every.append(Grid("", [words("Why an entry has no rank", reasons)]))
-    folds: dict[str, Sequence[Part]] = {
-        "Every entry": every,
-        "Bias removed and pseudo-RMSE, area by area": [] if view.urn else list(by_area(view)),
-        "More charts": draw_charts(more, view),
-    }
-    return parts + [Fold(title, inner, printed=False) for title, inner in folds.items() if inner]
+    folds = {"Every entry": every, "More charts": draw_charts(more, view)}
+    return parts + [Fold(title, inner) for title, inner in folds.items() if inner]
 
 
 def _leaderboard(title: str, board: pd.DataFrame) -> Grid:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from pollbench.display.charts.colours import colour_of
+from pollbench.display.choosing import with_ties
 from pollbench.display.grid import MISSING, Cell, Column, figure, words
 from pollbench.display.tables.glossary import MEASURES, is_rough, sound
 from pollbench.display.wording import EntryRow, with_hindsight
@@ -17,8 +17,7 @@ def rank_column(entries: pd.DataFrame) -> Column:
 
     One that has a place by error alone has it in brackets.
     """
-    tied = entries["tied"].groupby(entries.get("hindsight", np.zeros(len(entries))))
-    shared = entries["tied"] & (tied.transform("sum") > 1)
+    shared = with_ties(entries)["shares_lead"]
     cells = []
     bare = entries["error_rank"].where(entries["coverage"].isna())
     for rank, by_error, mark in zip(entries["rank"], bare, shared, strict=True):
@@ -29,15 +28,12 @@ def rank_column(entries: pd.DataFrame) -> Column:
     return words("#", cells)
 
 
-def entry_columns(rows: Sequence[EntryRow], mark: bool = False) -> list[Column]:
-    """The estimator and, if any entry has one, the source and covariates.
-
-    Hindsight is marked on an entry with no rank. With `mark`, it is marked on every entry.
-    """
+def entry_columns(rows: Sequence[EntryRow]) -> list[Column]:
+    """The estimator and any source and covariates. Hindsight is marked where there is no rank."""
     names = []
     for entry in rows:
-        name = entry["estimator"]
-        text = with_hindsight(name, entry) if mark or pd.isna(entry["rank"]) else name
+        name: str = entry["estimator"]
+        text: str = with_hindsight(name, entry) if pd.isna(entry["rank"]) else name
         names.append(Cell(text, short=name, colour=colour_of(name)))
     columns = [words("Entry", names, "estimator")]
     if any(entry["source"] != "none" for entry in rows):

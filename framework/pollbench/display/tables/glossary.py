@@ -51,9 +51,7 @@ MEASURES = {
 }
 # By heading or term. A terminal prints only the first sentence, and only of its columns.
 _MEANINGS = {
-    "Entry": "an estimator, with the source of its population and the covariates that it uses",
-    "source/covariates": "under or after an estimator's name, where its population came from, and "
-    "the set of variables that it adjusted for",
+    "Entry": "an estimator, then any source of its population and the covariates that it uses",
     "Mean error": "the mean absolute error. It is the distance from the truth in percentage "
     "points, and real elections are ranked by it",
     "Interval score": "a penalty for a wide interval or a miss, so lower is better. Urns are "

@@ -72,10 +72,8 @@ def leading_rows(overall: pd.DataFrame) -> Iterator[Grid]:
     """For each league, a short table of the best methods, the raw poll and any that were named."""
     for _, table in overall.groupby("league", sort=False):
         few = at_a_glance(table, _LEADING)
-        # Ties are marked even if they are with a row that is not shown.
-        ranks = dict(zip(table.index, rank_column(table).cells, strict=True))
         measures = dict.fromkeys(["mae", "pbr", "coverage", "width", ranked_by(overall)])
-        columns = [words("#", [ranks[row] for row in few.index]), *_names(few)]
+        columns = [rank_column(few), *_names(few)]
         columns += [_measure(name, few) for name in measures]
         yield Grid(_title(table), columns, _weak_ranks(table), narrow=columns, whole_names=True)
 

@@ -3,16 +3,13 @@
 import inspect
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from itertools import takewhile
 
-from pollbench.core.errors import InputError
 from pollbench.display.grid import Grid
 from pollbench.display.page.parts import Fold
 from pollbench.display.tables.glossary import glossary, meanings
 from pollbench.plugin.base import Estimator, Plugin, Source
 from pollbench.plugin.registry import Registry
-from pollbench.plugin.spec import parse
 
 _NOTATION = {
     "method:setting=value": "A method with a setting changed from its default.",
@@ -28,7 +25,7 @@ def explained(
 ) -> Fold:
     """The `methods` of a page, and its terms."""
     tables = [*methods(estimators, sources, described), glossary()]
-    return Fold("What the methods and terms mean", tables, printed=False)
+    return Fold("What the methods and terms mean", tables)
 
 
 def methods(
@@ -45,8 +42,6 @@ def methods(
         for name, settings in sorted(_settings(labels, known).items()):
             plugin = known.get(name)
             lines[name] = described.get(name) or (plugin.summary if plugin else unknown)
-            if isinstance(plugin, Estimator) and (unsettled := plugin.sensitivity_to()):
-                settings.add(unsettled.parameter)
             for setting in sorted(settings):
                 if plugin and (line := _about(plugin, setting)):
                     lines[f"{name}:{setting}"] = line
@@ -57,15 +52,11 @@ def methods(
 def _settings(labels: Iterable[str], known: Mapping[str, Plugin]) -> dict[str, set[str]]:
     """Each plugin that the labels name, at any depth, with the settings that they give it."""
     found: dict[str, set[str]] = {}
-    waiting = list(set(labels) - {"none", ""})
-    while waiting:
-        label = waiting.pop()
-        settings = found.setdefault(label.partition(":")[0], set())
-        # A plugin that was passed as an object may have any text in its label.
-        with suppress(InputError):
-            given = parse(label)[1]
-            settings.update(given)
-            waiting += [value for value in given.values() if value.partition(":")[0] in known]
+    for label in set(labels) - {"none", ""}:
+        head, *words = re.split("[:=,()]", label)
+        for name in {head} | (known.keys() & words):
+            fields = type(known[name]).model_fields if name in known else {}
+            found.setdefault(name, set()).update(fields.keys() & words)
     return found
 
 

@@ -7,12 +7,12 @@ from functools import partial
 import pandas as pd
 from rich.text import Text
 
-from pollbench.display.charts.view import views
-from pollbench.display.choosing import folded
+from pollbench.display.charts.view import View, views
+from pollbench.display.choosing import folded, leading
 from pollbench.display.grid import Grid, counts, words
 from pollbench.display.page.parts import BOLD
 from pollbench.display.remarks import after_the_vote
-from pollbench.display.tables import areas, brief, leagues
+from pollbench.display.tables import areas, leagues
 from pollbench.display.tables.advice import choosing_table
 from pollbench.display.tables.experiments import comparison_tables, experiment_tables, scope_name
 from pollbench.display.tables.leaderboards import leaderboards, legend, ranked_by, unranked_reasons
@@ -26,6 +26,8 @@ from pollbench.results.results import Results
 from pollbench.results.selection import KEY
 from pollbench.results.validation import Validation
 from pollbench.user_data.advice import advice
+
+_LEADING = 4
 
 
 def print_run(results: Results) -> bool:
@@ -42,11 +44,17 @@ def print_run(results: Results) -> bool:
     show(*map(_prose, verdict(results)))
     if asked:
         _print_leagues(overall(results), in_brief=len(asked) > 1)
-    else:
-        show("", *render(brief.brief(views(results))), "")
-        show(paragraph(f"{brief.LEGEND} {brief.unranked(results.leaderboard)}"))
+    elif views(results):
+        show("")
+        _print_boards(pd.concat(map(_leading_entries, views(results))))
     print_grids(experiment_tables(results))
     return not asked or len(asked) > 1
+
+
+def _leading_entries(view: View) -> pd.DataFrame:
+    """The best few that compare with each other, and the raw poll."""
+    ranked = view.distinct[view.distinct["rank"].notna() & ~view.distinct["hindsight"]]
+    return leading(ranked, _LEADING).drop(columns="alike")
 
 
 def print_standings(standings: pd.DataFrame) -> None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from pollbench.core.election import PAST_VOTE
+from pollbench.user_data import defaults
 from pollbench.user_data.adjust.adjustment import Adjustment, Headline
 from pollbench.user_data.findings import CELL
 
@@ -17,14 +18,15 @@ def publishable(found: Adjustment) -> Adjustment:
     """The quoted estimates, winners, seats, changes and margins, less those of too few people."""
     estimates = pd.concat([_quoted(found.estimates, h) for h in found.headlines.values()])
     smallest = estimates.groupby(["area", *CELL])["n"].transform("min")
-    estimates = estimates[smallest >= FEWEST]
+    estimates = estimates[(smallest >= FEWEST) | _modelled(found, estimates)]
     in_vote = estimates[(estimates["question"] == found.vote) & (estimates["by"] == "")]
+    winners_kept = in_vote[["area", "estimator"]].drop_duplicates()
     excluded = {name: _pooled(reasons) for name, reasons in found.about.excluded.items()}
     return replace(
         found,
         about=replace(found.about, excluded=excluded),
         estimates=estimates,
-        winners=found.winners[found.winners["area"].isin(in_vote["area"])].sort_values("lead"),
+        winners=found.winners.merge(winners_kept).sort_values("lead"),
         seats=found.seats if _voters(found) >= FEWEST else found.seats.head(0),
         changes=_changes(found, estimates),
         margins=_margins(found),
@@ -37,6 +39,16 @@ def _quoted(estimates: pd.DataFrame, headline: Headline) -> pd.DataFrame:
     labels += [headline.weighted_by, headline.in_each_wave]
     rows = estimates[estimates["question"] == headline.question]
     return rows[rows["estimator"].isin(labels)]
+
+
+def _modelled(found: Adjustment, estimates: pd.DataFrame) -> "pd.Series[bool]":
+    """Which rows are an area's figure from a model of many areas, and so nobody's own answer."""
+    names = estimates["estimator"].str.split("[:=(]", regex=True)
+    pools = names.map(lambda parts: defaults.MODEL in parts or defaults.FORECAST in parts)
+    whole = estimates["by"] == ""
+    most = estimates["n"].where(whole).groupby(estimates["question"]).transform("max")
+    many_areas = found.estimates["area"].nunique() >= FEWEST
+    return pools.astype(bool) & whole & (most >= FEWEST) & many_areas
 
 
 def _voters(found: Adjustment) -> int:
