@@ -92,6 +92,11 @@ def test_the_table_for_choosing_is_what_paired_tests_and_adjust_give():
         best = standings().loc[league].index[0]
         assert one.raw_is_tied == (judged(league, best, ["unweighted"])[0] == "tied")
         assert one.raw_is_tied == (league != "small-areas")
+        tied = standings().loc[league].query("tied").index
+        for label in one.methods:
+            plain = {(label, "none"), (label, "demographics")}.intersection(tied)
+            assert label in tied.get_level_values(0)
+            assert (label in one.need_past_vote) == (not plain)
         rows = best, ["unweighted"]
         least, raw = (errors(league, *row).groupby("election").mean().mean() for row in rows)
         assert one.removed[0] == pytest.approx(1 - least / raw, abs=1e-4)
@@ -187,6 +192,9 @@ def test_the_claims_for_opt_in_votes():
         assert (found, hangs_on > 0) == ("tied", row in near_misses)
     assert row_of("opt-in", *rival)["rank"] == 1
     assert judged("opt-in", BLEND, rival) == ("tied", 0)
+    for forecast in (BLEND, rival):
+        assert judged("opt-in", forecast, ["last-result"]) == ("tied", 0)
+        assert row_of("opt-in", "last-result")["mae"] <= row_of("opt-in", *forecast)["mae"]
     assert row_of("opt-in", "raking", "past-vote")["pbr"] == pytest.approx(0.25, abs=0.03)
 
 
