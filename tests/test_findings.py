@@ -179,7 +179,7 @@ def test_the_claims_for_one_poll():
     for plain, recalled in zip(CLASSIC[::2], CLASSIC[1::2], strict=True):
         assert judged("surveys", recalled, plain) == ("tied", 0)
     assert row_of("surveys", *BLEND)["rank"] == 1
-    assert judged("surveys", BLEND, ["shrink"]) == ("tied", 0)
+    assert judged("surveys", BLEND, ["shrink"]) == ("tied", 1)
     assert judged("surveys", ["shrink"], ["published"]) == ("tied", 0)
     assert judged("surveys", BLEND, ["published"]) == ("tied", 1)
 

@@ -9,7 +9,7 @@ import pytest
 import pollbench as pb
 from pollbench import charts
 from pollbench.display.charts.chart import save_charts
-from pollbench.display.charts.colours import PALETTE, Colours
+from pollbench.display.charts.colours import PALETTE, colour_of
 
 SEATS = "<h1>seats"
 
@@ -51,9 +51,8 @@ def test_an_estimator_has_one_colour_throughout(results):
 
 def test_the_palette_has_a_colour_for_every_built_in():
     names = pb.list_plugins().query("kind == 'estimator'")["name"]
-    colours = Colours(names)
-    assert len(set(map(colours, names))) == len(names)
-    assert colours("mubp:phi=0") == colours("mubp") in PALETTE
+    assert len(set(map(colour_of, names))) == len(names)
+    assert colour_of("mubp:phi=0") == colour_of("mubp") in PALETTE
 
 
 def test_a_zip_plot_puts_the_misses_on_top(results):

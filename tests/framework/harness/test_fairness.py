@@ -298,13 +298,14 @@ def test_ties_come_from_paired_differences():
 
 
 def test_several_elections_are_resampled_whole():
-    first, second = [f"A{i}" for i in range(30)], [f"B{i}" for i in range(30)]
-    good = off_by("good", dict.fromkeys(first + second, 0.04))
-    worse = off_by("worse", dict.fromkeys(first, 0.05) | dict.fromkeys(second, 0.08))
-    one = benchmark_of(even_case(first + second))
-    two = benchmark_of(even_case(first, date(2016, 11, 8)), even_case(second))
+    first, second, third = ([f"{letter}{i}" for i in range(30)] for letter in "ABC")
+    good = off_by("good", dict.fromkeys(first + second + third, 0.04))
+    worse = off_by("worse", dict.fromkeys(first + third, 0.05) | dict.fromkeys(second, 0.08))
+    one = benchmark_of(even_case(first + second + third))
+    earlier = even_case(first, date(2016, 11, 8)), even_case(third, date(2012, 11, 6))
+    three = benchmark_of(*earlier, even_case(second))
     assert by_error(one, [good, worse])["tied"].tolist() == [True, False]
-    assert by_error(two, [good, worse])["tied"].tolist() == [True, True]
+    assert by_error(three, [good, worse])["tied"].tolist() == [True, True]
 
 
 @pytest.mark.parametrize("options", [2, 3])

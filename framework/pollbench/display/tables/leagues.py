@@ -41,7 +41,7 @@ SHIPPED = "(run) marks the rows of this run. The others are from the shipped sta
 _NARROW = ["mae", "pseudo_rmse", "coverage", "urn_coverage", "extra_error", "width"]
 # In a terminal, an estimator and its covariates can take so many characters beside every figure.
 _ROOM = 36
-_HANDFUL, _LEADING = 5, 4
+_HANDFUL, _LEADING = 5, 3
 
 
 def league_tables(overall: pd.DataFrame, tight: bool = False) -> Iterator[Grid]:

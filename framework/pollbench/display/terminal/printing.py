@@ -1,6 +1,6 @@
 """What each command prints, and in what order."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -28,6 +28,8 @@ from pollbench.results.validation import Validation
 from pollbench.user_data.advice import advice
 
 _LEADING = 4
+# The columns that a run of several benchmarks has no room for.
+_DETAILS = "±", "SD", "se"
 
 
 def print_run(results: Results) -> bool:
@@ -46,7 +48,7 @@ def print_run(results: Results) -> bool:
         _print_leagues(overall(results), in_brief=len(asked) > 1)
     elif views(results):
         show("")
-        _print_boards(pd.concat(map(_leading_entries, views(results))))
+        _print_boards(pd.concat(map(_leading_entries, views(results))), _DETAILS)
     print_grids(experiment_tables(results))
     return not asked or len(asked) > 1
 
@@ -81,10 +83,11 @@ def print_results(table: pd.DataFrame, results: Results | None) -> None:
         print_grids(experiment_tables(results))
 
 
-def _print_boards(board: pd.DataFrame) -> None:
+def _print_boards(board: pd.DataFrame, without: Collection[str] = ()) -> None:
     """Print the leaderboard of each benchmark and level."""
     grids = []
-    for grid, rows in leaderboards(board):
+    for whole, rows in leaderboards(board):
+        grid = replace(whole, narrow=[c for c in whole.narrow if c.short not in without])
         grids.append(grid)
         print_grids([grid], first=True)
         show(*map(paragraph, unranked_reasons(rows)), "")
