@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from pollbench.display.wording import count
+from pollbench.display.wording import count, in_words
 from pollbench.user_data.adjust.adjustment import Adjustment, Headline
 from pollbench.user_data.averaging import Averages
 from pollbench.user_data.findings import margin_of_error, whole_sample
@@ -40,8 +40,10 @@ def seats(found: Adjustment) -> Iterator[str]:
     """Who has the most seats, if they were asked for."""
     rows = found.quoted_seats
     for row in rows.sort_values(["seats", "mean"]).tail(1).to_dict("records"):
-        words = f"{row['option']} wins {row['seats']:,.0f} of {count(rows['seats'].sum(), 'seat')}"
-        if pd.notna(row["mean"]):
+        level = list(rows.loc[rows["seats"] == row["seats"], "option"])
+        words = f"{in_words(level)} each win" if level[1:] else f"{row['option']} wins"
+        words += f" {row['seats']:,.0f} of {count(rows['seats'].sum(), 'seat')}"
+        if pd.notna(row["mean"]) and not level[1:]:
             words += f", and its chance of a majority is {chance(row['majority_probability'])}"
         yield f"{'Forecast' if found.forecasts else 'On these figures'}: {words}."
 

@@ -27,7 +27,8 @@ def verdict(results: Results) -> list[str]:
     if results.info.get("leagues") and len(table := overall(results)):
         leagues = [rows for _, rows in table.groupby("league", sort=False)]
         lines = [league_verdict(rows, with_coverage=len(leagues) == 1) for rows in leagues]
-        if len(leagues) == 1 and len(scored) > 1 and len(results.info["estimators"]) > 1:
+        entrants = results.leaderboard.dropna(subset="rank")["estimator"].nunique()
+        if len(leagues) == 1 and len(scored) > 1 and entrants > 1:
             lines.append(_wins(scored))
     else:
         for urn in (False, True):
@@ -48,7 +49,7 @@ def league_verdict(table: pd.DataFrame, with_coverage: bool = True) -> str:
     name += "" if row["covariates"] == NONE else f" with {row['covariates'].replace('-', ' ')}"
     # Its own wrappers and other levels of information are no rivals.
     rivals = ranked[ranked["tied"] & (ranked["estimator"] != row["estimator"])]
-    place = _place(row, len(ranked), list(rivals["estimator"].unique()), ranked_by(table))
+    place = _place(row, ranked["rank"], list(rivals["estimator"].unique()), ranked_by(table))
     return f"{opening} {name} {place}.{_coverage(row) if with_coverage else ''}"
 
 
@@ -61,22 +62,22 @@ def benchmark_verdict(view: View) -> str:
             f"On {view.name}, no entry {'without hindsight ' if has_hindsight else ''}has a rank."
         )
     leader, *tied = view.leaders
-    ranked = int((board["rank"].notna() & ~board["hindsight"]).sum())
-    place = _place(leader, ranked, list(map(entry_name, tied)), ranked_by(view.board))
+    ranks = board.loc[~board["hindsight"], "rank"].dropna()
+    place = _place(leader, ranks, list(map(entry_name, tied)), ranked_by(view.board))
     aside = ", leaving hindsight aside" if has_hindsight else ""
     return f"On {view.name}{aside}, {bold(entry_name(leader))} {place}.{_coverage(leader)}"
 
 
-def _place(row: EntryRow, ranked: int, tied: Sequence[str], rank_by: str) -> str:
-    """Where a row stands among so many, given the others that are `tied` with the leader."""
+def _place(row: EntryRow, ranks: pd.Series, tied: Sequence[str], rank_by: str) -> str:
+    """Where a row stands among the `ranks`, given the others that are `tied` with the leader."""
     error = f"{100 * row['mae']:.2f} points"
-    if ranked == 1:
+    if len(ranks) == 1:
         return f"is the only ranked entry, with an error of {error}"
     if row["rank"] > 1:
-        words = f"is number {row['rank']} of {ranked}, with an error of {error}"
+        words = f"is number {row['rank']} of {len(ranks)}, with an error of {error}"
         test = "tied with the leader" if row["tied"] else "clearly behind the leader"
     else:
-        words = f"has the least error, {error}"
+        words = f"{'shares' if (ranks == 1).sum() > 1 else 'has'} the least error, {error}"
         if rank_by != "mae":
             words = f"leads by {rank_by}, with an error of {error}"
         test = f"tied with {in_words(list(map(bold, tied)), 1)}" if tied else "clearly ahead"

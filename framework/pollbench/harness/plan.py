@@ -110,13 +110,15 @@ class Plan:
         registry = self._registry
         starters = [name for name, found in registry.all(Benchmark).items() if found.starter]
         # An archive goes by its own name, since labels seed a run and a path has many spellings.
-        loaded = [
-            found
-            for given in benchmarks
-            for found in (
-                load_archive(Path(str(given)), registry) if is_archive(given) else [given]
-            )
-        ]
+        loaded: list[str | Benchmark] = []
+        self._archives: dict[str, str] = {}
+        for given in benchmarks:
+            if not is_archive(given):
+                loaded.append(given)
+                continue
+            for benchmark in load_archive(Path(str(given)), registry):
+                loaded.append(benchmark)
+                self._archives[benchmark.name] = Path(str(given)).name
         if not self.leagues:
             chosen = registry.choose(Benchmark, loaded or starters)
             if self._days and (urns := [n for n, b in chosen.items() if isinstance(b, Urn)]):
@@ -247,6 +249,7 @@ class Plan:
             "descriptions": {p.name: p.summary for p in methods if self.is_ad_hoc(p)}
             | {label: p.summary for label, p in self.benchmarks.items()},
             "named": self._named,
+            "archives": self._archives,
             "broken_plugins": self._registry.broken,
         }
 

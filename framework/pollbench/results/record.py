@@ -42,6 +42,7 @@ class _Record(BaseModel):
     credits: list[str] = []
     days_before: list[int] = []
     covariate_sets: dict[str, dict[str, list[str]]] = {}
+    archives: dict[str, str] = {}
     descriptions: dict[str, str] = {}
     left_out: dict[str, list[str]] = {}
     named: _Named = _Named(estimators=[], sources=[])

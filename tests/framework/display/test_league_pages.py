@@ -1,6 +1,7 @@
 """The page of the standings, and that of a run among them."""
 
 import re
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -120,3 +121,11 @@ def test_a_runs_own_row_is_marked_and_in_view_though_it_is_last(browser, tmp_pat
     assert own.is_visible()
     assert "mine (run)" in cli("leaderboard", tmp_path).stdout
     assert not faults
+
+
+def test_an_archives_page_repeats_it_by_its_file_and_draws_when_nothing_was_scored(tmp_path):
+    archive = Path(__file__).parents[3] / "examples" / "archive" / "toplines.toml"
+    found = pb.run(archive, estimators="raking", twins=False)
+    text = pb.report(found, tmp_path / "page.html").read_text("utf-8")
+    assert "pollbench run toplines.toml -e raking" in text
+    assert "could not be drawn" not in text

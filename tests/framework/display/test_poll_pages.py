@@ -203,3 +203,51 @@ def test_the_forty_seats_print_on_five_full_sheets_or_fewer(browser, seats, tmp_
     for sheet in sheets:
         titles = re.findall(r"(?:Answers|Forecast): Red \d", sheet)
         assert len(titles) == len(re.findall(r"^ *%, with 95%", sheet, re.M))
+
+
+def test_seats_are_left_off_if_they_would_tell_how_a_hidden_area_voted(tmp_path):
+    def page(few):
+        rows = pd.DataFrame({"seat": ["big"] * 40 + ["small"] * few, "w": 1.0})
+        rows["vote"] = ["a", "a", "a", "b"] * 10 + ["b"] * few
+        settings = {"vote": "vote", "area": "seat", "published_weight": "w"}
+        return source(pb.adjust(rows, **settings, seats="plurality"), tmp_path)
+
+    assert "a and b each win 1 of 2 seats" in page(10)
+    assert "Seats" not in page(2)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "first"), [("last-result", "Projection"), ("mean", "Answers")]
+)
+def test_a_figure_that_leans_on_the_last_result_is_not_called_the_answers(
+    estimator, first, tmp_path
+):
+    files = {"population": "margins.csv", "previous": "seat-results.csv", "recodes": "bands.toml"}
+    paths = {name: EXAMPLE / file for name, file in files.items()}
+    settings = {"vote": "vote", "leave_out": "Don't know", "estimators": estimator}
+    text = source(pb.adjust(EXAMPLE / "seat-poll.csv", **paths, **settings), tmp_path)
+    kinds = re.findall(r"(Answers|Projection|Forecast): \w+ \d", text)
+    assert list(dict.fromkeys(kinds)) == [first, "Forecast"]
+
+
+def test_there_is_no_page_if_the_headline_crashed(tmp_path):
+    class Boom(Mine):
+        def estimate_area(self, task, rng):
+            raise RuntimeError("boom")
+
+    found = pb.adjust(poll(), "vote", CENSUS, estimators=[Boom(), "raking"])
+    with pytest.raises(pb.InputError, match="mine failed"):
+        pb.report(found, tmp_path / "page.html")
+
+
+def test_a_filter_is_given_in_its_value_labels(tmp_path):
+    import pyreadstat
+
+    rows = poll(w=1.0).astype({"vote": str})
+    rows["gender"] = 1 + np.arange(len(rows)) % 2
+    labels = {"gender": {1: "Man", 2: "Woman"}}
+    pyreadstat.write_sav(
+        rows[["vote", "w", "gender"]], tmp_path / "p.sav", variable_value_labels=labels
+    )
+    found = pb.adjust(tmp_path / "p.sav", "vote", published_weight="w", among="gender == 2")
+    assert "for whom gender is Woman" in source(found, tmp_path)

@@ -153,7 +153,7 @@ def _figures(rows: pd.DataFrame, x: Spec) -> tuple[Spec, str]:
 def _lines(table: pd.DataFrame, x: Spec, y: Spec) -> Spec:
     """Entries of one estimator share its colour, so each line has its own dashes too."""
     lines = table.drop_duplicates("line")
-    line: Spec = {"field": "line", "type": "nominal", "legend": LEGEND}
+    line: Spec = {"field": "line", "type": "nominal", "legend": LEGEND | {"symbolType": "stroke"}}
     order = {"domain": list(lines["line"])}
     colour = line | {"scale": order | {"range": list(lines["colour"])}}
     encoding: Spec = {"x": x, "y": y, "color": colour, "strokeDash": line | {"scale": order}}

@@ -27,6 +27,7 @@ from pollbench.user_data import defaults
 
 # How much of a scatter's width and height one label takes.
 _LABEL_ROOM = 0.3, 0.06
+_DAGGER = "† is with past vote or politics."
 
 
 def standings(results: Results | str | Path | None = None) -> Chart:
@@ -46,7 +47,7 @@ def standings(results: Results | str | Path | None = None) -> Chart:
         parts.append(_labelled(drawn).assign(panel=f"{league}, {extent(rows)}", guide=100 * raw))
     rows = pd.concat(parts)
     rows = rows.assign(estimate=rows["mae"], lower=rows["mae_lower"], upper=rows["mae_upper"])
-    caption = "Bars are 95% intervals, the dashed line is the raw poll, and † is with past vote. "
+    caption = f"Bars are 95% intervals, the dashed line is the raw poll, and {_DAGGER} "
     caption += SHIPPED if was_run(table).any() else "Each method is shown at its best."
     names = {"row": "Method", "estimate": "Error"}
     spec = intervals(points(rows), "Mean error, points", free="xy", names=names)
@@ -69,11 +70,8 @@ def by_election(league: pd.DataFrame, errors: pd.DataFrame) -> Chart:
         layer("tick", {"color": INK, "thickness": 2}, x=x | {"aggregate": "mean"}, y=y),
     ]
     spec = panels(table, layers, width=300, height={"step": 20}, margin=150)
-    return Chart(
-        f"Every error, in {extent(league)}",
-        "The black mark is the mean, and † is with past vote.",
-        spec,
-    )
+    caption = f"The black mark is the mean, and {_DAGGER}"
+    return Chart(f"Every error, in {extent(league)}", caption, spec)
 
 
 def coverage_against_width(league: pd.DataFrame) -> Chart:
@@ -101,7 +99,7 @@ def coverage_against_width(league: pd.DataFrame) -> Chart:
 def _methods(league: pd.DataFrame) -> pd.DataFrame:
     """Each method's best row, least error first. Total error changes no method's error."""
     rows = league.sort_values("mae", kind="stable")
-    method = rows["estimator"].str.partition(":")[0]
+    method = rows["estimator"].str.replace(":.*", "", regex=True)
     return rows[was_named(rows) | ((method != defaults.TOTAL_ERROR) & ~method.duplicated())]
 
 

@@ -17,8 +17,7 @@ def average_page(found: Averages) -> Page:
     title = found.title or f"The polls as of {long_date(found.as_of)}"
     if found.where:
         title += f", where {in_plain_words(found.where)}"
-    areas, polled = headlines.quoted_areas(found), found.polls["area"].value_counts()
-    areas.sort(key=lambda area: (area != "all", -polled.get(area, 0)))
+    areas = headlines.most_polled(found)
     answer = [line for area in areas[:1] for line in poll_answer.lead(found, found.lead, area)]
     parts: list[Part] = []
     for area in areas[:_CHARTS]:

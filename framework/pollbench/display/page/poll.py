@@ -83,7 +83,7 @@ def _headline(found: Adjustment, headline: Headline, rows: pd.DataFrame) -> Iter
             continue
         kind, caption = "Answers", list(poll_answer.lead(found, label, area)) if is_vote else []
         if label == headline.forecast or headline.is_forecast:
-            kind = "Forecast"
+            kind = "Forecast" if headline.forecast in (label, None) else "Projection"
             caption.append("A forecast also leans on the previous result.")
         if label == headline.with_total_error:
             caption.append(poll_answer.margins_of_error(headline, rows))

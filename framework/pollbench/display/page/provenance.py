@@ -15,7 +15,8 @@ def command(info: Mapping[str, Any]) -> str:
     # An older record does not say which estimators the user named, so name them all.
     named = info.get("named", {"estimators": info["estimators"], "sources": []})
     plugins = [name for name, version in info["versions"].items() if version.startswith(_FILE)]
-    line = ["pollbench", "run", *info["benchmarks"]]
+    given = (info.get("archives", {}).get(name, name) for name in info["benchmarks"])
+    line = ["pollbench", "run", *dict.fromkeys(given)]
     for flag, names in (
         ("-e", named["estimators"]),
         ("-s", named["sources"]),
@@ -32,7 +33,8 @@ def command(info: Mapping[str, Any]) -> str:
 
 def provenance(info: Mapping[str, Any]) -> Section:
     """The command, the seed, the versions and the data's credits."""
-    fetch = quoted("pollbench", "fetch", *info["benchmarks"]) + "\n" if info["data"] else ""
+    public = [name for name in info["benchmarks"] if name not in info.get("archives", {})]
+    fetch = quoted("pollbench", "fetch", *public) + "\n" if info["data"] and public else ""
     versions = ", ".join(f"{name} {version[:19]}" for name, version in info["versions"].items())
     parts: list[Part] = [
         CodeBlock(fetch + command(info)),

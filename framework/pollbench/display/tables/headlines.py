@@ -51,6 +51,12 @@ def in_detail(areas: list[str]) -> list[str]:
     return areas if len(areas) <= AREAS_IN_FULL else [area for area in areas[:1] if area == "all"]
 
 
+def most_polled(found: Averages) -> list[str]:
+    """An average's areas: any nation, and then those with the most polls."""
+    polled = found.polls["area"].value_counts()
+    return sorted(quoted_areas(found), key=lambda area: (area != "all", -polled.get(area, 0)))
+
+
 def quoted_areas(found: Adjustment | Averages, question: str | None = None) -> list[str]:
     """The areas that have an estimate of a question, or else of the first. Any nation is first."""
     return list(whole_sample(found.estimates, question)["area"].unique())

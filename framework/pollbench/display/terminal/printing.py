@@ -27,9 +27,8 @@ from pollbench.results.selection import KEY
 from pollbench.results.validation import Validation
 from pollbench.user_data.advice import advice
 
-_LEADING = 4
 # The columns that a run of several benchmarks has no room for.
-_DETAILS = "±", "SD", "se"
+_DETAILS = "±", "SD", "se", "call%"
 
 
 def print_run(results: Results) -> bool:
@@ -56,7 +55,7 @@ def print_run(results: Results) -> bool:
 def _leading_entries(view: View) -> pd.DataFrame:
     """The best few that compare with each other, and the raw poll."""
     ranked = view.distinct[view.distinct["rank"].notna() & ~view.distinct["hindsight"]]
-    return leading(ranked, _LEADING).drop(columns="alike")
+    return leading(ranked, 3 if view.urn else 4).drop(columns="alike")
 
 
 def print_standings(standings: pd.DataFrame) -> None:

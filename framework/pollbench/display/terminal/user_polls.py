@@ -86,7 +86,7 @@ def _question(found: Adjustment, headline: Headline) -> Parts:
 
 
 def _average(found: Averages) -> Parts:
-    every = headlines.quoted_areas(found)
+    every = headlines.most_polled(found)
     areas, many = in_detail(every), len(every) > _FEW_AREAS
     title = f"{found.lead} as of {found.as_of}"
     yield from by_area(title, found.estimates, found.lead, every[:1] if many else every)

@@ -14,6 +14,7 @@ from pollbench.user_data.adjust.waves import CHANGES
 from pollbench.user_data.files.sheet import listing
 from pollbench.user_data.findings import CELL, CONTRASTS, REFUSALS, WINNERS
 from pollbench.user_data.spelling import label
+from pollbench.user_data.tables.filters import with_labels
 
 _ROLES = ("sample", "among", "base_weight", "published_weight", "turnout", "stratum", "cluster")
 
@@ -78,6 +79,8 @@ def _marked(estimates: pd.DataFrame) -> pd.DataFrame:
 def _about(files: Files, inputs: Inputs, questions: Sequence[Measured]) -> About:
     settings, excluded = inputs.settings, {q.headline.question: q.excluded for q in questions}
     columns = {role: getattr(settings, role) for role in _ROLES if getattr(settings, role)}
+    for role in columns.keys() & {"sample", "among"}:
+        columns[role] = with_labels(files.poll, columns[role])
     return About(
         questions={name: label(files.poll.wording.get(name)) for name in excluded},
         interviews=len(inputs.interviews.rows),

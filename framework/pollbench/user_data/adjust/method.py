@@ -4,7 +4,11 @@ They come from what an estimator did, so a plugin is described as well as a buil
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+import numpy as np
+
+from pollbench.core.answer import answered_areas
 from pollbench.plugin.base import Estimator, within, wrapped_in
 from pollbench.user_data import defaults
 from pollbench.user_data.adjust.weighting import weights_in
@@ -28,8 +32,19 @@ def described(side: SideBySide, lead: str, weighted_by: str | None) -> str:
 
 def is_forecast(side: SideBySide, label: str) -> bool:
     """Whether an estimator has leant on earlier results."""
-    names = {part.name for part in within(side.estimators[label], Estimator)}
-    return bool(side.task.history) and not names.isdisjoint(defaults.LEAN_ON_HISTORY)
+    estimator = side.estimators[label]
+    if not side.task.history:
+        return False
+    if any(part.name in defaults.LEAN_ON_HISTORY for part in within(estimator, Estimator)):
+        return True
+    if estimator.needs_source:
+        return False
+    # Such as a swing, or a plugin. With no population to fit, it is quick to ask again.
+    without = answered_areas(side.ask(estimator, replace(side.task, history=())))
+    return any(
+        area not in without or not np.allclose(without[area].shares, answer.shares)
+        for area, answer in side.answered(label).items()
+    )
 
 
 def _sentences(side: SideBySide, estimator: Estimator, has_weights: bool) -> Iterator[str]:

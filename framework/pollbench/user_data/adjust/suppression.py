@@ -6,9 +6,11 @@ from dataclasses import replace
 import pandas as pd
 
 from pollbench.core.election import PAST_VOTE
+from pollbench.core.errors import InputError
 from pollbench.user_data import defaults
 from pollbench.user_data.adjust.adjustment import Adjustment, Headline
-from pollbench.user_data.findings import CELL
+from pollbench.user_data.findings import CELL, whole_sample
+from pollbench.user_data.tables.populations.targets import WHOLE_AREA
 
 # With fewer people than this, a share comes close to telling what one of them said.
 FEWEST = 10
@@ -16,6 +18,7 @@ FEWEST = 10
 
 def publishable(found: Adjustment) -> Adjustment:
     """The quoted estimates, winners, seats, changes and margins, less those of too few people."""
+    _require_headlines(found)
     estimates = pd.concat([_quoted(found.estimates, h) for h in found.headlines.values()])
     smallest = estimates.groupby(["area", *CELL])["n"].transform("min")
     estimates = estimates[(smallest >= FEWEST) | _modelled(found, estimates)]
@@ -27,7 +30,7 @@ def publishable(found: Adjustment) -> Adjustment:
         about=replace(found.about, excluded=excluded),
         estimates=estimates,
         winners=found.winners.merge(winners_kept).sort_values("lead"),
-        seats=found.seats if _voters(found) >= FEWEST else found.seats.head(0),
+        seats=found.seats.head(0) if _seats_betray(found, winners_kept) else found.seats,
         changes=_changes(found, estimates),
         margins=_margins(found),
     )
@@ -51,8 +54,22 @@ def _modelled(found: Adjustment, estimates: pd.DataFrame) -> "pd.Series[bool]":
     return pools.astype(bool) & whole & (most >= FEWEST) & many_areas
 
 
-def _voters(found: Adjustment) -> int:
-    return found.about.interviews - sum(found.about.excluded.get(found.vote or "", {}).values())
+def _seats_betray(found: Adjustment, kept: pd.DataFrame) -> bool:
+    """Whether the seats, less those of the areas that are `kept`, would be of too few people."""
+    rows = whole_sample(found.estimates, found.vote)
+    label = found.forecast or found.lead
+    voters = rows[rows["estimator"] == label].groupby("area")["n"].first()
+    hidden = voters.drop(kept.loc[kept["estimator"] == label, "area"], errors="ignore")
+    # The whole's row repeats its areas' people, so it counts only where it is hidden itself.
+    return bool(0 < hidden.get(WHOLE_AREA, hidden.sum()) < FEWEST)
+
+
+def _require_headlines(found: Adjustment) -> None:
+    failed = found.not_applicable[found.not_applicable["status"] == "failed"]
+    for headline in found.headlines.values():
+        answering = whole_sample(found.estimates, headline.question)["estimator"]
+        if headline.estimator in set(failed["estimator"]).difference(answering):
+            raise InputError(f"{headline.estimator} failed, so there is nothing to publish")
 
 
 def _pooled(reasons: Mapping[str, int]) -> dict[str, int]:

@@ -20,6 +20,12 @@ _HOW_TO_WRITE = (
     "`or`. Put quotes around text, and backticks around a column's name that has spaces"
 )
 _TOKENS = re.compile(r"""('[^']*'|"[^"]*")|`([^`]*)`|(?<![=!<>])=(?!=)""")
+_CODE = re.compile(r"-?[\d.]+")
+# Text in quotes, which is passed over, or a column that is compared with one code or several.
+_COMPARISONS = re.compile(
+    r"""'[^']*'|"[^"]*"|(`[^`]*`|\w+)(\s*[=!]?=\s*|\s+(?:not )?in\s*)"""
+    r"(-?[\d.]+|[(\[][-\d., ]+[)\]])"
+)
 
 
 def rows_meeting(
@@ -48,6 +54,20 @@ def rows_meeting(
     if not rows.any():
         raise InputError(f"{sheet.name}: no row meets the filter {where!r}")
     return rows
+
+
+def with_labels(sheet: Sheet, where: str) -> str:
+    """The filter with a value label in place of each code that it names."""
+
+    def labelled(comparison: re.Match[str]) -> str:
+        column = comparison[1] and sheet.find(comparison[1].strip("`"))
+        if not column:
+            return comparison[0]
+        labels = {code: f'"{text}"' for code, text in sheet.codes(column).items()}
+        values = _CODE.sub(lambda code: labels.get(key(code[0]), code[0]), comparison[3])
+        return comparison[1] + comparison[2] + values
+
+    return _COMPARISONS.sub(labelled, where)
 
 
 def may_name(where: str | None, columns: Iterable[str]) -> bool:
