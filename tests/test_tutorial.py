@@ -28,7 +28,7 @@ def test_the_leaderboard_is_what_the_command_prints():
     Path("wary.py").write_text(CODE, "utf-8")
     command = re.search(r"```sh\npollbench (run .*?)```", PAGE, re.DOTALL)[1].replace("\\\n", "")
     printed = cli(*shlex.split(command), "--in-process").stdout
-    assert LEADERBOARD.removesuffix("...\n") in printed
+    assert LEADERBOARD.replace("...\n", "") in printed
 
 
 def test_the_suggested_bug_is_caught_as_shown():

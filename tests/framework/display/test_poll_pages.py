@@ -117,7 +117,7 @@ def test_a_small_area_has_no_figure_even_from_a_model_of_a_few(tmp_path):
     cells = census(("Hamlet", "X", "Y"))
     found = pb.adjust(people, vote="vote", population=cells, estimators="mrp", seats="plurality")
     page = source(found, tmp_path)
-    assert "of 3 seats" in page
+    assert "of 3 seats" not in page
     assert "Hamlet" not in page
 
 
