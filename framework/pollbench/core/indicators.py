@@ -1,6 +1,7 @@
 """Raking's design matrix, held as codes, and the linear algebra on it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import Protocol
 
@@ -97,6 +98,23 @@ class Indicators:
             totals[self.categories :] = values @ self.numbers
         return totals
 
+    def column_totals(self, values: Floats) -> Floats:
+        """The `totals` of each column of values, as a row."""
+        if self._is_dense_for(values):
+            return np.asarray(values.T @ self._dense)
+        return np.array([self.totals(column) for column in values.T])
+
+    def _is_dense_for(self, values: Floats) -> bool:
+        """Whether X is quicker as a matrix, as it is for a crosstab's many columns."""
+        return bool(values.shape[1] >= self.width / 2)
+
+    @cached_property
+    def _dense(self) -> Floats:
+        x = np.zeros((len(self.numbers), self.width))
+        x[np.arange(len(x)), self.columns] = 1
+        x[:, self.categories :] = self.numbers
+        return x
+
     def diagonal(self, weights: Floats) -> Floats:
         """The diagonal of XᵀWX."""
         totals = self.totals(weights)
@@ -106,6 +124,8 @@ class Indicators:
 
     def times(self, effects: Floats) -> Floats:
         """X times an effect for each column."""
+        if effects.ndim > 1 and self._is_dense_for(effects):
+            return np.asarray((effects.T @ self._dense.T).T)
         sums = effects.take(self.columns, axis=0).sum(axis=0)
         if self.numbers.size:
             sums += self.numbers @ effects[self.categories :]
@@ -149,14 +169,14 @@ class Inverse:
         self._rest = root @ root.T
 
     def times(self, totals: Floats) -> Floats:
-        """The effects whose weighted totals are these."""
-        first, rest = totals[: len(self._first)], totals[len(self._first) :]
-        effects = self._rest @ (rest - first @ self._means)
-        return np.concatenate([first * self._first - self._means @ effects, effects])
+        """The effects whose weighted totals are these. Any rows of totals give rows of effects."""
+        first, rest = totals[..., : len(self._first)], totals[..., len(self._first) :]
+        effects = (rest - first @ self._means) @ self._rest
+        return np.concatenate([first * self._first - effects @ self._means.T, effects], axis=-1)
 
     def effects(self, sums: Floats) -> Floats:
         """The coefficients of each column of `sums`, which are rows' totals times the weights."""
-        return np.array([self.times(self._x.totals(column)) for column in sums.T]).T
+        return self.times(self._x.column_totals(sums)).T
 
     def fitted(self, sums: Floats) -> Floats:
         """Each row's fit, by those coefficients."""

@@ -27,7 +27,7 @@ def least_se(n: float | NDArray[Any]) -> NDArray[Any]:
 
 
 def normal_interval(
-    shares: NDArray[Any], se: NDArray[Any], n: float
+    shares: NDArray[Any], se: NDArray[Any], n: float | NDArray[Any]
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """`shares` ± 1.96 `se`, or Wilson's interval for an uncertain share of 0 or 1 among `n`."""
     lower, upper = shares - Z95 * se, shares + Z95 * se

@@ -40,13 +40,18 @@ class Sampling:
         """The covariance of the columns' totals, given the interviews' residual `parts` of them."""
         if self.simple:
             return _independent(parts)
+        deviations = self.deviations(parts)
+        return np.asarray(deviations @ deviations.T)
+
+    def deviations(self, parts: Floats) -> Floats:
+        """Each cluster's totals about its stratum's, scaled so that their squares are variances."""
         totals = np.array([np.bincount(self._clusters, column) for column in parts.T])
         means = np.array([np.bincount(self._strata, row) for row in totals]) / self._sizes
         # A stratum's only cluster is set against the whole sample, which errs wide.
         means[:, self._sizes == 1] = 0
         gaps = totals - means[:, self._strata]
         scale = self._sizes / np.maximum(self._sizes - 1, 1)
-        return np.asarray((gaps * scale[self._strata]) @ gaps.T)
+        return np.asarray(gaps * np.sqrt(scale)[self._strata])
 
     def effect(self, parts: Floats, rows: NDArray[np.bool_]) -> float:
         """What the design multiplies the variance of the `parts`' totals by. Only `rows` count.

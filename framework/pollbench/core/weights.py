@@ -2,28 +2,34 @@
 
 from copy import copy
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pollbench.core.answer import Answer, Diagnostics
-from pollbench.core.intervals import count_covariance, least_se, normal_interval, wilson
+from pollbench.core.intervals import least_se, normal_interval, wilson
+from pollbench.core.ratios import Ratios, Responses, Split
 from pollbench.core.sampling import Sampling
 from pollbench.core.table import Floats, Ints, Table
 
 # Up to this mean leverage the se is the textbook one, which is then short by a twentieth at most.
 _HARMLESS_LEVERAGE = 0.1
-Rows = Ints | slice
+Standing = NDArray[np.bool_] | bool
 
 
 class Weights:
     """A poll's `interviews` with a weight each in `values`, or NaN for one that is left out.
 
     `voting` is each one's chance of voting, where the weights have yet to allow for it. Standard
-    errors allow for strata and clusters. A subclass takes credit for margins by overriding `fit`,
-    and gives each kept interview's cell as `place`.
+    errors allow for strata and clusters. To take credit for margins, a subclass overrides `fit`.
+    It gives each kept interview's cell as `place`, its weight in that regression as `base`, and
+    any `leverages`. If its margins are not `exact`, it overrides `from_source` too.
     """
+
+    base: Floats | None = None
+    leverages: Floats | float = 0.0
+    exact = True
 
     def __init__(self, interviews: Table, values: Floats, voting: Floats | None = None) -> None:
         self.values, self._interviews = values, interviews
@@ -33,11 +39,16 @@ class Weights:
         self.kept: NDArray[np.bool_] | slice = ~left_out if left_out.any() else slice(None)
         self.place: Ints = np.zeros(len(values) - np.count_nonzero(left_out), np.intp)
 
+    def __init_subclass__(cls) -> None:
+        # Its regression would otherwise be passed over in silence.
+        if "fit" in vars(cls) and cls.fit.__code__.co_argcount != 2:
+            raise TypeError(f"{cls.__name__}.fit must take the cells' sums alone")
+
     def __copy__(self) -> Self:
         """A copy whose public arrays can be edited without touching these."""
         own = object.__new__(type(self))
         public = {name: copy(getattr(self, name)) for name in ("values", "voting", "kept", "place")}
-        vars(own).update({n: v for n, v in vars(self).items() if n not in ("_summary", "_by_cell")})
+        vars(own).update({name: v for name, v in vars(self).items() if name != "cell_powers"})
         vars(own).update(public)
         return own
 
@@ -47,43 +58,36 @@ class Weights:
         return Sampling(self._interviews.take(self.kept))
 
     @cached_property
-    def _summary(self) -> tuple[Floats, float, Diagnostics]:
+    def cell_powers(self) -> Floats:
+        """Each cell's total of the weights, and of their squares."""
         weights = self.values[self.kept]
-        mean = (total := weights.sum()) / len(weights)
-        extremes = {"min_weight": weights.min() / mean, "max_weight": weights.max() / mean}
-        return weights, total, extremes
+        return np.array([np.bincount(self.place, power) for power in (weights, weights**2)])
 
-    @cached_property
-    def _by_cell(self) -> list[Floats]:
-        return _powers(self.place, self._summary[0], 0)
+    @property
+    def cells(self) -> int:
+        return len(self.cell_powers[0])
 
-    def fit(self, parts: Floats, rows: Rows) -> tuple[Floats, Floats | float]:
-        """What the margins explain of `parts` in each cell, and the leverage of each of the `rows`.
+    def fit(self, sums: Floats) -> Floats:
+        """What the margins explain of some columns in each cell, from their `sums` times `base`."""
+        raise NotImplementedError
 
-        Those are some of the kept interviews. The others' parts are zero.
+    def from_source(self, sums: Floats) -> Floats:
+        """The covariance that the source's own error gives the weighted totals of some columns.
+
+        `sums` has each cell's part of those totals.
         """
-        return np.zeros((1, parts.shape[1])), 0
+        raise NotImplementedError
 
-    def from_source(self, parts: Floats, rows: Rows) -> Floats | None:
-        """The covariance that the source's own error gives the means of the `rows`' `parts`."""
-        return None
-
-    def ask(self, codes: Ints, options: int, standing: NDArray[np.bool_] | bool = True) -> Answer:
+    def ask(self, codes: Ints, options: int, standing: Standing = True) -> Answer:
         """The shares of so many `options`, from every interview's `codes`. Others are in none.
 
         An option that is not `standing` has no interval about its zero.
         """
-        codes = codes[self.kept]
-        rows = np.flatnonzero((codes >= 0) & (codes < options))
-        # Held option by option, since NumPy is slow along an axis as short as the options.
-        votes = (codes[rows] == np.arange(options)[:, None]) * self.voting[self.kept][rows]
-        return self._answer(votes.T, rows, standing, {})
+        responses = Responses.coded(codes[self.kept], np.eye(options), self.voting[self.kept])
+        return self._answer(responses, standing, {})
 
     def answer(
-        self,
-        votes: Floats,
-        standing: NDArray[np.bool_] | bool = True,
-        counts: Diagnostics | None = None,
+        self, votes: Floats, standing: Standing = True, counts: Diagnostics | None = None
     ) -> Answer:
         """The weighted shares, with their interval.
 
@@ -91,78 +95,66 @@ class Weights:
         - `standing`: whether each option stands.
         - `counts`: diagnostics to go before those of the weights.
         """
-        return self._answer(votes, slice(None), standing, counts or {})
+        values = np.vstack([votes.T, votes @ np.ones(votes.shape[1])])
+        responses = Responses(np.arange(len(votes)), values, np.ones(1))
+        return self._answer(responses, standing, counts or {})
 
-    def _answer(
-        self, votes: Floats, rows: Rows, standing: NDArray[np.bool_] | bool, counts: Diagnostics
-    ) -> Answer:
-        every, total, extremes = self._summary
-        weights = every[rows]
-        totals, counted = weights @ votes, weights * (votes @ np.ones(votes.shape[1]))
-        shares = totals / totals.sum()
-        # The shares are a ratio of two weighted totals, and this is each vote's linear part.
-        parts = (((np.eye(len(shares)) - shares) * (total / totals.sum())).T @ votes.T).T
-        fitted, leverages = self.fit(parts, rows)
-        squares = counted @ counted
-        if self.sampling.simple:
-            covariance = self._independent(parts, rows, fitted) / total**2
-            n, stretch = float(totals.sum() ** 2 / squares), 1.0
-        else:
-            residuals, counting = -fitted.T.take(self.place, axis=1).T, np.zeros(len(every))
-            residuals[rows] += parts
-            residuals *= every[:, None] / total
-            counting[rows], covariance = counted, self.sampling.covariance(residuals)
-            n = self.sampling.effective_n(counting, residuals)
-            stretch = self.sampling.stretch(counting > 0)
-        leverage = float(leverages * counted @ counted / squares)
-        # Two cells of 20 respondents sit exactly on the limit, where rounding must not decide.
-        if scarce := leverage > _HARMLESS_LEVERAGE + 1e-9:
-            # Residuals miss this part of the variance, so it gets no credit for the margins.
-            covariance += leverage / n * count_covariance(shares.clip(0, 1))
-        se, source_se = np.maximum(np.sqrt(covariance.diagonal()), least_se(n)), None
-        if (from_source := self.from_source(parts, rows)) is not None and from_source.any():
-            source_se = np.sqrt(from_source.diagonal()) * standing
-            covariance, se = covariance + from_source, np.hypot(se, source_se)
-        lower, upper = normal_interval(shares, se * stretch, n)
-        if scarce:
-            # So few respondents are far from normal, and an extreme share understates its own se.
-            spread = shares * (1 - shares).clip(0)
-            low, high = wilson(shares.clip(0, 1), np.maximum(n, spread / se**2))
-            lower, upper = np.minimum(lower, low), np.maximum(upper, high)
+    def _answer(self, responses: Responses, standing: Standing, counts: Diagnostics) -> Answer:
+        ratios = Ratios(self, responses, [Split(np.zeros(1, np.intp), 1)])
+        shares, weights = guarded(ratios, standing), self.values[self.kept]
+        mean = weights.mean()
+        diagnostics = {
+            **counts,
+            "effective_n": float(ratios.effective_n[0]),
+            "min_weight": weights.min() / mean,
+            "max_weight": weights.max() / mean,
+        }
         return Answer(
-            shares,
-            np.maximum(lower, 0) * standing,
-            upper * standing,
-            se * standing,
+            ratios.estimates[0],
+            shares.lower[0],
+            shares.upper[0],
+            shares.se[0],
             weights=self.values,
-            diagnostics={**counts, "effective_n": n, **extremes},
-            turnout=min(totals.sum() / total, 1),
-            source_se=source_se,
-            covariance=covariance,
-            stretch=stretch,
+            diagnostics=diagnostics,
+            turnout=min(ratios.sizes[0] / weights.sum(), 1),
+            source_se=None if shares.source_se is None else shares.source_se[0],
+            covariance=shares.covariance[0],
+            stretch=float(ratios.stretch[0]),
             weighting=self,
         )
 
-    def _independent(self, parts: Floats, rows: Rows, fitted: Floats) -> Floats:
-        """The covariance of the residuals' weighted totals, with no strata or clusters.
 
-        Outside the `rows` a residual is its cell's, so a small group costs little.
-        """
-        weights, place, n = self._summary[0][rows], self.place[rows], len(self.place)
-        residuals = parts.T - fitted.T.take(place, axis=1)
-        residuals *= weights
-        sums, products = residuals.sum(axis=1), residuals @ residuals.T
-        if len(place) < n:
-            own = _powers(place, weights, len(fitted))
-            rest, squares = (every - part for every, part in zip(self._by_cell, own, strict=True))
-            sums -= rest @ fitted
-            products += (fitted.T * np.maximum(squares, 0)) @ fitted
-        products -= sums * sums[:, None] / n
-        # Rounding can take a variance of zero below it.
-        products *= (varies := products.diagonal() > 0) & varies[:, None]
-        return np.asarray(products * (n / max(n - 1, 1)))
+class Precision(NamedTuple):
+    """The uncertainty of each group's shares. The groups are the first axis of each array."""
+
+    lower: Floats
+    upper: Floats
+    se: Floats
+    covariance: Floats
+    source_se: Floats | None
 
 
-def _powers(place: Ints, weights: Floats, cells: int) -> list[Floats]:
-    """Each cell's total of the weights, and of their squares."""
-    return [np.asarray(np.bincount(place, w, cells), float) for w in (weights, weights * weights)]
+def guarded(ratios: Ratios, standing: Standing = True) -> Precision:
+    """The intervals of ratios that are shares, kept honest in groups too thin to linearise."""
+    shares, n = ratios.estimates.clip(0, 1), ratios.effective_n[:, None]
+    covariance = ratios.covariance
+    # Two cells of 20 respondents sit exactly on the limit, where rounding must not decide.
+    scarce = (ratios.leverage > _HARMLESS_LEVERAGE + 1e-9)[:, None]
+    if scarce.any():
+        # Residuals miss this part of the variance, so it gets no credit for the margins.
+        of_one = shares[:, :, None] * (np.eye(shares.shape[1]) - shares[:, None])
+        covariance = covariance + (scarce * ratios.leverage[:, None] / n)[:, None] * of_one
+    se = np.maximum(np.sqrt(covariance.diagonal(axis1=1, axis2=2)), least_se(n))
+    source_se = None
+    if ratios.from_source is not None and ratios.from_source.any():
+        from_source = np.einsum("gkgl->gkl", ratios.from_source)
+        source_se = np.sqrt(from_source.diagonal(axis1=1, axis2=2)) * standing
+        covariance, se = covariance + from_source, np.hypot(se, source_se)
+    lower, upper = normal_interval(shares, se * ratios.stretch[:, None], n)
+    if scarce.any():
+        # So few respondents are far from normal, and an extreme share understates its own se.
+        low, high = wilson(shares, np.maximum(n, shares * (1 - shares) / se**2))
+        lower = np.where(scarce, np.minimum(lower, low), lower)
+        upper = np.where(scarce, np.maximum(upper, high), upper)
+    lower, upper = lower.clip(0, shares), upper.clip(shares, 1)
+    return Precision(lower * standing, upper * standing, se * standing, covariance, source_se)

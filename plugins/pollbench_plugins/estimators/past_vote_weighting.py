@@ -25,7 +25,7 @@ from pollbench import (
 )
 from pollbench_plugins.estimators.raking import Raking
 from pollbench_plugins.weighting.recall import Recall, without_past_vote
-from pollbench_plugins.weighting.respondents import Rows, cell_sums
+from pollbench_plugins.weighting.respondents import cell_sums
 
 
 class PastVoteWeighting(Estimator):
@@ -95,13 +95,13 @@ class _Recalled(Weights):
     ) -> None:
         super().__init__(interviews, values, voting)
         self._groups, self._strength = groups[self.kept] + 1, strength
-        self.place = np.arange(len(self._groups))
+        self.place, self.base = np.arange(len(self._groups)), values[self.kept]
 
-    def fit(self, parts: Floats, rows: Rows) -> tuple[Floats, float]:
+    def fit(self, sums: Floats) -> Floats:
         """The recalled shares are fixed by the result, so only the scatter within them is left."""
         weights, voting = self.values[self.kept], self.voting[self.kept, None]
         totals = cell_sums(self._groups, weights, voting).clip(1e-300)
-        sums = cell_sums(self._groups[rows], weights[rows], parts, len(totals))
+        sums = cell_sums(self._groups, np.ones(1), sums)
         means = sums / totals - sums[1:].sum(axis=0) / max(totals[1:].sum(), 1e-300)
         means[0] = 0
-        return self._strength * voting * means[self._groups], 0
+        return np.asarray(self._strength * voting * means[self._groups])

@@ -5,8 +5,6 @@ from numpy.typing import NDArray
 
 from pollbench import Floats
 
-Rows = NDArray[np.intp] | slice
-
 
 def cell_sums(place: NDArray[np.intp], weights: Floats, values: Floats, cells: int = 0) -> Floats:
     """Each cell's weighted total of each column. There are at least so many `cells`."""

@@ -34,7 +34,6 @@ from pollbench import (
 )
 from pollbench_plugins.weighting.fit import UNBOUNDED, Bounds, Fit, fit
 from pollbench_plugins.weighting.merging import Merger
-from pollbench_plugins.weighting.respondents import Rows, cell_sums
 
 # A margin cannot be of the reserved `area`, so the areas go by this name.
 _AREAS = "the areas"
@@ -210,24 +209,19 @@ class _Raked(Weights):
         parts: Sequence[tuple[_Stratum, slice, Fit]],
     ) -> None:
         super().__init__(sample.everybody, sample.for_everybody(weights), sample.voting)
-        self._base, self.place, self._parts = base, place, parts
+        self.base, self.place, self._parts = base, place, parts
         totals = np.bincount(place, base).astype(float)
-        self._cells = len(totals)
         self._regressions = [(rows, fit.known.regression(totals[rows])) for _, rows, fit in parts]
-        self._leverages = base * np.concatenate([r.leverage() for _, r in self._regressions])[place]
+        self.leverages = base * np.concatenate([r.leverage() for _, r in self._regressions])[place]
+        self.exact = not any(stratum.survey for stratum, *_ in parts)
 
-    def fit(self, parts: Floats, rows: Rows) -> tuple[Floats, Floats]:
-        sums = cell_sums(self.place[rows], self._base[rows], parts, self._cells)
+    def fit(self, sums: Floats) -> Floats:
         fits = [regression.fitted(sums[cells]) for cells, regression in self._regressions]
-        return np.concatenate(fits), self._leverages[rows]
+        return np.concatenate(fits) if fits[1:] else fits[0]
 
-    def from_source(self, parts: Floats, rows: Rows) -> Floats | None:
-        if not any(stratum.survey for stratum, *_ in self._parts):
-            return None
+    def from_source(self, sums: Floats) -> Floats:
         # Under the final weights, the fit is how the shares move when the margins do.
-        weights = self.values[self.kept][rows] / len(self.place)
-        sums = cell_sums(self.place[rows], weights, parts, self._cells)
-        covariance = np.zeros((parts.shape[1],) * 2)
+        covariance = np.zeros((sums.shape[1],) * 2)
         for stratum, cells, found in self._parts:
             if survey := stratum.survey:
                 shares = stratum.share * found.raked.shares

@@ -15,7 +15,7 @@ from pollbench.core.parts.reference import Reference
 from pollbench.core.population import Population, Records
 from pollbench.core.table import Floats, Table
 from pollbench.core.task import AreaTask
-from pollbench.core.weights import Rows, Weights
+from pollbench.core.weights import Weights
 
 LEFT_OUT = "left_out_for_missing_covariate"
 NON_VOTERS = "left_out_as_not_voting"
@@ -150,22 +150,23 @@ class _Balanced(Weights):
     def __init__(self, sample: Sample, values: Floats, design: DesignMatrix) -> None:
         super().__init__(sample.everybody, values, sample.voting)
         self._design, self._population = design, sample.population
-        self._x, self._base = np.insert(design.x, 0, 1, axis=1), sample.base_weights()
-        self.place = np.arange(len(self._base))
+        self._x, self.base = np.insert(design.x, 0, 1, axis=1), sample.base_weights()
+        self._inverse = self._inverse_under(self.base)
+        self.place = np.arange(len(self.base))
+        self.leverages = self.base * np.sum(self._x @ self._inverse * self._x, axis=1)
+        self.exact = not isinstance(sample.population, Records)
 
-    def fit(self, parts: Floats, rows: Rows) -> tuple[Floats, Floats]:
-        projection = self._projection(self._base)[:, rows]
-        return self._x @ (projection @ parts), np.einsum("ij,ji->i", self._x[rows], projection)
+    def fit(self, sums: Floats) -> Floats:
+        return self._x @ (self._inverse @ (self._x.T @ sums))
 
-    def from_source(self, parts: Floats, rows: Rows) -> Floats | None:
-        if not isinstance(self._population, Records):
-            return None
+    def from_source(self, sums: Floats) -> Floats:
         # Under the final weights, the fit is how the shares move when the means do.
-        slopes = (self._projection(self.values[self.kept].clip(0))[:, rows] @ parts)[1:]
+        weights = self.values[self.kept]
+        totals = self._x.T @ (sums * (weights > 0)[:, None]) * weights.sum()
+        slopes = (self._inverse_under(weights.clip(0)) @ totals)[1:]
         reference = Reference.of(self._population)
         return reference.covariance_of_means(self._design.of(reference.cells) @ slopes)
 
-    def _projection(self, weights: Floats) -> Floats:
-        """What turns a column into its coefficients by weighted least squares."""
-        weighted = self._x.T * weights
-        return np.asarray(np.linalg.pinv(weighted @ self._x, hermitian=True) @ weighted)
+    def _inverse_under(self, weights: Floats) -> Floats:
+        """What turns a column's weighted totals into its coefficients by least squares."""
+        return np.asarray(np.linalg.pinv((self._x.T * weights) @ self._x, hermitian=True))

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from pollbench.core.parts.sample import LEFT_OUT
 from pollbench.core.table import Ints
-from pollbench.core.weights import Rows, Weights
+from pollbench.core.weights import Weights
 from pollbench.user_data.adjust.weighting import weights_in
 from pollbench.user_data.line_up import SideBySide
 from pollbench.user_data.tables.questions import Question
 
 Mask = NDArray[np.bool_]
+Rows = Ints | slice
 
 
 class Count:
