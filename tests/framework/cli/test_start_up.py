@@ -18,6 +18,7 @@ SELDOM_USED = {
 }
 COMMANDS = {
     "--help": {"numpy"},
+    "--version": {"numpy", "rich"},
     "list": {"pandas", "scipy.linalg", "scipy.sparse", "scipy.special", "pollbench.results"},
     "average toplines.csv": {"scipy.optimize", "pollbench.harness"},
     "adjust poll-2024.csv --outcome vote --population margins.csv --recodes recodes.toml": {
