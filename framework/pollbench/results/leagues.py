@@ -13,6 +13,7 @@ from pollbench.results.election_scores import BASELINES, ROW
 from pollbench.results.ranking import LOSSES, places
 from pollbench.results.schemas import FILLED, LEAGUE_CASE
 from pollbench.results.uncertainty import gaps, left_out, margin, ratio, share_interval
+from pollbench.results.version import league_version
 
 # With less of the areas answered, a row has no rank.
 LEAST_ANSWERED = 0.8
@@ -31,6 +32,7 @@ COLUMNS = [
     *["beat_last_result", "last_result_elections"],
     *["unweighted_gap", "unweighted_gap_lower", "unweighted_gap_upper"],
     *["beat_unweighted", "unweighted_elections"],
+    "version",
 ]
 _RIVALS = "pollster", "last_result", "unweighted"
 # Nobody published a figure for small areas, and few opt-in samples have weights that can be used.
@@ -50,11 +52,12 @@ def league_table(
 
     A row that answers half of a league or less is listed only if its estimator is `named`.
     """
-    tables = [
-        _table(name, part, named, rank_by).assign(league=name)
-        for name in LEAGUES
-        if len(part := scores[scores["league"] == name])
-    ]
+    tables = []
+    for name in LEAGUES:
+        part = scores[scores["league"] == name]
+        if len(part):
+            rows = _table(name, part, named, rank_by)
+            tables.append(rows.assign(league=name, version=league_version(part)))
     table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
     whole = ["elections", "rank", "error_rank", "areas", "gaps", "urn_intervals"]
     wins = [name for rival in _RIVALS for name in (f"beat_{rival}", f"{rival}_elections")]

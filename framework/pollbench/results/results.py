@@ -20,7 +20,7 @@ from pollbench.results.summary import ENTRY
 
 T = TypeVar("T")
 # A parameter's column has one name in every table, so it avoids the names of them all.
-_TAKEN = frozenset([*TABLES["estimates"], *COLUMNS, "league", "elections", "gaps"])
+_TAKEN = frozenset([*TABLES["estimates"], *COLUMNS, "league", "elections", "gaps", "version"])
 
 
 @dataclass(frozen=True, eq=False)

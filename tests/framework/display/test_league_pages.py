@@ -43,6 +43,11 @@ def marks(figure):
     return pd.DataFrame(dots.evaluate_all("dots => dots.map(dot => dot.__data__.datum)"))
 
 
+def test_each_leagues_section_gives_its_version(page):
+    for league, version in pb.overall().groupby("league")["version"].first().items():
+        assert f"version {version}" in section_of(page, league).inner_text()
+
+
 def test_it_opens_with_the_table_for_choosing_and_each_methods_error(page):
     assert page.locator("h3").all_inner_texts()[:2] == [
         "Which method to choose",

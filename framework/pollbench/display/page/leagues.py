@@ -11,7 +11,7 @@ from pollbench.display.charts import leagues as charts
 from pollbench.display.charts.colours import colour_of
 from pollbench.display.page.parts import Page, Pairs, Part, Section, draw_charts
 from pollbench.display.tables.advice import choosing_table
-from pollbench.display.tables.leagues import LEGEND, league_tables, was_run
+from pollbench.display.tables.leagues import LEGEND, league_tables, version_of, was_run
 from pollbench.display.tables.methods import explained
 from pollbench.display.verdict import league_verdict
 from pollbench.results.leagues import errors_by_election
@@ -41,7 +41,7 @@ def league_sections(table: pd.DataFrame, scores: pd.DataFrame) -> Iterator[Secti
         parts.append(replace(grid, title="Every row", notes=[LEGEND, *grid.notes]))
         if len(ranked := rows[rows["rank"].notna()]) > 1:
             parts.append(_pairs(ranked, errors))
-        yield Section(str(league), parts, LEAGUES[str(league)])
+        yield Section(str(league), parts, f"{LEAGUES[str(league)]} ({version_of(rows)})")
 
 
 def _pairs(ranked: pd.DataFrame, errors: pd.DataFrame) -> Pairs:

@@ -85,7 +85,12 @@ def was_run(table: pd.DataFrame) -> "pd.Series[bool]":
 
 def _title(league: pd.DataFrame) -> str:
     name = league["league"].iloc[0]
-    return f"{name}: {LEAGUES[name]}, in {extent(league)}"
+    return f"{name}: {LEAGUES[name]}, in {extent(league)} ({version_of(league)})"
+
+
+def version_of(league: pd.DataFrame) -> str:
+    """One league's version, as its tables give it."""
+    return f"version {league['version'].iloc[0]}"
 
 
 def league_legend(grids: Sequence[Grid], overall: pd.DataFrame) -> str:
