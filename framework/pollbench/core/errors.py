@@ -23,7 +23,16 @@ class NotApplicable(Exception):
 
 
 class InputError(ValueError):
-    """Bad input. The command line prints the message alone and exits 2."""
+    """Bad input. The command line prints the message alone and exits 2.
+
+    The message is the `problem`, and then any `remedy`. That is advice in terms of the command
+    line's options, which a caller that has none, such as an archive, must explain.
+    """
+
+    def __init__(self, problem: object = "", *, remedy: str = "") -> None:
+        stop = "" if str(problem).endswith((".", "?")) else "."
+        super().__init__(f"{problem}{stop} {remedy}" if remedy else problem)
+        self.problem, self.remedy = problem, remedy
 
 
 class MissingData(InputError, NotApplicable):

@@ -149,3 +149,17 @@ def test_each_poll_is_a_case_unless_they_are_a_series(tmp_path):
 def test_bad_input_exits_2(tmp_path):
     result = cli("run", tmp_path / "absent.toml", "--out", tmp_path / "out")
     assert (result.exit_code, "absent.toml" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("cell", "advises_an_option"), [("-5", True), ("much --more", False)])
+def test_only_an_error_that_advises_an_option_says_that_options_are_keys(
+    tmp_path, cell, advises_an_option
+):
+    folder = shutil.copytree(FROZEN.parent, tmp_path / "archive")
+    header, first, *rest = (folder / "toplines.csv").read_text("utf-8").splitlines()
+    cells = first.split(",")
+    cells[-1] = cell
+    (folder / "toplines.csv").write_text("\n".join([header, ",".join(cells), *rest]), "utf-8")
+    with pytest.raises(pb.InputError, match=cell) as raised:
+        list(load_archive(folder / FROZEN.name)[1].cases())
+    assert ("In an archive these are keys" in str(raised.value)) == advises_an_option

@@ -195,7 +195,7 @@ class ArchiveFiles:
                 lenient=self.settings.format_version < 3,
             )
         except InputError as error:
-            if " --" not in str(error):
+            if not error.remedy:
                 raise
             keys = "In an archive these are keys, such as where, columns, options and recodes"
             raise InputError(f"{error}. {keys}") from None

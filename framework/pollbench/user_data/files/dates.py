@@ -79,8 +79,8 @@ def periods(sheet: Sheet, *columns: str) -> list[pd.DataFrame]:
             raise sheet.error(
                 name,
                 differ,
-                "which could be day-first or month-first. Say which with --date-order, "
-                "or write dates as 2020-11-03",
+                "which could be day-first or month-first",
+                remedy="Say which with --date-order, or write dates as 2020-11-03",
             )
     return [pd.DataFrame(list(days), days.index, ["start", "end"]) for days in readings[best]]
 

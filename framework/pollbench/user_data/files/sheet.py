@@ -117,25 +117,31 @@ class Sheet:
         found = [*names.values(), *(names.get(code, code) for code in codes)]
         return {key(level): label(level) for level in found}
 
-    def error(self, column: str, bad: "pd.Series[bool]", problem: str) -> InputError:
+    def error(
+        self, column: str, bad: "pd.Series[bool]", problem: str, remedy: str = ""
+    ) -> InputError:
         """An error that gives the first bad value, and the rows."""
         if column in self.unreadable:
             return InputError(
                 f"{self.name}: column {column!r} has a cell that cannot be read: "
-                f"{self.unreadable[column]}. Mend it, or save the file as CSV. If the text is in "
-                "another encoding, name it with --encoding"
+                f"{self.unreadable[column]}",
+                remedy="Mend it, or save the file as CSV. If the text is in another encoding, "
+                "name it with --encoding",
             )
         rows = self.cells.index[bad]
         value = label(self.shown(column)[rows[0]])
         others = f" (also {listing('row', rows[1:])})" if len(rows) > 1 else ""
         return InputError(
             f"{self.name}: column {column!r} has {repr(value) if value else 'nothing'} "
-            f"in row {rows[0]}{others}, {problem}"
+            f"in row {rows[0]}{others}, {problem}",
+            remedy=remedy,
         )
 
-    def require(self, column: str, valid: "pd.Series[bool]", problem: str) -> None:
+    def require(
+        self, column: str, valid: "pd.Series[bool]", problem: str, remedy: str = ""
+    ) -> None:
         if not valid.all():
-            raise self.error(column, ~valid, problem)
+            raise self.error(column, ~valid, problem, remedy)
 
     def shown(self, column: str) -> pd.Series:
         """The cells, with value labels in place of their codes."""
@@ -275,8 +281,8 @@ class Sheet:
         raise self.error(
             column,
             differ,
-            f"which could be {point[differ].iloc[0]:g} or {comma[differ].iloc[0]:g}, and {cause}. "
-            "Remove the thousands separators, or give --decimal point or --decimal comma",
+            f"which could be {point[differ].iloc[0]:g} or {comma[differ].iloc[0]:g}, and {cause}",
+            remedy="Remove the thousands separators, or give --decimal point or --decimal comma",
         )
 
     def _unless_missing(self, column: str, values: pd.Series, blank: Any) -> pd.Series:

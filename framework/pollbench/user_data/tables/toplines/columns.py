@@ -105,11 +105,12 @@ def find_roles(sheet: Sheet, named: Mapping[str, str]) -> dict[str, str]:
             if taken := [r for r, name in roles.items() if heading(name) == role]:
                 raise InputError(
                     f"{sheet.name}: {role!r} is named as the {taken[0]}, so the {role} needs a "
-                    f"column of its own. Give --column {role}=NAME"
+                    "column of its own",
+                    remedy=f"Give --column {role}=NAME",
                 )
             raise InputError(
-                f"{sheet.name}: {unknown('column', role, sheet.columns)} "
-                f"If it has another name, give --column {role}=NAME"
+                f"{sheet.name}: {unknown('column', role, sheet.columns)}",
+                remedy=f"If it has another name, give --column {role}=NAME",
             )
     if not long:
         return {role: name for role, name in roles.items() if role not in ("answer", "share")}

@@ -67,8 +67,8 @@ def read_dated_rows(sheet: Sheet, columns: Mapping[str, str]) -> DatedRows:
     end, start = roles["date"], roles.get("start", roles["date"])
     for column in (end, start):
         dated = quoted(f"`{column}` > '1900-01-01'")
-        problem = f"where a date is needed. To skip such rows: --where {dated}"
-        sheet.require(column, ~sheet.blank(column), problem)
+        remedy = f"To skip such rows: --where {dated}"
+        sheet.require(column, ~sheet.blank(column), "where a date is needed", remedy)
     ends, starts = periods(sheet, end, start)
     days = ends.assign(start=starts["start"])
     notes = []
@@ -118,8 +118,9 @@ def read_sizes(rows: DatedRows, assumed: int | None) -> tuple[pd.DataFrame, list
         return sizes, []
     if lacking.all() and not assumed:
         raise InputError(
-            f"{sheet.name} gives no poll's n. If its column has an unusual name, give --column "
-            "n=NAME. Otherwise give the n to assume, as in --sample-size 1000"
+            f"{sheet.name} gives no poll's n",
+            remedy="If its column has an unusual name, give --column n=NAME. "
+            "Otherwise give the n to assume, as in --sample-size 1000",
         )
     # A long table has several rows for one poll.
     polls = rows.days.assign(n=sizes["n"], house=rows.labels("pollster"), area=rows.labels("area"))

@@ -26,7 +26,7 @@ from pollbench.user_data.tables.toplines.fieldwork import DatedRows
 # The table of the recodes that merges parties.
 OPTION = "option"
 _UNDER = re.compile(r"^\s*<\s*(?=[\d.,])")
-_IF_LONG = ". If it has a row for each answer, give --column answer=NAME --column share=NAME"
+_IF_LONG = "If it has a row for each answer, give --column answer=NAME --column share=NAME"
 # Each party, and the columns or answers that the recodes add up to make it.
 Parties = dict[str, list[str]]
 
@@ -144,9 +144,9 @@ def _long(rows: DatedRows, fieldwork: pd.DataFrame, wanted: Wanted) -> Figures:
     sheet.require(
         answer,
         copies | ~(used & table.duplicated(["poll", "answer"])),
-        "which its poll already has with another share. Choose one question with --where or, "
-        "if these are versions of one, name the column that tells them apart with --column "
-        "question=NAME",
+        "which its poll already has with another share",
+        remedy="Choose one question with --where or, if these are versions of one, name the column "
+        "that tells them apart with --column question=NAME",
     )
     wide = table.groupby(["poll", "answer"], sort=False)["figure"].max().unstack()
     wide = wide.reindex(first.unique()).rename_axis(index=None)
@@ -167,7 +167,7 @@ def _chosen(
     likely: list[str],
     party_named: Callable[[str], str],
     what: str,
-    hint: str = "",
+    remedy: str = "",
 ) -> tuple[dict[str, str], list[str]]:
     """Each option's party, under the user's own spelling; and the parties that are withdrawn."""
     withdrawn = list(map(party_named, wanted.withdrawn))
@@ -177,7 +177,8 @@ def _chosen(
     if len(set(taken)) < max(2, len(taken)):
         raise InputError(
             f"{sheet.name} needs {what} for each of two or more options, "
-            f"and has {', '.join(taken) or 'none'}{hint}"
+            f"and has {', '.join(taken) or 'none'}",
+            remedy=remedy,
         )
     require_within("options", len(taken), sheet.name)
     return dict(options), withdrawn
@@ -200,8 +201,8 @@ def _figures(sheet: Sheet, columns: list[str]) -> tuple[pd.DataFrame, list[str]]
         sheet.require(
             name,
             ~(figures[name] < 0),
-            "where a share of 0 or more is needed. Correct it or, if the column is no option, "
-            "choose the options with --option",
+            "where a share of 0 or more is needed",
+            remedy="Correct it or, if the column is no option, choose the options with --option",
         )
     if not (rows := bounds.any(axis=1)).any():
         return figures, []

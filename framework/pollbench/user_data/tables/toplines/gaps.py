@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pollbench.core.errors import InputError
 from pollbench.core.table import Floats, Ints
 from pollbench.user_data.files.sheet import list_rows, listing
 from pollbench.user_data.tables.recodes import merge_recode
@@ -39,18 +40,18 @@ class Hosts:
     codes: pd.DataFrame
     untraced: list[tuple[str, pd.Index]]
 
-    def doubts(self, shares: pd.DataFrame, named: bool) -> Iterator[str]:
-        """A message on each that is untraced.
+    def doubts(self, shares: pd.DataFrame, named: bool) -> Iterator[InputError]:
+        """An error for each that is untraced.
 
         If the options are `named`, a poll of only two is a head-to-head, and hides none in either.
         """
         for option, rows in self.untraced:
             if not named or shares.loc[rows].count(axis=1).max() > 2:
-                yield (
+                yield InputError(
                     f"{option!r} is blank in {listing('row', sorted(rows))}, where the shares are "
-                    "already complete, and the nearest polls do not show which of them holds it. "
-                    "If it was not offered, write 0 there. If you know which, give --recodes a "
-                    f"file with: {merge_recode(OPTION, 'NAME', [option])}"
+                    "already complete, and the nearest polls do not show which of them holds it",
+                    remedy="If it was not offered, write 0 there. If you know which, "
+                    f"give --recodes a file with: {merge_recode(OPTION, 'NAME', [option])}",
                 )
 
 

@@ -14,6 +14,7 @@ from pollbench.user_data.tables.toplines.share_rules import ROUNDING
 # No pollster counts a candidate this large under Other: a poll without one asked something else.
 _MAJOR = 0.25
 _SIZEABLE = 0.1
+_NAME_ONE = "Name the options of one with --option"
 
 
 def other_match_ups(
@@ -61,18 +62,22 @@ def require_one(
     name, kept = rows.sheet.name, polls.index.difference(lacking.index)
     merger = find_merger(polls, shares, shares.iloc[:, :0])
     if merger and merger.members[1:]:
-        raise InputError(f"{name}: {merger.advice()}. Or keep one period's polls, with --window")
+        raise InputError(
+            f"{name}: {merger.problem}",
+            remedy=f"{merger.remedy}. Or keep one period's polls, with --window",
+        )
     try:
         _require_main_options(rows, figures, lacking, named)
         _require_no_stand_ins(name, polls.loc[kept], shares.loc[kept])
     except InputError as error:
         # Among many, one name in place of another may be a party that was renamed.
         if merger and (shares.count(axis=1).median() >= MANY or lacking.empty):
-            raise InputError(f"{error}. {merger.advice()}") from None
+            raise InputError(f"{error}. {merger.problem}", remedy=merger.remedy) from None
         raise
     if merger:
         raise InputError(
-            f"{name}: {merger.advice()}. If they are different, name the options with --option"
+            f"{name}: {merger.problem}",
+            remedy=f"{merger.remedy}. If they are different, name the options with --option",
         )
 
 
@@ -84,7 +89,7 @@ def _require_main_options(
     if len(lacking) == len(figures.options):
         every = ", ".join(lacking.unique())
         cause = f"each poll lacks one of {every}, so they are of different match-ups"
-        raise InputError(f"{sheet.name}: {cause}. Name the options of one with --option")
+        raise InputError(f"{sheet.name}: {cause}", remedy=_NAME_ONE)
     of_withdrawn = figures.others.index[
         figures.others.filter(figures.withdrawn).notna().any(axis=1)
     ]
@@ -92,15 +97,14 @@ def _require_main_options(
         return
     option = lacking.iloc[0]
     lacks = lacking.index[lacking == option]
-    advice = (
-        "though it is a main option in other polls. If those are of another match-up, name the "
-        "options of one with --option"
-    )
+    though = "though it is a main option in other polls"
+    remedy = "If those are of another match-up, name the options of one with --option"
     if "answer" in rows.roles:
         raise InputError(
-            f"{sheet.name}: {option!r} is not in the poll of {listing('row', lacks)}, {advice}"
+            f"{sheet.name}: {option!r} is not in the poll of {listing('row', lacks)}, {though}",
+            remedy=remedy,
         )
-    raise sheet.error(option, sheet.cells.index.to_series().isin(lacks), advice)
+    raise sheet.error(option, sheet.cells.index.to_series().isin(lacks), though, remedy)
 
 
 def _require_no_stand_ins(name: str, polls: pd.DataFrame, shares: pd.DataFrame) -> None:
@@ -114,7 +118,8 @@ def _require_no_stand_ins(name: str, polls: pd.DataFrame, shares: pd.DataFrame) 
         names = ", ".join(shares.columns[versions.any() & ~versions.all()])
         raise InputError(
             f"{name}: one poll has different match-ups of {names} in "
-            f"{listing('row', versions.index)}. Name the options of one with --option"
+            f"{listing('row', versions.index)}",
+            remedy=_NAME_ONE,
         )
     if listed.all(axis=None):
         return
@@ -125,5 +130,6 @@ def _require_no_stand_ins(name: str, polls: pd.DataFrame, shares: pd.DataFrame) 
             first, second = large[apart[0]]
             raise InputError(
                 f"{name}: no poll lists both {first!r} and {second!r}, so the polls are of "
-                "different match-ups. Name the options of one with --option"
+                "different match-ups",
+                remedy=_NAME_ONE,
             )

@@ -33,12 +33,14 @@ class Merger:
     party: str
     members: list[str]
 
-    def advice(self) -> str:
-        return (
-            f"{self.party!r} takes the place of {' and '.join(map(repr, self.members))}. To count "
-            "them as one party throughout, give --recodes a file with: "
-            f"{merge_recode(OPTION, self.party, self.members)}"
-        )
+    @property
+    def problem(self) -> str:
+        return f"{self.party!r} takes the place of {' and '.join(map(repr, self.members))}"
+
+    @property
+    def remedy(self) -> str:
+        recode = merge_recode(OPTION, self.party, self.members)
+        return f"To count them as one party throughout, give --recodes a file with: {recode}"
 
 
 def find_merger(polls: pd.DataFrame, shares: pd.DataFrame, others: pd.DataFrame) -> Merger | None:
@@ -109,8 +111,9 @@ def require_standing(name: str, polls: pd.DataFrame, shares: pd.DataFrame) -> No
         grown = rest[since.index].mean() - rest[lately].mean()
         if gone and share > least and not grown > share / 2:
             raise InputError(
-                f"{name}: no poll after {last} lists {option!r}: {listing('row', since.index)}. "
-                f"If it has left the race, give --withdrawn {quoted(option)}. If it has joined "
-                f"another, give --recodes a file with: {merge_recode(OPTION, 'NAME', [option])}. "
-                "If it still stands, name every option with --option"
+                f"{name}: no poll after {last} lists {option!r}: {listing('row', since.index)}",
+                remedy=f"If it has left the race, give --withdrawn {quoted(option)}. "
+                "If it has joined another, give --recodes a file with: "
+                f"{merge_recode(OPTION, 'NAME', [option])}. "
+                "If it still stands, name every option with --option",
             )

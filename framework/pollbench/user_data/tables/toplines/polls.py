@@ -149,16 +149,16 @@ def read_toplines(
         counted, releases.shares, others.drop(columns=figures.withdrawn, errors="ignore")
     )
     if merger and merger.members[1:]:
-        doubts.append(merger.advice())
+        doubts.append(InputError(merger.problem, remedy=merger.remedy))
     doubts += releases.hosts.doubts(releases.shares, named=bool(wanted.options))
-    doubts = [f"{name}: {doubt}" for doubt in doubts]
+    doubts = [InputError(f"{name}: {doubt.problem}", remedy=doubt.remedy) for doubt in doubts]
     if doubts and not lenient:
-        raise InputError(doubts[0])
+        raise doubts[0]
 
     reasons = pd.concat(["another match-up, without " + lacking, repeats, releases.superseded()])
     left_out = figures.poll_of.map(reasons).astype(object)
     left_out[figures.copies] = "entered twice"
-    notes += [*doubts, *_notes(name, counted, releases)]
+    notes += [*map(str, doubts), *_notes(name, counted, releases)]
     found, absent = releases.as_of()
     options = tuple(releases.shares.columns)
     return Toplines(found, options, absent, left_out.dropna(), notes, releases)

@@ -34,16 +34,16 @@ def require_one_race(rows: DatedRows, races: pd.Series) -> None:
         if len(odd := values.index[values != first]):
             raise InputError(
                 f"{sheet.name}: column {column!r} has both {first[odd[0]]!r} and "
-                f"{values[odd[0]]!r} (row {odd[0]}) among polls that would be averaged as one. "
-                "Choose one with --where, or name a column that tells the places or races apart "
-                "with --column area=NAME"
+                f"{values[odd[0]]!r} (row {odd[0]}) among polls that would be averaged as one",
+                remedy="Choose one with --where, or name a column that tells the places or races "
+                "apart with --column area=NAME",
             )
 
 
 def mixed_questions(
     rows: DatedRows, poll_of: pd.Series, polls: pd.DataFrame, shares: pd.DataFrame
-) -> Iterator[str]:
-    """A message for each sign, in the figures themselves, that the polls ask different things.
+) -> Iterator[InputError]:
+    """An error for each sign, in the figures themselves, that the polls ask different things.
 
     `poll_of` is the first row of each row's poll.
     """
@@ -57,14 +57,16 @@ def mixed_questions(
         if twins.any() or _goes_with(steps, errors, first, second):
             place = (twins if twins.any() else changed).argmax()
             both = sorted(pairs[["first", "second"]].iloc[place])
-            yield (
+            yield InputError(
                 f"column {column!r} has both {values[both[0]]!r} and {values[both[1]]!r}, and one "
-                f"pollster's figures differ with it, as in {listing('row', both)}. {_REMEDY}"
+                f"pollster's figures differ with it, as in {listing('row', both)}",
+                remedy=_REMEDY,
             )
     for pair in pairs[versions & (pairs["gap"] > _MOST_BETWEEN_VERSIONS)].head(1).itertuples():
-        yield (
+        yield InputError(
             f"rows {pair.first} and {pair.second} are of one sample, but too far apart to be of "
-            f"one question. {_REMEDY}"
+            "one question",
+            remedy=_REMEDY,
         )
 
 

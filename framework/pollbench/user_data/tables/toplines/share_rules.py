@@ -33,8 +33,8 @@ def require_sums(name: str, shares: pd.DataFrame, whole: pd.Series) -> None:
         listed = shares.loc[rows[0]].dropna().index
         raise InputError(
             f"{name}: {', '.join(listed) or 'the shares'} sum to {(sums * whole)[rows[0]]:g} in "
-            f"{listing('row', rows)}, and are read as shares of {whole[rows[0]]:g}. "
-            "Correct them or, if a column is no option, choose the options with --option"
+            f"{listing('row', rows)}, and are read as shares of {whole[rows[0]]:g}",
+            remedy="Correct them or, if a column is no option, choose the options with --option",
         )
 
 
