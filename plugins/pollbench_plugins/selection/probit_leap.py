@@ -3,22 +3,17 @@
 import math
 
 import numpy as np
-import scipy
 from numpy.random import Generator
 from numpy.typing import NDArray
 
 from pollbench import Floats
-from pollbench_plugins.selection.probit import PRIOR_PRECISION, hazard
+from pollbench_plugins.selection.probit import PRIOR_PRECISION
 from pollbench_plugins.selection.probit_compiler import compiled
+from pollbench_plugins.selection.probit_normal import log_chance, log_slope
 
 Columns = NDArray[np.float32]
 # A path of this length, in posterior SDs, ends about as far from its start as a fresh draw would.
 _LENGTH, _MOST_STEPS = 2.5, 10
-# The path follows a straight line between tabulated gradients. Acceptance uses a cubic between
-# tabulated densities, which is within 1e-10 of the exact one.
-_EDGE, _KNOTS_PER_UNIT = 8.0, 64
-_KNOTS = np.arange(-_EDGE, _EDGE + 0.1, 1 / _KNOTS_PER_UNIT)
-_HAZARDS, _LOGS = hazard(_KNOTS), scipy.special.log_ndtr(_KNOTS)
 
 
 @compiled(fastmath=True)
@@ -48,7 +43,7 @@ def leap(
         if at_an_end:
             gain += (1 if step else -1) * _log_posterior(beta, eta, signs, sizes)
         for g in range(len(eta)):
-            pulls[g] = sizes[g] * signs[g] * _hazard(signs[g] * eta[g])
+            pulls[g] = sizes[g] * signs[g] * log_slope(signs[g] * eta[g])
         project(pulls, columns, gradient)
         kick = stride / 2 if at_an_end else stride
         for j in range(terms):
@@ -85,32 +80,11 @@ def project(values: Floats, columns: Columns, products: Floats) -> None:
         products[j] = product
 
 
-@compiled(inline="always", fastmath=True)
-def _hazard(margin: float) -> float:
-    if margin <= -_EDGE:
-        return -margin
-    position = (min(margin, _EDGE) + _EDGE) * _KNOTS_PER_UNIT
-    knot = int(position)
-    return float(_HAZARDS[knot] + (position - knot) * (_HAZARDS[knot + 1] - _HAZARDS[knot]))
-
-
 @compiled()
 def _log_posterior(beta: Floats, eta: Floats, signs: Floats, sizes: Floats) -> float:
     total = 0.0
     for j in range(len(beta)):
         total -= PRIOR_PRECISION * beta[j] ** 2 / 2
     for g in range(len(eta)):
-        margin = signs[g] * eta[g]
-        if margin < -30:
-            # erfc underflows not far beyond.
-            total -= sizes[g] * (margin**2 / 2 + math.log(-margin * math.sqrt(2 * math.pi)))
-        elif margin < -_EDGE:
-            total += sizes[g] * math.log(math.erfc(-margin / math.sqrt(2)) / 2)
-        elif margin < _EDGE:
-            position = (margin + _EDGE) * _KNOTS_PER_UNIT
-            knot = int(position)
-            t, rise = position - knot, _LOGS[knot + 1] - _LOGS[knot]
-            bend = (1 - t) * _HAZARDS[knot] - t * _HAZARDS[knot + 1]
-            bend = bend / _KNOTS_PER_UNIT - (1 - 2 * t) * rise
-            total += sizes[g] * (_LOGS[knot] + t * (rise + (1 - t) * bend))
+        total += sizes[g] * log_chance(signs[g] * eta[g])
     return total

@@ -9,6 +9,7 @@ from pollbench import Floats
 from pollbench_plugins.selection.probit import PRIOR_PRECISION, Probit
 from pollbench_plugins.selection.probit_compiler import compiled
 from pollbench_plugins.selection.probit_leap import Columns, leap, predict, project
+from pollbench_plugins.selection.probit_normal import tail_draws, tail_sums
 
 # The chain starts at the mode, and forgets it within about ten sweeps.
 _BURN_IN = 50
@@ -46,13 +47,11 @@ def sample_probit(
     # Each row starts as its sweep's noise, and the chain adds the mean to it.
     betas = rng.standard_normal((_BURN_IN + sweeps, len(covariance))) @ step.T
     products, squares = np.empty_like(betas), np.empty(len(betas))
+    # In order of size, the processor can predict how many latents each group takes.
+    order = np.argsort(model.sizes, kind="stable")
     # In single precision, a large poll's columns stay in the processor's cache.
-    groups = (
-        np.ascontiguousarray(design.T, np.float32),
-        model.signs,
-        model.sizes,
-        float(large_group),
-    )
+    columns = np.ascontiguousarray(design[order].T, np.float32)
+    groups = columns, model.signs[order], model.sizes[order], float(large_group)
     _chain(*groups, covariance, root, slow, mode, betas, products, squares, rng)
     return betas[_BURN_IN:], products[_BURN_IN:], squares[_BURN_IN:]
 
@@ -85,13 +84,9 @@ def _chain(
             # u = eta + sign × t, where t is a standard normal above the bound.
             bound, whole = -signs[g] * eta[g], math.ceil(sizes[g])
             if (sizes[g] >= large_group or sizes[g] < whole) and bound < 3:
-                total, total_square = _tail_sums(bound, sizes[g], rng)
+                total, total_square = tail_sums(bound, sizes[g], rng)
             else:
-                total = total_square = 0.0
-                for _ in range(whole):
-                    t = _tail(bound, rng)
-                    total += t
-                    total_square += t * t
+                total, total_square = tail_draws(bound, whole, rng)
                 total *= sizes[g] / whole
                 total_square *= sizes[g] / whole
             sums[g] = sizes[g] * eta[g] + signs[g] * total
@@ -102,33 +97,3 @@ def _chain(
         for j in range(len(beta)):
             for k in range(len(beta)):
                 beta[j] += covariance[j, k] * products[sweep, k]
-
-
-@compiled(inline="always")
-def _tail(bound: float, rng: Generator) -> float:
-    """A standard normal above a bound, by rejection (Robert's exponential proposal far out)."""
-    while bound < 0.7:
-        t = rng.standard_normal()
-        if bound > 0:
-            t = abs(t)
-        if t > bound:
-            return t
-    rate = (bound + math.sqrt(bound**2 + 4)) / 2
-    while True:
-        t = bound + rng.standard_exponential() / rate
-        if 2 * rng.standard_exponential() > (t - rate) ** 2:
-            return t
-
-
-@compiled(inline="always")
-def _tail_sums(bound: float, size: float, rng: Generator) -> tuple[float, float]:
-    """The sum and sum of squares of many such draws: normal, with their exact first two moments."""
-    m1 = math.exp(-(bound**2) / 2) * math.sqrt(2 / math.pi) / math.erfc(bound / math.sqrt(2))
-    m2 = 1 + bound * m1
-    m3 = (2 + bound**2) * m1
-    m4 = 3 * m2 + bound**3 * m1
-    variance = m2 - m1**2
-    slope = (m3 - m1 * m2) / variance
-    noise = math.sqrt(size * variance) * rng.standard_normal()
-    rest = math.sqrt(size * (m4 - m2**2 - slope**2 * variance)) * rng.standard_normal()
-    return size * m1 + noise, size * m2 + slope * noise + rest

@@ -7,6 +7,7 @@ from scipy import stats
 import pollbench as pb
 from pollbench_plugins.estimators import Mubp, Raking
 from pollbench_plugins.selection.probit import Probit
+from pollbench_plugins.selection.probit_normal import tail_draws
 from pollbench_plugins.selection.probit_sampler import sample_probit
 from support import AGE, DAY, SEX, answer, census, people, poll_of, rng, task_of
 
@@ -236,3 +237,12 @@ def test_the_two_step_fit_refuses_to_divide_by_a_useless_proxy():
     )
     assert "covariates that predict the vote" in answer(Mubp(fit="two-step", phi=1), task).reason
     assert answer(Mubp(fit="two-step", phi=0), task).shares[0] == pytest.approx(0.5, abs=0.06)
+
+
+@pytest.mark.parametrize("bound", [-9, -2.6, -1, 0, 1.3, 2.4, 3, 9])
+def test_latents_have_the_moments_of_a_truncated_normal(bound):
+    n = 2_000_000
+    total, total_square = tail_draws(float(bound), n, rng())
+    mean, square, fourth = (stats.truncnorm(bound, np.inf).moment(k) for k in (1, 2, 4))
+    assert total / n == pytest.approx(mean, abs=4 * np.sqrt((square - mean**2) / n))
+    assert total_square / n == pytest.approx(square, abs=4 * np.sqrt((fourth - square**2) / n))
