@@ -1,7 +1,7 @@
 """The models behind `mrp` and `bart`.
 
-Each stage of a `Frame` is fitted by `multilevel` (with `formula`, `design`, `posterior` and
-`laplace`) or by `trees`. `imputation` lends the same model to sources.
+Each stage of a `Frame` is fitted by `multilevel` (with `formula`, `design`, `posterior`, `laplace`
+and `prediction`) or by `trees`. `imputation` lends the same model to sources.
 """
 
 from collections.abc import Callable

@@ -1,7 +1,9 @@
 """From a formula's effects to the terms of a model, coded alike for a poll and a frame."""
 
+import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,8 +28,23 @@ class Design:
             )
         self._codings = [_Coding(effect, effects, cells, frame) for effect in effects]
 
+    @property
+    def variables(self) -> list[str]:
+        return sorted({name for coding in self._codings for name in coding.variables})
+
     def terms(self, cells: Table) -> list[Term]:
         return [coding.term(cells) for coding in self._codings]
+
+    def split(self, names: Collection[str]) -> tuple[Self, Self, NDArray[np.bool_]]:
+        """The effects of these variables alone, the rest, and which coefficients are the former's.
+
+        The intercept is among the rest.
+        """
+        chosen, rest = copy.copy(self), copy.copy(self)
+        chosen._codings = [c for c in self._codings if c.variables and c.variables <= set(names)]
+        rest._codings = [c for c in self._codings if c not in chosen._codings]
+        is_chosen = [coding in chosen._codings for coding in self._codings]
+        return chosen, rest, np.repeat(is_chosen, [coding.size for coding in self._codings])
 
 
 class _Coding:
@@ -36,6 +53,7 @@ class _Coding:
     def __init__(
         self, effect: Effect, effects: Sequence[Effect], cells: Table, frame: Table
     ) -> None:
+        self.variables = {*effect.group, *(factor.name for factor in effect.factors)}
         self._varying, self._walk = bool(effect.group), False
         self._by = sorted(effect.group)
         self._numbers: list[tuple[Factor, float, float]] = []
@@ -64,6 +82,8 @@ class _Coding:
         keys = np.concatenate([self._key(cells)[0], self._key(frame)[0]])
         few = math.prod(self._sizes) <= len(keys)
         self._keys = np.flatnonzero(np.bincount(keys)) if few else np.unique(keys)
+        # A walk's first level is its origin, which needs no coefficient.
+        self.size = max(len(self._keys) - self._walk, 1)
 
     def _key(self, cells: Table) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
         """Each cell's combination of levels, and whether it is known."""
@@ -85,10 +105,10 @@ class _Coding:
             (times,) = self._values.values()
             steps = np.diff(np.eye(len(times)), axis=0)[:, 1:] / np.sqrt(np.diff(times))[:, None]
             values[:] = _STEP * (levels > 0)
-            return Term((levels - 1).clip(0), values, len(steps), True, steps.T @ steps)
+            return Term((levels - 1).clip(0), values, self.size, True, steps.T @ steps)
         if self._walk:
             values[:] = 0  # With one period there is no step to take.
-        return Term(levels, values, len(self._keys), self._varying)
+        return Term(levels, values, self.size, self._varying)
 
 
 def _number(factor: Factor, cells: Table) -> Floats:

@@ -1,18 +1,16 @@
 """A stage of the chain as a multilevel logit."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 
 from pollbench import Frame, NotApplicable, Stage, Table
-from pollbench_plugins.models import Chances, Model
+from pollbench_plugins.models import Model
 from pollbench_plugins.models.design import Design
 from pollbench_plugins.models.formula import Effect, Factor, quoted
-from pollbench_plugins.models.laplace import matrix
 from pollbench_plugins.models.posterior import sample_posterior
+from pollbench_plugins.models.prediction import Fitted
 
 _MAX_NUMBERS = 200_000_000
 
@@ -64,25 +62,5 @@ def fit_logit(
     terms = design.terms(stage.cells)
     if (width := sum(term.size for term in terms)) * draws > _MAX_NUMBERS:
         raise NotApplicable(f"{draws:,} draws of {width:,} coefficients are too many to hold")
-    halves = sample_posterior(terms, stage.successes, stage.trials, draws, rng) / 2
-    return _Fitted(design, np.ascontiguousarray(halves, dtype=np.float32))
-
-
-@dataclass(frozen=True)
-class _Fitted:
-    """`halves` are half of each coefficient in each draw."""
-
-    design: Design
-    halves: Chances
-
-    def __call__(self, cells: Table) -> Chances:
-        # A frame takes billions of these, and single-precision tanh is the fastest safe way.
-        values: Chances = matrix(self.design.terms(cells), np.float32) @ self.halves
-        np.tanh(values, out=values)
-        values += 1
-        values *= 0.5
-        return values
-
-    @cached_property
-    def centre(self) -> Model:
-        return _Fitted(self.design, self.halves.mean(axis=1, keepdims=True))
+    coefficients = sample_posterior(terms, stage.successes, stage.trials, draws, rng)
+    return Fitted.of(design, coefficients.astype(np.float32), frame)
