@@ -6,7 +6,6 @@ odds are those of its area times those of its kind of person, and there are far 
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,15 +30,15 @@ class _Odds:
         self._last_odds = coefficients[:0]
 
     def logits(self, cells: Table) -> Chances:
-        if not (terms := self._design.terms(cells)):
+        terms = self._design.terms(cells)
+        if not terms:
             return np.zeros((len(cells), self._coefficients.shape[1]), np.float32)
         return np.asarray(matrix(terms, np.float32) @ self._coefficients)
 
     def of(self, cells: Table) -> tuple[Chances, NDArray[np.intp]]:
         """The odds of the cells that these effects tell apart, and each cell's place among them."""
         place = cells.distinct(self._design.variables)[1]
-        examples = np.empty(place.max() + 1, dtype=np.intp)
-        examples[place] = np.arange(len(cells))
+        examples = _examples(place)
         # A frame comes in chunks, and most have the same kinds of people as the one before.
         key = [cells[name][examples].tobytes() for name in self._design.variables]
         if key != self._last_cells:
@@ -60,19 +59,17 @@ class Fitted:
     area: _Odds
 
     @classmethod
-    def of(cls, design: Design, coefficients: Chances, frame: Table) -> Self:
+    def of(cls, design: Design, coefficients: Chances, frame: Table) -> "Fitted":
         """The `coefficients` are shaped (coefficient, draw)."""
 
-        def split(names: list[str]) -> Self:
+        def split(names: list[str]) -> "Fitted":
             by_area, rest, is_by_area = design.split(names)
             return cls(
                 _Odds(rest, coefficients[~is_by_area]), _Odds(by_area, -coefficients[is_by_area])
             )
 
-        codes = frame["area"]
-        examples = np.zeros(codes.max() + 1, dtype=np.intp)
-        examples[codes] = np.arange(len(frame))
-        same_area = examples[codes]
+        examples = _examples(frame["area"])
+        same_area = examples[frame["area"]]
         fitted = split([n for n in design.variables if (frame[n][same_area] == frame[n]).all()])
         # Huge logits can cancel each other, so they must be added up before they are clipped.
         largest = np.abs(fitted.area.logits(frame.take(examples))).max()
@@ -94,3 +91,10 @@ class Fitted:
     @cached_property
     def centre(self) -> Model:
         return Fitted(self.person.mean(), self.area.mean())
+
+
+def _examples(codes: NDArray[np.intp]) -> NDArray[np.intp]:
+    """For each code, a row that has it, or else the first row."""
+    rows = np.zeros(codes.max() + 1, dtype=np.intp)
+    rows[codes] = np.arange(len(codes))
+    return rows
