@@ -3,6 +3,7 @@
 import datetime as dt
 import hashlib
 import inspect
+import os
 import re
 import sys
 from abc import abstractmethod
@@ -366,8 +367,10 @@ def checked_population(source: Source, request: Request) -> Population:
 @contextmanager
 def as_in_a_worker() -> Iterator[None]:
     """Give plugins one BLAS thread, so that results repeat, and keep their prints off stdout."""
-    # The limit reaches only what is loaded, and SciPy has a BLAS of its own.
-    import_module("scipy.linalg")
+    # The limit reaches only what is loaded, and SciPy has a BLAS of its own. It is slow to load,
+    # and the command line has limited it already.
+    if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
+        import_module("scipy.linalg")
     with _thread_pools(len(sys.modules)).limit(limits=1), redirect_stdout(sys.stderr):
         yield
 

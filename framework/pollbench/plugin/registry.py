@@ -80,9 +80,13 @@ class PluginFile:
 
 
 class Registry:
-    """Everything installed under the `pollbench` entry-point group, and in these files."""
+    """Everything installed under the `pollbench` entry-point group, and in these files.
 
-    def __init__(self, files: Files = ()) -> None:
+    A command that needs no `benchmarks` starts sooner if it leaves them out.
+    """
+
+    def __init__(self, files: Files = (), *, benchmarks: bool = True) -> None:
+        self._kinds = [kind for kind in KINDS if benchmarks or kind is not Benchmark]
         self._plugins: dict[type[Plugin], dict[str, Plugin]] = {kind: {} for kind in KINDS}
         self.broken: dict[str, str] = {}
         self.packages: dict[str, str] = {}
@@ -124,15 +128,20 @@ class Registry:
         manager.register(module)
         manager.check_pending()
         plugins = {kind: dict(found) for kind, found in self._plugins.items()}
+        left_out = False
         for kind, word in KINDS.items():
-            for offered in getattr(manager.hook, f"pollbench_{word}s")():
+            hook = getattr(manager.hook, f"pollbench_{word}s")
+            if kind not in self._kinds:
+                left_out |= bool(hook.get_hookimpls())
+                continue
+            for offered in hook():
                 for plugin in offered:
                     name = check(plugin, kind).name
                     if name in plugins[kind]:
                         raise InputError(f"the {word} name {name!r} is taken")
                     plugins[kind][name] = plugin
         standings = list(map(Path, manager.hook.pollbench_standings()))
-        if plugins == self._plugins and not standings:
+        if plugins == self._plugins and not standings and not left_out:
             raise InputError("it registers nothing: is its hook marked @hookimpl?")
         self._plugins = plugins
         self.standings += standings

@@ -10,7 +10,6 @@ from weakref import WeakKeyDictionary
 import pandas as pd
 
 from pollbench.core.errors import InputError
-from pollbench.results.folder import claimed
 from pollbench.results.parameters import with_parameters
 from pollbench.results.ranking import COLUMNS, rank
 from pollbench.results.record import read_record, write_record
@@ -84,6 +83,9 @@ class Results:
 
         Earlier results there move to a subfolder, unless these hold every row of them.
         """
+        # Its lock is slow to import, and most commands that load this module save nothing.
+        from pollbench.results.folder import claimed
+
         with claimed(Path(folder)) as destination:
             destination.publish(self.write)
 

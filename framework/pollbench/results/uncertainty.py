@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, stdtrit
+import scipy
 
 from pollbench.core.intervals import Z95, wilson
 from pollbench.core.table import Floats
@@ -45,7 +45,7 @@ def margin(values: Floats) -> Floats:
     mean = np.where(known, values, 0).sum(axis=-1) / units.clip(1)
     squares = np.where(known, values - mean[..., None], 0) ** 2
     variance = squares.sum(axis=-1) * (units - 1) / units.clip(1)
-    half = stdtrit((units - 1).clip(1), 0.975) * np.sqrt(variance)
+    half = scipy.special.stdtrit((units - 1).clip(1), 0.975) * np.sqrt(variance)
     return np.where(units >= FEWEST_UNITS, half, np.nan)
 
 
@@ -123,7 +123,7 @@ def _normal_crps(rows: pd.DataFrame) -> "pd.Series[float]":
     se = rows["se"].clip(lower=1e-12)
     z = (rows["truth"] - rows["estimate"]) / se
     density = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
-    return pd.Series(se * (z * (2 * ndtr(z) - 1) + 2 * density - 1 / np.sqrt(np.pi)))
+    return pd.Series(se * (z * (2 * scipy.special.ndtr(z) - 1) + 2 * density - 1 / np.sqrt(np.pi)))
 
 
 def _with_winners(rows: pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,8 @@ import pytest
 import pollbench as pb
 from pollbench.core.record import RECORD
 from pollbench.plugin.external.writing import write_task
-from pollbench_benchmarks.elections import GbToplines, UsAnes
+from pollbench_benchmarks.elections.toplines.gb import GbToplines
+from pollbench_benchmarks.elections.us_anes import UsAnes
 from pollbench_benchmarks.record import table
 from pollbench_plugins.sources import UsCensus
 from support import DAY, benchmark_of, case_of, estimator_of, run, task_of, topline

@@ -9,7 +9,7 @@ from scipy.stats import ttest_1samp
 
 import pollbench as pb
 from pollbench.results.standings import shipped_scores
-from pollbench_benchmarks.elections import IeToplines
+from pollbench_benchmarks.elections.toplines.ie import IeToplines
 from support import cli, estimator_of, run
 from support_browser import NEAR_EMPTY, sheets, visit, words_before_the_first_chart
 

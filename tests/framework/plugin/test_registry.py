@@ -105,3 +105,11 @@ def test_benchmarks_are_chosen_by_glob_or_all():
     registry = Registry()
     assert list(registry.choose(pb.Benchmark, ["urn-m*", "urn-mar"])) == ["urn-mar", "urn-mnar"]
     assert registry.choose(pb.Benchmark, ["all"]) == registry.all(pb.Benchmark)
+
+
+def test_benchmarks_can_be_left_out_and_their_plugins_are_not_then_broken():
+    whole, lean = Registry(), Registry(benchmarks=False)
+    assert whole.all(pb.Benchmark)
+    assert not lean.all(pb.Benchmark)
+    assert lean.all(pb.Estimator) == whole.all(pb.Estimator)
+    assert (lean.standings, lean.broken) == (whole.standings, {})
