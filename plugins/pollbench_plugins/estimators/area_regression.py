@@ -84,9 +84,9 @@ def _design(previous: Floats, main: float) -> Floats:
 def _counts(polls: Sequence[Poll], standing: NDArray[np.bool_]) -> tuple[Floats, NDArray[np.bool_]]:
     """Each poll's count of every answer, options first, and which answers it could have had."""
     answers = dict.fromkeys(answer for poll in polls for answer in poll.answers)
-    found = (dict(zip(poll.answers, base_counts(poll), strict=True)) for poll in polls)
+    by_poll = (dict(zip(poll.answers, base_counts(poll), strict=True)) for poll in polls)
     # A poll that does not report its don't-knows says nothing about how many there are.
-    counts = np.array([[given.get(answer, np.nan) for answer in answers] for given in found])
+    counts = np.array([[given.get(answer, np.nan) for answer in answers] for given in by_poll])
     offered = np.isfinite(counts)
     offered[:, : standing.shape[1]] = standing
     return np.nan_to_num(counts), offered

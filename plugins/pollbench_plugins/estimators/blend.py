@@ -59,9 +59,11 @@ class Blend(Estimator):
         evidence = Evidence.of(task, Pollster(), self.of, past, rng)
         misses = learn(task, in_record, history, evidence.forecast.pulls)
         figures = _pulled(task, _pooled(task, evidence, misses), evidence, misses)
-        series, own, learnt = evidence.series, misses.own(task, figures.areas), _weights(misses)
+        series, learnt = evidence.series, _weights(misses)
+        area_variances = misses.area_variances(task, figures.areas)
         draws = figures.draws(rng) if len(figures.areas) > 1 else None
-        notes = [*_on_pulls(misses), *misses.notes(task, figures.shares, own), *notes_on(draws)]
+        on_misses = misses.notes(task, figures.shares, area_variances)
+        notes = [*_on_pulls(misses), *on_misses, *notes_on(draws)]
         answers: dict[str, Answer | Unanswered] = dict.fromkeys(
             task.areas, Unanswered("skipped", "the area has no poll, and nothing predicts it")
         )
@@ -71,7 +73,7 @@ class Blend(Estimator):
                 figures.shares[i],
                 se=np.sqrt(figures.separate[i] + figures.shared[i]),
                 draws=None if draws is None else draws[:, i],
-                diagnostics={**counts, **misses.diagnostics(own[i]), **learnt},
+                diagnostics={**counts, **misses.diagnostics(area_variances[i]), **learnt},
                 interval="total error",
                 turnout=series[area].turnout if area in series else None,
                 notes=[*self._on_start(task, area, counts), *notes],
@@ -187,23 +189,24 @@ def _pooled(task: Task, evidence: Evidence, misses: Misses) -> _Figures:
     figures = replace(
         without_misses, separate=(separate + misses.separate * trusted) * open_options
     )
-    if (i := row.get(task.nation or "")) is not None and _make_the_nation(task, areas):
+    nation = row.get(task.nation or "")
+    if nation is not None and _make_the_nation(task, areas):
         nothing = np.zeros(len(task.options))
         if _spans_the_areas(task):
             # The nation has the areas' own respondents, so it is their sum and has their misses.
             # What pooling took from a thin area goes back to that area; a gap that was there
             # before it goes to all alike.
             unpooled = np.where(rows[:, None] >= 0, direct[rows], shares)
-            common = (direct[i] - _sizes(task, areas) @ unpooled) ** 2
-            moved = _toward_nation(task, without_misses, direct[i], nothing, common)
+            common = (direct[nation] - _sizes(task, areas) @ unpooled) ** 2
+            moved = _toward_nation(task, without_misses, direct[nation], nothing, common)
         else:
-            variance = tracked.variances[i] * scales[i]
-            moved = _toward_nation(task, figures, direct[i], variance, nothing)
+            variance = tracked.variances[nation] * scales[nation]
+            moved = _toward_nation(task, figures, direct[nation], variance, nothing)
         figures = replace(figures, shares=moved)
 
     rest = {area: i for area, i in row.items() if i not in rows}
     alone = list(rest.values())
-    variances = tracked.variances[alone] + misses.own(task, list(rest))
+    variances = tracked.variances[alone] + misses.area_variances(task, list(rest))
     return _Figures(
         [*areas, *rest],
         np.vstack([figures.shares, tracked.shares[alone]]),

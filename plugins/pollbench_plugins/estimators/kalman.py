@@ -24,15 +24,15 @@ class Kalman(SeriesEstimator):
     house_sd: NonNegativeFloat = 0.01
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
-        found = self.series(task, rng)
-        series = {area: polls for area, polls in found.items() if isinstance(polls, Series)}
+        by_area = self.series(task, rng)
+        series = {area: polls for area, polls in by_area.items() if isinstance(polls, Series)}
         answers: dict[str, Answer | Unanswered] = {
-            area: reason for area, reason in found.items() if isinstance(reason, Unanswered)
+            area: reason for area, reason in by_area.items() if isinstance(reason, Unanswered)
         }
         effects = {}
         if series:
-            own = {area: polls.without_source() for area, polls in series.items()}
-            tracked = track(own, task.date, self.drift, self.house_sd, poll_sd=0)
+            without_source = {area: polls.without_source() for area, polls in series.items()}
+            tracked = track(without_source, task.date, self.drift, self.house_sd, poll_sd=0)
             effects["pollster"] = tracked.houses
             shares = among_standing(tracked.shares, task, list(series))
             sizes = 0.25 / tracked.variances[:, None]

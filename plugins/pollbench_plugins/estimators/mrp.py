@@ -53,10 +53,10 @@ class Mrp(Estimator):
             diagnostics["formula"] = as_formula(default_effects(frame))
         if self.apart is None:
             return frame.estimate(self._fit(frame, rng), diagnostics)
-        found = self._fit_apart(frame, self.apart, rng)
+        votes = self._fit_apart(frame, self.apart, rng)
         if unplaced := frame.within(self.apart, -1).n:
             diagnostics[f"votes_in_no_{self.apart}"] = unplaced
-        return frame.estimate(found, diagnostics)
+        return frame.estimate(votes, diagnostics)
 
     def _fit(self, frame: Frame, rng: Generator) -> dict[str, Votes]:
         usual = parse(self.formula) if self.formula else default_effects(frame)
@@ -76,7 +76,8 @@ class Mrp(Estimator):
             raise NotApplicable(f"the areas are not nested in {level}, but in {known or 'nothing'}")
 
         def fit(code: int, stream: Generator) -> dict[str, Votes | Unanswered]:
-            if (part := frame.within(level, code)).n >= 2:
+            part = frame.within(level, code)
+            if part.n >= 2:
                 return dict(self._fit(part, stream))
             place = frame.cells.variables[level].levels[code]
             reason = Unanswered("skipped", f"{place} has too few respondents to be fitted apart")

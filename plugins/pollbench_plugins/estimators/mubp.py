@@ -105,7 +105,8 @@ class Mubp(AreaEstimator):
             raise NotApplicable("the poll is larger than population_size")
         # Of Kish's n, as in the finite-population correction of a weighted mean.
         fraction = (members * weights).sum() / population_size
-        if len(named := np.flatnonzero(polled).tolist()) < 2:
+        named = np.flatnonzero(polled).tolist()
+        if len(named) < 2:
             raise NotApplicable("every respondent named the same option")
         # Two options that share every vote are complements. Otherwise each is fitted against the
         # rest, which includes all who vote for no option.
@@ -139,7 +140,8 @@ class Mubp(AreaEstimator):
             )
         draws = adjusted(phi, sampling_error=self.interval == "posterior")
         source_se = None
-        if exact := {option: m.exact for option, m in mixtures.items() if m.exact}:
+        exact = {option: m.exact for option, m in mixtures.items() if m.exact}
+        if exact:
             moves = draws - adjusted(phi, self.interval == "posterior", exact)
             source_se = _se_of_shares(moves, shares, turnout)
         draws = _normalised(draws if complements else _coupled(draws, polled, phi, rng))

@@ -70,16 +70,18 @@ class PastVoteWeighting(Estimator):
             return _Recalled(everybody, values, voting, groups, self.strength)
 
         votes = np.eye(options)[everybody["vote"][voters]] * voting[voters, None]
-        found = made(np.where(voters, weights, np.nan)).answer(
+        reweighted = made(np.where(voters, weights, np.nan)).answer(
             votes, stands[:-1], answer.diagnostics
         )
-        found = replace(found, weights=weights, turnout=answer.turnout, weighting=made(weights))
-        if answer.source_se is None or found.se is None:
-            return found
-        se = np.hypot(found.se, answer.source_se)
-        n = float(found.diagnostics["effective_n"])
-        lower, upper = normal_interval(found.shares, se * found.stretch, n)
-        return replace(found, lower=lower, upper=upper, se=se, source_se=answer.source_se)
+        reweighted = replace(
+            reweighted, weights=weights, turnout=answer.turnout, weighting=made(weights)
+        )
+        if answer.source_se is None or reweighted.se is None:
+            return reweighted
+        se = np.hypot(reweighted.se, answer.source_se)
+        n = float(reweighted.diagnostics["effective_n"])
+        lower, upper = normal_interval(reweighted.shares, se * reweighted.stretch, n)
+        return replace(reweighted, lower=lower, upper=upper, se=se, source_se=answer.source_se)
 
 
 class _Recalled(Weights):

@@ -53,11 +53,8 @@ class Shrink(Estimator):
             notes = (*notes, "With no last result, it is not moved")
             if area not in task.absent:
                 return replace(answer, notes=notes)
-        ends = {
-            name: (values + move).clip(0, 1)
-            for name in ("lower", "upper", "band")
-            if (values := getattr(answer, name)) is not None
-        }
+        given = {"lower": answer.lower, "upper": answer.upper, "band": answer.band}
+        ends = {name: (end + move).clip(0, 1) for name, end in given.items() if end is not None}
         return replace(
             answer,
             shares=answer.shares + move,

@@ -33,23 +33,26 @@ class TotalError(Estimator):
         answers = self.of.answers(task, rng)
         # A stream that `of` has not used, however much it drew.
         rng = rng.spawn(1)[0]
-        found = {area: answer for area, answer in answers.items() if isinstance(answer, Answer)}
-        if not found:
+        answered = {area: answer for area, answer in answers.items() if isinstance(answer, Answer)}
+        if not answered:
             return Estimate(tuple(task.options), answers)
         past = reused(_in_history, History.of(task), None if self.of.needs_source else self.of)
-        misses, areas = learn(task, _in_record, past), list(found)
-        shares = np.array([answer.shares for answer in found.values()])
-        spreads, own = scale(shares) ** 2 * contested(task, areas), misses.own(task, areas)
-        separate, shared = own[:, None] * spreads, misses.shared * spreads
+        misses, areas = learn(task, _in_record, past), list(answered)
+        shares = np.array([answer.shares for answer in answered.values()])
+        spreads = scale(shares) ** 2 * contested(task, areas)
+        area_variances = misses.area_variances(task, areas)
+        separate, shared = area_variances[:, None] * spreads, misses.shared * spreads
         # Draws tie the areas together, so one area needs none.
-        draws = _draws(list(found.values()), separate, shared, rng) if len(found) > 1 else None
-        notes = [*misses.notes(task, shares, own), *notes_on(draws)]
-        for i, (area, answer) in enumerate(found.items()):
+        draws = (
+            _draws(list(answered.values()), separate, shared, rng) if len(answered) > 1 else None
+        )
+        notes = [*misses.notes(task, shares, area_variances), *notes_on(draws)]
+        for i, (area, answer) in enumerate(answered.items()):
             answers[area] = replace(
                 answer,
                 **_widened(answer, separate[i] + shared[i]),
                 draws=None if draws is None else draws[:, i],
-                diagnostics={**answer.diagnostics, **misses.diagnostics(own[i])},
+                diagnostics={**answer.diagnostics, **misses.diagnostics(area_variances[i])},
                 interval="total error",
                 notes=(*answer.notes, *notes),
             )
@@ -67,7 +70,10 @@ def _in_history(history: History, of: Estimator | None) -> Sums:
     """How `of` fared. Earlier elections have no population, so published figures may stand in."""
     earlier, rng = list(earlier_tasks(history)), np.random.default_rng(0)
     for answers in [of.answers, _as_published] if of else [_as_published]:
-        if past := [s for t, e in earlier for s in _turned_out(t, answers(t, rng), e.result)]:
+        past: list[Sums] = []
+        for task, election in earlier:
+            past += _turned_out(task, answers(task, rng), election.result)
+        if past:
             break
     return Sums.total(past)
 
@@ -84,13 +90,16 @@ def _turned_out(
 ) -> Iterator[Sums]:
     """How these answers fared, if any is of a polled area."""
     polled = task.polls_by_area
-    if found := {
-        a: given for a, given in answers.items() if isinstance(given, Answer) and a in polled
-    }:
-        shares = np.array([answer.shares for answer in found.values()])
-        variances = np.array([_se(answer) for answer in found.values()]) ** 2
-        truth = np.array([result[area] for area in found])
-        yield Sums.of(Forecast.of(task, list(found), shares, variances), truth)
+    answered = {
+        area: answer
+        for area, answer in answers.items()
+        if isinstance(answer, Answer) and area in polled
+    }
+    if answered:
+        shares = np.array([answer.shares for answer in answered.values()])
+        variances = np.array([_se(answer) for answer in answered.values()]) ** 2
+        truth = np.array([result[area] for area in answered])
+        yield Sums.of(Forecast.of(task, list(answered), shares, variances), truth)
 
 
 def _widened(answer: Answer, variance: Floats) -> dict[str, Any]:

@@ -114,7 +114,8 @@ class _Coding:
 def _number(factor: Factor, cells: Table) -> Floats:
     with np.errstate(all="ignore"):
         values = FUNCTIONS.get(factor.function, np.asarray)(cells[factor.name]) ** factor.power
-    if not (finite := np.isfinite(values)).all():
+    finite = np.isfinite(values)
+    if not finite.all():
         value = cells[factor.name][finite.argmin()]
         raise NotApplicable(f"{factor.function}({factor.name}) is not a number at {value:g}")
     return np.asarray(values)

@@ -60,7 +60,8 @@ def fit_logit(
     """The posterior of a stage, ready to predict any cells of the frame."""
     design = Design(effects, stage.cells, frame)
     terms = design.terms(stage.cells)
-    if (width := sum(term.size for term in terms)) * draws > _MAX_NUMBERS:
+    width = sum(term.size for term in terms)
+    if width * draws > _MAX_NUMBERS:
         raise NotApplicable(f"{draws:,} draws of {width:,} coefficients are too many to hold")
     coefficients = sample_posterior(terms, stage.successes, stage.trials, draws, rng)
     return Fitted.of(design, coefficients.astype(np.float32), frame)

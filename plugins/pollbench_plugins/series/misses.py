@@ -35,19 +35,19 @@ class Misses:
     covariance: Floats
     basis: str
 
-    def own(self, task: Task, areas: list[str]) -> Floats:
+    def area_variances(self, task: Task, areas: list[str]) -> Floats:
         """Each area's own variance. The nation has none, nor has an area that is the whole task."""
         local = [len(task.local_areas) > 1 and area != task.nation for area in areas]
         return np.where(local, self.separate, 0.0)
 
-    def diagnostics(self, own: float) -> dict[str, float | str]:
-        tau = (self.shared + own) ** 0.5
+    def diagnostics(self, area_variance: float) -> dict[str, float | str]:
+        tau = (self.shared + area_variance) ** 0.5
         return {"tau": tau, "tau_shared": self.shared**0.5, "tau_from": self.basis}
 
-    def notes(self, task: Task, shares: Floats, own: Floats) -> list[str]:
-        """What they add to the intervals of these `shares`, in areas with these `own` variances."""
+    def notes(self, task: Task, shares: Floats, area_variances: Floats) -> list[str]:
+        """What they add to the intervals of these `shares`, given their `area_variances`."""
         added = f"{100 * self.shared**0.5:.1f} points"
-        if own.any():
+        if area_variances.any():
             added += f" ({100 * (self.shared + self.separate) ** 0.5:.1f} in an area)"
         notes = [
             f"Total error adds an SD of {added} at a share of 50%, and less at others, for the "

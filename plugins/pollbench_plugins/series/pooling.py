@@ -31,7 +31,8 @@ def lines(task: Task, polled: list[str]) -> tuple[list[str], list[Line]]:
 
     It is on the previous result or, for areas that have none, on the area predictors.
     """
-    past = {area: e.result[area] for area in task.local_areas if (e := last_election(task, area))}
+    last = {area: last_election(task, area) for area in task.local_areas}
+    past = {area: election.result[area] for area, election in last.items() if election}
     if sum(area in past for area in polled) >= _LEAST_AREAS:
         # Uniform swing is the prior, and the polls may tilt it.
         return list(past), [
@@ -84,8 +85,8 @@ def pool(
         shared.append((1 - trust) ** 2 * line_variance)
     weights = scipy.special.softmax(evidence)
     mean = weights @ means
-    own = weights @ (np.array(separate) + (means - mean) ** 2)
-    return mean, own, weights @ shared, weights @ trusted
+    area_variance = weights @ (np.array(separate) + (means - mean) ** 2)
+    return mean, area_variance, weights @ shared, weights @ trusted
 
 
 def _fit(

@@ -55,7 +55,7 @@ def pulls_of(
 ) -> Floats:
     """The pulls on the whole, shaped (pull, option). Those `given` come by name, then by area."""
     whole = forecast.whole
-    found = {name: np.zeros(len(task.options)) for name in PULLS}
+    pulls = {name: np.zeros(len(task.options)) for name in PULLS}
     for place in np.flatnonzero(whole).tolist():
         area, shares = forecast.areas[place], forecast.shares[place]
         by_name = {name: by_area[area] for name, by_area in given.items() if area in by_area}
@@ -64,11 +64,11 @@ def pulls_of(
         if election := last_election(task, area):
             by_name["last"] = _last(np.array(election.result[area]), shares)
         for name, pull in by_name.items():
-            found[name] += whole[place] * pull
+            pulls[name] += whole[place] * pull
     standing = whole @ contested(task, list(forecast.areas)) > 0
     scales = scale(whole @ forecast.shares) * standing
-    found["habit"] = _habit(task.date, task.options, past, scales)
-    return np.array([found[name] for name in PULLS])
+    pulls["habit"] = _habit(task.date, task.options, past, scales)
+    return np.array([pulls[name] for name in PULLS])
 
 
 def in_record(fact: Fact, earlier: tuple[Fact, ...]) -> Forecast:

@@ -56,18 +56,18 @@ class PastVote(Source):
 
         lacking = _without_result(task, previous)
         election = max(previous.date, frame.election or previous.date)
-        found: Population
+        population: Population
         if isinstance(task.population, Cells):
             cells = _split(task, previous, past, self.recall == "raked")
-            found = Cells(cells, election=election, voters=frame.voters)
+            population = Cells(cells, election=election, voters=frame.voters)
         else:
             margins = [*task.population.margins(), _margin(task, previous, past)]
-            found = Margins(margins, election=election, voters=frame.voters)
+            population = Margins(margins, election=election, voters=frame.voters)
         if any(_uncounted(result, past, frame.voters) for result in previous.electorate.values()):
-            found.from_poll = {PAST_VOTE: NOT_VOTING}
+            population.from_poll = {PAST_VOTE: NOT_VOTING}
         if lacking:
-            found.from_poll_in = {PAST_VOTE: lacking}
-        return found
+            population.from_poll_in = {PAST_VOTE: lacking}
+        return population
 
 
 def _without_result(task: Task, previous: Election) -> frozenset[str]:
@@ -117,7 +117,8 @@ def _margin(task: Task, previous: Election, past: Variable) -> Table:
     """Each area's people by past vote."""
     population = task.population
     counted = [a for a in population.areas if a != task.nation or a in previous.electorate]
-    if not (areas := tuple(counted) or population.areas):
+    areas = tuple(counted) or population.areas
+    if not areas:
         raise NotApplicable(f"the source has no population for {task.areas[0]}")
     counts = []
     for area in areas:

@@ -57,9 +57,11 @@ class Swing(Estimator):
             polls = {task.nation: polls[task.nation]}
         if not polls:
             raise NotApplicable("no area with a previous result has a poll")
-        adjusted, shares = self.of.answers(task, rng) if self.of else {}, []
+        adjusted = self.of.answers(task, rng) if self.of else {}
+        shares = []
         for area, poll in polls.items():
-            if isinstance(answer := adjusted.get(area), Unanswered):
+            answer = adjusted.get(area)
+            if isinstance(answer, Unanswered):
                 raise NotApplicable(f"needs an adjusted poll of {area}: {answer.reason}")
             shares.append(answer.shares if answer else _shares(poll))
         sizes = np.array([poll.n for poll in polls.values()])
