@@ -7,7 +7,7 @@ class RRaking(ExternalEstimator):
 
     name = "r-raking"
     command = ("Rscript", "rake.R")
-    uses_population = True
+    stays_running = uses_population = True
     max_iterations: int = 100
 
 

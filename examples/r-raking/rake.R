@@ -2,49 +2,32 @@
 
 # Everything is read as text, so that labels such as NA and 01 stay as they are.
 read <- function(file) read.csv(file, colClasses = "character", na.strings = "", check.names = FALSE)
-answer <- function(rows) write.csv(rows, "estimates.csv", row.names = FALSE, na = "")
-refuse_all <- function(reason) {
-  answer(data.frame(reason))
-  quit()
-}
-
-if (!requireNamespace("survey", quietly = TRUE)) refuse_all("R's survey package is not installed")
-margins <- lapply(Sys.glob("margin-*.csv"), read)
-if (!length(margins)) refuse_all("needs the population's margins")
-
-task <- read("task.csv")
-parameters <- read("parameters.csv")
-options <- read("options.csv")$option
-covariates <- unique(read("covariates.csv")$variable)
-absent <- read("absent.csv")
-latest <- read("latest.csv")
-set.seed(as.integer(task$seed)) # Raking draws nothing, but a sampler would.
-
 refusal <- function(area, reason) data.frame(area, option = NA, estimate = NA, se = NA, reason)
 
 # Which of a margin's categories each person is in: a column of 0 and 1 for each.
-indicators <- function(margin, people) {
+indicators <- function(margin, people, covariates) {
   same <- function(name) outer(people[[name]], margin[[name]], "==")
   1 * Reduce(`&`, lapply(intersect(names(margin), covariates), same))
 }
 
-rake_area <- function(area) {
-  people <- latest[latest$area == area, ]
+rake_area <- function(area, task) {
+  people <- task$latest[task$latest$area == area, ]
   if (!nrow(people)) return(refusal(area, "needs a poll with respondents"))
-  own <- lapply(margins, function(margin) margin[margin$area == area, ])
+  own <- lapply(task$margins, function(margin) margin[margin$area == area, ])
   if (!all(sapply(own, nrow))) return(refusal(area, "the source lacks the area"))
 
   # Turnout belongs in the weights if the population is of voters, and in the votes if not.
   turnout <- as.numeric(people$turnout)
   base <- if (is.null(people[["base_weight"]])) NA else as.numeric(people[["base_weight"]])
-  base <- ifelse(is.na(base), 1, base) * if (as.logical(task$voters)) turnout else turnout^0
-  votes <- outer(people$vote, options, "==") * if (as.logical(task$voters)) 1 else turnout
-  votes[, options %in% absent$option[absent$area == area]] <- 0
-  kept <- base > 0 & complete.cases(people[covariates])
+  base <- ifelse(is.na(base), 1, base) * if (task$voters) turnout else turnout^0
+  options <- task$options
+  votes <- outer(people$vote, options, "==") * if (task$voters) 1 else turnout
+  votes[, options %in% task$absent$option[task$absent$area == area]] <- 0
+  kept <- base > 0 & complete.cases(people[task$covariates])
   votes <- votes[kept, , drop = FALSE]
   if (sum(votes > 0) < 2) return(refusal(area, "needs two or more respondents"))
 
-  x <- lapply(own, indicators, people[kept, ])
+  x <- lapply(own, indicators, people[kept, ], task$covariates)
   if (!all(sapply(x, function(m) all(rowSums(m) > 0, colSums(m) > 0)))) {
     return(refusal(area, "the poll and the population have different categories"))
   }
@@ -59,7 +42,7 @@ rake_area <- function(area) {
   raked <- tryCatch(
     suppressWarnings(survey::calibrate(
       design, ~ x - 1, targets[free],
-      calfun = "raking", epsilon = 1e-11, maxit = as.integer(parameters$max_iterations)
+      calfun = "raking", epsilon = 1e-11, maxit = task$max_iterations
     )),
     error = function(failure) NULL
   )
@@ -70,4 +53,30 @@ rake_area <- function(area) {
   data.frame(area, option = options, estimate = c(shares$ratio), se = sqrt(c(shares$var)), reason = NA)
 }
 
-answer(do.call(rbind, lapply(read("areas.csv")$area, rake_area)))
+estimates <- function() {
+  if (!requireNamespace("survey", quietly = TRUE)) return(refusal(NA, "R's survey package is not installed"))
+  margins <- lapply(Sys.glob("margin-*.csv"), read)
+  if (!length(margins)) return(refusal(NA, "needs the population's margins"))
+  settings <- read("task.csv")
+  set.seed(as.integer(settings$seed)) # Raking draws nothing, but a sampler would.
+  task <- list(
+    margins = margins,
+    voters = as.logical(settings$voters),
+    max_iterations = as.integer(read("parameters.csv")$max_iterations),
+    options = read("options.csv")$option,
+    covariates = unique(read("covariates.csv")$variable),
+    absent = read("absent.csv"),
+    latest = read("latest.csv")
+  )
+  do.call(rbind, lapply(read("areas.csv")$area, rake_area, task))
+}
+
+# Each line of the input is a task's folder. Nothing is kept from one task to the next.
+input <- file("stdin", "r")
+while (length(folder <- readLines(input, 1))) {
+  start <- setwd(folder)
+  write.csv(estimates(), "estimates.csv", row.names = FALSE, na = "")
+  setwd(start)
+  cat("pollbench: finished\n")
+  flush(stdout())
+}

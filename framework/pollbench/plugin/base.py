@@ -33,6 +33,7 @@ from pollbench.core.seeds import stream
 from pollbench.core.table import Variable
 from pollbench.core.task import AreaTask, Task
 from pollbench.plugin.downloads import DataFile
+from pollbench.plugin.environment import ScriptEnvironment
 
 hookimpl = pluggy.HookimplMarker("pollbench")
 K = TypeVar("K", bound="Plugin")
@@ -153,6 +154,11 @@ class Estimator(Plugin):
 
     def sensitivity_to(self) -> Sensitivity | None:
         """The parameter, if any, across which `adjust` should show its estimate."""
+        return None
+
+    @property
+    def environment(self) -> ScriptEnvironment | None:
+        """What `fetch` must install for it, if anything. Only an `ExternalEstimator` has one."""
         return None
 
     @property

@@ -35,7 +35,7 @@ class DataFile:
         path = data_folder() / self.path
         if not path.is_file():
             fault = "is not downloaded"
-        elif _sha256(path) != self.sha256:
+        elif sha256_of(path) != self.sha256:
             fault = "is corrupt (its SHA-256 is wrong)"
         else:
             return path
@@ -55,6 +55,6 @@ class DataFile:
         return False
 
 
-def _sha256(path: Path) -> str:
+def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

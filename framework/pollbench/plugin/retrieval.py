@@ -1,4 +1,4 @@
-"""The only code in pollbench that uses the network."""
+"""The only code in pollbench that downloads a data file."""
 
 from collections.abc import Mapping
 from contextlib import suppress
