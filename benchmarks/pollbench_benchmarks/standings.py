@@ -2,7 +2,7 @@
 
 python -m pollbench_benchmarks.standings FOLDER
 
-The runs are kept in FOLDER, so the same command resumes them.
+The runs are kept in FOLDER, so the same command resumes them. The peers' are in FOLDER/peers.
 """
 
 import sys
@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 import pollbench
-from pollbench_benchmarks import record
+from pollbench_benchmarks import peers, record
 from pollbench_benchmarks.elections import STANDINGS, pollbench_benchmarks
 
 # These need an extra, and are too slow to draw twins for.
@@ -20,7 +20,7 @@ CHART = Path(__file__).parents[2] / "docs" / "standings.svg"
 
 
 def remake(folder: Path) -> pd.DataFrame:
-    """Run the line-up and the slow estimators in every league, and give their scores."""
+    """Run the line-up, the slow estimators and the peers in the leagues, and give their scores."""
     runs = [
         pollbench.run(league="all", out=folder / "line-up", report=False),
         pollbench.run(
@@ -29,7 +29,8 @@ def remake(folder: Path) -> pd.DataFrame:
     ]
     if failures := [line for results in runs for line in results.failures]:
         raise SystemExit("\n".join(failures))
-    scores = pd.concat(map(pollbench.election_scores, runs), ignore_index=True)
+    tables = [*map(pollbench.election_scores, runs), *peers.scores(folder / "peers", runs[0])]
+    scores = pd.concat(tables, ignore_index=True)
     row = ["league", "estimator", "covariates"]
     scores = scores[scores.groupby(row)["answered"].transform("sum") > 0]
     return scores.drop_duplicates([*row, "benchmark", "case"]).sort_values([*row, "election"])

@@ -18,6 +18,7 @@ _NOTATION = {
 }
 _OWN_SOURCE = "A population that comes with the benchmark."
 _OWN_ESTIMATOR = "An estimator that is not installed where this page was made."
+_PEER = "Somebody else's tool at its defaults, in the version after the @. See docs/findings.md."
 
 
 def explained(
@@ -41,7 +42,8 @@ def methods(
         lines = {}
         for name, settings in sorted(_settings(labels, known).items()):
             plugin = known.get(name)
-            lines[name] = described.get(name) or (plugin.summary if plugin else unknown)
+            missing = _PEER if kind is Estimator and "@" in name else unknown
+            lines[name] = described.get(name) or (plugin.summary if plugin else missing)
             for setting in sorted(settings):
                 if plugin and (line := _about(plugin, setting)):
                     lines[f"{name}:{setting}"] = line

@@ -46,7 +46,7 @@ class Program:
         settings = {"LC_ALL": _LOCALE, "TMPDIR": scratch, "POLLBENCH_PLUGIN_DIR": str(home)}
         pipe = subprocess.DEVNULL if folder else subprocess.PIPE
         # A file and not a pipe, which a child that outlives the program would hold open.
-        self._errors = TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        self._errors = TemporaryFile(buffering=0)  # noqa: SIM115
         try:
             self._process = subprocess.Popen(
                 command,
@@ -124,7 +124,8 @@ class Program:
         """The end of its standard error, which is then emptied for the next task."""
         self._errors.seek(max(self._errors.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
         text = self._errors.read(_TAIL_BYTES).decode(errors="replace")
-        self._errors.truncate(0)
+        self._errors.seek(0)
+        self._errors.truncate()
         return " ".join(text.split())
 
 

@@ -36,7 +36,7 @@ def serve(
 def _take(identity: object) -> Program | None:
     with _lock:
         program, environment = _idle.pop(identity, (None, None))
-    if program and environment != os.environ:
+    if program and environment != dict(os.environ):
         program.stop()
         return None
     return program
@@ -49,6 +49,9 @@ def _give(identity: object, program: Program, folder: Path, limit: float) -> Out
     except BaseException:
         program.stop()
         raise
+    if not (outcome.problem or (folder / ANSWERS).exists()):
+        # It may be out of step, having said twice that it finished an earlier task.
+        outcome = outcome._replace(problem=f"wrote no {ANSWERS}")
     if outcome.problem:
         program.stop()
     else:

@@ -29,7 +29,9 @@ def write_task(folder: Path, task: Task, parameters: Mapping[str, str | None], s
     settings = {name: [_cell(value)] for name, value in parameters.items()}
     for stem, columns in [("parameters", settings), *_task_tables(task, seed)]:
         rows = [map(_cell, columns), *zip(*columns.values(), strict=True)]
-        (folder / f"{stem}.csv").write_text("\n".join(map(",".join, rows)) + "\n", "utf-8", newline="")
+        (folder / f"{stem}.csv").write_text(
+            "\n".join(map(",".join, rows)) + "\n", "utf-8", newline=""
+        )
     (folder / "record.csv").write_text(as_csv(task.record), "utf-8")
 
 
