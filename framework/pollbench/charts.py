@@ -12,7 +12,6 @@ from pollbench.display.charts.leagues import standings
 from pollbench.display.charts.seat_counts import seat_distribution, seats, swing
 from pollbench.display.charts.timeline import series
 from pollbench.display.charts.user_polls import (
-    across_phi,
     estimates,
     house_effects,
     margins,
@@ -23,7 +22,6 @@ from pollbench.display.charts.user_polls import (
 
 __all__ = [
     "Chart",
-    "across_phi",
     "against_truth",
     "calibration",
     "coverage",

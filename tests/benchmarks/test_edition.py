@@ -15,7 +15,7 @@ import pollbench as pb
 from pollbench.core.leagues import declared_pairings
 from pollbench.harness.leagues import entered
 from pollbench.plugin.registry import Registry
-from pollbench.results.leagues import league_table
+from pollbench.results.leagues import league_table, yardstick
 from pollbench.results.standings import shipped_scores
 from pollbench.results.version import EDITION, league_version
 from support import DAY, benchmark_of, case_of, cli, estimator_of, run, task_of, topline
@@ -69,11 +69,11 @@ def test_the_rules_are_those_of_this_edition():
         *(shrinking(f"answers-{areas}", 0.3, answers=areas) for areas in (10, 11, 15, 16)),
     ]
     scores = pb.election_scores(run(benchmark, estimators=estimators))
-    # Each league has its own yardstick.
     leagues = ["surveys", "opt-in", "questions", "small-areas", "toplines"]
     scores = pd.concat(scores.assign(league=league) for league in leagues)
     by_score = league_table(scores[scores["league"] == "toplines"], "score")
     table = pd.concat([league_table(scores), by_score])
+    table["yardstick"] = table["league"].map(yardstick)
     require_as_stored(table.drop(columns="version"), "rules.csv")
 
 

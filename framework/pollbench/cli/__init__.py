@@ -66,7 +66,8 @@ class _Program(typer.Typer):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         start_quickly()
         # Under PYTHONUNBUFFERED, a write that a full disk cuts short would raise nothing.
-        if isinstance(raw := getattr(sys.stdout, "buffer", None), io.FileIO):
+        raw = getattr(sys.stdout, "buffer", None)
+        if isinstance(raw, io.FileIO):
             sys.stdout = io.TextIOWrapper(
                 io.BufferedWriter(raw), sys.stdout.encoding, line_buffering=True
             )

@@ -20,9 +20,9 @@ def options_of(model: type[Settings]) -> Callable[[F], F]:
 
     def add_options(command: F) -> F:
         signature = inspect.signature(command)
-        own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+        declared = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
         added = filter(None, (_option(*pair) for pair in model.model_fields.items()))
-        parameters = sorted([*added, *own], key=lambda parameter: parameter.kind)
+        parameters = sorted([*added, *declared], key=lambda parameter: parameter.kind)
         vars(command)["__signature__"] = signature.replace(parameters=parameters)
         command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return command

@@ -69,7 +69,8 @@ def leaderboard_command(
     if table in _TABLES:
         if options or rank_by:
             raise InputError(f"--table {table} takes no other choice but --format")
-        if (rows := getattr(pollbench, _TABLES[table])(results)).empty:
+        rows = getattr(pollbench, _TABLES[table])(results)
+        if rows.empty:
             raise InputError(f"The run in {folder} has nothing for the table {table}")
     # Only a benchmark's leaderboard can score some options, or rank by any other figure.
     elif of_leagues and not table and not options and rank_by in (None, *RANKED_BY):
@@ -100,13 +101,13 @@ def compare_command(
     from pollbench.display.paper import grids_of
     from pollbench.display.terminal.printing import print_comparison, print_grids
 
-    found = pollbench.compare(folder, first, second)
+    comparison = pollbench.compare(folder, first, second)
     if output is not Format.TABLE:
-        print_data(pollbench.export(found.elections if elections else found, output))
+        print_data(pollbench.export(comparison.elections if elections else comparison, output))
         return
-    print_comparison(found)
+    print_comparison(comparison)
     if elections:
-        print_grids(grids_of(found.elections))
+        print_grids(grids_of(comparison.elections))
 
 
 def _note_default_entry(ctx: typer.Context) -> None:

@@ -1,6 +1,7 @@
 """Which entries to show where there is no room, or no need, for all."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,14 @@ _APART = ["league", "benchmark", "level", "hindsight", "answered", "intervals", 
 _FIGURES = ["mae", "pseudo_rmse", "coverage", "urn_coverage", "width", "score", "called", "bias"]
 # Two routes to one figure, such as an iterative fit and a formula, agree to about this many places.
 _DIGITS = 7
+
+
+class _Plainness(NamedTuple):
+    """Of entries with identical figures, the one that sorts first by these is kept."""
+
+    adjusted: bool
+    settings: int
+    place: int
 
 
 def folded(table: pd.DataFrame, estimators: Iterable[str] = ()) -> pd.DataFrame:
@@ -30,9 +39,13 @@ def folded(table: pd.DataFrame, estimators: Iterable[str] = ()) -> pd.DataFrame:
         alone = None if entries[row]["answered"] else row
         sets.setdefault((*facts, *map(repr, figures[row]), alone), []).append(row)
 
-    def plainness(row: int) -> tuple[bool, int, int]:
+    def plainness(row: int) -> _Plainness:
         label = entries[row]["estimator"]
-        return label != "unweighted", label.count("="), order.get(label, len(order))
+        return _Plainness(
+            adjusted=label != "unweighted",
+            settings=label.count("="),
+            place=order.get(label, len(order)),
+        )
 
     chosen = [sorted(rows, key=plainness) for rows in sets.values()]
     alike = [tuple(_beside(entries[row], entries[one]) for row in rest) for one, *rest in chosen]

@@ -59,13 +59,20 @@ def latex(grid: Grid) -> str:
             if lines + kept > left:
                 floats.append([])
                 left = room
-            floats[-1] += [r"\par\medskip"] * bool(floats[-1]) + tabular
+            if floats[-1]:
+                floats[-1].append(r"\par\medskip")
+            floats[-1] += tabular
             left -= lines
-    floats[-1] += [rf"\par\smallskip\raggedright {_wrapping(notes)}"] * bool(notes)
+    if notes:
+        floats[-1].append(rf"\par\smallskip\raggedright {_wrapping(notes)}")
     text = []
     for place, body in enumerate(floats):
-        text += [r"\begin{table}", *[r"\addtocounter{table}{-1}"] * bool(place)]
-        text.append(rf"\caption{{{_wrapping(grid.title)}{' (continued)' * bool(place)}.}}")
+        text.append(r"\begin{table}")
+        caption = _wrapping(grid.title)
+        if place:
+            text.append(r"\addtocounter{table}{-1}")
+            caption += " (continued)"
+        text.append(rf"\caption{{{caption}.}}")
         text.append(rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{_GAP / 2}em}}")
         text += [*body, r"\end{table}", ""]
     return "\n".join(text)
@@ -111,8 +118,10 @@ def _tabulars(grid: Grid, columns: Sequence[Column], room: int) -> Iterator[tupl
             yield [*top, *body, *bottom], used
             body, used = [], height + 2
         # A group is named again where it runs over.
-        if (title := titles.get(place, title)) and (place in titles or not body):
-            body += [r"\midrule"] * bool(body)
+        title = titles.get(place, title)
+        if title and (place in titles or not body):
+            if body:
+                body.append(r"\midrule")
             body.append(rf"\multicolumn{{{len(columns)}}}{{@{{}}l}}{{\emph{{{title}}}}} \\")
             used += 2
         body.append(text)
@@ -123,7 +132,8 @@ def _tabulars(grid: Grid, columns: Sequence[Column], room: int) -> Iterator[tupl
 def _widths(columns: Sequence[Column]) -> list[float]:
     """Each column's width, with the widest names and headings wrapped no more than they must be."""
     for most in range(int(_LINE), int(_TIGHT), -1):
-        if _total(widths := [_least(column, most, most) for column in columns]) <= _LINE:
+        widths = [_least(column, most, most) for column in columns]
+        if _total(widths) <= _LINE:
             return widths
     return [_least(column, _TIGHT) for column in columns]
 
@@ -145,7 +155,8 @@ def _ems(text: str) -> float:
 
 def _lines(text: str, width: float) -> int:
     """How many lines the text may take, allowing for ragged ends."""
-    return 1 if (ems := _ems(text)) <= width else math.ceil(1.15 * ems / width)
+    ems = _ems(text)
+    return 1 if ems <= width else math.ceil(1.15 * ems / width)
 
 
 def _escaped(text: str) -> str:

@@ -95,7 +95,9 @@ def _markdown(grid: Grid) -> str:
     columns = grid.columns
     rows = [[escape(column.cells[row].text) for column in columns] for row in range(len(grid))]
     for group in reversed(grid.groups):
-        rows.insert(group.start, ["", f"*{group.title}*", *[""] * (len(columns) - 2)])
+        title_row = [""] * len(columns)
+        title_row[1] = f"*{group.title}*"
+        rows.insert(group.start, title_row)
     heading = [escape(column.heading) for column in columns]
     rule = ["---:" if column.numeric else ":---" for column in columns]
     lines = [f"| {' | '.join(row)} |" for row in (heading, rule, *rows)]

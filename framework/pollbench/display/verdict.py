@@ -24,7 +24,8 @@ def verdict(results: Results) -> list[str]:
     if not scored:
         return [f"Nothing was scored: {_why_nothing(results)}."]
     lines = []
-    if results.info.get("leagues") and len(table := overall(results)):
+    table = overall(results) if results.info.get("leagues") else pd.DataFrame()
+    if len(table):
         leagues = [rows for _, rows in table.groupby("league", sort=False)]
         lines = [league_verdict(rows, with_coverage=len(leagues) == 1) for rows in leagues]
         entrants = results.leaderboard.dropna(subset="rank")["estimator"].nunique()
@@ -40,8 +41,8 @@ def verdict(results: Results) -> list[str]:
 def league_verdict(table: pd.DataFrame, with_coverage: bool = True) -> str:
     """The place of the best row that was run or, if none is marked as run, of the leader."""
     opening = f"In {table['league'].iloc[0]}, over {extent(table)},"
-    ranked, own = table[table["rank"].notna()], was_run(table)
-    candidates = table[own & table["rank"].notna()] if own.any() else ranked
+    ranked, of_run = table[table["rank"].notna()], was_run(table)
+    candidates = table[of_run & table["rank"].notna()] if of_run.any() else ranked
     if candidates.empty:
         return f"{opening} nothing that was run answers enough areas for a rank."
     row = folded(candidates).to_dict("records")[0]

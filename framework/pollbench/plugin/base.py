@@ -79,11 +79,11 @@ class Plugin(BaseModel):
     @property
     def label(self) -> str:
         """Its name, and the parameters that differ from their defaults."""
-        changed = [
-            f"{name}={text}"
-            for name, parameter in type(self).model_fields.items()
-            if (text := typed(getattr(self, name))) != typed(parameter.default)
-        ]
+        changed = []
+        for name, parameter in type(self).model_fields.items():
+            text = typed(getattr(self, name))
+            if text != typed(parameter.default):
+                changed.append(f"{name}={text}")
         return f"{self.name}:{','.join(changed)}" if changed else self.name
 
 
@@ -354,12 +354,13 @@ def checked_estimate(estimator: Estimator, task: Task, rng: Generator) -> Estima
     """The one way to call an estimator. Every area gets a checked answer or a reason."""
 
     def call() -> Estimate:
-        found = estimator.estimate(task, rng)
-        return Estimate(tuple(task.options), answers_to(task, found), found.effects)
+        estimate = estimator.estimate(task, rng)
+        return Estimate(tuple(task.options), answers_to(task, estimate), estimate.effects)
 
-    if isinstance(found := attempt(call), Unanswered):
-        return Estimate(tuple(task.options), dict.fromkeys(task.areas, found))
-    return found
+    outcome = attempt(call)
+    if isinstance(outcome, Unanswered):
+        return Estimate(tuple(task.options), dict.fromkeys(task.areas, outcome))
+    return outcome
 
 
 def checked_population(source: Source, request: Request) -> Population:

@@ -107,7 +107,8 @@ class Registry:
             if not path.is_file() or path.suffix != ".py":
                 raise InputError(f"The plugin {path} is not a .py file")
             text = path.read_bytes()
-            self.files.append(file := PluginFile(str(path), text))
+            file = PluginFile(str(path), text)
+            self.files.append(file)
             # Any data that it reads as it loads may have changed since this process last ran it.
             if error := self._add(partial(file.load, afresh=True)):
                 raise InputError(f"The plugin {path} is broken. {error}")
@@ -115,7 +116,7 @@ class Registry:
         self.file_classes = self._classes() - before
 
     def _classes(self) -> set[type[Plugin]]:
-        return {type(plugin) for found in self._plugins.values() for plugin in found.values()}
+        return {type(plugin) for by_name in self._plugins.values() for plugin in by_name.values()}
 
     def _add(self, load: Callable[[], object]) -> str | None:
         with redirect_stdout(sys.stderr):
@@ -127,7 +128,7 @@ class Registry:
         manager.add_hookspecs(Hooks)
         manager.register(module)
         manager.check_pending()
-        plugins = {kind: dict(found) for kind, found in self._plugins.items()}
+        plugins = {kind: dict(by_name) for kind, by_name in self._plugins.items()}
         left_out = False
         for kind, word in KINDS.items():
             hook = getattr(manager.hook, f"pollbench_{word}s")
@@ -180,21 +181,21 @@ class Registry:
 
     def available(self, kind: type[K], specs: Iterable[str]) -> dict[str, K]:
         """Plugins that another plugin asks for. Any that cannot be had is listed as broken."""
-        found = {spec: attempt(self.get, kind, spec) for spec in specs}
-        self.broken |= {spec: p.reason for spec, p in found.items() if isinstance(p, Unanswered)}
-        return {spec: p for spec, p in found.items() if not isinstance(p, Unanswered)}
+        attempts = {spec: attempt(self.get, kind, spec) for spec in specs}
+        self.broken |= {spec: p.reason for spec, p in attempts.items() if isinstance(p, Unanswered)}
+        return {spec: p for spec, p in attempts.items() if not isinstance(p, Unanswered)}
 
     def choose(self, kind: type[K], wanted: Iterable[str | K]) -> dict[str, K]:
         """Plugins by the label typed: names with parameters or sweeps, globs, `all`, or objects."""
         chosen: dict[str, K] = {}
         for item in (one for i in wanted for one in (expand(i) if isinstance(i, str) else [i])):
             if not isinstance(item, str):
-                found = {check(item, kind).label: item}
+                by_label = {check(item, kind).label: item}
             elif matches := self._matching(kind, item):
-                found = matches
+                by_label = matches
             else:
-                found = {item: self.get(kind, item)}
-            for label, plugin in found.items():
+                by_label = {item: self.get(kind, item)}
+            for label, plugin in by_label.items():
                 # Arrays among the parameters cannot be compared, but their labels have been.
                 if attempt(operator.eq, chosen.setdefault(label, plugin), plugin) is False:
                     raise InputError(f"Two different {KINDS[kind]}s are both called {label!r}")
@@ -239,7 +240,10 @@ def check(plugin: Any, kind: type[K]) -> K:
                 f"{type(part).__name__} needs a `name`, other than all or none and without : , * ?"
             )
         for owners, attribute, valid, wanted in _ATTRIBUTES:
-            if isinstance(part, owners) and not valid(value := getattr(part, attribute)):
+            if not isinstance(part, owners):
+                continue
+            value = getattr(part, attribute)
+            if not valid(value):
                 raise InputError(f"{name}'s `{attribute}` must be {wanted}, not {value!r}")
         if isinstance(part, Estimator) and part.ignorable_at:
             word = f"parameter in {name}'s `ignorable_at`:"

@@ -26,11 +26,11 @@ def election_scores(results: Results | str | Path) -> pd.DataFrame:
     results = opened(results)
     rows = results.estimates
     rows = rows[rows["unweighted"].notna() & rows["stands"]]
-    parts = [
-        _scores(part, results, declared)
-        for (benchmark, level), declared in declared_in(results).groupby(["benchmark", "level"])
-        if len(part := rows[(rows["benchmark"] == benchmark) & (rows["level"] == level)])
-    ]
+    parts = []
+    for (benchmark, level), declared in declared_in(results).groupby(["benchmark", "level"]):
+        part = rows[(rows["benchmark"] == benchmark) & (rows["level"] == level)]
+        if len(part):
+            parts.append(_scores(part, results, declared))
     schema = TABLES["standings"]
     table = pd.concat(parts).reindex(columns=list(schema)) if parts else empty_table("standings")
     return typed(table, schema).sort_values([*LEAGUE_CASE, *ROW], ignore_index=True)
@@ -71,12 +71,12 @@ def _scores(rows: pd.DataFrame, results: Results, declared: pd.DataFrame) -> pd.
     cases = baselines.groupby("case")
     facts = cases[BASELINES].mean().assign(areas=cases.size()).reset_index()
     every = declared.merge(facts)
-    found = every.merge(entering(every.merge(figures.reset_index()), results), how="left")
+    scores = every.merge(entering(every.merge(figures.reset_index()), results), how="left")
     # A case that no entry ran on keeps a row with no estimator, so that it still counts.
-    found = found[
-        found["estimator"].notna() | ~found.groupby(LEAGUE_CASE)["estimator"].transform("any")
+    scores = scores[
+        scores["estimator"].notna() | ~scores.groupby(LEAGUE_CASE)["estimator"].transform("any")
     ]
-    return found.assign(covariates=found["information"])
+    return scores.assign(covariates=scores["information"])
 
 
 def _baselines(rows: pd.DataFrame) -> pd.DataFrame:

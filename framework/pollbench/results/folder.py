@@ -41,7 +41,7 @@ class Folder:
 
     def require_spared(self, inputs: Iterable[Path]) -> None:
         """Refuse a run whose results would replace any of these files, under whatever name."""
-        taken = [path for name in _FILES if (path := self.path / name).exists()]
+        taken = [self.path / name for name in _FILES if (self.path / name).exists()]
         for file in inputs:
             inside = file.resolve().is_relative_to((self.path / _WORK).resolve())
             if inside or any(map(file.samefile, taken)):
@@ -127,7 +127,8 @@ def default_folder(command: str) -> Iterator[Path]:
         unfinished = (p for p in sorted(results.glob("run-*")) if _left_by(command, p))
         if (path := next(unfinished, None)) is None:
             results.mkdir(exist_ok=True)
-            path = next(p for n in count(1) if _made(p := results / f"run-{n}"))
+            numbered = (results / f"run-{number}" for number in count(1))
+            path = next(filter(_made, numbered))
             (path / _WORK).mkdir()
             (path / _WORK / "command").write_text(command, "utf-8")
     except OSError as error:

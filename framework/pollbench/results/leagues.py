@@ -177,7 +177,8 @@ def _table(name: str, scores: pd.DataFrame, named: Collection[str], rank_by: str
     losses = LOSSES[rank_by](ratio(top, bottom)).round(DIGITS)
     table["rank"] = places(np.where(rankable, losses, np.nan))
     table["tied"] = table["tested"] = False
-    if (ranked := table["rank"].notna()).any():
+    ranked = table["rank"].notna()
+    if ranked.any():
         gap, half = gaps(top, bottom, LOSSES[rank_by], int(table["rank"].argmin()))
         table["tested"] = ranked & ~np.isnan(half)
         table["tied"] = (table["rank"] == 1) | (table["tested"] & ((gap - half).round(DIGITS) <= 0))
@@ -203,12 +204,12 @@ def _against(league: _ByElection, rival: str) -> dict[str, Any]:
 def _figures(league: _ByElection, rows: pd.MultiIndex) -> dict[str, Any]:
     """Each row's figures, with their 95% intervals."""
     areas = league.cases["areas"].sum()
-    found: dict[str, Any] = {"elections": league.ones.shape[1], "areas": areas}
-    found["answered"] = league.share("answered").mean(axis=1)
-    found["gaps"] = areas - league.by_case("answered").sum(axis=1).round()
-    found["urn_intervals"] = league.by_case("urn_intervals").sum(axis=1)
-    found["extra_error"] = league.extra_error()
-    found |= {name: ratio(*league.parts(name)) for name in RANKED_BY}
+    figures: dict[str, Any] = {"elections": league.ones.shape[1], "areas": areas}
+    figures["answered"] = league.share("answered").mean(axis=1)
+    figures["gaps"] = areas - league.by_case("answered").sum(axis=1).round()
+    figures["urn_intervals"] = league.by_case("urn_intervals").sum(axis=1)
+    figures["extra_error"] = league.extra_error()
+    figures |= {name: ratio(*league.parts(name)) for name in RANKED_BY}
 
     errors = league.mean("mae")
     plain = rows.get_indexer(pd.Index([(estimator, DEMOGRAPHICS) for estimator, _ in rows]))
@@ -217,13 +218,16 @@ def _figures(league: _ByElection, rows: pd.MultiIndex) -> dict[str, Any]:
     ratios["relative"] = league.mean("score"), league.baseline("score")
     ratios["past_vote_gain"] = errors[plain] - errors, league.ones * recalled[:, None]
     for name, parts in ratios.items():
-        found[name], half = ratio(*parts), margin(left_out(*parts))
-        found[f"{name}_lower"], found[f"{name}_upper"] = found[name] - half, found[name] + half
-    found["relative_score"] = found.pop("relative")
+        figures[name], half = ratio(*parts), margin(left_out(*parts))
+        figures[f"{name}_lower"], figures[f"{name}_upper"] = (
+            figures[name] - half,
+            figures[name] + half,
+        )
+    figures["relative_score"] = figures.pop("relative")
     for name in ("relative", "mae", "pseudo_rmse"):
-        found[f"{name}_lower"] = found[f"{name}_lower"].clip(0)
+        figures[f"{name}_lower"] = figures[f"{name}_lower"].clip(0)
     for name, count in (("coverage", "intervals"), ("urn_coverage", "urn_intervals")):
         trials = league.by_case(count).sum(axis=1)
         ends = map(share_interval, *league.parts(name), trials)
-        found[f"{name}_lower"], found[f"{name}_upper"] = zip(*ends, strict=True)
-    return found
+        figures[f"{name}_lower"], figures[f"{name}_upper"] = zip(*ends, strict=True)
+    return figures

@@ -52,7 +52,8 @@ def _overall(results: Results | None, league: str | None, rank_by: str) -> pd.Da
         named = results.info.get("named", {}).get("estimators", ())
     if league is not None:
         require_known("league", LEAGUES, league)
-        if (scores := scores[scores["league"] == league]).empty:
+        scores = scores[scores["league"] == league]
+        if scores.empty:
             raise InputError(f"No benchmark here is in the league {league}")
     table = league_table(scores, rank_by, named)
     table = table if results is None else results.with_parameters(table)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -83,12 +83,12 @@ def _table(estimates: pd.DataFrame, twins: pd.DataFrame, rank_by: str) -> list[d
     areas = summary.by_area(estimates)
     polled = areas[areas["unweighted_mae"].notna()]
     rows = estimates[estimates["unweighted"].notna()]
-    found = _figures(estimates, polled, rows, twins)
-    entries = list(found.values())
+    by_key = _figures(estimates, polled, rows, twins)
+    entries = list(by_key.values())
     missed = rows.loc[rows["status"] != "ok", [*ENTRY, "case", "area", "status", "reason"]]
     missed = missed.drop_duplicates([*ENTRY, "case", "area"])
     reasons = dict(summary.each_entry(missed.set_index(ENTRY)[["status", "reason"]]))
-    for key, entry in found.items():
+    for key, entry in by_key.items():
         entry["reason"] = _unranked(entry, reasons.get(key, {"status": (), "reason": ()}), rank_by)
     versions = Versions(polled, rows)
     _add_coverage_intervals([entry for entry in entries if entry["intervals"]], versions)
@@ -96,7 +96,7 @@ def _table(estimates: pd.DataFrame, twins: pd.DataFrame, rank_by: str) -> list[d
     if whole:
         compared = polled.merge(pd.DataFrame(whole, columns=[*ENTRY, "hindsight"]))
         for key, counts in summary.count_best(compared):
-            found[key] |= counts
+            by_key[key] |= counts
     ranked = []
     for hindsight in (False, True):
         rivals = [entry for entry in whole if entry["hindsight"] == hindsight]
@@ -104,8 +104,22 @@ def _table(estimates: pd.DataFrame, twins: pd.DataFrame, rank_by: str) -> list[d
             entry["error_rank"] = place
         ranked += _ranked([entry for entry in rivals if not entry["reason"]], rank_by, versions)
     rest = [entry for entry in entries if entry["reason"]]
-    return ranked + sorted(
-        rest, key=lambda e: (-e["answered"], e["hindsight"], e.get("error_rank", 0))
+    return ranked + sorted(rest, key=_order_without_rank)
+
+
+class _Order(NamedTuple):
+    """What orders the entries that have no rank, weightiest first."""
+
+    unanswered: int
+    hindsight: bool
+    error_rank: int
+
+
+def _order_without_rank(entry: dict[str, Any]) -> _Order:
+    return _Order(
+        unanswered=entry["areas"] - entry["answered"],
+        hindsight=entry["hindsight"],
+        error_rank=entry.get("error_rank", 0),
     )
 
 
@@ -119,7 +133,7 @@ def _figures(
     total = len(polled[["case", "area"]].drop_duplicates())
     facts = facts.assign(areas=total, answered=0, intervals=0, mae=np.nan, tied=False, tested=False)
     entries: list[dict[Any, Any]] = facts.reset_index().to_dict("records")
-    found = dict(zip(_keys(entries), entries, strict=True))
+    by_key = dict(zip(_keys(entries), entries, strict=True))
     figures = [summary.entry_figures(polled), summary.extra_errors(polled)]
     if facts["urn"].any():
         # An urn is its own twin, so its areas are given the columns of the twins' table.
@@ -127,8 +141,8 @@ def _figures(
         twins = twins.assign(intervals=twins["covered"].notna(), asked=1, case="")
         figures += [summary.urn_figures(rows), summary.errors_in_urn(polled)]
     for key, more in chain(*figures, summary.coverage_in_urn(twins)):
-        found.get(key, {}).update(more)
-    return found
+        by_key.get(key, {}).update(more)
+    return by_key
 
 
 def _unranked(entry: dict[str, Any], missed: Mapping[str, Any], rank_by: str) -> str:
@@ -171,8 +185,8 @@ def _add_coverage_intervals(entries: list[dict[str, Any]], versions: Versions) -
     trials = [entry["intervals"] for entry in entries]
     parts = versions.parts("coverage", _keys(entries))
     ends = np.array([list(map(share_interval, top, bottom, trials)) for top, bottom in parts])
-    for entry, found in zip(entries, ends.swapaxes(0, 1), strict=True):
-        entry |= {"coverage_lower": found.min(), "coverage_upper": found.max()}
+    for entry, limits in zip(entries, ends.swapaxes(0, 1), strict=True):
+        entry |= {"coverage_lower": limits.min(), "coverage_upper": limits.max()}
 
 
 def _ranked(

@@ -64,7 +64,8 @@ def read_record(path: Path) -> dict[str, Any]:
         if not isinstance(record, dict):
             raise InputError("it is not the record of a run")
         # Before the other keys, which another format may name differently.
-        if isinstance(version := record.get("format_version"), int):
+        version = record.get("format_version")
+        if isinstance(version, int):
             if version > FORMAT_VERSION:
                 raise InputError(f"its format version, {version}, needs a later pollbench")
             record = migrated(record, "run.json", version)

@@ -119,13 +119,13 @@ class Results:
 
 def kept(summarise: Callable[[Results], T]) -> Callable[[Results], T]:
     """Work out a summary once for each `Results`, as its folder, page and printout share it."""
-    found: WeakKeyDictionary[Results, T] = WeakKeyDictionary()
+    summaries: WeakKeyDictionary[Results, T] = WeakKeyDictionary()
 
     @wraps(summarise)
     def once(results: Results) -> T:
-        if results not in found:
-            found[results] = summarise(results)
-        return found[results]
+        if results not in summaries:
+            summaries[results] = summarise(results)
+        return summaries[results]
 
     return once
 

@@ -91,8 +91,8 @@ class Versions:
         self, name: str, entries: Sequence[Entry], loss: Loss
     ) -> tuple[Floats, Floats]:
         """The ends of each entry's gap to the first, which span those of every version."""
-        found = np.array([gaps(*parts, loss, 0) for parts in self.parts(name, entries)])
-        return (found[:, 0] - found[:, 1]).min(axis=0), found.sum(axis=1).max(axis=0)
+        by_version = np.array([gaps(*parts, loss, 0) for parts in self.parts(name, entries)])
+        return (by_version[:, 0] - by_version[:, 1]).min(axis=0), by_version.sum(axis=1).max(axis=0)
 
 
 def without_shared_miss(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:

@@ -33,11 +33,12 @@ class BenchmarkUnderTest:
 
     def cases(self, replicate: int) -> list[Case]:
         """The cases. With none the example is refused, so that only gives-cases fails."""
-        if isinstance(found := self.loaded(replicate), Unanswered):
-            raise NotApplicable(found.reason)
-        if not (found and all(isinstance(case, Case) for case in found)):
+        cases = self.loaded(replicate)
+        if isinstance(cases, Unanswered):
+            raise NotApplicable(cases.reason)
+        if not (cases and all(isinstance(case, Case) for case in cases)):
             raise NotApplicable("it must supply one or more Case objects")
-        return found
+        return cases
 
 
 def gives_cases(subject: BenchmarkUnderTest, replicate: int) -> None:
@@ -108,12 +109,12 @@ def populations_fit(subject: BenchmarkUnderTest, replicate: int) -> None:
     if not pairs:
         raise NothingToCheck("it has no populations of its own")
     for case, name in pairs:
-        found = [
+        tasks = [
             attempt(case.task.with_covariates(covariates).with_population, case.populations[name])
             for covariates in case.covariate_sets.values()
         ]
-        reasons = [task.reason for task in found if isinstance(task, Unanswered)]
-        if len(reasons) == len(found):
+        reasons = [task.reason for task in tasks if isinstance(task, Unanswered)]
+        if len(reasons) == len(tasks):
             why = reasons[0] if reasons else "there is none"
             raise Violation(f"in {case.name}, the population {name} fits no covariate set: {why}")
 

@@ -76,7 +76,9 @@ def populations(kind: Kind | None = None, **fields: Any) -> st.SearchStrategy[Po
 
     Each keyword in `fields` fixes a field of `Sketch`, or gives a strategy for it.
     """
-    return sketches(**fields | ({"population": kind} if kind else {})).map(population_of)
+    if kind:
+        fields["population"] = kind
+    return sketches(**fields).map(population_of)
 
 
 # These are not lambdas, because Hypothesis prints a failing value as the call that made it.

@@ -41,7 +41,7 @@ class Advice:
 def advice(overall: pd.DataFrame) -> list[Advice]:
     """For each league of a table that is ranked by error."""
     widened = Registry().get(Estimator, f"{defaults.TOTAL_ERROR}:of={defaults.RAW}")
-    found = []
+    by_league = []
     for league, table in overall[overall["tied"]].groupby("league", sort=False):
         tied = table.assign(method=table["estimator"].str.partition(":")[0])
         # Total error only widens another method's interval.
@@ -49,7 +49,7 @@ def advice(overall: pd.DataFrame) -> list[Advice]:
         best_rows = others.sort_values("mae").drop_duplicates("method")
         tied_without = set(others.loc[~others["covariates"].isin(FULL_INFORMATION), "estimator"])
         labels = list(best_rows["estimator"])
-        found.append(
+        by_league.append(
             Advice(
                 league=str(league),
                 elections=int(table["elections"].iloc[0]),
@@ -60,7 +60,7 @@ def advice(overall: pd.DataFrame) -> list[Advice]:
                 margin=_margin(widened, _even_race(str(league))),
             )
         )
-    return found
+    return by_league
 
 
 def _margin(estimator: Estimator, task: Task) -> float:

@@ -146,13 +146,11 @@ def test_a_chart_says_what_it_lacks(results, chart, benchmark, choice, message):
         chart(results, benchmark, **choice)
 
 
-def test_across_phi_is_the_sensitivity_chart_of_phi(adjustment):
-    chart = charts.across_phi(adjustment)
+def test_the_sensitivity_chart_of_mubp_is_across_phi(adjustment):
+    chart = charts.sensitivity(adjustment)
     assert chart.title == "mubp:fit=two-step across φ"
-    assert chart.spec == charts.sensitivity(adjustment).spec
     assert set(drawn(chart)["value"]) == {0, 0.25, 0.5, 0.75, 1}
     with pytest.raises(pb.InputError, match="Did you mean 'mubp:fit=two-step'"):
         charts.sensitivity(adjustment, estimator="mubp:fit=two-ste")
-    for function in (charts.across_phi, charts.sensitivity):
-        with pytest.raises(pb.InputError, match="No estimator with"):
-            function(replace(adjustment, sensitivity=()))
+    with pytest.raises(pb.InputError, match="No estimator with"):
+        charts.sensitivity(replace(adjustment, sensitivity=()))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 from typing import Unpack
 
 import numpy as np
@@ -33,23 +34,32 @@ def sweep(
     - `scope`: a league or a benchmark; for an urn's parameter, its name. By default, the first.
     - `parameter`: its name. By default, the first.
     """
-    found = list(sweep_charts(opened(results)))
-    for place, (kind, name) in enumerate((("scope", scope), ("parameter", parameter))):
-        if name is not None and found:
-            require_known(f"{kind} of a sweep:", {str(chart[place]) for chart in found}, name)
-            found = [chart for chart in found if chart[place] == name]
-    if not found:
+    drawn = list(sweep_charts(opened(results)))
+    if scope is not None and drawn:
+        require_known("scope of a sweep:", {one.scope for one in drawn}, scope)
+        drawn = [one for one in drawn if one.scope == scope]
+    if parameter is not None and drawn:
+        require_known("parameter of a sweep:", {one.parameter for one in drawn}, parameter)
+        drawn = [one for one in drawn if one.parameter == parameter]
+    if not drawn:
         raise NoChart('The run has no sweep, such as -e "mubp:phi=[0,0.5,1]", that was scored')
-    return found[0][2]
+    return drawn[0].chart
 
 
-def sweep_charts(results: Results) -> Iterator[tuple[str, str, Chart]]:
+class SweepChart(NamedTuple):
+    scope: str
+    parameter: str
+    chart: Chart
+
+
+def sweep_charts(results: Results) -> Iterator[SweepChart]:
     """Each scope and swept parameter, with its chart."""
     swept = list(sweeps_in(results.info))
     # Where a benchmark has areas and a nation, its areas.
     places: dict[str, Scope] = {}
-    for found in scopes(results) if swept else ():
-        places[found.name] = min(found, places.get(found.name, found), key=lambda one: one.level)
+    for place in scopes(results) if swept else ():
+        if place.name not in places or place.level <= places[place.name].level:
+            places[place.name] = place
     for one in swept:
         if one.kind in ENTRY:
             parts = {name: by_setting(scope, one) for name, scope in places.items()}
@@ -57,7 +67,7 @@ def sweep_charts(results: Results) -> Iterator[tuple[str, str, Chart]]:
             parts = {one.name: _by_benchmark(results.leaderboard, one)}
         for scope, part in parts.items():
             for parameter in one.settings if part[one.kind].nunique() > 1 else ():
-                yield scope, str(parameter), _sweep(scope, part, one, str(parameter))
+                yield SweepChart(scope, str(parameter), _sweep(scope, part, one, str(parameter)))
 
 
 def _by_benchmark(board: pd.DataFrame, swept: Sweep) -> pd.DataFrame:

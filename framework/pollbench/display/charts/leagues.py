@@ -106,10 +106,10 @@ def _methods(league: pd.DataFrame) -> pd.DataFrame:
 def _labelled(rows: pd.DataFrame) -> pd.DataFrame:
     """The rows with their labels and colours."""
     labels = []
-    for row, own in zip(rows.to_dict("records"), was_run(rows), strict=True):
+    for row, of_run in zip(rows.to_dict("records"), was_run(rows), strict=True):
         label = row["estimator"] + ("†" if row["covariates"] in FULL_INFORMATION else "")
         label += " (baseline)" if row["estimator"] in defaults.BASELINES else ""
-        labels.append(f"{label} (run)" if own else label)
+        labels.append(f"{label} (run)" if of_run else label)
     return rows.assign(row=labels, colour=rows["estimator"].map(colour_of))
 
 

@@ -139,17 +139,6 @@ def sensitivity(
 
 
 @documented
-def across_phi(found: "Adjustment", area: str | None = None, *, options: Names = ()) -> Chart:
-    """The `sensitivity` chart of the first estimator whose parameter is `phi`."""
-    for table in found.sensitivity:
-        if table.declared.parameter == "phi":
-            return sensitivity(
-                found, area, table.estimator, options=options, question=table.question
-            )
-    raise NoChart("No estimator with the sensitivity parameter phi gave an estimate")
-
-
-@documented
 def trend(found: "Averages", area: str | None = None, *, options: Names = ()) -> Chart:
     """The polls and the average as it stood on each date, with every option on one axis."""
     from pollbench.user_data.averaging import LONGEST_GAP
@@ -187,29 +176,29 @@ def house_effects(found: "Averages", *, options: Names = ()) -> Chart:
     return Chart("House effects", caption, spec)
 
 
-def _known(found: "Adjustment | Averages", question: str | None) -> str | None:
+def _known(result: "Adjustment | Averages", question: str | None) -> str | None:
     if question is not None:
-        require_known("question", getattr(found, "headlines", ()), question)
+        require_known("question", getattr(result, "headlines", ()), question)
     return question
 
 
-def _of(found: "Adjustment | Averages", question: str | None) -> str:
+def _of(result: "Adjustment | Averages", question: str | None) -> str:
     """Words for a title, if there are several questions."""
-    questions = list(getattr(found, "headlines", ()))
+    questions = list(getattr(result, "headlines", ()))
     return f" for {question or questions[0]}" if questions[1:] else ""
 
 
-def _estimator_of(found: "Adjustment", column: str) -> str:
+def _estimator_of(adjustment: "Adjustment", column: str) -> str:
     """The estimator of a column of weights, whose name may go on to give an area."""
-    names: Iterable[str] = found.estimates["estimator"].unique()
+    names: Iterable[str] = adjustment.estimates["estimator"].unique()
     return max((name for name in names if column.startswith(name)), key=len, default=column)
 
 
 def _in_area(
-    found: "Adjustment | Averages", rows: pd.DataFrame, area: str | None, if_empty: str
+    result: "Adjustment | Averages", rows: pd.DataFrame, area: str | None, if_empty: str
 ) -> tuple[pd.DataFrame, str]:
     """One area's rows, and words for a title if there are others."""
-    areas = list(found.estimates["area"].unique())
+    areas = list(result.estimates["area"].unique())
     if area is not None:
         require_known("area", areas, area)
     rows = rows[rows["area"].isin(areas[:1] if area is None else [area])]
@@ -218,13 +207,13 @@ def _in_area(
 
 
 def _largest(
-    found: "Adjustment | Averages", rows: pd.DataFrame, options: Names, question: str | None = None
+    result: "Adjustment | Averages", rows: pd.DataFrame, options: Names, question: str | None = None
 ) -> pd.DataFrame:
     """The rows of the chosen options, or else of the largest."""
     names = list(rows["option"].unique())
     if patterns := listed("options", options):
         names = matching("option", patterns, names)
     elif len(names) > _OPTIONS:
-        means = whole_sample(found.estimates, question).groupby("option")["estimate"].mean()
+        means = whole_sample(result.estimates, question).groupby("option")["estimate"].mean()
         names = list(means.nlargest(_OPTIONS).index)
     return pd.DataFrame({"option": names}).merge(rows)

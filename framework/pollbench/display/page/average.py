@@ -12,20 +12,22 @@ from pollbench.user_data.disclosure import in_plain_words, long_date, of_average
 _CHARTS = 12
 
 
-def average_page(found: Averages) -> Page:
+def average_page(averages: Averages) -> Page:
     """The trends of the most polled areas, the average in all of them, and what is behind it."""
-    title = found.title or f"The polls as of {long_date(found.as_of)}"
-    if found.where:
-        title += f", where {in_plain_words(found.where)}"
-    areas = headlines.most_polled(found)
-    answer = [line for area in areas[:1] for line in poll_answer.lead(found, found.lead, area)]
+    title = averages.title or f"The polls as of {long_date(averages.as_of)}"
+    if averages.where:
+        title += f", where {in_plain_words(averages.where)}"
+    areas = headlines.most_polled(averages)
+    answer = [
+        line for area in areas[:1] for line in poll_answer.lead(averages, averages.lead, area)
+    ]
     parts: list[Part] = []
     for area in areas[:_CHARTS]:
-        parts += draw_charts([trend], found, area)
-    shares = headlines.by_area("", found.estimates, found.lead, areas)
+        parts += draw_charts([trend], averages, area)
+    shares = headlines.by_area("", averages.estimates, averages.lead, areas)
     parts += retitled(shares, "The average: %, with 95% ranges with total error")
-    parts += retitled(races.winners(found), "Ahead in each area")
-    parts += latest_move(found)
-    parts += retitled(house_effects(found), "Each pollster's lean, points")
-    about = Section("How the average was made", [facts(of_average(found))])
+    parts += retitled(races.winners(averages), "Ahead in each area")
+    parts += latest_move(averages)
+    parts += retitled(house_effects(averages), "Each pollster's lean, points")
+    about = Section("How the average was made", [facts(of_average(averages))])
     return Page(title, answer, parts, [about])

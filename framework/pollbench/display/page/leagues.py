@@ -39,7 +39,8 @@ def league_sections(table: pd.DataFrame, scores: pd.DataFrame) -> Iterator[Secti
         parts += draw_charts([charts.by_election], rows, errors)
         parts += draw_charts([charts.coverage_against_width], rows)
         parts.append(replace(grid, title="Every row", notes=[LEGEND, *grid.notes]))
-        if len(ranked := rows[rows["rank"].notna()]) > 1:
+        ranked = rows[rows["rank"].notna()]
+        if len(ranked) > 1:
             parts.append(_pairs(ranked, errors))
         yield Section(str(league), parts, f"{LEAGUES[str(league)]} ({version_of(rows)})")
 

@@ -27,8 +27,11 @@ def command(info: Mapping[str, Any]) -> str:
     ):
         line += [word for name in names for word in (flag, name)]
     line += ["--seed", str(info["seed"])]
-    line += ["--replicates", str(info["replicates"])] if info["replicates"] else []
-    return quoted(*line, *([] if info["twins"] else ["--no-twins"]))
+    if info["replicates"]:
+        line += ["--replicates", str(info["replicates"])]
+    if not info["twins"]:
+        line.append("--no-twins")
+    return quoted(*line)
 
 
 def provenance(info: Mapping[str, Any]) -> Section:

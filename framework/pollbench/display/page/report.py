@@ -48,7 +48,8 @@ def report(
     if pdf is not None and Path(pdf).exists() and (Path(pdf).is_file() or any(Path(pdf).iterdir())):
         raise InputError(f"{pdf} is not an empty folder: name a new one for the charts")
     try:
-        text = render(page := _page(results))
+        page = _page(results)
+        text = render(page)
     except InputError:
         raise
     except ConverterStopped as error:

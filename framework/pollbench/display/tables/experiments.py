@@ -46,9 +46,9 @@ def scope_name(name: object, level: object) -> str:
     return f"{name}, the nation" if level == "nation" else str(name)
 
 
-def comparison_tables(found: Comparison) -> Iterator[Grid]:
+def comparison_tables(comparison: Comparison) -> Iterator[Grid]:
     """For each pair, its gaps under its verdict, and then where the two differ most."""
-    pairs = found.gaps.groupby(PAIR, sort=False)
+    pairs = comparison.gaps.groupby(PAIR, sort=False)
     for place, ((scope, level, first, second), rows) in enumerate(pairs):
         top = rows.iloc[0]
         held = counted_units(str(scope), top["elections"])
@@ -67,7 +67,7 @@ def comparison_tables(found: Comparison) -> Iterator[Grid]:
         )
         notes = filter(None, [top["verdict"], top["caveat"], legend])
         yield Grid(f"{scope_name(scope, level)}: {first} against {second}", columns, list(notes))
-        most = rows[PAIR].head(1).merge(found.largest)
+        most = rows[PAIR].head(1).merge(comparison.largest)
         if len(most) > 1 and (not place or len(pairs) <= _FEW_PAIRS):
             names = [n for n in ("benchmark", "case", "area") if most[n].nunique() > 1]
             columns = [words(name.capitalize(), most[name]) for name in names]

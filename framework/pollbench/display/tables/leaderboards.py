@@ -74,13 +74,15 @@ def leaderboard(board: pd.DataFrame) -> Grid:
         kept[kept.index("pseudo_rmse")] = rank_by
     names = [rank_column(rows), *entry_columns(entries)]
     figures = _figures(entries, urn, kept, rank_by)
-    rough = "urn_coverage" in kept and any(map(is_rough, entries))
+    notes = list(_same_figures(rows))
+    if "urn_coverage" in kept and any(map(is_rough, entries)):
+        notes.append(ROUGH)
+    if (ranked & ~board["tested"] & (board["rank"] > 1)).any():
+        notes.append(UNTESTED)
     return Grid(
         count(board["areas"].iloc[0], "estimate" if urn else "area"),
         [*names, Column("Answered", list(map(_answered, entries))), *figures.values()],
-        [*_same_figures(rows)]
-        + [ROUGH] * rough
-        + [UNTESTED] * bool((ranked & ~board["tested"] & (board["rank"] > 1)).any()),
+        notes,
         groups,
         narrow=[*names, *(figures[name] for name in kept)],
     )
@@ -104,7 +106,9 @@ def _figures(
     """Each measure's column, followed by that of any Monte Carlo error."""
     # These are shown only if they rank. In an urn, `urn_coverage` would repeat `coverage`,
     # and the bias and SD say more than `extra_error`.
-    optional = ["debiased_coverage", *(["urn_coverage", "extra_error"] if urn else [])]
+    optional = ["debiased_coverage"]
+    if urn:
+        optional += ["urn_coverage", "extra_error"]
     columns = {}
     for name in sorted(MEASURES, key=lambda name: name != first):
         if name in kept or name not in optional:

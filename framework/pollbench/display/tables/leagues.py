@@ -137,26 +137,33 @@ def _columns(table: pd.DataFrame, rank_by: str, tight: bool) -> tuple[list[Colum
     head = [rank_column(table), *_names(table)]
     kept = [name if name != "pseudo_rmse" or rank_by in _NARROW else rank_by for name in _NARROW]
     measures = [_measure(name, table) for name in kept]
-    tail = [*_against_yardstick(table), counts("Skipped", table["gaps"], "skipped")]
+    gaps = list(_against_yardstick(table))
+    skipped = counts("Skipped", table["gaps"], "skipped")
     narrow = [*head, *measures]
     if not tight:
         crowded = sum(max(len(cell.text) for cell in column.cells) for column in head[1:]) > _ROOM
-        narrow += tail[:-1] if crowded else tail
+        narrow += gaps if crowded else [*gaps, skipped]
     span = spans(100 * table["mae_lower"], 100 * table["mae_upper"])
     # A phone has room for the first two.
     first = [_measure("mae", table), replace(span, minor=True), _measure("coverage", table)]
     others = [
         name for name in dict.fromkeys(["width", "pbr", *kept]) if name not in ("mae", "coverage")
     ]
-    wide = [*head, *first, *(_measure(name, table) for name in others)]
-    return [*wide, *(tail if table["gaps"].any() else tail[:-1])], narrow
+    wide = head + first + [_measure(name, table) for name in others] + gaps
+    if table["gaps"].any():
+        wide.append(skipped)
+    return wide, narrow
 
 
 def _names(table: pd.DataFrame) -> list[Column]:
     """The estimator, marked if it was run, and any level of information."""
     names = [
-        Cell(f"{name} (run)" if own else name, style="best" if own else "", colour=colour_of(name))
-        for name, own in zip(table["estimator"], was_run(table), strict=True)
+        Cell(
+            f"{name} (run)" if of_run else name,
+            style="best" if of_run else "",
+            colour=colour_of(name),
+        )
+        for name, of_run in zip(table["estimator"], was_run(table), strict=True)
     ]
     columns = [words("Estimator", names, "estimator")]
     if (table["covariates"] != NONE).any():

@@ -53,13 +53,13 @@ def methods(
 
 def _settings(labels: Iterable[str], known: Mapping[str, Plugin]) -> dict[str, set[str]]:
     """Each plugin that the labels name, at any depth, with the settings that they give it."""
-    found: dict[str, set[str]] = {}
+    settings: dict[str, set[str]] = {}
     for label in set(labels) - {"none", ""}:
         head, *words = re.split("[:=,()]", label)
         for name in {head} | (known.keys() & words):
             fields = type(known[name]).model_fields if name in known else {}
-            found.setdefault(name, set()).update(fields.keys() & words)
-    return found
+            settings.setdefault(name, set()).update(fields.keys() & words)
+    return settings
 
 
 def _about(plugin: Plugin, setting: str) -> str:

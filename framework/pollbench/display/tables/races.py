@@ -13,9 +13,9 @@ from pollbench.user_data.averaging import Averages
 _RULES = {"plurality": "plurality", "dhondt": "D'Hondt", "sainte-lague": "Sainte-Laguë"}
 
 
-def winners(found: Adjustment | Averages, most: int | None = None) -> Iterator[Grid]:
+def winners(result: Adjustment | Averages, most: int | None = None) -> Iterator[Grid]:
     """Who is ahead in each area or, if there are over `most`, in the closest."""
-    rows, title = found.winners, "Ahead in each area"
+    rows, title = result.winners, "Ahead in each area"
     if rows.empty:
         return
     if most and len(rows) > most:
@@ -23,12 +23,12 @@ def winners(found: Adjustment | Averages, most: int | None = None) -> Iterator[G
     columns = [words(key.replace("_", "-"), rows[key]) for key in ("area", "winner", "runner_up")]
     columns.append(Column("lead, points", with_intervals(rows, "lead", " to ")))
     columns.append(_chances("chance of winning", rows["probability"]))
-    yield Grid(f"{title}, {_basis(found)}", columns)
+    yield Grid(f"{title}, {_basis(result)}", columns)
 
 
-def seats(found: Adjustment) -> Iterator[Grid]:
+def seats(adjustment: Adjustment) -> Iterator[Grid]:
     """The quoted estimator's seats, if they were asked for."""
-    rows = found.quoted_seats
+    rows = adjustment.quoted_seats
     if rows.empty:
         return
     columns = [words("option", rows["option"]), counts("at the estimate", rows["seats"])]
@@ -38,21 +38,21 @@ def seats(found: Adjustment) -> Iterator[Grid]:
         columns.append(Column("expected (95%)", cells))
         columns.append(_chances("chance of most", rows["most_probability"]))
         columns.append(_chances("chance of a majority", rows["majority_probability"]))
-    yield Grid(f"Seats under {rule(found)}, {_basis(found)}", columns)
+    yield Grid(f"Seats under {rule(adjustment)}, {_basis(adjustment)}", columns)
 
 
-def rule(found: Adjustment) -> str:
+def rule(adjustment: Adjustment) -> str:
     """How the vote became seats."""
-    name, threshold = _RULES[str(found.about.seats)], found.about.threshold
+    name, threshold = _RULES[str(adjustment.about.seats)], adjustment.about.threshold
     return f"{name} with a threshold of {threshold:g}%" if threshold else name
 
 
-def _basis(found: Adjustment | Averages) -> str:
-    if isinstance(found, Averages):
-        return f"by {found.lead}"
-    if found.forecast:
-        return f"by the forecast, {found.forecast}"
-    return f"by {found.headlines[str(found.vote)].estimator} with total error"
+def _basis(result: Adjustment | Averages) -> str:
+    if isinstance(result, Averages):
+        return f"by {result.lead}"
+    if result.forecast:
+        return f"by the forecast, {result.forecast}"
+    return f"by {result.headlines[str(result.vote)].estimator} with total error"
 
 
 def _chances(heading: str, probabilities: pd.Series) -> Column:

@@ -112,13 +112,13 @@ def print_grids(grids: Iterable[Grid], first: bool = False) -> None:
         show(*render(grid))
 
 
-def print_comparison(found: Comparison) -> None:
+def print_comparison(comparison: Comparison) -> None:
     """Print the verdicts, and then the tables."""
-    pairs = found.gaps.drop_duplicates(PAIR)
+    pairs = comparison.gaps.drop_duplicates(PAIR)
     for row in pairs.to_dict("records"):
         where = scope_name(row["scope"], row["level"])
         show(paragraph(f"{where}: {row['verdict']} {row['caveat']}", ""))
-    print_grids(replace(grid, notes=grid.notes[-1:]) for grid in comparison_tables(found))
+    print_grids(replace(grid, notes=grid.notes[-1:]) for grid in comparison_tables(comparison))
 
 
 def print_seats(seats: pd.DataFrame) -> None:

@@ -95,7 +95,9 @@ def render(grid: Grid, title_style: str = "bold") -> Iterator[RenderableType]:
     names = []
     for place, cells in enumerate(zip(*(column.cells for column in columns), strict=True)):
         if place in groups:
-            rows.append(["", f"{groups[place].title}:", *[""] * (len(columns) - 2)])
+            title_row = [""] * len(columns)
+            title_row[1] = f"{groups[place].title}:"
+            rows.append(title_row)
         rows.append([cell.text if cell.short is None else cell.short for cell in cells])
         names += [text for text, c in zip(rows[-1], columns, strict=True) if not c.numeric]
     stand_ins = _stand_ins(rows, names) if grid.narrow and not grid.whole_names else {}

@@ -51,11 +51,11 @@ def compare(results: Results | str | Path, first: str, second: str) -> Compariso
     results = opened(results)
     labels = {*results.estimates["estimator"], *results.standings["estimator"]}
     first, second = _in_full(first, labels), _in_full(second, labels)
-    found = list(scopes(results, [name.partition("/")[0] for name in (first, second)]))
+    compared = list(scopes(results, [name.partition("/")[0] for name in (first, second)]))
     for name in (first, second):
-        _require_entry(name, found, results)
+        _require_entry(name, compared, results)
     rows, largest, elections = [], [], []
-    for scope in found:
+    for scope in compared:
         for pair in _pairs(scope, first, second):
             key = dict(zip(PAIR, (scope.name, scope.level, *map(spelt, pair)), strict=True))
             caveat = _caveat(scope, pair, results.info)
@@ -99,11 +99,12 @@ def _spellings(entry: Entry) -> set[str]:
     return {*short, spelt(entry), "/".join(entry), f"{estimator} with {source}/{covariates}"}
 
 
-def _require_entry(name: str, found: Sequence[Scope], results: Results) -> None:
-    entries = [entry for scope in found for entry in scope.entries]
+def _require_entry(name: str, compared: Sequence[Scope], results: Results) -> None:
+    entries = [entry for scope in compared for entry in scope.entries]
     if any(name in _spellings(entry) for entry in entries):
         return
-    if len(reasons := results.estimates["reason"][results.estimates["estimator"] == name]):
+    reasons = results.estimates["reason"][results.estimates["estimator"] == name]
+    if len(reasons):
         raise InputError(f"{name} answered no area that can be compared: {reasons.iloc[0]}")
     known = {spelt(entry) if "/" in name else entry[0] for entry in entries}
     raise unknown("entry in this run:", name, known | set(results.standings["estimator"]))
@@ -156,7 +157,8 @@ def _caveat(scope: Scope, pair: tuple[Entry, Entry], info: Mapping[str, Any]) ->
 
 
 def _largest(scope: Scope, pair: tuple[Entry, Entry]) -> Iterator[dict[Any, Any]]:
-    if (rows := scope.common(pair)).empty:
+    rows = scope.common(pair)
+    if rows.empty:
         return
     errors = rows.pivot(index=PLACE, columns=ENTRY, values="mae")[list(pair)]
     errors = errors.set_axis(["first_error", "second_error"], axis=1)
@@ -202,7 +204,8 @@ def win_rates(results: Results | str | Path) -> pd.DataFrame:
         leading = order.sort_values(kind="stable").index[:_LEADING]
         values, units = wide[leading].to_numpy(), wide.groupby(level=unit).ngroup().to_numpy()
         for i, j in permutations(range(len(leading)), 2):
-            both = ~np.isnan(gaps := values[:, i] - values[:, j])
+            gaps = values[:, i] - values[:, j]
+            both = ~np.isnan(gaps)
             sums = np.bincount(units[both], gaps[both])[np.unique(units[both])]
             if len(sums):
                 rate = (1 - np.sign(sums.round(6)).mean()) / 2

@@ -115,8 +115,8 @@ def _boards(results: Results) -> list[Scope]:
 
 def _from_boards(boards: Sequence[Scope], declared: pd.DataFrame) -> pd.DataFrame:
     areas = pd.concat([board.areas for board in boards]).drop(columns="election")
-    found = declared.merge(areas[~areas["hindsight"] & areas["unweighted_mae"].notna()])
-    return found.assign(covariates=found["information"])
+    entered = declared.merge(areas[~areas["hindsight"] & areas["unweighted_mae"].notna()])
+    return entered.assign(covariates=entered["information"])
 
 
 def _from_standings(results: Results, league: str, wanted: Collection[str]) -> pd.DataFrame | None:

@@ -47,12 +47,14 @@ def _families(scope: Scope, sweep: Sweep) -> dict[str, list[Entry]]:
 
     Those with hindsight are a family of their own, so that none is called best for that.
     """
-    place, found = ENTRY.index(sweep.kind), dict[str, list[Entry]]()
+    place, families = ENTRY.index(sweep.kind), dict[str, list[Entry]]()
     for label in sweep.settings.index:
         for entry in (entry for entry in scope.entries if entry[place] == label):
             name = spelt((*entry[:place], sweep.name, *entry[place + 1 :]))
-            found.setdefault(name + " (hindsight)" * scope.has_hindsight(entry), []).append(entry)
-    return {name: entries for name, entries in found.items() if len(entries) > 1}
+            if scope.has_hindsight(entry):
+                name += " (hindsight)"
+            families.setdefault(name, []).append(entry)
+    return {name: entries for name, entries in families.items() if len(entries) > 1}
 
 
 def by_setting(scope: Scope, sweep: Sweep) -> pd.DataFrame:
@@ -65,7 +67,8 @@ def by_setting(scope: Scope, sweep: Sweep) -> pd.DataFrame:
 
 
 def _choices(scope: Scope, sweep: Sweep, entries: list[Entry]) -> Iterator[dict[str, Any]]:
-    if (rows := scope.common(entries)).empty:
+    rows = scope.common(entries)
+    if rows.empty:
         return
     errors = rows.groupby(ENTRY)["mae"].mean()
     # Error cannot choose among settings that change only the interval.
@@ -78,15 +81,15 @@ def _choices(scope: Scope, sweep: Sweep, entries: list[Entry]) -> Iterator[dict[
     names = [sweep.describe(entry[ENTRY.index(sweep.kind)]) for entry in entries]
     values = sums.sum(axis=1) / counts.sum()
     best = int(values.round(10).argmin())
-    found = {"figure": figure, "settings": len(entries), "elections": len(counts)}
-    found |= {"areas": len(rows) // len(entries), "best": names[best], "best_value": values[best]}
+    choice = {"figure": figure, "settings": len(entries), "elections": len(counts)}
+    choice |= {"areas": len(rows) // len(entries), "best": names[best], "best_value": values[best]}
     # A league's elections are named by their place and then their date.
     days = np.array([election[-10:] for election in wide.columns])
     later = [] if scope.urn else [i for i in np.argsort(days) if days[i] > min(days)]
     if later:
         picks = [int(sums[:, days < days[i]].sum(axis=1).round(10).argmin()) for i in later]
-        found |= {"chosen": names[picks[-1]], "chosen_value": values[picks[-1]]}
-        found["later_elections"] = len(later)
-        found["forward_value"] = sums[picks, later].sum() / counts[later].sum()
-        found["best_later_value"] = sums[best, later].sum() / counts[later].sum()
-    yield found
+        choice |= {"chosen": names[picks[-1]], "chosen_value": values[picks[-1]]}
+        choice["later_elections"] = len(later)
+        choice["forward_value"] = sums[picks, later].sum() / counts[later].sum()
+        choice["best_later_value"] = sums[best, later].sum() / counts[later].sum()
+    yield choice

@@ -39,18 +39,18 @@ def _has_respondents(case: Case) -> bool:
     return any(poll.has_respondents for poll in case.task.polls)
 
 
-def _benchmark(archive: ArchiveFiles, label: str, found: list[Case]) -> Benchmark:
+def _benchmark(archive: ArchiveFiles, label: str, archived: list[Case]) -> Benchmark:
     class Archive(Benchmark):
         """Your own polls, populations and results."""
 
         name = label
         country = archive.settings.country
-        years = tuple(sorted({case.election.year for case in found}))
+        years = tuple(sorted({case.election.year for case in archived}))
         files = tuple(archive.hashed.values())
-        leagues = tuple(name for name in LEAGUES if any(name in jobs_of(case) for case in found))
+        leagues = tuple(name for name in LEAGUES if any(name in jobs_of(case) for case in archived))
 
         def cases(self) -> list[Case]:
-            return found
+            return archived
 
         def reaching_back(self, days: int) -> Benchmark:
             settings = archive.settings
@@ -60,7 +60,7 @@ def _benchmark(archive: ArchiveFiles, label: str, found: list[Case]) -> Benchmar
             wider = ArchiveFiles(
                 archive.path, settings.model_copy(update={"window": window}), archive.registry
             )
-            kinds = {True, False} if settings.series else set(map(_has_respondents, found))
+            kinds = {True, False} if settings.series else set(map(_has_respondents, archived))
             return _benchmark(
                 wider, label, [c for c in cases_of(wider) if _has_respondents(c) in kinds]
             )

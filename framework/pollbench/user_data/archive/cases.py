@@ -154,10 +154,10 @@ def _covariates(
 
 def _shared_variables(targets: Sequence[Targets]) -> dict[str, Variable]:
     """The populations' variables, which must be spelt alike, as one poll meets them all."""
-    found: dict[str, tuple[Variable, str]] = {}
+    first_seen: dict[str, tuple[Variable, str]] = {}
     for target in targets:
         for variable in target.population.variables:
-            first, name = found.setdefault(heading(variable.name), (variable, target.name))
+            first, name = first_seen.setdefault(heading(variable.name), (variable, target.name))
             if first != variable:
                 odd = sorted(set(first.levels) ^ set(variable.levels), key=key)
                 raise InputError(
@@ -165,7 +165,7 @@ def _shared_variables(targets: Sequence[Targets]) -> dict[str, Variable]:
                     f"{(odd or [variable.name])[0]!r}. Give both the same levels under "
                     f"[recodes.{variable.name}] with merge"
                 )
-    return {name: variable for name, (variable, _) in sorted(found.items())}
+    return {name: variable for name, (variable, _) in sorted(first_seen.items())}
 
 
 def _reconciled(
@@ -195,7 +195,7 @@ def _serving(archive: ArchiveFiles, listed: Sequence[_Listed], day: date) -> dic
 def _by_election(archive: ArchiveFiles, polls: Sequence[Poll]) -> dict[date, list[Poll]]:
     """Each poll under the next election in its area, unless it is too early or too late."""
     path, settings = archive.path, archive.settings
-    found, unused = defaultdict(list), Counter[str]()
+    by_day, unused = defaultdict(list), Counter[str]()
     for poll in polls:
         day = next((held for held in archive.elections_of(poll) if held >= poll.end), None)
         if day is None:
@@ -205,13 +205,13 @@ def _by_election(archive: ArchiveFiles, polls: Sequence[Poll]) -> dict[date, lis
         elif settings.window is not None and days > settings.window:
             unused["before the window"] += 1
         else:
-            found[day].append(poll)
+            by_day[day].append(poll)
     counts = [f"{count:,} of the polls end {when}" for when, count in unused.items()]
-    if not found:
+    if not by_day:
         raise InputError(f"{path}: no election has a poll: {'; '.join(counts)}")
     for line in counts:
         warn(f"{path}: left out: {line}")
-    return found
+    return by_day
 
 
 def _by_case(polls: list[Poll], series: bool) -> Iterator[tuple[str, list[Poll]]]:

@@ -113,13 +113,15 @@ class ArchiveFiles:
         table, votes = read_results(
             sheet, parties, self.recodes, sheet.find("area"), settings.nation
         )
-        if (unopposed := ~(votes.sum(axis=1) > 0)).all():
+        unopposed = ~(votes.sum(axis=1) > 0)
+        if unopposed.all():
             raise InputError(f"{sheet.name} has no votes for any of {', '.join(settings.options)}")
         if unopposed.any():
             warn(f"{sheet.name}: not scored, as no option has a vote: {list_rows(unopposed)}")
         areas, table, votes = sorted(set(table["area"])), table[~unopposed], votes[~unopposed]
         for option, (name,) in parties.items():
-            if len(rows := votes.index[votes[option].isna()]):
+            rows = votes.index[votes[option].isna()]
+            if len(rows):
                 warn(f"{sheet.name}: {name} is taken not to have stood in {listing('row', rows)}")
         shares = votes.div(votes.sum(axis=1), axis=0).to_numpy()
         return areas, table.assign(shares=pd.Series(list(shares), table.index)), votes
@@ -158,10 +160,10 @@ class ArchiveFiles:
             self._toplines(number, given, election_of)
             for number, given in enumerate(self.settings.toplines, 1)
         ]
-        again = repeats_across_tables([found for _, found in tables], election_of)
-        for (name, found), rows in zip(tables, again, strict=True):
+        again = repeats_across_tables([toplines for _, toplines in tables], election_of)
+        for (name, toplines), rows in zip(tables, again, strict=True):
             _warn_left_out(name, "repeats or overlaps a poll of another table", sorted(rows))
-            for row, poll in found.polls.items():
+            for row, poll in toplines.polls.items():
                 if poll.area not in (*self.areas, self.settings.nation):
                     self._area(poll.area, f"{name}, row {row}")
                 if row not in rows:
@@ -185,7 +187,7 @@ class ArchiveFiles:
                 if column and not sheet.blank(column).any()
                 else self._default_area(sheet.name)
             )
-            found = read_toplines(
+            toplines = read_toplines(
                 read_dated_rows(sheet, given.columns),
                 Wanted(self.settings.options, (), self.recodes),
                 given.sample_size,
@@ -199,10 +201,10 @@ class ArchiveFiles:
                 raise
             keys = "In an archive these are keys, such as where, columns, options and recodes"
             raise InputError(f"{error}. {keys}") from None
-        _warn_of_reasons(sheet.name, found.left_out)
-        for line in found.notes:
+        _warn_of_reasons(sheet.name, toplines.left_out)
+        for line in toplines.notes:
             warn(line)
-        return sheet.name, found
+        return sheet.name, toplines
 
     def population_files(self) -> Iterator[tuple[int, PopulationFile]]:
         """Each with its number. One with a source is split by election, so each has its year's."""
@@ -294,7 +296,8 @@ class ArchiveFiles:
         if self._previous is None:
             return {}
         given = next(filter(None, (poll.past_vote for poll in self.settings.polls)), None)
-        self.recodable.append(variable := recoded_as(given, self.recodes))
+        variable = recoded_as(given, self.recodes)
+        self.recodable.append(variable)
         return party_columns(self._previous, variable, self.recodes)
 
     def earlier_elections(self, recalled: Collection[str], places: Places) -> Sequence[Election]:
@@ -341,7 +344,8 @@ class ArchiveFiles:
         if (sheet := self._predictors) is None:
             return Places()
         if column := sheet.find("election"):
-            if not (rows := dates(sheet, column)[0] == day).any():
+            rows = dates(sheet, column)[0] == day
+            if not rows.any():
                 return Places()
             sheet = sheet.take(rows)
             sheet = replace(sheet, cells=sheet.cells.drop(columns=column))

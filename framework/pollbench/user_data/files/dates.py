@@ -52,7 +52,7 @@ _LONGEST_CROSSING = 183
 
 def dates(sheet: Sheet, *columns: str) -> list[pd.Series]:
     """Each column's dates. That of a range is its last day."""
-    return [found["end"] for found in periods(sheet, *columns)]
+    return [spans["end"] for spans in periods(sheet, *columns)]
 
 
 def periods(sheet: Sheet, *columns: str) -> list[pd.DataFrame]:
@@ -64,21 +64,22 @@ def periods(sheet: Sheet, *columns: str) -> list[pd.DataFrame]:
         ]
         for order in ([sheet.date_order] if sheet.date_order else ["day-first", "month-first"])
     }
-    read = {order: sum(days.count() for days in found) for order, found in readings.items()}
+    read = {order: sum(days.count() for days in by_column) for order, by_column in readings.items()}
     best, *tied = (order for order in read if read[order] == max(read.values()))
     worst = min(read, key=lambda order: read[order])
     for i, (name, days) in enumerate(zip(columns, readings[best], strict=True)):
-        if (odd := days.isna() & readings[worst][i].notna()).any():
+        odd = days.isna() & readings[worst][i].notna()
+        if odd.any():
             raise sheet.error(name, odd, f"but other dates are {best}")
         sheet.require(
             name,
             days.notna(),
             "which is not a date with its year, such as 2020-11-03 or 1-3 Nov 2020",
         )
-        if tied and (differ := days != readings[tied[0]][i]).any():
-            raise sheet.error(
+        if tied:
+            sheet.require(
                 name,
-                differ,
+                days == readings[tied[0]][i],
                 "which could be day-first or month-first",
                 remedy="Say which with --date-order, or write dates as 2020-11-03",
             )
@@ -110,20 +111,21 @@ def fieldwork_days(sheet: Sheet, given: str | None) -> tuple[date, date] | None:
 
 def day(value: object, day_first: bool) -> date | None:
     """A cell's date, or None if it does not give one day, its month and its year."""
-    found = period(value, day_first)
-    return found[0] if found and found[0] == found[1] else None
+    span = period(value, day_first)
+    return span[0] if span and span[0] == span[1] else None
 
 
 def period(value: object, day_first: bool) -> Period | None:
     """A cell's first and last day, or None unless it can be read in exactly one way."""
-    if len(text := label(value)) > _LONGEST_TEXT:
+    text = label(value)
+    if len(text) > _LONGEST_TEXT:
         return None
     text = " ".join(_IGNORED.sub(" ", text.translate(TO_ASCII).lower()).split())
     if single := _range(text, text, day_first):
         return single
     cuts = _RANGE_SEPARATOR.finditer(text)
-    found = {_range(text[: cut.start()], text[cut.end() :], day_first) for cut in cuts} - {None}
-    return found.pop() if len(found) == 1 else None
+    readings = {_range(text[: cut.start()], text[cut.end() :], day_first) for cut in cuts} - {None}
+    return readings.pop() if len(readings) == 1 else None
 
 
 def _range(first: str, last: str, day_first: bool) -> Period | None:
@@ -151,8 +153,8 @@ def _parts(text: str, day_first: bool) -> dict[str, int]:
         given["day"], given["month"] = (a, b) if day_first else (b, a)
     parts = {
         name: _MONTHS.get(word) or int(word)
-        for name in ("year", "month", "day")
-        if (word := given.get(name))
+        for name, word in given.items()
+        if word and name in ("year", "month", "day")
     }
     if len(given.get("year") or "") == 2:
         # At most ten years ahead, so that 64 is 1964.

@@ -50,7 +50,8 @@ def _delimiter(name: str, top: str, header: Sequence[str]) -> str:
     # With no rival to the comma, there is no need of a library that takes 0.1 s to import.
     if not any(rival in top for rival in ";\t|"):
         return ","
-    if len(fitting := [mark for mark in _DELIMITERS if _sets_apart(mark, top, header)]) == 1:
+    fitting = [mark for mark in _DELIMITERS if _sets_apart(mark, top, header)]
+    if len(fitting) == 1:
         return fitting[0]
     from clevercsv import Detector
 

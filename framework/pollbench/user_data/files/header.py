@@ -50,7 +50,9 @@ def below_header(name: str, grid: pd.DataFrame, header: Sequence[str]) -> pd.Dat
     named = np.zeros(len(rows), bool)
     headings = grid.loc[rows[:_TITLE_ROWS]].map(heading)
     named[:_TITLE_ROWS] = headings.isin(list(map(heading, header))).any(axis=1)
-    row = rows[max(range(len(rows)), key=lambda i: (named[i], is_wide[i]))]
+    candidates = np.flatnonzero(named) if named.any() else np.arange(len(rows))
+    # The first that is wide, or else the first of all.
+    row = rows[candidates[is_wide[candidates].argmax()]]
     names = list(map(label, grid.loc[row]))
     below = filled[(filled.index > row) & filled.any(axis=1)]
     if more := _more_header_rows(name, names, grid.loc[below.index[:TOP_ROWS]]):
@@ -59,7 +61,8 @@ def below_header(name: str, grid: pd.DataFrame, header: Sequence[str]) -> pd.Dat
         names = [first or label(other) for first, other in zip(names, second, strict=True)]
         below = below.iloc[more:]
     end = max((i for i, text in enumerate(names, 1) if text), default=0)
-    if (beyond := below.iloc[:, end:].any(axis=1)).any():
+    beyond = below.iloc[:, end:].any(axis=1)
+    if beyond.any():
         raise InputError(
             f"{name}: row {beyond.idxmax()} has more cells than the header in row {row} has names. "
             "Name every column, and put quotes around a value that holds the separator"

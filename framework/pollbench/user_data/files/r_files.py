@@ -71,12 +71,13 @@ class _Node:
         return next((s.value.decode(self.encoding, "replace") for s in strings if s.value), None)
 
     def _pairs(self, pair: RObject | None) -> dict[str, Self]:
-        found = {}
+        by_name = {}
         while pair and pair.tag and pair.info.type.name == "LIST":
             symbol = pair.tag.referenced_object or pair.tag
-            found[symbol.value.value.decode(errors="replace")] = replace(self, parsed=pair.value[0])
+            name = symbol.value.value.decode(errors="replace")
+            by_name[name] = replace(self, parsed=pair.value[0])
             pair = pair.value[1]
-        return found
+        return by_name
 
 
 def read_r(path: Path) -> Sheet:
@@ -93,12 +94,16 @@ def read_r(path: Path) -> Sheet:
         # A list or a matrix has no one value for each row, but `scale` leaves an n × 1 matrix.
         if column.kind == "VEC" or (column.attribute("dim").values()[1:] != 1).any():
             continue
-        columns.append(cells := _cells(column).rename(name))
+        cells = _cells(column).rename(name)
+        columns.append(cells)
         wording[name] = column.attribute("label").text()
-        if len(names := (codes := column.attribute("labels")).attribute("names").values()):
+        codes = column.attribute("labels")
+        names = codes.attribute("names").values()
+        if len(names):
             labels[name] = dict(zip(codes.values(), names, strict=True))
         spans = [(code, code) for code in column.attribute("na_values").values()]
-        if len(span := column.attribute("na_range").values()):
+        span = column.attribute("na_range").values()
+        if len(span):
             spans.append((span[0], span[1]))
         if column.kind == "REAL" and cells.dtype == object:
             spans.append(TAGGED_MISSING)

@@ -62,6 +62,6 @@ def _detected(data: bytes) -> str:
         return "utf-8-sig"
     from chardet import detect
 
-    found = detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-    name = found["encoding"] or "Windows-1252"
+    guess = detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+    name = guess["encoding"] or "Windows-1252"
     return name.lower() if name.startswith("UTF") else name

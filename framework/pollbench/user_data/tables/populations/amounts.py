@@ -122,8 +122,12 @@ def has_row_per_cell(sheet: Sheet, columns: Sequence[str]) -> bool:
 def _is_polled(sheet: Sheet, column: str, polls: Sequence[Sheet]) -> bool:
     """Whether a poll has the same codes under this name. Two columns of weights would differ."""
     values = each(key, sheet.cells[column].head(_FIRST_ROWS))
-    theirs = (poll.cells[name].unique() for poll in polls if (name := poll.find(column)))
-    return any(values.isin({"", *map(key, codes)}).mean() > 0.9 for codes in theirs)
+    for poll in polls:
+        if name := poll.find(column):
+            codes = {"", *map(key, poll.cells[name].unique())}
+            if values.isin(codes).mean() > 0.9:
+                return True
+    return False
 
 
 def _is_serial(sheet: Sheet, column: str) -> bool:
@@ -140,8 +144,8 @@ def _numbers(sheet: Sheet, column: str) -> pd.Series:
     """The first distinct values that are not blank, with NaN for text and for labelled codes."""
     codes = sheet.codes(column)
     top = (v for v in sheet.cells[column].unique()[:_FIRST_ROWS] if key(v) not in BLANKS)
-    found = [np.nan if key(v) in codes else largest_number(v) for v in top]
-    return pd.Series(found, dtype=float)
+    numbers = [np.nan if key(v) in codes else largest_number(v) for v in top]
+    return pd.Series(numbers, dtype=float)
 
 
 def _holds_amounts(sheet: Sheet, column: str) -> bool:

@@ -49,7 +49,9 @@ def margin_tables(
     sheet.require(level, grand | ~again, "which its variable has twice")
     frames, notes, kept = [], [], pd.Series(True, margins.index)
     spelt: dict[str, str] = {}
-    for margin in sorted(set(margins[~grand]), key=lambda m: (len(CROSS.split(m)), key(m))):
+    by_name = sorted(set(margins[~grand]), key=key)
+    # Those of fewest variables come first.
+    for margin in sorted(by_name, key=lambda margin: len(CROSS.split(margin))):
         rows = sheet.take((margins == margin) & ~grand)
         area, count = areas[rows.cells.index], counts[rows.cells.index]
         names = [spelt.setdefault(heading(name), label(name)) for name in CROSS.split(margin)]
@@ -59,12 +61,14 @@ def margin_tables(
         kept[frame.index] = cells = ~total_rows(rows, amount, count, written, area)
         frame = frame[cells].assign(area=area[cells], count=count[cells])
         require_joint(sheet, amount, frame["count"], frame.drop(columns="count"))
-        if (dropped := (frame[names] == "").any(axis=1)).any():
+        dropped = (frame[names] == "").any(axis=1)
+        if dropped.any():
             notes.append(f"{sheet.name}: {margin} is rescaled without the levels listed as missing")
         frames.append(frame.loc[~dropped, ["area", *names, "count"]])
     titles = margins.mask(grand, "the total in row " + margins.index.to_series().astype(str))
     sizes, sums = check_sums(sheet, amount, counts[kept], areas[kept], titles[kept])
-    if (totals := grand | ~kept).any():
+    totals = grand | ~kept
+    if totals.any():
         sums.append(f"{sheet.name}: checked and left out as totals: {list_rows(totals)}")
     return frames, sizes, [*sums, *notes]
 

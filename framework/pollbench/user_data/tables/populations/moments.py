@@ -11,13 +11,14 @@ from pollbench.user_data.files.sheet import Sheet
 
 def terms_in(sheet: Sheet, areas: pd.Series) -> dict[str, list[str]]:
     """Each variable's rows: one for a number, or one for each `variable=level`."""
-    terms = sheet.labels(column := sheet.column("variable"))
+    column = sheet.column("variable")
+    terms = sheet.labels(column)
     sheet.require(column, terms != "", "where a variable is needed")
     sheet.require(column, ~pd.concat([areas, terms], axis=1).duplicated(), "which is listed twice")
-    found: dict[str, list[str]] = {}
+    by_variable: dict[str, list[str]] = {}
     for term in sorted(set(terms)):
-        found.setdefault(term.partition("=")[0].strip(), []).append(term)
-    return found
+        by_variable.setdefault(term.partition("=")[0].strip(), []).append(term)
+    return by_variable
 
 
 def read_moments(
@@ -34,7 +35,8 @@ def read_moments(
     moments = {}
     for area, rows in numbers.groupby(areas.to_numpy()):
         values = rows.reindex(used)
-        if (lacking := values.isna().any(axis=1)).any():
+        lacking = values.isna().any(axis=1)
+        if lacking.any():
             raise InputError(f"{sheet.name} lacks a figure for {lacking.idxmax()!r} in {area}")
         for v in variables:
             total = values.loc[list(terms[v.name]), "mean"].sum()

@@ -100,10 +100,10 @@ def _groupings(
     cells, links, nodes = [], [], 0
     for table in (first, second):
         names = [variable.name for variable in table.covariates]
-        found, place = Table.concat([table.select(names), answers.select(names)]).distinct(names)
+        distinct, place = Table.concat([table.select(names), answers.select(names)]).distinct(names)
         cells.append(nodes + place[: len(table)])
         links.append(nodes + place[len(table) :])
-        nodes += len(found)
+        nodes += len(distinct)
     graph = coo_array((np.ones(len(answers)), (links[0], links[1])), shape=(nodes, nodes))
     groups = connected_components(graph, directed=False)[1].astype(np.intp)
     if len(set(groups[links[0]])) > 1:
@@ -118,12 +118,14 @@ def _differ(
     """Whether one area's margins differ on an overlap. By more than rounding is an error."""
     first, second = pair = [tables[i] for i in overlap.pair]
     shares = [_shares(table, overlap.column) for table in pair]
-    if (gaps := np.abs(shares[0] - shares[1])).max() < 1e-9:
+    gaps = np.abs(shares[0] - shares[1])
+    if gaps.max() < 1e-9:
         return False
     # Two shares cannot both have been rounded by the whole half unit, in opposite directions.
     slack = _group_rounding(first, overlap.column) + _group_rounding(second, overlap.column) - 2e-9
     least = _SLACK_NAMED if overlap.names else _SLACK_POLLED
-    if not (beyond := gaps > np.clip(slack, least, MOST_ROUNDING) + 1e-9).any():
+    beyond = gaps > np.clip(slack, least, MOST_ROUNDING) + 1e-9
+    if not beyond.any():
         return True
     group = int(np.argmax((gaps * beyond).round(9)))
     levels = [_levels(t.take(t[overlap.column.name] == group), overlap.names) for t in pair]

@@ -52,20 +52,24 @@ def read_targets(
     read, places = [], Places()
     is_all_sources = all(isinstance(part, Supplied) for part in parts)
     for part, names, where in zip(parts, held, _filters(parts, settings), strict=True):
-        own = [name for name in covariates if heading(name) in names]
-        if covariates and not own:
+        its_covariates = [name for name in covariates if heading(name) in names]
+        if covariates and not its_covariates:
             raise InputError(f"{part.name} has none of the covariates that are named")
         if isinstance(part, Supplied):
             part = part.weighted_by(settings.population_weight) if is_all_sources else part
             # Alone, a source that is filtered to one area gives the whole that area's name.
             name_of_whole = None if whole == WHOLE_AREA and not parts[1:] else whole
-            targets, more = source_targets(part, own, where, recodes, bool(area), name_of_whole)
+            targets, more = source_targets(
+                part, its_covariates, where, recodes, bool(area), name_of_whole
+            )
         else:
             sheet, notes = _filtered(part, where, area, recodes)
             areas = _areas(sheet, area, whole, recodes)
-            sheet, more, own = _without_places(sheet, areas, own, settings, recodes, polls)
+            sheet, more, its_covariates = _without_places(
+                sheet, areas, its_covariates, settings, recodes, polls
+            )
             weight = settings.population_weight if _weighted_by(part, parts, settings) else None
-            targets = read_population(sheet, areas, own, weight, recodes, polls)
+            targets = read_population(sheet, areas, its_covariates, weight, recodes, polls)
             targets = replace(targets, notes=[*notes, *targets.notes])
         read.append(targets)
         places |= more
@@ -85,7 +89,7 @@ def _filters(parts: Sequence[Part], settings: TargetSettings) -> list[str | None
     """The filter, for each file that has a column which it names, or for all if none has."""
     where = settings.population_where
     named = [may_name(where, part.columns) for part in parts]
-    return [where if found or not any(named) else None for found in named]
+    return [where if is_named or not any(named) else None for is_named in named]
 
 
 def _filtered(

@@ -73,7 +73,8 @@ def _cells_or_records(
         counts = read_amounts(sheet, amount)
         if not counts.any():
             raise InputError(f"{sheet.name}: column {amount!r} is 0 in every row")
-        if (totals := cell_totals(sheet, amount, counts, areas, names, area)).any():
+        totals = cell_totals(sheet, amount, counts, areas, names, area)
+        if totals.any():
             notes.append(f"{sheet.name}: checked and left out as totals: {list_rows(totals)}")
             sheet, areas, counts = sheet.take(~totals), areas[~totals], counts[~totals]
     frame = pd.DataFrame({"area": areas, **{n: _values(sheet, n, recodes) for n in names}})
@@ -101,7 +102,8 @@ def _cells(
         whole = pd.Series("the cells", frame.index)
         sizes, notes = check_sums(sheet, amount, counts, frame["area"], whole)
     cells = pd.DataFrame({name: each(key, sheet.shown(sheet.column(name))) for name in keys})
-    if (again := cells.duplicated()).any():
+    again = cells.duplicated()
+    if again.any():
         notes.append(f"{sheet.name}: added to an earlier row of the same cell: {list_rows(again)}")
     targets = joint_targets(sheet.name, frame.assign(count=counts), are_cells=True)
     sizes = targets.sizes if sizes is None else sizes

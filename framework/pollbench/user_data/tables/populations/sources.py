@@ -105,7 +105,8 @@ def supplied_by(source: Source, day: date) -> Supplied:
             return population, [population.cells()]
         return population, population.margins()
 
-    if isinstance(answer := attempt(ask), Unanswered):
+    answer = attempt(ask)
+    if isinstance(answer, Unanswered):
         raise InputError(f"The source {source.label} gives no targets: {answer.reason}")
     notes = [f"{source.label}, for {year}: {source.summary}".removesuffix(".")]
     notes += [f"{source.label}: {caveat}" for part in parts for caveat in part.caveats]

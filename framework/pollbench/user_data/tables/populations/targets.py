@@ -67,7 +67,8 @@ def joint_targets(name: str, frame: pd.DataFrame, are_cells: bool) -> Targets:
         # Weights that were scaled within each area add up to its sample, not to its size.
         sizes = {}
     names = list(frame.columns.drop(["area", "count"]))
-    if (lacking := frame.isna().any(axis=1)).all():
+    lacking = frame.isna().any(axis=1)
+    if lacking.all():
         raise InputError(f"{name}: every row lacks one of {', '.join(names)}")
     notes = [f"{name}: left out for a missing covariate: {list_rows(lacking)}"]
     (table,) = coded_tables(name, [frame[~lacking]])
@@ -93,11 +94,11 @@ def coded_tables(file: str, frames: Sequence[pd.DataFrame]) -> list[Table]:
         if values.dtype.kind == "f":
             variables[name] = Variable(name)
             continue
-        found = sorted(values.unique(), reverse=True)
-        spelt = {key(level): level for level in found}
+        spellings = sorted(values.unique(), reverse=True)
+        spelt = {key(level): level for level in spellings}
         require_within("levels", len(spelt), f"{file}: {name}")
         variables[name] = Variable(name, tuple(spelt[level] for level in sorted(spelt)))
         for i, frame in enumerate(frames):
-            if name in frame and len(spelt) < len(found):
+            if name in frame and len(spelt) < len(spellings):
                 frames[i] = frame.assign(**{name: each(key, frame[name]).map(spelt)})
     return [Table.from_frame(f, [v for name, v in variables.items() if name in f]) for f in frames]

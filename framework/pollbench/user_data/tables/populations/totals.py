@@ -63,17 +63,17 @@ def total_rows(
     # Where shares add up with it, `All` is a level even if it equals the sum of the rest.
     shares = is_1_or_100(amounts[areas == areas.iloc[0]].sum())
     is_candidate = _named_total if shares else like_total
-    names = {
-        column: list(filter(is_candidate, found))
-        for column in levels.columns
-        if len(found := levels[column].unique()) > 1
-    }
+    names = {}
+    for column in levels.columns:
+        distinct = levels[column].unique()
+        if len(distinct) > 1:
+            names[column] = list(filter(is_candidate, distinct))
     # Drop the candidates that are not the sum of their rows, until none is dropped.
     while any(names.values()):
-        found = _totals_and_sums(levels, areas, amounts, names)
+        checked = _totals_and_sums(levels, areas, amounts, names)
         rounding = rounding_error(amounts.to_numpy())
-        right = _agree(found["total"], found["sum"], found["size"], rounding)
-        proven = right & (found["size"] > 1)
+        right = _agree(checked["total"], checked["sum"], checked["size"], rounding)
+        proven = right & (checked["size"] > 1)
         totals = {
             column: [
                 level
@@ -83,7 +83,8 @@ def total_rows(
             for column, listed in names.items()
         }
         if totals == names:
-            if len(wrong := found[~right]):
+            wrong = checked[~right]
+            if len(wrong):
                 cell = " × ".join(filter(None, levels.loc[wrong.index[0]]))
                 raise sheet.error(
                     amount,
@@ -91,7 +92,7 @@ def total_rows(
                     f"for {cell!r}, which is a total, but the rows that it covers sum to "
                     f"{wrong['sum'].iloc[0]:,.10g}. Is a row missing, mistyped or repeated?",
                 )
-            return pd.Series(levels.index.isin(found.index), levels.index)
+            return pd.Series(levels.index.isin(checked.index), levels.index)
         names = totals
     return pd.Series(False, levels.index)
 
@@ -141,15 +142,15 @@ def _totals_and_sums(
         levels[column] = levels[column].replace(stems)
     summed |= levels == ""
     summed["area"] = ~areas.isin(areas[~totals].unique())
-    found = []
+    parts = []
     for _, rows in summed[totals].groupby(list(summed)):
         kept = levels.loc[:, ~rows.iloc[0]].assign(whole=0)
         groups = kept.groupby(list(kept)).ngroup()
         sums = amounts[~totals].groupby(groups).agg(["sum", "size"])
         group = groups[rows.index]
         sums = sums.reindex(group, fill_value=0).set_axis(rows.index)
-        found.append(sums.assign(total=amounts[rows.index].groupby(group).transform("sum")))
-    return pd.concat(found).sort_index()
+        parts.append(sums.assign(total=amounts[rows.index].groupby(group).transform("sum")))
+    return pd.concat(parts).sort_index()
 
 
 def unpolled_totals(tables: Sequence[Table], name: str, polled: Collection[str]) -> list[str]:

@@ -21,9 +21,10 @@ def for_every_area(
     for margin in margins:
         parts, names = [margin], list(margin.columns[1:-1])
         for area in sorted(set(areas) - set(margin["area"])):
-            own = [part for other in margins if len(part := other[other["area"] == area])]
-            known = [variable for variable in names if any(variable in part for part in own)]
-            joint = next((part for part in own if set(known) <= set(part)), None)
+            in_area = [other[other["area"] == area] for other in margins]
+            in_area = [part for part in in_area if len(part)]
+            known = [variable for variable in names if any(variable in part for part in in_area)]
+            joint = next((part for part in in_area if set(known) <= set(part)), None)
             if joint is None:
                 raise InputError(
                     f"{name} has no margin of {' × '.join(names)} for {area}. Give it there too, "
