@@ -92,7 +92,8 @@ def survey_poll(survey: Survey, sizes: pd.Series[float]) -> Poll:
 def _votes(labels: pd.Series[str], year: int, asked: int) -> pd.Series[str]:
     """Answers about the election of `year`, as its options or as answers outside them."""
     answers = _meaning(labels, _ANSWERS)
-    if len(unread := labels[labels.notna() & answers.isna()]):
+    unread = labels[labels.notna() & answers.isna()]
+    if len(unread):
         raise ValueError(f"The answer {unread.iloc[0]!r} of {asked} is not a known one")
     options = {a: a if a in _OUTSIDE else counted_as(a, year, asked=asked) for a in _ANSWERS}
     return answers.map(options)
@@ -100,7 +101,9 @@ def _votes(labels: pd.Series[str], year: int, asked: int) -> pd.Series[str]:
 
 def _meaning(labels: pd.Series[str], patterns: Mapping[str, str]) -> pd.Series[str]:
     def first(label: str) -> str | None:
-        return next((k for k, found in patterns.items() if re.search(found, label.lower())), None)
+        return next(
+            (k for k, pattern in patterns.items() if re.search(pattern, label.lower())), None
+        )
 
     return labels.map({label: first(label) for label in labels.dropna().unique()})
 
