@@ -78,16 +78,22 @@ def in_record(fact: Fact, earlier: tuple[Fact, ...]) -> Forecast:
     by_area = {
         "adjusted": (fact.shares("raked") - fact.shares("published")) / 2,
         "recalled": fact.shares("recalled") - first_figure(fact, "published", "raked")[0],
-        "last": np.array(list(map(_last, np.nan_to_num(fact.previous), shares))),
+        "last": np.array(list(map(_last, _or_zero(fact.previous), shares))),
         "latest": fact.shares("recent") - fact.shares("tracked"),
         "trend": fact.shares("tracked") - fact.shares("mean"),
     }
-    pulls = {name: whole @ np.nan_to_num(pull) for name, pull in by_area.items()}
+    pulls = dict(zip(by_area, whole @ _or_zero(np.array([*by_area.values()])), strict=True))
     past = list(map(_miss_in, earlier))
     pulls["habit"] = _habit(fact.date, fact.options, past, scale(whole @ shares))
     return replace(forecast, pulls=np.array([pulls[name] for name in PULLS]))
 
 
+def _or_zero(values: Floats) -> Floats:
+    """As `np.nan_to_num`, which takes several times as long on so few numbers."""
+    return np.where(np.isnan(values), 0, values)
+
+
+@cache
 def _start(fact: Fact) -> Forecast:
     """The mean of the two adjustments, or the one that there is, or else the polls as they are."""
     one, one_se = first_figure(fact, "published", "raked", "tracked", "raw")

@@ -24,7 +24,8 @@ def first_figure(fact: Fact, *figures: str) -> tuple[Floats, Floats]:
     shares, se = np.full((2, *fact.result.shape), np.nan)
     for figure in figures:
         lacking = np.isnan(shares)
-        shares[lacking], se[lacking] = fact.shares(figure)[lacking], fact.se(figure)[lacking]
+        np.copyto(shares, fact.shares(figure), where=lacking)
+        np.copyto(se, fact.se(figure), where=lacking)
     return shares, se
 
 
@@ -48,4 +49,4 @@ def _total(facts: tuple[Fact, ...], read: Reading) -> Sums:
 def _election(cases: tuple[Fact, ...], earlier: tuple[Fact, ...], read: Reading) -> Floats:
     """One election's `Sums.row`. Its cases share its miss, so together they count once."""
     rows = [Sums.of(read(fact, earlier), fact.result).row() for fact in cases]
-    return np.asarray(np.mean(rows, axis=0))
+    return np.asarray(sum(rows) / len(rows))

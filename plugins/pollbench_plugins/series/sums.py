@@ -107,7 +107,7 @@ class Sums:
 
     def row(self) -> Floats:
         """Its numbers, which can be added and averaged."""
-        return np.array([*(getattr(self, name) for name in _SCALARS), *self.products.flat])
+        return np.append([getattr(self, name) for name in _SCALARS], self.products)
 
     @classmethod
     def from_row(cls, row: Floats) -> Self:

@@ -1,9 +1,7 @@
 """Opinion as a random walk in each area, seen through sampling noise and house effects.
 
-The walk's precision is tridiagonal, so one banded solve gives what a Kalman filter would, for all
-the areas together. Each poll ties one house to one day, so the houses' system is sparse too.
-Variances are those of a share of 50%, and every option takes the same weights, so the shares add
-up.
+One linear system gives what a Kalman filter would, for all the areas together. Variances are those
+of a share of 50%, and every option takes the same weights, so the shares add up.
 """
 
 from collections.abc import Mapping
@@ -11,10 +9,10 @@ from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
-import scipy
 
 from pollbench import Floats
 from pollbench_plugins.series.figures import Series
+from pollbench_plugins.series.walk import Ties, walk_of
 from pollbench_plugins.weighting.respondents import cell_sums
 
 
@@ -54,26 +52,25 @@ def track(
     codes = {name: code for code, name in enumerate(names)}
     # A poll with no pollster belongs to no house: it goes in a last place, which is cut off.
     house = np.array([codes.get(poll.pollster, len(names)) for poll in polls])
-    cross = scipy.sparse.csr_array((precision, (state, house)), (len(states), len(names) + 1))
-    cross = cross[:, :-1]
+    housed = house < len(names)
+    ties = Ties(state[housed], house[housed], precision[housed], len(names))
     by_state = cell_sums(state, precision, shares)
-    by_house = cell_sums(house, precision, shares, len(names) + 1)[:-1]
 
     linked = states[1:, 0] == states[:-1, 0]
     links = linked / (drift**2 * np.where(linked, np.diff(states[:, 1]), 1))
     diagonal = np.bincount(state, precision) + np.append(links, 0) + np.append(0, links)
-    root = scipy.linalg.cholesky_banded(np.array([np.append(0, -links), diagonal]))
+    walk = walk_of(diagonal, links, len(names))
     last = np.append(~linked, True)
-    raw = scipy.linalg.cho_solve_banded((root, False), by_state)
+    raw = walk.solve(by_state)
     # Each house's weight in each area's last figure. No area's walk reaches another's.
-    reach = scipy.linalg.cho_solve_banded((root, False), 1.0 * last)
+    reach = walk.solve(1.0 * last)
     spill = np.zeros((len(series), len(names) + 1))
     np.add.at(spill, (area, house), precision * reach[state])
     spill = spill[:, :-1]
     # The doubts need only as many directions as there are areas or houses, whichever are fewer.
     directions, loadings = np.linalg.qr(spill.T)
-    wanted = np.hstack([house_sd**2 * (by_house - cross.T @ raw), directions])
-    solved = _solve_houses(diagonal, links, cross, house_sd, wanted)
+    leans = cell_sums(house, precision, shares - raw[state], len(names) + 1)[:-1]
+    solved = walk.solve_houses(ties, house_sd, np.hstack([house_sd**2 * leans, directions]))
     effects, along = np.hsplit(solved, [raw.shape[1]])
     covariance = house_sd**2 * directions.T @ along
 
@@ -84,38 +81,10 @@ def track(
         raw[last] - spill @ effects,
         dict(zip(names, effects, strict=True)),
         # The last pivot of an area's factor is the precision of its last state.
-        root[1, last] ** -2 + doubts - common,
+        walk.pivots[last] ** -2 + doubts - common,
         common,
         -(drift**2) * states[last, 1],
     )
-
-
-def _solve_houses(
-    diagonal: Floats,
-    links: Floats,
-    cross: "scipy.sparse.csr_array",
-    house_sd: float,
-    columns: Floats,
-) -> Floats:
-    """The houses' precision, in units of their prior's, solved for each of the `columns`.
-
-    `diagonal` and `links` are the walk's precision, and `cross` is that of each house's polls in
-    each state. The houses' own precision is dense, so the walk is solved for along with them.
-    """
-    if not columns.size:
-        return columns
-    steps = scipy.sparse.diags_array(links, offsets=1, shape=(len(diagonal), len(diagonal)))
-    walk = scipy.sparse.diags_array(diagonal) - steps - steps.T
-    houses = scipy.sparse.diags_array(1 + house_sd**2 * cross.sum(axis=0))
-    ties = house_sd * cross
-    blocks: list[list[scipy.sparse.sparray]] = [[walk, ties], [ties.T, houses]]
-    joint = scipy.sparse.block_array(blocks, format="csc")
-    # This order takes first whichever of the days and houses have the fewest ties.
-    factor = scipy.sparse.linalg.splu(
-        joint, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
-    )
-    padded = np.vstack([np.zeros((len(diagonal), columns.shape[1])), columns])
-    return np.asarray(factor.solve(padded)[len(diagonal) :])
 
 
 def spread(shares: Floats, sizes: Floats | float) -> Floats:

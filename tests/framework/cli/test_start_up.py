@@ -20,7 +20,7 @@ COMMANDS = {
     "--help": {"numpy"},
     "--version": {"numpy", "rich"},
     "list": {"pandas", "scipy.linalg", "scipy.sparse", "scipy.special", "pollbench.results"},
-    "average toplines.csv": {"scipy.optimize", "pollbench.harness"},
+    "average toplines.csv": {"scipy.linalg", "scipy.sparse", "pollbench.harness"},
     "adjust poll-2024.csv --outcome vote --population margins.csv --recodes recodes.toml": {
         "pollbench.harness"
     },

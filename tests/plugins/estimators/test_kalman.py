@@ -14,7 +14,9 @@ def poll(share, n, days_before, pollster="", area="X"):
     return pb.Poll.topline({"a": share, "b": 1 - share}, n, area=area, end=end, pollster=pollster)
 
 
-def test_it_agrees_with_a_filter_whose_state_holds_every_area_and_house():
+@pytest.mark.parametrize("most_in_full", [0, 10_000], ids=["sparse", "in full"])
+def test_it_agrees_with_a_filter_whose_state_holds_every_area_and_house(most_in_full, monkeypatch):
+    monkeypatch.setattr("pollbench_plugins.series.walk._MOST_IN_FULL", most_in_full)
     draw, days = rng(), 40
     rows = [
         (
