@@ -131,8 +131,8 @@ class Laplace:
     def rough_fit(self, log_sds: Floats) -> tuple[Floats, Floats]:
         """The same as `fit`, from the centre's expansion alone."""
         batches = self._batches(np.arange(len(log_sds)))
-        found = [self._step(self._centre, log_sds[batch])[:2] for batch in batches]
-        likelihoods, steps = map(np.concatenate, zip(*found, strict=True))
+        parts = [self._step(self._centre, log_sds[batch])[:2] for batch in batches]
+        likelihoods, steps = map(np.concatenate, zip(*parts, strict=True))
         # The skew is also the slope of the Hessian's half log determinant.
         return likelihoods - steps @ self._skew, self._centre.modes + steps
 

@@ -10,7 +10,7 @@ from pollbench_plugins.models import Model
 from pollbench_plugins.models.design import Design
 from pollbench_plugins.models.formula import Effect, Factor, quoted
 from pollbench_plugins.models.posterior import sample_posterior
-from pollbench_plugins.models.prediction import Fitted
+from pollbench_plugins.models.prediction import fitted
 
 _MAX_NUMBERS = 200_000_000
 
@@ -64,4 +64,4 @@ def fit_logit(
     if width * draws > _MAX_NUMBERS:
         raise NotApplicable(f"{draws:,} draws of {width:,} coefficients are too many to hold")
     coefficients = sample_posterior(terms, stage.successes, stage.trials, draws, rng)
-    return Fitted.of(design, coefficients.astype(np.float32), frame)
+    return fitted(design, coefficients.astype(np.float32), frame)

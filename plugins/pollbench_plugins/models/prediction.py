@@ -4,7 +4,6 @@ A frame takes billions of these, and an exponential for each would be most of th
 odds are those of its area times those of its kind of person, and there are far fewer of each.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -21,76 +20,62 @@ _LARGEST_LOGIT = 80
 _BLOCK = 50_000
 
 
-class _Odds:
-    """Some of a design's effects, with their coefficients shaped (coefficient, draw)."""
+def fitted(design: Design, coefficients: Chances, frame: Table) -> Model:
+    """The model with these `coefficients`, which are shaped (coefficient, draw)."""
+    examples = _examples(frame["area"])
+    same_area = examples[frame["area"]]
+    of_areas = [name for name in design.variables if (frame[name][same_area] == frame[name]).all()]
+    area_design, person_design, is_of_area = design.split(of_areas)
+    area_logits = _logits(area_design, coefficients[is_of_area], frame.take(examples))
+    # Huge logits can cancel each other, so they must be added up before they are clipped.
+    if np.abs(area_logits).max() > _LARGEST_LOGIT / 2:
+        return _Fitted(design, coefficients, np.ones_like(area_logits))
+    return _Fitted(person_design, coefficients[~is_of_area], np.exp(-area_logits))
 
-    def __init__(self, design: Design, coefficients: Chances) -> None:
-        self._design, self._coefficients = design, coefficients
-        self._last_cells: list[bytes] | None = None
+
+class _Fitted:
+    """The effects of kinds of people, and the odds `against` success shaped (area, draw)."""
+
+    def __init__(self, design: Design, coefficients: Chances, against: Chances) -> None:
+        self._design, self._coefficients, self._against = design, coefficients, against
+        self._last_kinds: list[bytes] | None = None
         self._last_odds = coefficients[:0]
 
-    def logits(self, cells: Table) -> Chances:
-        terms = self._design.terms(cells)
-        if not terms:
-            return np.zeros((len(cells), self._coefficients.shape[1]), np.float32)
-        return np.asarray(matrix(terms, np.float32) @ self._coefficients)
-
-    def of(self, cells: Table) -> tuple[Chances, NDArray[np.intp]]:
-        """The odds of the cells that these effects tell apart, and each cell's place among them."""
-        place = cells.distinct(self._design.variables)[1]
-        examples = _examples(place)
-        # A frame comes in chunks, and most have the same kinds of people as the one before.
-        key = [cells[name][examples].tobytes() for name in self._design.variables]
-        if key != self._last_cells:
-            logits = self.logits(cells.take(examples))
-            logits.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT, out=logits)
-            self._last_cells, self._last_odds = key, np.exp(logits, out=logits)
-        return self._last_odds, place
-
-    def mean(self) -> "_Odds":
-        return _Odds(self._design, self._coefficients.mean(axis=1, keepdims=True))
-
-
-@dataclass(frozen=True)
-class Fitted:
-    """The odds on success of each kind of `person`, and those against it in each `area`."""
-
-    person: _Odds
-    area: _Odds
-
-    @classmethod
-    def of(cls, design: Design, coefficients: Chances, frame: Table) -> "Fitted":
-        """The `coefficients` are shaped (coefficient, draw)."""
-
-        def split(names: list[str]) -> "Fitted":
-            by_area, rest, is_by_area = design.split(names)
-            return cls(
-                _Odds(rest, coefficients[~is_by_area]), _Odds(by_area, -coefficients[is_by_area])
-            )
-
-        examples = _examples(frame["area"])
-        same_area = examples[frame["area"]]
-        fitted = split([n for n in design.variables if (frame[n][same_area] == frame[n]).all()])
-        # Huge logits can cancel each other, so they must be added up before they are clipped.
-        largest = np.abs(fitted.area.logits(frame.take(examples))).max()
-        return fitted if largest < _LARGEST_LOGIT / 2 else split([])
-
     def __call__(self, cells: Table) -> Chances:
-        person_odds, person = self.person.of(cells)
-        area_odds, area = self.area.of(cells)
-        chances: Chances = np.empty((len(cells), person_odds.shape[1]), np.float32)
-        step = max(_BLOCK // chances.shape[1], 1)
+        kind, area = cells.distinct(self._design.variables)[1], cells["area"]
+        odds = self._odds(cells, _examples(kind))
+        chances: Chances = np.empty((len(cells), odds.shape[1]), np.float32)
+        step = max(_BLOCK // odds.shape[1], 1)
         for start in range(0, len(cells), step):
             rows = slice(start, start + step)
-            successes = person_odds[person[rows]]
-            trials = area_odds[area[rows]]
+            successes = odds[kind[rows]]
+            trials = self._against[area[rows]]
             trials += successes
             np.divide(successes, trials, out=chances[rows])
         return chances
 
+    def _odds(self, cells: Table, rows: NDArray[np.intp]) -> Chances:
+        """The odds on success of the kinds of people in these rows."""
+        # A frame comes in chunks, and most have the same kinds as the one before.
+        kinds = [cells[name][rows].tobytes() for name in self._design.variables]
+        if kinds != self._last_kinds:
+            logits = _logits(self._design, self._coefficients, cells.take(rows))
+            logits.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT, out=logits)
+            self._last_kinds, self._last_odds = kinds, np.exp(logits, out=logits)
+        return self._last_odds
+
     @cached_property
     def centre(self) -> Model:
-        return Fitted(self.person.mean(), self.area.mean())
+        """The model at the mean of its coefficients."""
+        against = np.exp(np.log(self._against).mean(axis=1, keepdims=True))
+        return _Fitted(self._design, self._coefficients.mean(axis=1, keepdims=True), against)
+
+
+def _logits(design: Design, coefficients: Chances, cells: Table) -> Chances:
+    terms = design.terms(cells)
+    if not terms:
+        return np.zeros((len(cells), coefficients.shape[1]), np.float32)
+    return np.asarray(matrix(terms, np.float32) @ coefficients)
 
 
 def _examples(codes: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -8,7 +8,7 @@ import pollbench as pb
 from pollbench_plugins.models.design import Design
 from pollbench_plugins.models.formula import parse
 from pollbench_plugins.models.laplace import matrix
-from pollbench_plugins.models.prediction import Fitted
+from pollbench_plugins.models.prediction import fitted
 
 AREA, AGE = pb.Variable("area", tuple("ABCD")), pb.Variable("age", ("young", "middle", "old"))
 AREAS = np.repeat(np.arange(4), 3)
@@ -18,11 +18,13 @@ FRAME = pb.Table(
 
 
 def assert_is_the_logit(design, coefficients):
-    fitted = Fitted.of(design, coefficients.astype(np.float32), FRAME)
+    model = fitted(design, coefficients.astype(np.float32), FRAME)
     expected = expit(matrix(design.terms(FRAME)) @ coefficients)
     # Two chunks with the same kinds of people, and then others.
     for rows in ([0, 1, 2], [3, 4, 5], [11, 6, 7], [9], range(12)):
-        assert fitted(FRAME.take(np.array(rows))) == pytest.approx(expected[rows], abs=1e-4)
+        assert model(FRAME.take(np.array(rows))) == pytest.approx(expected[rows], abs=1e-4)
+    typical = expit(matrix(design.terms(FRAME)) @ coefficients.mean(axis=1, keepdims=True))
+    assert model.centre(FRAME) == pytest.approx(typical, abs=1e-4)
 
 
 @pytest.mark.parametrize(
