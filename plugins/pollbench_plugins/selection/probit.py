@@ -39,10 +39,15 @@ class Probit:
 
     def information(self, beta: Floats, precision: float = PRIOR_PRECISION) -> Floats:
         """The curvature of the log posterior."""
+        return self._derivatives(beta, precision)[1]
+
+    def _derivatives(self, beta: Floats, precision: float) -> tuple[Floats, Floats]:
+        """The log posterior's gradient and curvature."""
         margins = self.signs * (self.design @ beta)
         slopes = hazard(margins)
+        gradient = (self.sizes * self.signs * slopes) @ self.design - precision * beta
         curvature = (self.design.T * (self.sizes * slopes * (slopes + margins))) @ self.design
-        return np.asarray(curvature + precision * np.eye(len(beta)))
+        return gradient, curvature + precision * np.eye(len(beta))
 
     def p_value(self, beta: Floats) -> float:
         """The likelihood-ratio test of a fit against the intercept alone."""
@@ -52,12 +57,11 @@ class Probit:
         return float(scipy.special.chdtrc(len(beta) - 1, 2 * max(float(gain), 0)))
 
     def _newton(self, precision: float, steps: int) -> tuple[Floats, bool]:
-        design, beta = self.design, np.zeros(self.design.shape[1])
+        beta = np.zeros(self.design.shape[1])
         for _ in range(steps):
-            slopes = hazard(self.signs * (design @ beta))
-            gradient = design.T @ (self.sizes * self.signs * slopes) - precision * beta
-            information = self.information(beta, precision)
-            if np.linalg.eigvalsh(information)[0] < 1e-8:
+            gradient, information = self._derivatives(beta, precision)
+            # A prior alone gives enough curvature.
+            if not precision and np.linalg.eigvalsh(information)[0] < 1e-8:
                 break
             step = np.linalg.solve(information, gradient)
             beta += step
