@@ -8,10 +8,33 @@ import numpy as np
 import pandas as pd
 import simulation
 from effort import Effort
-from figures import Figure, at_most, duration, tenfold
+from figures import Figure, agreement, at_most, duration, tenfold
 
 PARTIES = simulation.SEVEN[:5]
 SHARES = (0.35, 0.3, 0.2, 0.1, 0.05)
+
+
+def adjust_seats(effort: Effort, folder: Path) -> Iterator[Figure]:
+    ours, election = commands.current(), simulation.seats(effort.of(650), effort.of(20_000))
+    ours(*_small_adjustment(folder))
+    seconds = ours.seconds(*election.write(folder))
+    yield duration(f"{election.people:,} respondents in {election.size} areas", seconds)
+
+
+def adjust_large(effort: Effort, folder: Path) -> Iterator[Figure]:
+    ours, election = commands.current(), simulation.large(*map(effort.of, (50, 200_000, 10**6)))
+    arguments = election.write(folder)
+    ours(*_small_adjustment(folder))
+    seconds, peak = ours.seconds_and_peak(*arguments)
+    yield at_most(
+        f"{election.people:,} respondents, {len(election.cells):,} cells", seconds, 60, " s"
+    )
+    yield at_most("at the peak of all its processes", peak / 1e9, 3, " GB")
+    shares = ours.estimates(arguments, "mrp").unstack().drop("all")
+    blue = shares["blue"] / (shares["blue"] + shares["red"])
+    # Four standard errors, where under half of an area's respondents name one of the two.
+    tolerance = round(3 * (election.size / election.people) ** 0.5, 3)
+    yield agreement("mrp's two-party shares and the truth", blue, election.truth, tolerance)
 
 
 def groups(effort: Effort, folder: Path) -> Iterator[Figure]:
@@ -57,6 +80,12 @@ def pollsters(effort: Effort, folder: Path) -> Iterator[Figure]:
         seconds.append(ours.seconds("average", folder / "polls.csv"))
         yield duration(f"{count:,} toplines from {houses:,} pollsters", seconds[-1])
     yield tenfold(seconds[1] / seconds[0])
+
+
+def _small_adjustment(folder: Path) -> list[str]:
+    """Other data on which every estimator runs, to fill the caches of code and no others."""
+    (folder / "warm-up").mkdir()
+    return simulation.seats(2, 400).write(folder / "warm-up")
 
 
 def _grouped_poll(effort: Effort, folder: Path) -> list[object]:

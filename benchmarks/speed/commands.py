@@ -6,18 +6,18 @@ import shutil
 import subprocess
 import sys
 import time
-import tomllib
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import distributions
+from io import StringIO
 from pathlib import Path
 from tempfile import mkdtemp
 
+import pandas as pd
 import psutil  # type: ignore[import-untyped]
 from measuring import ONE_THREAD
-from packaging.requirements import Requirement
 
 import pollbench
 
@@ -26,12 +26,16 @@ ROOT = Path(__file__).parents[2]
 
 @dataclass(frozen=True)
 class Command:
-    """A `pollbench` program. It keeps its bytecode and numba's cache in `home`."""
+    """A `pollbench` program. It keeps its bytecode and numba's cache in `home`.
+
+    `source` is the checkout that it was built from.
+    """
 
     name: str
     program: Path
     home: Path
     packages: Path | None = None
+    source: Path = ROOT
 
     def __call__(self, *arguments: object) -> str:
         variables = {name: value for name, value in os.environ.items() if name not in ONE_THREAD}
@@ -55,6 +59,11 @@ class Command:
         if self.packages and self.home.joinpath("bytecode", *current.parts[1:]).exists():
             raise RuntimeError(f"{self.name} imported the current code")
         return seconds
+
+    def estimates(self, arguments: Sequence[object], estimator: str) -> pd.Series:
+        """From a call of its own, so that the timed one prints what a user sees."""
+        rows = pd.read_csv(StringIO(self(*arguments, "-e", estimator, "--format", "csv")))
+        return rows[rows["estimator"] == estimator].set_index(["area", "option"])["estimate"]
 
     def seconds_and_peak(self, *arguments: object) -> tuple[float, int]:
         """Also the most memory that the command's processes held at once, sampled."""
@@ -85,11 +94,9 @@ def earlier(commit: str) -> Command | None:
     if subprocess.run(export, capture_output=True).returncode:
         return None
     shutil.unpack_archive(archive, source)
-    needed = tomllib.loads((source / "pyproject.toml").read_text())["project"]["dependencies"]
-    lacking = [line for line in needed if not any(distributions(name=Requirement(line).name))]
     options = ["--python", sys.executable, "--target", packages, "--no-deps"]
-    _output("uv", "pip", "install", *options, source, *lacking)
-    return Command(commit, packages / "bin" / "pollbench", home, packages)
+    _output("uv", "pip", "install", *options, source)
+    return Command(commit, packages / "bin" / "pollbench", home, packages, source)
 
 
 def _home() -> Path:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-RELEASE = "0387ec5"
+RELEASE = "1ddd446"
 
 
 @dataclass(frozen=True)

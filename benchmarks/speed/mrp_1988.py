@@ -21,7 +21,7 @@ MODEL = Mrp(formula="sex*race+prev+(1|age)+(1|education)+(1|age:education)+(1|ar
 
 
 def beside_glmmtmb(effort: Effort, folder: Path) -> Iterator[Figure]:
-    ours, theirs = yield from _time_beside("glmmTMB", 5, effort, folder)
+    ours, theirs = yield from _time_beside("glmmTMB", 10, effort, folder)
     if theirs:
         # A point estimate leaves out the priors and the uncertainty of the groups' SDs.
         yield agreement("a state's share", ours["estimate"], theirs["means"], 0.02)
@@ -48,10 +48,10 @@ def _time_beside(
         table = table.assign(states, codes).assign(pb.Variable("prev"), prev)
         peers.write(table, folder / f"{name}.csv")
 
-    seconds, found = timed(lambda: MODEL.estimate(task, np.random.default_rng(0)), effort.budget)
+    seconds, estimate = timed(lambda: MODEL.estimate(task, np.random.default_rng(0)), effort.budget)
     yield duration(f"pollbench, {MODEL.draws:,} draws", seconds)
     theirs = yield from peers.beside(peer, seconds, target, folder, effort.budget)
-    bush = found.to_frame().query("option == 'Bush'").set_index("area")
+    bush = estimate.to_frame().query("option == 'Bush'").set_index("area")
     return bush.loc[list(states.levels)], theirs
 
 

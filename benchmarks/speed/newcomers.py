@@ -1,11 +1,7 @@
-"""A plugin file of cheap estimators. Each copies a built-in, whose standing it must reach."""
+"""A plugin file whose estimator copies `raking`, as a newcomer's first might."""
 
 from pollbench import Estimator, hookimpl
-from pollbench_plugins.estimators import Raking, Unweighted
-
-
-class NewUnweighted(Unweighted):
-    name = "new-unweighted"
+from pollbench_plugins.estimators import Raking
 
 
 class NewRaking(Raking):
@@ -14,4 +10,4 @@ class NewRaking(Raking):
 
 @hookimpl
 def pollbench_estimators() -> list[Estimator]:
-    return [NewUnweighted(), NewRaking()]
+    return [NewRaking()]

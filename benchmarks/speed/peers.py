@@ -35,15 +35,26 @@ def beside(
     return theirs
 
 
+def has_r_package(package: str) -> bool:
+    return _succeeds("Rscript", "-e", f'library(jsonlite); find.package("{package}")')
+
+
+def _succeeds(program: str, *arguments: str) -> bool:
+    if not shutil.which(program):
+        return False
+    return subprocess.run([program, *arguments], capture_output=True).returncode == 0
+
+
 def _ask(peer: str, folder: Path, budget: float) -> dict[str, Any] | None:
     """The peer's `name` with its version, `seconds` and answer, or None if it is not installed."""
     if peer in _PYTHON:
         python = ["uv", "run", "-q", "--isolated", "--no-project", "-w", _PYTHON[peer], "python"]
-        probe, command = [*python, "-c", ""], [*python, str(HERE / f"peer_{peer}.py")]
+        installed = _succeeds(*python, "-c", "")
+        command = [*python, str(HERE / f"peer_{peer}.py")]
     else:
-        probe = ["Rscript", "-e", f'library(jsonlite); find.package("{_R[peer]}")']
+        installed = has_r_package(_R[peer])
         command = ["Rscript", str(HERE / "peers.R"), _R[peer], peer]
-    if not shutil.which(probe[0]) or subprocess.run(probe, capture_output=True).returncode:
+    if not installed:
         return None
     done = subprocess.run([*command, str(folder), str(budget)], capture_output=True, text=True)
     if done.returncode:

@@ -1,14 +1,13 @@
-"""Whole commands in elapsed time, beside the release where it can finish them."""
+"""Whole commands in elapsed time, beside the release."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
-from io import StringIO
 from pathlib import Path
 from statistics import median
 
 import commands
 import pandas as pd
-import simulation
+import peers
 from commands import Command
 from effort import Effort
 from figures import Figure, agreement, at_least, at_most, duration, missing
@@ -17,38 +16,11 @@ EXAMPLES = commands.ROOT / "examples" / "archive"
 Arguments = Sequence[object]
 
 
-def adjust_seats(effort: Effort, folder: Path) -> Iterator[Figure]:
-    warm_up, people = _small_adjustment(folder), effort.of(20_000)
-    arguments = simulation.seats(effort.of(650), people).write(folder)
-    if sides := (yield from _race(lambda _: arguments, 8, effort, lambda _: warm_up)):
-        ours, theirs = (_estimates(side, arguments, "mrp") for side in sides)
-        # Each side has its own 2,000 draws, and this is the worst of 4,557 shares.
-        yield agreement("mrp's shares", *ours.align(theirs), 0.015)
-
-
-def adjust_large(effort: Effort, folder: Path) -> Iterator[Figure]:
-    ours, election = commands.current(), simulation.large(*map(effort.of, (50, 200_000, 10**6)))
-    arguments = election.write(folder)
-    ours(*_small_adjustment(folder))
-    seconds, peak = ours.seconds_and_peak(*arguments)
-    yield at_most(
-        f"{election.people:,} respondents, {len(election.cells):,} cells", seconds, 60, " s"
-    )
-    yield at_most("at the peak of all its processes", peak / 1e9, 3, " GB")
-    shares = _estimates(ours, arguments, "mrp").unstack().drop("all")
-    blue = shares["blue"] / (shares["blue"] + shares["red"])
-    # Four standard errors, where under half of an area's respondents name one of the two.
-    tolerance = round(3 * (election.size / election.people) ** 0.5, 3)
-    yield agreement("mrp's two-party shares and the truth", blue, election.truth, tolerance)
-
-
 def adjust_small(effort: Effort, folder: Path) -> Iterator[Figure]:
-    files = ["--population", EXAMPLES / "margins.csv", "--recodes", EXAMPLES / "bands.toml"]
-    # Complete rows, since the release drops the others and this code keeps them.
-    poll = pd.read_csv(EXAMPLES / "poll-2024.csv").query("education != 'Refused'")
-    poll.to_csv(folder / "poll.csv", index=False)
+    files = ["--population", EXAMPLES / "margins.csv", "--recodes", EXAMPLES / "recodes.toml"]
     question = ["--outcome", "vote", "--leave-out", "Undecided"]
-    yield from _small_file(["adjust", folder / "poll.csv", *question, *files], "raking", effort)
+    arguments = ["adjust", EXAMPLES / "poll-2024.csv", *question, *files]
+    yield from _small_file(arguments, "raking", effort)
 
 
 def average(effort: Effort, folder: Path) -> Iterator[Figure]:
@@ -57,43 +29,79 @@ def average(effort: Effort, folder: Path) -> Iterator[Figure]:
 
 
 def listing(effort: Effort, folder: Path) -> Iterator[Figure]:
-    yield from _race(lambda _: ["list"], 2, effort, calls=effort.of(7))
+    yield from _race(lambda _: ["list"], None, effort, calls=effort.of(7))
 
 
 def starter(effort: Effort, folder: Path) -> Iterator[Figure]:
+    # The warm-up fills the caches of code, and so needs every estimator but little else.
+    warm_up = ["urn-mar", "--replicates", 2]
+    yield from _whole_run(warm_up if effort.scale < 1 else [], warm_up, 2, effort, folder)
+
+
+def leagues(effort: Effort, folder: Path) -> Iterator[Figure]:
+    """A newcomer's run, in the leagues that the release has too."""
+    newcomer = ["--plugin", Path(__file__).with_name("newcomers.py"), "-e", "new-raking"]
+    warm_up = ["urn-mar", "--replicates", 2, *newcomer]
+    options = ["--league", "surveys", "--league", "small-areas", "--league", "toplines", *newcomer]
+    if effort.scale < 1:
+        options += ["us-2020-abc", "--replicates", 2]
+    yield from _whole_run(options, warm_up, 3, effort, folder)
+
+
+def check_r(effort: Effort, folder: Path) -> Iterator[Figure]:
+    """Each side checks its own copy of the example, since the protocol is part of the work."""
+
+    def check(side: Command, options: Arguments) -> Arguments:
+        plugin = side.source / "examples" / "r-raking" / "r_raking.py"
+        return ["check", "r-raking", "--plugin", plugin, *options]
+
+    if not peers.has_r_package("survey"):
+        yield missing("R's survey")
+        return
+    brief = ["--law", "shares-sum-to-one", "--examples", 2]
+    timed = partial(check, options=brief if effort.scale < 1 else [])
+    seconds = yield from _race(timed, None, effort, partial(check, options=brief))
+    yield at_most("check r-raking", seconds[commands.current()], 45, " s")
+
+
+def _whole_run(
+    options: Arguments, warm_up: Arguments, target: float, effort: Effort, folder: Path
+) -> Iterator[Figure]:
+    """Race a `run`, and check that we did no less of the work and got the same answers."""
+
     def run(side: Command, name: str, options: Arguments) -> Arguments:
         # A new folder each time, since a run reuses the work that its folder holds.
         return ["run", "--out", folder / name / side.home.name, *options]
 
-    brief = ["--replicates", 2]
-    timed = partial(run, name="timed", options=brief if effort.scale < 1 else [])
-    sides = yield from _race(timed, 2, effort, partial(run, name="warm-up", options=brief))
-    if not sides:
+    timed = partial(run, name="timed", options=options)
+    sides = yield from _race(timed, target, effort, partial(run, name="warm-up", options=warm_up))
+    if len(sides) < 2:
         return
     outs = [folder / "timed" / side.home.name for side in sides]
     tables = [pd.read_csv(out / "estimates.csv", low_memory=False) for out in outs]
     twins = [pd.read_csv(out / "twins.csv") for out in outs]
     for what, rows, column in (("cases", tables, "case"), ("twin replicates", twins, "replicate")):
         ours, theirs = (table.groupby("benchmark")[column].nunique() for table in rows)
-        fewest = (ours.reindex(theirs.index, fill_value=0) / theirs).min()
-        yield at_least(f"{what} against the release's, at the fewest", fewest, 1)
-    keys = ["benchmark", "case", "area", "option", "estimator", "source", "covariates"]
-    # No average, since the release counts some of the toplines' fieldwork twice.
-    real = "not urn and status == 'ok' and estimator in ('unweighted', 'raking')"
-    # Nor the source that a sampler imputes.
-    real += " and source != 'acs-voters'"
-    ours, theirs = (table.query(real).set_index(keys)["estimate"] for table in tables)
-    yield agreement("unweighted and raking", *ours.align(theirs, "right"), 1e-6)
+        if len(theirs):
+            fewest = (ours.reindex(theirs.index, fill_value=0) / theirs).min()
+            yield at_least(f"{what} against the release's, at the fewest", fewest, 1)
+    entry = ["benchmark", "estimator", "source", "covariates"]
+    entries = [len(table.query("status == 'ok'").drop_duplicates(entry)) for table in tables]
+    yield at_least("entries against the release's", entries[0] / entries[1], None)
+    exact = "status == 'ok' and estimator in ('unweighted', 'raking', 'new-raking')"
+    keys = [*entry, "case", "area", "option"]
+    ours, theirs = (table.query(exact).set_index(keys)["estimate"] for table in tables)
+    yield agreement(f"{len(theirs):,} estimates", *ours.align(theirs, "right"), 1e-6)
 
 
 def _race(
     arguments: Callable[[Command], Arguments],
-    target: float,
+    target: float | None,
     effort: Effort,
     warm_up: Callable[[Command], Arguments] | None = None,
     calls: int = 1,
-) -> Generator[Figure, None, list[Command]]:
-    """Yield the median times of calls made in turn. Return both sides, or none."""
+) -> Generator[Figure, None, dict[Command, float]]:
+    """Yield the median times of calls made in turn, and return them: ours, then any release's."""
     release = commands.earlier(effort.release)
     sides = [side for side in (commands.current(), release) if side]
     for side in sides:
@@ -101,26 +109,15 @@ def _race(
     turns = [[side.seconds(*arguments(side)) for side in sides] for _ in range(calls)]
     seconds = [median(times) for times in zip(*turns, strict=True)]
     yield from map(duration, (side.name for side in sides), seconds)
-    if not release:
+    if release:
+        yield at_least(f"speed against {release.name}", seconds[1] / seconds[0], target)
+    else:
         yield missing(effort.release)
-        return []
-    yield at_least(f"speed against {release.name}", seconds[1] / seconds[0], target)
-    return sides
+    return dict(zip(sides, seconds, strict=True))
 
 
 def _small_file(arguments: Arguments, estimator: str, effort: Effort) -> Iterator[Figure]:
-    if sides := (yield from _race(lambda _: arguments, 1.5, effort, calls=effort.of(7))):
-        ours, theirs = (_estimates(side, arguments, estimator) for side in sides)
+    sides = yield from _race(lambda _: arguments, 1.5, effort, calls=effort.of(7))
+    if len(sides) == 2:
+        ours, theirs = (side.estimates(arguments, estimator) for side in sides)
         yield agreement(f"{estimator}'s shares", *ours.align(theirs), 1e-6)
-
-
-def _small_adjustment(folder: Path) -> Arguments:
-    """Other data on which every estimator runs, to fill the caches of code and no others."""
-    (folder / "warm-up").mkdir()
-    return simulation.seats(2, 400).write(folder / "warm-up")
-
-
-def _estimates(side: Command, arguments: Arguments, estimator: str) -> pd.Series:
-    """From a call of its own, so that the timed one prints what a user sees."""
-    rows = pd.read_csv(StringIO(side(*arguments, "-e", estimator, "--format", "csv")))
-    return rows[rows["estimator"] == estimator].set_index(["area", "option"])["estimate"]

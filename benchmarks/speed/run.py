@@ -17,13 +17,13 @@ from measuring import ONE_THREAD
 
 # Each row's module and function. They are imported late, since libraries count threads on import.
 ROWS = {
-    "adjust-seats": ("release", "adjust_seats"),
-    "adjust-large": ("release", "adjust_large"),
     "adjust-small": ("release", "adjust_small"),
     "average": ("release", "average"),
     "list": ("release", "listing"),
     "starter": ("release", "starter"),
-    "leagues": ("whole_runs", "leagues"),
+    "leagues": ("release", "leagues"),
+    "check-r": ("release", "check_r"),
+    "overhead-r": ("whole_runs", "overhead_r"),
     "workers": ("whole_runs", "workers"),
     "start-up": ("whole_runs", "start_up"),
     "raking": ("wisconsin", "raking"),
@@ -35,6 +35,8 @@ ROWS = {
     "respondents": ("scaling", "respondents"),
     "areas": ("scaling", "areas"),
     "cells": ("scaling", "cells"),
+    "adjust-seats": ("big_jobs", "adjust_seats"),
+    "adjust-large": ("big_jobs", "adjust_large"),
     "big-groups": ("big_jobs", "groups"),
     "big-crossed": ("big_jobs", "crossed"),
     "big-seats": ("big_jobs", "seats"),

@@ -1,5 +1,7 @@
 """The harness and the command line, around the estimators."""
 
+import shutil
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import median
@@ -9,7 +11,7 @@ import numpy as np
 import pandas as pd
 import psutil  # type: ignore[import-untyped]
 from effort import Effort
-from figures import Figure, agreement, at_least, at_most, duration, memory, tenfold
+from figures import Figure, agreement, at_least, at_most, duration, memory, missing, tenfold
 from measuring import in_new_process, peak_bytes, timed
 
 import pollbench as pb
@@ -26,6 +28,15 @@ class Idle(pb.AreaEstimator):
 
     def estimate_area(self, task: pb.AreaTask, rng: np.random.Generator) -> pb.Estimate:
         return pb.Estimate.from_answer(_EVEN, task)
+
+
+class IdleInR(pb.ExternalEstimator):
+    """The same in R, so that all of its time is the protocol's."""
+
+    name = "idle-in-r"
+    command = ("Rscript", "idle.R")
+    stays_running = True
+    uses_population = True
 
 
 _EVEN = pb.Answer(np.array([0.5, 0.5]), se=np.array([0.01, 0.01]))
@@ -56,12 +67,33 @@ def overhead(effort: Effort, folder: Path) -> Iterator[Figure]:
     _run(idle, 2, None)
     few, many = _run(idle[:1], size, folder / "few"), _run(idle, size, folder / "many")
     added = (many[0] - few[0]) / (many[1] - few[1])
-    case = Mar().draw(rng)
-    task = case.task.with_population(next(iter(case.populations.values())))
+    task = _urn_task(rng)
     fit, _ = timed(lambda: Raking().estimate(task, rng), effort.budget)
     yield duration("the harness, for an entry's answer in one area", added)
     yield duration("a raking fit on the same urn", fit)
     yield at_most("the harness against the fit", added / fit, 1)
+
+
+def overhead_r(effort: Effort, folder: Path) -> Iterator[Figure]:
+    """The elapsed time of a task's round trip, to a program in R that only reads and answers."""
+    if not shutil.which("Rscript"):
+        yield missing("R")
+        return
+    rng, estimator, calls = np.random.default_rng(0), IdleInR(), effort.of(200)
+    task = _urn_task(rng)
+    # The first call starts R.
+    shares = estimator.estimate(task, rng).to_frame()["estimate"]
+    start = time.perf_counter()
+    for _ in range(calls):
+        estimator.estimate(task, rng)
+    milliseconds = 1000 * (time.perf_counter() - start) / calls
+    yield at_most("a task of urn-mar, to R and back", milliseconds, 30, " ms")
+    yield agreement("the shares that it sent", shares, _EVEN.shares, 0)
+
+
+def _urn_task(rng: np.random.Generator) -> pb.Task:
+    case = Mar().draw(rng)
+    return case.task.with_population(next(iter(case.populations.values())))
 
 
 def workers(effort: Effort, folder: Path) -> Iterator[Figure]:
@@ -72,24 +104,8 @@ def workers(effort: Effort, folder: Path) -> Iterator[Figure]:
         seconds.append(ours.seconds(*run, size, "--jobs", jobs, "--out", folder / jobs))
         estimates.append(pd.read_csv(folder / jobs / "estimates.csv")["estimate"])
         yield duration(f"urn-mar, raking and mubp, {size:,} replicates, --jobs {jobs}", seconds[-1])
-    yield at_least("two workers against one", seconds[0] / seconds[1], 1.8)
+    yield at_least("two workers against one", seconds[0] / seconds[1], 1.9)
     yield agreement("the estimates", estimates[0], estimates[1], 0)
-
-
-def leagues(effort: Effort, folder: Path) -> Iterator[Figure]:
-    """Only `unweighted` can enter all three. `raking` shows what the populations add."""
-    ours, plugin = commands.current(), Path(__file__).with_name("newcomers.py")
-    ours("run", "urn-mar", "-e", "raking", "--replicates", 2, "--out", folder / "warm-up")
-    league = ["all"] if effort.scale >= 1 else ["surveys", "--no-twins"]
-    for old in ("unweighted", "raking"):
-        options = ["--plugin", plugin, "-e", f"new-{old}", "--out", folder / old]
-        seconds = ours.seconds("run", "--league", *league, *options)
-        yield at_most(f"a copy of {old}, with --league {' '.join(league)}", seconds, 60, " s")
-        table = pd.read_csv(folder / old / "overall.csv")
-        errors = table.set_index(["estimator", "league", "covariates"])["mae"].sort_index()
-        yield agreement(
-            "its errors and the standings", *errors[f"new-{old}"].align(errors[old], "right"), 1e-5
-        )
 
 
 def start_up(effort: Effort, folder: Path) -> Iterator[Figure]:
