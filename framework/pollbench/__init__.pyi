@@ -30,6 +30,7 @@ from .core.task import AreaTask, Task
 from .core.weights import Weights
 from .display.page.report import report
 from .display.paper import export
+from .display.workbook.tab_book import tab_book
 from .harness.run import run
 from .plugin.base import (
     AreaEstimator,
@@ -141,6 +142,7 @@ __all__ = [
     "shift_to_result",
     "sweeps",
     "swing_slopes",
+    "tab_book",
     "validate",
     "wilson",
     "win_rates",

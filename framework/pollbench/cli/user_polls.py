@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,8 +14,19 @@ from pollbench.cli.shared import keywords, note, print_data
 from pollbench.core.errors import require_known
 from pollbench.user_data.settings.commands import AdjustSettings, AverageSettings
 
+if TYPE_CHECKING:
+    Outcome = pollbench.Adjustment | pollbench.Averages
+
 _SHARED_TABLES = ("estimates", "contrasts", "winners", "left-out", "not-applicable", "diagnostics")
-_ADJUST_TABLES = (*_SHARED_TABLES, "bases", "seats", "changes", "margins", "sensitivity")
+_ADJUST_TABLES: tuple[str, ...] = (
+    *_SHARED_TABLES,
+    "bases",
+    "seats",
+    "changes",
+    "margins",
+    "sensitivity",
+)
+_ADJUST_TABLES += ("means", "differences", "summary")
 _AVERAGE_TABLES = (*_SHARED_TABLES, "trend", "house-effects", "latest-move", "polls")
 # The tables of `adjust` that are empty without one of its settings.
 _FILLED_BY = {"winners": "vote", "seats": "seats", "changes": "wave"}
@@ -35,6 +46,9 @@ Output = Annotated[Format, typer.Option("--format", help="csv and json hold frac
 Report = Annotated[
     Path | None, typer.Option(metavar="FILE.html", help="Also write a page with charts.")
 ]
+TabBook = Annotated[
+    Path | None, typer.Option(metavar="FILE.xlsx", help="Also write a workbook of every crosstab.")
+]
 
 
 @options_of(AdjustSettings)
@@ -44,16 +58,33 @@ def adjust_command(
     *,
     table: Annotated[str | None, _table(_ADJUST_TABLES)] = None,
     report: Report = None,
+    tab_book: TabBook = None,
     output: Output = Format.TABLE,
     **settings: Any,
 ) -> None:
     """Weight your own poll, and say what it says: headlines, crosstabs, waves or seats."""
     _check_output(report, table, _ADJUST_TABLES)
-    found = pollbench.adjust(**keywords(ctx, "report", "output", "table"))
+    if tab_book:
+        from pollbench.display.workbook.tab_book import check_tab_book_path
+
+        check_tab_book_path(tab_book)
+    adjustment = pollbench.adjust(**keywords(ctx, "report", "tab_book", "output", "table"))
     if table in _FILLED_BY and not settings[_FILLED_BY[table]]:
         note(f"--table {table} is empty without --{_FILLED_BY[table]}")
-    weights = settings["write_weights"]
-    _finish(found, output, table, report, Path(weights) if weights else None)
+    _print(adjustment, output, table)
+    written = [Path(settings["write_weights"])] if settings["write_weights"] else []
+    try:
+        if tab_book:
+            written.append(pollbench.tab_book(adjustment, tab_book))
+        _report(adjustment, report)
+    except BaseException:
+        # These files are never overwritten, so they would bar the command from being run again.
+        for path in written:
+            path.unlink(missing_ok=True)
+        raise
+    if tab_book:
+        note(f"The tab book is {tab_book}")
+    _exit(adjustment)
 
 
 @options_of(AverageSettings)
@@ -68,7 +99,10 @@ def average_command(
 ) -> None:
     """Average your own toplines: the trend, house effects, and whether a move is noise."""
     _check_output(report, table, _AVERAGE_TABLES)
-    _finish(pollbench.average(**keywords(ctx, "report", "output", "table")), output, table, report)
+    averages = pollbench.average(**keywords(ctx, "report", "output", "table"))
+    _print(averages, output, table)
+    _report(averages, report)
+    _exit(averages)
 
 
 def _check_output(report: Path | None, table: str | None, tables: Sequence[str]) -> None:
@@ -81,25 +115,15 @@ def _check_output(report: Path | None, table: str | None, tables: Sequence[str])
         check_report_path(report)
 
 
-def _finish(
-    found: "pollbench.Adjustment | pollbench.Averages",
-    output: Format,
-    table: str | None,
-    report: Path | None,
-    weights: Path | None = None,
-) -> None:
-    """Print the results, then the notes. A plugin that crashed makes the status 1.
-
-    `weights` is a file that this command has written. It is removed if the report fails, since it
-    would bar the same command from being run again.
-    """
+def _print(outcome: "Outcome", output: Format, table: str | None) -> None:
+    """The results, and then the notes."""
     from pollbench.display.remarks import poll_remarks
     from pollbench.display.terminal.rendering import paragraph
     from pollbench.display.terminal.user_polls import print_poll
     from pollbench.user_data.files.writing import as_csv
 
     name = "sensitivities" if table == "sensitivity" else table or "estimates"
-    rows = getattr(found, name.replace("-", "_"))
+    rows = getattr(outcome, name.replace("-", "_"))
     rows = rows.astype(dict.fromkeys(rows.select_dtypes("datetime"), str))
     if output is Format.CSV:
         for part in as_csv(rows):
@@ -108,16 +132,17 @@ def _finish(
         rows = rows.astype(object).where(rows.notna(), None)
         print_data(json.dumps(rows.to_dict("records"), indent=1) + "\n")
     else:
-        print_poll(found, table, rows)
-    for line in poll_remarks(found):
+        print_poll(outcome, table, rows)
+    for line in poll_remarks(outcome):
         for part in paragraph(line).plain.splitlines():
             note(part)
+
+
+def _report(outcome: "Outcome", report: Path | None) -> None:
     if report:
-        try:
-            pollbench.report(found, report)
-        except BaseException:
-            if weights:
-                weights.unlink(missing_ok=True)
-            raise
-        note(f"The report is {report}")
-    raise typer.Exit(int((found.not_applicable["status"] == "failed").any()))
+        note(f"The report is {pollbench.report(outcome, report)}")
+
+
+def _exit(outcome: "Outcome") -> None:
+    """A plugin that crashed makes the status 1."""
+    raise typer.Exit(int((outcome.not_applicable["status"] == "failed").any()))

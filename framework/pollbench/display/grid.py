@@ -18,8 +18,10 @@ class Cell:
 
     - `value`: the number to sort by.
     - `short`: what a terminal prints instead, if that differs.
-    - `style`: `best`, `low` (a failing figure) or `missing`.
+    - `style`: `best`, `low` (a failing or doubtful figure), `missing`, `base` or `link`.
     - `colour`: that of an estimator in the charts.
+    - `number_format`: how a workbook shows the value. Without one, it has the text.
+    - `link`: the sheet of a workbook that it leads to.
     """
 
     text: str
@@ -27,6 +29,8 @@ class Cell:
     short: str | None = None
     style: str = ""
     colour: str = ""
+    number_format: str = ""
+    link: str = ""
 
 
 MISSING = Cell("-", style="missing")
@@ -39,6 +43,7 @@ class Column:
     - `short`: the heading in a terminal, if that differs.
     - `numeric`: it is aligned right, and never wraps.
     - `minor`: it qualifies the column before it, so a page sets it beneath that in small print.
+    - `banner`: a heading that it shares with its neighbours.
     """
 
     heading: str
@@ -46,6 +51,7 @@ class Column:
     short: str = ""
     numeric: bool = True
     minor: bool = False
+    banner: str = ""
 
 
 @dataclass(frozen=True)
@@ -102,7 +108,18 @@ def figure(value: Any, digits: int = 2, scale: float = 1, after: str = "", **hin
     if pd.isna(value):
         return MISSING
     # Adding zero drops the sign of −0, which a results folder does not keep.
-    return Cell(f"{scale * value:z.{digits}f}{after}", round(float(value), 8) + 0.0, **hints)
+    number = round(float(value), 8) + 0.0
+    places = f"0.{'0' * digits}".rstrip(".")
+    number_format = {1.0: places, 100.0: f"{places}%"}.get(scale, "")
+    return Cell(f"{scale * value:z.{digits}f}{after}", number, number_format=number_format, **hints)
+
+
+def percent(share: float, **hints: str) -> Cell:
+    return figure(share, 1, 100, **hints)
+
+
+def whole_number(value: float) -> Cell:
+    return Cell(f"{value:,.0f}", float(value), number_format="#,##0")
 
 
 def figures(
@@ -114,7 +131,7 @@ def figures(
 
 def counts(heading: str, values: Iterable[float], short: str = "") -> Column:
     """A column of whole numbers, with their thousands marked."""
-    return Column(heading, [Cell(f"{value:,.0f}", float(value)) for value in values], short)
+    return Column(heading, list(map(whole_number, values)), short)
 
 
 def spans(lower: pd.Series, upper: pd.Series, cell: Callable[[float], Cell] = figure) -> Column:

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from pollbench.user_data.averaging import Averages
 
 _FEW_REASONS = 2
+# Of more questions than this, a terminal gives only the headlines.
+QUESTIONS_IN_FULL = 3
 
 
 def run_problems(results: Results) -> Iterator[str]:
@@ -47,8 +49,18 @@ def _left_out(left_out: pd.DataFrame) -> Iterator[str]:
 
     if "question" in left_out:
         parts = left_out.drop(columns="question").groupby(left_out["question"], sort=False)
+        questions = [str(question) for question in parts.groups if question]
+        many = len(questions) > QUESTIONS_IN_FULL
         for question, part in parts:
-            yield from (f"{question}: {line}" if question else line for line in _left_out(part))
+            if not question:
+                yield from _left_out(part)
+            elif not many:
+                yield from (f"{question}: {line}" for line in _left_out(part))
+        if many:
+            yield (
+                f"Some interviews are left out of the shares of {listing('question', questions)}. "
+                "--table left-out has the rows and the reasons"
+            )
         return
     weighted = left_out.get("weighted", pd.Series(False, left_out.index)).astype(bool)
     for verb, kept in (("Left out", False), ("Weighted, but left out of the shares", True)):

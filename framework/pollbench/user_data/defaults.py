@@ -16,6 +16,8 @@ MODEL = "mrp"
 RAW, SELECTION = "unweighted", "mubp"
 # On more areas than this, the last is too slow to run unasked.
 MOST_AREAS_FOR_SELECTION = 60
+# Of more questions than this, only the first has the models beside its headline.
+MOST_QUESTIONS_FOR_MODELS = 10
 
 # Each of these takes the measure as its parameter `of`.
 TOTAL_ERROR, FORECAST = "total-error", "blend"

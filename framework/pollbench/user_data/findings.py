@@ -28,7 +28,10 @@ Row = dict[str, object]
 
 @dataclass(frozen=True)
 class Finding:
-    """One estimator's answer in one area: for everybody, or for a `group` of the column `by`."""
+    """One estimator's answer in one area: for everybody, or for a `group` of the column `by`.
+
+    `options` names the first of the answer's shares. Any others are not reported.
+    """
 
     area: str
     estimator: str
@@ -49,7 +52,7 @@ class Finding:
         effective = float(answer.diagnostics.get("effective_n", np.nan))
         shared = self.names() | {"n": self.n, "effective_n": effective}
         shared["interval"] = "none" if answer.lower is None else answer.interval
-        shared["thin"] = effective < THIN or self.n < THIN
+        shared["thin"] = is_thin(self.n, effective)
         return [
             shared | {"option": option} | dict(zip(FIGURES, figures(answer, k), strict=True))
             for k, option in enumerate(self.options)
@@ -92,6 +95,10 @@ def winner_rows(task: Task, label: str, answers: Answers) -> list[Row]:
 
 def diagnostic_rows(findings: Iterable[Finding]) -> list[Row]:
     return [{"area": f.area, "estimator": f.estimator, **f.answer.diagnostics} for f in findings]
+
+
+def is_thin(n: Any, effective_n: Any) -> Any:
+    return (effective_n < THIN) | (n < THIN)
 
 
 def margin_of_error(effective_n: Any) -> Any:

@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
+from fnmatch import fnmatchcase
+from functools import lru_cache
 from numbers import Real
 
 import numpy as np
@@ -50,7 +52,12 @@ def key(value: object) -> str:
 
     `1`, `1.0` and `"1"` have the same key.
     """
-    text = unicodedata.normalize("NFKC", label(value)).translate(TO_ASCII).casefold()
+    return _key(value if isinstance(value, str) else label(value))
+
+
+@lru_cache(maxsize=10_000)
+def _key(text: str) -> str:
+    text = unicodedata.normalize("NFKC", label(text)).translate(TO_ASCII).casefold()
     if whole := _WHOLE.fullmatch(text):
         return whole[1].strip("+") + whole[2]
     return re.sub(r"(?<=\d) ?- ?(?=\d)", "-", text)
@@ -106,7 +113,16 @@ def restates(text: str, code: object) -> bool:
 
 def heading(name: object) -> str:
     """The key of a column's name, in which `End date` is `end_date`."""
-    return re.sub(r"[ _.]", "", key(name))
+    return key(name).replace(" ", "").replace("_", "").replace(".", "")
+
+
+def is_pattern(name: str) -> bool:
+    return any(mark in name for mark in "*?[")
+
+
+def matches(pattern: str, name: str) -> bool:
+    """Whether a name fits a glob such as `q*`, whatever its case."""
+    return fnmatchcase(label(name).casefold(), label(pattern).casefold())
 
 
 def number(value: object, mark: str) -> float:

@@ -121,8 +121,8 @@ def test_moments_serve_mubp_and_give_the_estimate_across_phi(poll):
     poll["z"] = (poll["vote"] == "a") + rng().normal(size=len(poll))
     moments = pd.DataFrame({"variable": ["z"], "mean": [poll["z"].mean() + 0.3], "z": [1.2]})
     found = raked(poll, moments, estimators="mubp:fit=two-step")
-    across = found.phi.query("option == 'a'")
-    assert across["phi"].tolist() == [0, 0.25, 0.5, 0.75, 1]
+    across = found.sensitivities.query("option == 'a'")
+    assert across["value"].tolist() == [0, 0.25, 0.5, 0.75, 1]
     assert across["estimate"].is_monotonic_increasing
     assert across["biserial"].between(0.3, 0.8).all()
     assert (found.margins["target"] - found.margins["before"]).item() == pytest.approx(0.3)

@@ -57,7 +57,7 @@ def test_past_vote_weights_give_the_headline_and_a_vote_gains_a_forecast():
     assert list(vote.estimates["estimator"].unique()[:3]) == [vote.lead, "raking", vote.forecast]
     # Only total error depends on the kind of question.
     sampled = (f.estimates.query("interval != 'total error'") for f in (vote, plain))
-    of_vote, of_plain = (rows.reset_index(drop=True) for rows in sampled)
+    of_vote, of_plain = (r.sort_values(["estimator", "option"], ignore_index=True) for r in sampled)
     assert of_vote.equals(of_plain)
     leaders = vote.contrasts.set_index("estimator")["first"]
     assert (leaders[vote.lead], leaders[vote.forecast]) == ("Rep", "Dem")
@@ -169,7 +169,8 @@ def test_both_intervals_are_printed_and_the_all_row_is_the_headline():
     _, least, most, _ = percents(found, "Red")
     text = printed("own-weights", *options)
     assert f"Red {share:.1f} {lower:.1f}-{upper:.1f} {least:.1f}-{most:.1f}" in text
-    assert f"All {share:.1f} ({lower:.1f}-{upper:.1f})" in text
+    blue = "{:.1f} ({:.1f}-{:.1f})".format(*percents(found, "Blue", "pollster"))
+    assert f"All {blue} {share:.1f} ({lower:.1f}-{upper:.1f})" in text
     assert ") 600 485" in text
 
 

@@ -17,6 +17,7 @@ from pollbench.user_data.adjust.adjustment import Adjustment, Headline
 from pollbench.user_data.adjust.suppression import publishable
 from pollbench.user_data.disclosure import base_of, of_poll, sample_of
 from pollbench.user_data.findings import whole_sample
+from pollbench.user_data.tables.question import net_name
 
 _CLOSEST = 8
 _TOTAL = "95% ranges with total error"
@@ -53,7 +54,7 @@ def _seats(found: Adjustment) -> Iterator[Part]:
 def _question(found: Adjustment, headline: Headline) -> Iterator[Part]:
     every = headlines.quoted_areas(found, headline.question)
     rows = whole_sample(found.estimates, headline.question)
-    if every:
+    if len(rows):
         yield from _headline(found, headline, rows[rows["area"] == every[0]])
     yield base_of(found, headline.question)
     # A tracker's earlier waves can be shown even if its latest is too small.
@@ -66,6 +67,8 @@ def _question(found: Adjustment, headline: Headline) -> Iterator[Part]:
         found = replace(found, estimates=found.estimates[found.estimates["by"] != ""])
     groups = crosstabs.crosstab(found, headline, areas)
     yield from retitled(groups, f"Groups: %, with {_CONVENTIONAL}")
+    means = crosstabs.means(found, headline.question, areas or every)
+    yield from retitled(means, "Means, with conventional 95% ranges")
     if every[1:]:
         kind = "Forecast" if headline.forecast or headline.is_forecast else "Answers"
         grids = headlines.by_area("", rows, headline.forecast or headline.with_total_error, every)
@@ -88,7 +91,7 @@ def _headline(found: Adjustment, headline: Headline, rows: pd.DataFrame) -> Iter
         if label == headline.with_total_error:
             caption.append(poll_answer.margins_of_error(headline, rows))
         by_size = shares.sort_values("estimate", ascending=False, kind="stable")
+        by_size = by_size[~by_size["option"].str.endswith(net_name(""))]
         largest = by_size["option"] + by_size["estimate"].map(" {:.1%}".format)
-        # Other answers may be a scale, whose order matters.
-        spec = bars(points(by_size if is_vote else shares), f"%, with {_TOTAL}", "{:.1f}%")
+        spec = bars(points(shares), f"%, with {_TOTAL}", "{:.1f}%")
         yield Chart(f"{kind}{where}{wave}: {', '.join(largest.head(3))}", " ".join(caption), spec)

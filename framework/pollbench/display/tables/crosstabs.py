@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from pollbench.display import poll_answer
-from pollbench.display.grid import Column, Grid, counts, words
+from pollbench.display.grid import Column, Grid, counts, figures, spans, words
 from pollbench.display.tables.shares import area_key, by_option, verdicts, with_intervals
 from pollbench.user_data.adjust.adjustment import Adjustment, Headline
 from pollbench.user_data.findings import THIN
@@ -23,6 +23,20 @@ def crosstab(found: Adjustment, headline: Headline, areas: Sequence[str]) -> Ite
         notes.append(f"All is under these weights too. The headline is by {headline.estimator}.")
     title = f"{poll_answer.subject(found, headline)}, under {headline.weighted_by}'s weights"
     yield _with_bases(title, rows, [*area_key(areas), "by"], "group", notes)
+
+
+def means(found: Adjustment, question: str, areas: Sequence[str]) -> Iterator[Grid]:
+    """Any mean of a question, for everybody and in each group and wave."""
+    rows = found.means[found.means["question"] == question]
+    rows = pd.DataFrame({"area": areas}, dtype=str).merge(rows) if len(rows) else rows
+    if rows.empty:
+        return
+    names = [words(key, rows[key]) for key in area_key(areas)]
+    names += [words("by", rows["by"])] if rows["by"].ne("").any() else []
+    columns = [*names, words("group", _marked(rows)), figures("mean", rows["estimate"])]
+    columns += [spans(rows["lower"], rows["upper"]), *_bases(rows)]
+    notes = ["Intervals are for sampling error only.", *_on_thin(rows)]
+    yield Grid(f"Mean of {question}", columns, notes, shown=len(rows))
 
 
 def waves(
@@ -79,12 +93,21 @@ def _with_bases(
 ) -> Grid:
     """A line for each cell: its `keys`, its group under this `heading`, its shares and bases."""
     cells = rows.iloc[:: rows["option"].nunique()]
-    marked = cells["group"].replace("", "All") + cells["thin"].map({True: " *", False: ""})
-    names = [*(words(key, cells[key]) for key in keys), words(heading, marked)]
-    effective = cells["effective_n"].fillna(cells["n"])
-    bases = [counts("n", cells["n"]), counts("effective n", effective, "eff. n")]
-    if cells["thin"].any():
-        notes = [*notes, f"* A thin base, with an effective n under {THIN}."]
+    names = [*(words(key, cells[key]) for key in keys), words(heading, _marked(cells))]
+    notes = [*notes, *_on_thin(cells)]
     grid = by_option(f"{title}: %, with 95% intervals", rows, names, with_intervals(rows), *notes)
     # The bases go last, so that a phone has the answers in view.
-    return replace(grid, columns=[*grid.columns, *bases], shown=len(cells))
+    return replace(grid, columns=[*grid.columns, *_bases(cells)], shown=len(cells))
+
+
+def _marked(cells: pd.DataFrame) -> "pd.Series[str]":
+    return cells["group"].replace("", "All") + cells["thin"].map({True: " *", False: ""})
+
+
+def _bases(cells: pd.DataFrame) -> list[Column]:
+    effective = cells["effective_n"].fillna(cells["n"])
+    return [counts("n", cells["n"]), counts("effective n", effective, "eff. n")]
+
+
+def _on_thin(cells: pd.DataFrame) -> list[str]:
+    return [f"* A thin base, with an effective n under {THIN}."] if cells["thin"].any() else []

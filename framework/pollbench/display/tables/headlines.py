@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from pollbench.display import poll_answer
-from pollbench.display.grid import MISSING, Cell, Column, Grid, figures, words
+from pollbench.display.grid import MISSING, Cell, Column, Grid, counts, figures, words
 from pollbench.display.tables.shares import area_key, by_option, with_intervals
+from pollbench.display.wording import in_words
 from pollbench.user_data.adjust.adjustment import Adjustment, Headline
+from pollbench.user_data.adjust.crosstabs import MEAN
 from pollbench.user_data.averaging import Averages
 from pollbench.user_data.findings import whole_sample
 
@@ -29,6 +31,31 @@ def headline_shares(found: Adjustment, headline: Headline, areas: Sequence[str])
             columns.append(Column(ends["interval"].dropna().iloc[0], _ranges(ends)))
     title = f"{poll_answer.subject(found, headline)}, by {headline.estimator}"
     yield Grid(f"{title}: %, with 95% intervals", columns, shown=50)
+
+
+def in_brief(found: Adjustment, questions: Sequence[str]) -> Grid:
+    """A line for each question: its base, its widest margins, and its headline in words."""
+    summary = found.summary
+    rows = summary[summary["question"].isin(questions)]
+    is_mean = rows["option"].eq(MEAN) & rows["total_lower"].isna()
+    figure = (100 * rows["estimate"]).map(" {:.1f}".format)
+    said = rows["option"] + figure.mask(is_mean, rows["estimate"].map(" {:.2f}".format))
+    rows = rows.assign(
+        said=said,
+        sampling=((rows["upper"] - rows["lower"]) / 2).mask(is_mean),
+        total=(rows["total_upper"] - rows["total_lower"]) / 2,
+    )
+    lines = rows.groupby("question", sort=False).agg(
+        {"n": "first", "sampling": "max", "total": "max", "said": "; ".join}
+    )
+    margins = [figures(f"± {kind}", lines[kind], 1, 100) for kind in ("sampling", "total")]
+    columns = [words("question", lines.index), counts("n", lines["n"]), *margins]
+    area = rows["area"].iloc[0] if len(rows) else "all"
+    title = f"Headlines{'' if area == 'all' else f' in {area}'}"
+    title += f" among {found.among}" if found.among else ""
+    title += f", by {in_words(list(rows['estimator'].unique()))}: %"
+    note = "± is a question's widest 95% margin, for sampling only and with total error."
+    return Grid(title, [*columns, words("answers", lines["said"])], [note])
 
 
 def _ranges(rows: pd.DataFrame) -> list[Cell]:
@@ -59,4 +86,7 @@ def most_polled(found: Averages) -> list[str]:
 
 def quoted_areas(found: Adjustment | Averages, question: str | None = None) -> list[str]:
     """The areas that have an estimate of a question, or else of the first. Any nation is first."""
-    return list(whole_sample(found.estimates, question)["area"].unique())
+    rows = whole_sample(found.estimates, question)
+    if rows.empty and isinstance(found, Adjustment):
+        rows = whole_sample(found.means, question)
+    return list(rows["area"].unique())

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import repeat
 
 import pandas as pd
 
 from pollbench.display.grid import Cell, Column, Grid, counts, figure, figures, words
 from pollbench.display.tables.shares import area_key, by_option, signed, verdicts, with_intervals
 from pollbench.user_data.adjust.adjustment import Adjustment, Headline
+from pollbench.user_data.adjust.crosstabs import MEAN
 from pollbench.user_data.averaging import Averages
 from pollbench.user_data.findings import whole_sample
 
@@ -23,6 +25,15 @@ _IN_POINTS = [
 def whole_table(name: str, rows: pd.DataFrame) -> Grid:
     """Every row of one of the results' tables, less the columns that are empty."""
     columns, in_points = [], set(_IN_POINTS) - ({"lower", "upper"} if name == "seats" else set())
+    if name == "means":
+        in_points = set()
+    elif name == "differences":
+        scales = rows["option"].eq(MEAN).map({True: 1, False: 100})
+        rows, in_points = (
+            rows.assign(estimate=scales * rows["estimate"], se=scales * rows["se"]),
+            set(),
+        )
+        name += ", in points but for a mean's"
     for heading, values in rows.items():
         if heading in in_points or values.dtype.kind == "f":
             digits, scale = (1, 100) if heading in in_points else (3, 1)
@@ -32,7 +43,7 @@ def whole_table(name: str, rows: pd.DataFrame) -> Grid:
             column = words(str(heading), values.astype(str).fillna(""))
         if rows.empty or any(cell.text and cell.style != "missing" for cell in column.cells):
             columns.append(column)
-    unit = ", with shares, leads and chances in %" if rows.columns.isin(_IN_POINTS).any() else ""
+    unit = ", with shares, leads and chances in %" if rows.columns.isin(in_points).any() else ""
     return Grid(f"{name}{unit}" if len(rows) else f"{name}: none", columns)
 
 
@@ -79,8 +90,10 @@ def margins(found: Adjustment, areas: Sequence[str], most: int | None = None) ->
             title += f", before and after {rows['estimator'].max()}"
             stages.append("after")
         # A numeric variable's mean is not a fraction.
-        scale = rows["level"].eq("mean").map({True: 1, False: 100})
-        shares = [figures(stage, scale * rows[stage], 1) for stage in stages]
+        scales = rows["level"].eq("mean").map({True: 1, False: 100})
+        shares = [
+            Column(stage, list(map(figure, rows[stage], repeat(1), scales))) for stage in stages
+        ]
         names = [words(key, rows[key]) for key in (*area_key(areas), "variable", "level")]
         yield Grid(title, [*names, *shares, figures("n", rows["respondents"], 0)], notes, shown=40)
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from pollbench.display import poll_answer
 from pollbench.display.grid import Grid
+from pollbench.display.remarks import QUESTIONS_IN_FULL
 from pollbench.display.tables import crosstabs, headlines, races
 from pollbench.display.tables import user_polls as tables
 from pollbench.display.tables.headlines import AREAS_IN_FULL, by_area, in_detail
@@ -18,6 +19,10 @@ from pollbench.user_data.findings import whole_sample
 # With more than this, the areas are likely to be seats, and only the closest are listed.
 _FEW_AREAS = 12
 _MOST_CELLS, _MARGIN_ROWS, _MOST_WAVES = 240, 30, 6
+_THE_REST = (
+    "--tab-book FILE.xlsx writes every question by every group and wave. --table estimates has "
+    "those figures too, with their intervals and the other estimators'."
+)
 Parts = Iterator[Grid | str]
 
 
@@ -40,12 +45,19 @@ def print_poll(found: Adjustment | Averages, table: str | None, rows: pd.DataFra
 
 def _adjustment(found: Adjustment) -> Parts:
     """Each question's answer, then how far to trust them, and last the workings."""
-    for headline in found.headlines.values():
+    many = len(found.headlines) > QUESTIONS_IN_FULL
+    in_full = [h for name, h in found.headlines.items() if name == found.vote or not many]
+    for headline in in_full:
         yield from _question(found, headline)
+        if not many:
+            yield from _groups(found, headline)
+    if many:
+        yield headlines.in_brief(found, [name for name in found.headlines if name != found.vote])
+        yield _THE_REST
     yield ""
     yield poll_answer.kind_assumed(found)
     yield from poll_answer.track_records(found)
-    for headline in found.headlines.values():
+    for headline in [] if many else in_full:
         areas = in_detail(headlines.quoted_areas(found, headline.question))
         yield from tables.other_shares(found, areas, headline)
         if len(found.headlines) == 1:
@@ -79,10 +91,15 @@ def _question(found: Adjustment, headline: Headline) -> Parts:
     if areas != every:
         title = f"{poll_answer.subject(found, headline)} in each area, by {headline.estimator}"
         yield from _if_short(by_area(title, rows, headline.with_total_error, every), every)
-    areas = areas or every[:AREAS_IN_FULL]
+
+
+def _groups(found: Adjustment, headline: Headline) -> Parts:
+    every = headlines.quoted_areas(found, headline.question)
+    areas = in_detail(every) or every[:AREAS_IN_FULL]
     yield from crosstabs.waves(found, headline, areas, _MOST_WAVES)
     yield from crosstabs.changes(found, headline, areas, _MOST_WAVES)
     yield from crosstabs.crosstab(found, headline, areas)
+    yield from crosstabs.means(found, headline.question, areas)
 
 
 def _average(found: Averages) -> Parts:

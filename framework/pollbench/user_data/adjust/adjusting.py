@@ -13,6 +13,7 @@ from pollbench.user_data.adjust.adjustment import Adjustment
 from pollbench.user_data.adjust.assembling import assembled
 from pollbench.user_data.adjust.inputs import Files, read_files, read_inputs
 from pollbench.user_data.adjust.measuring import Measurer
+from pollbench.user_data.adjust.tabulator import Tabulator
 from pollbench.user_data.files.reading import Tabular
 from pollbench.user_data.files.writing import require_new, write_beside
 from pollbench.user_data.line_up import LineUp
@@ -46,11 +47,12 @@ def adjust(
     line_up = LineUp(given, given.bounds)
     recodes = Recodes(given.recodes, encoding=given.encoding)
     files = read_files(poll, given, recodes, line_up.registry)
-    total = len(given.questions) * (len(line_up.named) + 1 if line_up.named else _USUAL_STEPS)
-    with steps(total + 1, given.progress and files.cells >= _LARGE) as line_up.announce:
-        line_up.announce("Reading")
-        inputs = read_inputs(files, given, recodes)
-        if inputs.targets and line_up.adjusts:
+    inputs = read_inputs(files, given, recodes)
+    makes_weights = bool(inputs.targets) and line_up.adjusts
+    each = len(line_up.named) + 1 if line_up.named else _USUAL_STEPS
+    total = len(inputs.interviews.questions) * each
+    with steps(total, given.progress and files.cells >= _LARGE) as line_up.announce:
+        if makes_weights:
             for groups in inputs.groups:
                 require_ordinary(groups, recodes)
         measurer = Measurer(inputs, line_up)
@@ -58,10 +60,12 @@ def adjust(
     columns = measurer.weights.columns()
     weights = _by_row(columns, poll, files)
     notes = [*measurer.weights.notes(), *line_up.notes()]
-    adjustment = assembled(files, inputs, questions, weights, measurer.weights.margins(), notes)
+    tabulator = Tabulator(inputs, recodes, measurer.weights.for_groups, makes_weights)
+    margins = measurer.weights.margins()
+    adjustment = assembled(files, inputs, questions, weights, margins, notes, tabulator)
     # Last, so that no failure leaves a file that would bar the same call from being made again.
     if given.write_weights:
-        reasons = pd.concat([inputs.interviews.unsampled, questions[0].left_out])
+        reasons = pd.concat([inputs.interviews.unsampled, *questions[0].left_out])
         _write(columns, reasons, files, given.write_weights)
     return adjustment
 

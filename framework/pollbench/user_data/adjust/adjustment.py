@@ -3,18 +3,28 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 import pandas as pd
 
 from pollbench.user_data.adjust.sensitivity import COLUMNS, SensitivityTable
+from pollbench.user_data.adjust.tabulator import Tabulator
 from pollbench.user_data.findings import CELL, margin_of_error
+
+
+class Banner(NamedTuple):
+    """A column of groups or waves: any `wording`, and its `levels` in order."""
+
+    wording: str
+    levels: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class About:
     """What a published poll should disclose.
 
-    - `questions`: each one's column, with its wording if the file has that.
+    - `questions`: each one's column, with its wording if the file or the recodes have that.
+    - `banners`: any column of waves, and then each column of groups.
     - `interviews`: how many are in the sample. `fieldwork`: their first and last days, if known.
     - `sampling`: `opt-in` or `probability`, if the user said which.
     - `targets`: the names of the files and sources. `variables`: what they have targets for.
@@ -26,6 +36,7 @@ class About:
     """
 
     questions: Mapping[str, str]
+    banners: Mapping[str, Banner]
     interviews: int
     fieldwork: tuple[date, date] | None
     sampling: str | None
@@ -72,7 +83,7 @@ class Headline:
         return [n for n in ordered if n == self.estimator or n != self.with_total_error]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Adjustment:
     """What `adjust` found. Shares are fractions.
 
@@ -84,7 +95,10 @@ class Adjustment:
     - `estimates`: area, option, estimator, estimate, lower, upper, se, interval (as in `Answer`, or
       `none`), band_lower, band_upper, question, by, group, n, effective_n, thin. In each cell the
       estimator to quote comes first. `by` and `group` are empty for the whole sample. With waves,
-      a last column says which `wave` each row is of.
+      a last column says which `wave` each row is of. Nets follow the options, as `Agree (net)`.
+    - `means`: the same but for the band, under the groups' weights, with `mean` as the option.
+    - `differences`, between two groups or waves whose bases are not thin: area, question, option,
+      by, first, second, estimate, se, and whether it is `significant` at 5%.
     - `contrasts`: area, first, second, estimator, estimate, lower, upper, se, probability, for the
       two who are ahead by the estimator to quote, or in a forecast by its own figures. With
       several questions, groups or waves, also question, by, group.
@@ -108,6 +122,8 @@ class Adjustment:
     contenders: tuple[str, ...]
     about: About
     estimates: pd.DataFrame
+    means: pd.DataFrame
+    differences: pd.DataFrame
     contrasts: pd.DataFrame
     winners: pd.DataFrame
     seats: pd.DataFrame
@@ -120,6 +136,45 @@ class Adjustment:
     diagnostics: pd.DataFrame
     notes: tuple[str, ...]
     among: str | None
+    _tabulator: Tabulator
+
+    def crosstab(self, question: str, by: str | Iterable[str] = ()) -> pd.DataFrame:
+        """Any question of the poll, for everybody and `by` any columns, with no new weighting.
+
+        The rows are as in `estimates`, with any mean after each group's shares and nets.
+        """
+        return self._tabulator.crosstab(question, by)
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """Each question's headline in its first area, and any mean.
+
+        The columns are question, area, option, estimator, estimate, lower, upper, n, and with
+        total error `total_lower` and `total_upper`.
+        """
+        keys, ends = ["question", "area", "option"], ["lower", "upper"]
+        rows = pd.concat([self.estimates, self.means] if len(self.means) else [self.estimates])
+        rows = rows[rows["by"] == ""].reset_index(drop=True)
+        rows = rows[rows["area"] == rows.groupby("question")["area"].transform("first")]
+
+        def by(role: str) -> "pd.Series[bool]":
+            labels = {name: getattr(headline, role) for name, headline in self.headlines.items()}
+            return rows["estimator"] == rows["question"].map(labels)
+
+        is_mean = rows.index >= (self.estimates["by"] == "").sum()
+        total = rows.loc[by("with_total_error") & ~is_mean, [*keys, *ends]]
+        total = total.rename(columns={end: f"total_{end}" for end in ends})
+        measured = rows.loc[by("estimator") | is_mean, [*keys, "estimator", "estimate", *ends, "n"]]
+        questions = pd.DataFrame({"question": list(self.headlines)})
+        return questions.merge(measured.merge(total, how="left"))
+
+    def __repr__(self) -> str:
+        return self.summary.round(3).to_string(index=False, max_rows=60)
+
+    def _repr_html_(self) -> str:
+        # Without these classes, a notebook takes the text between two dollar signs for a formula.
+        plain = "tex2jax_ignore mathjax_ignore"
+        return self.summary.round(3).to_html(index=False, na_rep="", max_rows=60, classes=plain)
 
     @property
     def _first(self) -> Headline:
@@ -181,10 +236,3 @@ class Adjustment:
             design_effect=rows["n"] / effective,
             margin_of_error=margin_of_error(effective),
         ).reset_index(drop=True)
-
-    @property
-    def phi(self) -> pd.DataFrame:
-        """The rows of the first sensitivity table across `phi`, with `value` under that name."""
-        tables = (table.rows for table in self.sensitivity if table.declared.parameter == "phi")
-        rows = next(tables, pd.DataFrame(columns=[*COLUMNS, "biserial"]))
-        return rows.rename(columns={"value": "phi"})

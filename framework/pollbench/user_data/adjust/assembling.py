@@ -3,17 +3,20 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from pollbench.user_data.adjust import omissions
-from pollbench.user_data.adjust.adjustment import About, Adjustment
+from pollbench.user_data.adjust.adjustment import About, Adjustment, Banner
+from pollbench.user_data.adjust.columns import as_frame, labels
+from pollbench.user_data.adjust.crosstabs import DIFFERENCES, FIGURES
 from pollbench.user_data.adjust.inputs import Files, Inputs
-from pollbench.user_data.adjust.measuring import Measured, stacked
+from pollbench.user_data.adjust.measured import Measured
 from pollbench.user_data.adjust.race import SEATS
+from pollbench.user_data.adjust.tabulator import Tabulator
 from pollbench.user_data.adjust.waves import CHANGES
 from pollbench.user_data.files.sheet import listing
-from pollbench.user_data.findings import CELL, CONTRASTS, REFUSALS, WINNERS
-from pollbench.user_data.spelling import label
+from pollbench.user_data.findings import BAND, CELL, CONTRASTS, REFUSALS, WINNERS
 from pollbench.user_data.tables.filters import with_labels
 
 _ROLES = ("sample", "among", "base_weight", "published_weight", "turnout", "stratum", "cluster")
@@ -26,27 +29,33 @@ def assembled(
     weights: pd.DataFrame,
     margins: pd.DataFrame,
     notes: Sequence[str],
+    tabulator: Tabulator,
 ) -> Adjustment:
     """`weights` has a line for each row of the poll. The `notes` go last."""
 
     def table(name: str, columns: list[str] | None) -> pd.DataFrame:
-        rows = [row for question in questions for row in question.tables.get(name, ())]
+        rows = [row for question in questions for row in question.rows.get(name, ())]
         return pd.DataFrame(rows, columns=columns)
 
     def by_question(name: str, columns: list[str]) -> pd.DataFrame:
         """A table with all its rows' columns, and the question if there are several."""
         rows = table(name, None)
         if questions[1:]:
-            names = [q.headline.question for q in questions for _ in q.tables[name]]
+            names = [q.headline.question for q in questions for _ in q.rows[name]]
             rows = rows.assign(question=pd.Series(names, dtype=str))
         return rows.reindex(columns=list(dict.fromkeys([*columns, *rows.columns])))
 
+    def gathered(name: str, columns: list[str]) -> pd.DataFrame:
+        return as_frame((part for q in questions for part in getattr(q.tables, name)), columns)
+
     headlines = {question.headline.question: question.headline for question in questions}
-    estimates = _marked(stacked([question.estimates for question in questions]))
-    contrasts = stacked([question.contrasts for question in questions])
+    estimates, means = _marked(gathered("estimates", FIGURES)), gathered("means", FIGURES)
+    contrasts = gathered("contrasts", [*CONTRASTS, *CELL])
     if inputs.waves:
-        quoted = estimates["question"].map({name: h.wave for name, h in headlines.items()})
-        estimates["wave"] = estimates["group"].where(estimates["by"] == inputs.waves.name, quoted)
+        quoted = {name: headline.wave for name, headline in headlines.items()}
+        for rows in (estimates, means):
+            of_waves = rows["by"] == inputs.waves.name
+            rows["wave"] = rows["group"].where(of_waves, rows["question"].map(quoted))
     several_cells = bool(questions[1:] or inputs.groups or inputs.waves)
     return Adjustment(
         headlines=headlines,
@@ -54,6 +63,8 @@ def assembled(
         contenders=tuple(dict.fromkeys(name for q in questions for name in q.contenders)),
         about=_about(files, inputs, questions),
         estimates=estimates,
+        means=means.drop(columns=BAND),
+        differences=gathered("differences", DIFFERENCES),
         contrasts=contrasts if several_cells else contrasts[CONTRASTS],
         winners=table("winners", WINNERS),
         seats=table("seats", SEATS),
@@ -66,6 +77,7 @@ def assembled(
         diagnostics=by_question("diagnostics", ["area", "estimator"]),
         notes=(*omissions.on_inputs(inputs), *_notes(inputs, questions), *notes),
         among=inputs.settings.among,
+        _tabulator=tabulator,
     )
 
 
@@ -81,8 +93,10 @@ def _about(files: Files, inputs: Inputs, questions: Sequence[Measured]) -> About
     columns = {role: getattr(settings, role) for role in _ROLES if getattr(settings, role)}
     for role in columns.keys() & {"sample", "among"}:
         columns[role] = with_labels(files.poll, columns[role])
+    banners = [inputs.waves, *inputs.groups] if inputs.waves else inputs.groups
     return About(
-        questions={name: label(files.poll.wording.get(name)) for name in excluded},
+        questions={q.question.name: q.question.wording for q in questions},
+        banners={by.name: Banner(by.wording, tuple(by.levels)) for by in banners},
         interviews=len(inputs.interviews.rows),
         fieldwork=files.fieldwork,
         sampling=settings.sampling,
@@ -99,8 +113,15 @@ def _about(files: Files, inputs: Inputs, questions: Sequence[Measured]) -> About
 
 def _left_out(inputs: Inputs, questions: Sequence[Measured], weights: pd.DataFrame) -> pd.DataFrame:
     """The rows that are not in the sample, which have no question, and those not in a headline."""
-    parts = {"": inputs.interviews.unsampled} | {q.headline.question: q.left_out for q in questions}
-    reasons = pd.concat(parts, names=["question", "row"]).reset_index(name="reason")
+    parts = [("", inputs.interviews.unsampled)]
+    parts += [(q.headline.question, part) for q in questions for part in q.left_out]
+    reasons = pd.DataFrame(
+        {
+            "question": np.repeat(labels(name for name, _ in parts), [len(p) for _, p in parts]),
+            "row": np.concatenate([part.index for _, part in parts]),
+            "reason": np.concatenate([part.to_numpy(object) for _, part in parts]),
+        }
+    )
     weighted = reasons["question"] != ""
     if not weights.columns.drop("row").empty:
         by_row = weights.set_index("row").notna().any(axis=1)
@@ -116,7 +137,8 @@ def _notes(inputs: Inputs, questions: Sequence[Measured]) -> Iterator[str]:
     for name, question in zip(measured, questions, strict=True):
         for note in question.notes:
             holders.setdefault(note, []).append(name)
-    if unasked := [q.name for q in inputs.interviews.questions if q.name not in measured]:
+    names = dict.fromkeys(question.name for question in inputs.interviews.questions)
+    if unasked := [name for name in names if name not in measured]:
         yield f"No headline for {listing('question', unasked)}: fewer than two are in the shares"
-    for note, names in holders.items():
-        yield note if len(names) == len(measured) else f"{note} ({listing('question', names)})"
+    for note, some in holders.items():
+        yield note if len(some) == len(measured) else f"{note} ({listing('question', some)})"

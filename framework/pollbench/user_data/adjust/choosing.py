@@ -14,6 +14,7 @@ from pollbench.user_data.adjust.race import run_forecast
 from pollbench.user_data.adjust.waves import Wave
 from pollbench.user_data.adjust.weighting import weights_for_groups
 from pollbench.user_data.line_up import LineUp, SideBySide
+from pollbench.user_data.tables.question import Question
 from pollbench.user_data.track_record import TrackRecords
 
 # The model of selection holds several dense tables of an area's cells by the covariates' levels.
@@ -29,18 +30,22 @@ class Chooser:
         self._usual = defaults.WEIGHTING if inputs.targets else defaults.PUBLISHED
         self._records = TrackRecords(line_up.registry)
         self._refused = Counter[str]()
+        self._with_models = True
 
-    def headline(self, side: SideBySide, wave: Wave, question: str) -> Headline:
+    def headline(self, side: SideBySide, wave: Wave, question: Question) -> Headline:
         """Run the estimators, and say which is quoted for what."""
         lead = self._choose(side, wave)
+        self._with_models = self._questions <= defaults.MOST_QUESTIONS_FOR_MODELS
         widened = side.with_total_error(lead)
 
         has_forecast = side.task.is_vote and bool(side.task.history)
-        needed = bool(self._inputs.groups) or self._questions > 1 or has_forecast
+        asks_more = bool(self._inputs.groups) or question.scores is not None
+        needed = asks_more or self._questions > 1 or has_forecast
         weighted_by = weights_for_groups(side, lead, self._usual, needed)
-        if self._inputs.groups and not weighted_by:
+        if asks_more and not weighted_by:
             reason = side.refusal(self._usual) or "it makes none"
-            raise InputError(f"Groups need weights, and {self._usual} gives none: {reason}")
+            what = "Groups" if self._inputs.groups else "Means"
+            raise InputError(f"{what} need weights, and {self._usual} gives none: {reason}")
         size = _effective_n(side, weighted_by or lead)
         forecast = forecast_record = None
         if has_forecast:
@@ -48,7 +53,7 @@ class Chooser:
         if forecast:
             forecast_record = self._records.of(side.estimators[forecast], side.task, size)
         return Headline(
-            question=question,
+            question=question.name,
             estimator=lead,
             with_total_error=widened,
             weighted_by=weighted_by,
@@ -87,9 +92,10 @@ class Chooser:
                 raise error
         candidates, beside = [self._usual], [defaults.RAW]
         if self._inputs.targets:
-            candidates.append(defaults.MODEL)
+            if self._with_models or len(side.answered(self._usual)) < len(side.task.areas):
+                candidates.append(defaults.MODEL)
             beside += [defaults.PUBLISHED] if self._inputs.settings.published_weight else []
-            if _small_enough_for_selection(side.task):
+            if self._with_models and _small_enough_for_selection(side.task):
                 beside.append(defaults.SELECTION)
         lead = side.choose(candidates, beside)
         if not named and side.refusal(lead):

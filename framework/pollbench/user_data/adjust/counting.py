@@ -3,6 +3,7 @@
 Both n and the list of exclusions come from here, so they always add up to the interviews.
 """
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +12,10 @@ from numpy.typing import NDArray
 from pollbench.core.parts.sample import LEFT_OUT
 from pollbench.core.table import Ints
 from pollbench.core.weights import Weights
-from pollbench.user_data.adjust.weighting import weights_in
+from pollbench.user_data.adjust.crosstabs import WeightedArea
+from pollbench.user_data.adjust.weighting import ByArea, weights_in
 from pollbench.user_data.line_up import SideBySide
-from pollbench.user_data.tables.questions import Question
+from pollbench.user_data.tables.question import NO_VOTE, Question
 
 Mask = NDArray[np.bool_]
 Rows = Ints | slice
@@ -43,6 +45,25 @@ class Count:
         if label not in self._weights:
             self._weights[label] = weights_in(self._side.answers[label], self._side.task)
         return self._weights[label]
+
+    def weighted_areas(self, made: ByArea) -> list[WeightedArea]:
+        """The areas that have the first of these estimators' weights, each with all that it has.
+
+        A cell's first row is the one to quote, so no other weights may stand in for those.
+        """
+        task, areas = self._side.task, []
+        quoted = next(iter(made.values()), {})
+        for area, standing in zip(task.areas, task.standing(task.areas), strict=True):
+            if area in quoted:
+                weights = {
+                    label: by_area[area] for label, by_area in made.items() if area in by_area
+                }
+                areas.append(WeightedArea(area, self.rows(area), weights, standing))
+        return areas
+
+    def as_counted(self, question: Question) -> Question:
+        """The question with no answer for an option that does not stand there."""
+        return replace(question, codes=np.where(self._named, self._table["vote"], NO_VOTE))
 
     def counted(self, label: str, area: str) -> Mask:
         """Whether each of an area's interviews is in the estimator's shares."""

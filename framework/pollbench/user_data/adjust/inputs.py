@@ -19,6 +19,7 @@ from pollbench.user_data.tables.absent import ABSENT_COLUMNS, read_absent
 from pollbench.user_data.tables.groups import Groups, read_groups
 from pollbench.user_data.tables.interviews import Codebook, Interviews, read_interviews
 from pollbench.user_data.tables.past_vote import party_columns, recoded_as
+from pollbench.user_data.tables.patterns import expanded
 from pollbench.user_data.tables.places import Places, read_predictors, require_areas, spelt_as
 from pollbench.user_data.tables.populations.margins import POPULATION_HEADER
 from pollbench.user_data.tables.populations.reconciling import reconcile_with_poll
@@ -33,6 +34,11 @@ from pollbench.user_data.tables.results import RESULT_COLUMNS, RESULT_HEADER, as
 from pollbench.user_data.tables.waves import read_waves
 
 RULES = TaskSettings()
+# A pattern of outcomes passes over the columns that these settings name.
+_NO_OUTCOMES = (
+    *("vote", "area", "wave", "fieldwork", "turnout"),
+    *("base_weight", "published_weight", "stratum", "cluster"),
+)
 
 
 @dataclass(frozen=True)
@@ -85,7 +91,7 @@ def read_files(
         keys = list(map(heading, columns))
         if twice := [column for column in columns if keys.count(heading(column)) > 1]:
             raise InputError(f"{name} has the column {twice[0]!r} twice")
-    saved = read(poll, "the poll", header=settings.questions, settings=settings)
+    saved = read(poll, "the poll", header=[*settings.questions, *settings.by], settings=settings)
     joined = recodes.joined(saved)
     days = fieldwork_days(joined, settings.fieldwork)
     populations: list[Part] = []
@@ -110,12 +116,18 @@ def read_files(
 def read_inputs(files: Files, settings: AdjustSettings, recodes: Recodes) -> Inputs:
     area = _area_column(files, settings, recodes)
     settings = settings.model_copy(update={"area": area})
+    reserved = [getattr(settings, role) for role in _NO_OUTCOMES]
+    outcomes = expanded(settings.outcome, files.poll, recodes, reserved)
+    matched = set(outcomes).difference(settings.outcome)
+    if not (outcomes or settings.vote):
+        raise InputError(f"{files.poll.name}: no question matches {settings.outcome[0]!r}")
+    settings = settings.model_copy(update={"outcome": tuple(outcomes)})
     targets, places, codebook = _targets(files, settings, recodes)
     columns = {}
     if files.previous:
         variable = recoded_as(settings.past_vote, recodes)
         columns = party_columns(files.previous, variable, recodes, area)
-    codebook = replace(codebook, parties=columns)
+    codebook = replace(codebook, parties=columns, matched=matched)
     interviews = read_interviews(files.poll, settings, settings, codebook, recodes, RULES)
     table, notes = interviews.table, list(interviews.notes)
     if targets:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -14,19 +14,20 @@ from pollbench.results.allocation import Allocation
 from pollbench.user_data.adjust import omissions
 from pollbench.user_data.adjust.adjustment import Headline
 from pollbench.user_data.adjust.choosing import Chooser
+from pollbench.user_data.adjust.columns import from_rows
 from pollbench.user_data.adjust.counting import Count
-from pollbench.user_data.adjust.crosstabs import crosstab
+from pollbench.user_data.adjust.crosstabs import FIGURES, Crosstab, Tables, WeightedArea
 from pollbench.user_data.adjust.inputs import Inputs
+from pollbench.user_data.adjust.measured import Measured, as_one, by_share
+from pollbench.user_data.adjust.nets import net_of, net_under
 from pollbench.user_data.adjust.race import seat_totals
-from pollbench.user_data.adjust.sensitivity import SensitivityTable, sensitivity_tables
+from pollbench.user_data.adjust.sensitivity import sensitivity_tables
 from pollbench.user_data.adjust.waves import Wave, change_rows, waves_of
 from pollbench.user_data.adjust.weight_book import WeightBook
 from pollbench.user_data.files.sheet import listing
 from pollbench.user_data.findings import (
-    BAND,
     CELL,
     CONTRASTS,
-    ESTIMATES,
     Finding,
     Row,
     contrast_rows,
@@ -35,36 +36,21 @@ from pollbench.user_data.findings import (
     winner_rows,
 )
 from pollbench.user_data.line_up import LineUp, SideBySide
-
-_ESTIMATES = [*ESTIMATES, *BAND, *CELL, "n", "effective_n", "thin"]
-_CELLS_AT_ONCE = 500
-
-
-@dataclass
-class Measured:
-    """One question's headline, its `estimates` and `contrasts`, and its rows of other `tables`.
-
-    `left_out` has the reason of each interview that is not in its wave's shares, by row number.
-    `excluded` counts those that are not in the headline, by reason.
-    """
-
-    headline: Headline
-    estimates: pd.DataFrame
-    contrasts: pd.DataFrame
-    left_out: "pd.Series[str]"
-    excluded: Mapping[str, int]
-    contenders: Sequence[str]
-    sensitivity: Sequence[SensitivityTable]
-    notes: list[str]
-    tables: dict[str, list[Row]] = field(default_factory=dict)
+from pollbench.user_data.tables.groups import Groups
+from pollbench.user_data.tables.question import Question
 
 
 @dataclass
 class _Reading:
-    """One wave's answers for its whole sample, and who is left out of them."""
+    """One wave's answers for its whole sample, and who is left out of them.
+
+    Each answer's nets follow it among the `findings`. The `areas` are those that have weights.
+    """
 
     wave: str
+    question: Question
     findings: list[Finding]
+    areas: list[WeightedArea]
     left_out: "pd.Series[str]"
     refusals: list[Row] = field(default_factory=list)
 
@@ -86,21 +72,30 @@ class Measurer:
         if not self._asked or (self._settings.vote and 0 not in self._asked):
             file, name = self._inputs.interviews.sheet.name, self._settings.questions[0]
             raise InputError(f"{file}: column {name!r} needs two or more respondents")
-        return [self._measure(question, waves) for question, waves in self._asked.items()]
+        questions = self._inputs.interviews.questions
+        measured = []
+        # The boxes of a set follow one another, under its name.
+        for _, places in groupby(self._asked, lambda place: questions[place].name):
+            measured.append(as_one([self._measure(q, self._asked[q]) for q in places]))
+        return measured
 
     def _measure(self, question: int, waves: Sequence[Wave]) -> Measured:
         """A question's headline is that of the last of its `waves`."""
         wave = waves[-1]
-        side, name = wave.side_by_side(question), wave.interviews.questions[question].name
-        headline = self._chooser.headline(side, wave, name)
-        count = Count(side)
-        latest = self._reading(question, wave, side, count, headline)
+        side, asked = wave.side_by_side(question), wave.interviews.questions[question]
+        headline = self._chooser.headline(side, wave, asked)
+        latest = self._reading(question, wave, side, headline)
         earlier = [self._earlier(question, one, headline, side.estimators) for one in waves[:-1]]
         readings = [*earlier, latest]
         by_wave = list(self._by_wave(readings, headline))
         compared = [finding for finding in by_wave if finding.estimator == headline.in_each_wave]
-        cells = self._groups(side, count, wave, headline)
-        estimates, contrasts = _tabulated([*latest.findings, *by_wave], cells, headline.forecast)
+        tables = Tables()
+        findings = [*latest.findings, *by_wave]
+        tables.estimates.append(from_rows(estimate_rows(findings), FIGURES))
+        if asked.shows_all:
+            leads = contrast_rows(_less_nets(findings, asked), apart=headline.forecast)
+            tables.contrasts.append(from_rows(leads, [*CONTRASTS, *CELL]))
+        self._add_crosstabs(tables, readings, wave)
 
         excluded = dict(Counter(latest.left_out.tolist()).most_common())
         if others := int(np.count_nonzero(~wave.rows)):
@@ -108,38 +103,49 @@ class Measurer:
         unasked = {one.name: one.unasked(question) for one in self._waves if one not in waves}
         measured = Measured(
             headline,
-            estimates,
-            contrasts,
-            left_out=pd.concat([*(reading.left_out for reading in readings), *unasked.values()]),
+            asked,
+            tables,
+            left_out=[*(reading.left_out for reading in readings), *unasked.values()],
             excluded=excluded,
             # Before the refusals are listed, since these fits can add to them.
-            sensitivity=sensitivity_tables(side, name),
+            sensitivity=sensitivity_tables(side, asked.name) if asked.shows_all else [],
             contenders=side.contenders,
             notes=omissions.on_question(self._inputs, wave, side, headline),
         )
-        measured.tables = {
+        measured.rows = {
             "changes": list(change_rows(compared)),
-            "diagnostics": diagnostic_rows(latest.findings),
+            "diagnostics": diagnostic_rows(_less_nets(latest.findings, asked)),
             "not_applicable": [*side.not_applicable(), *(r for w in earlier for r in w.refusals)],
         }
         if unasked:
             measured.notes.append(f"Fewer than two are in the shares in {listing('wave', unasked)}")
         if side.task.is_vote:
             self._add_race(measured, side)
-        return measured
+        return by_share(measured) if asked.by_share else measured
 
-    def _reading(
-        self, question: int, wave: Wave, side: SideBySide, count: Count, headline: Headline
-    ) -> _Reading:
-        self.weights.add(wave, side, count, headline.unwidened(side.estimators))
+    def _reading(self, question: int, wave: Wave, side: SideBySide, headline: Headline) -> _Reading:
+        count, asked = Count(side), wave.interviews.questions[question]
+        reasons = count.reasons(headline.estimator, asked)
+        excluded = reasons != ""
+        left_out = pd.Series(reasons[excluded], wave.interviews.rows[excluded], dtype=object)
+        asked, labels = count.as_counted(asked), headline.unwidened(side.estimators)
+        self.weights.add(wave, side, count, asked, headline)
+        areas = count.weighted_areas({n: count.weights(n) for n in labels if headline.weighted_by})
+
         first = [headline.with_total_error, headline.estimator, headline.forecast]
         findings = []
         for area, label, answer in side.in_order([n for n in first if n and n in side.answers]):
             n = int(count.counted(label, area).sum())
-            findings.append(Finding(area, label, answer, side.task.options, headline.question, n=n))
-        reasons = count.reasons(headline.estimator, wave.interviews.questions[question])
-        left_out = pd.Series(reasons, wave.interviews.rows, dtype=object)[reasons != ""]
-        return _Reading(wave.name, findings, left_out)
+            finding = Finding(area, label, answer, asked.shown, headline.question, n=n)
+            findings.append(finding)
+            weights = count.weights(label).get(area) if answer.interval == "sampling only" else None
+            for name, members in asked.nets.items():
+                if weights and weights is answer.weighting:
+                    net = net_under(weights, asked.codes[count.rows(area)], members)
+                else:
+                    net = net_of(answer, members)
+                findings.append(replace(finding, answer=net, options=[name]))
+        return _Reading(wave.name, asked, findings, areas, left_out)
 
     def _earlier(
         self, question: int, wave: Wave, headline: Headline, estimators: Mapping[str, Estimator]
@@ -150,7 +156,7 @@ class Measurer:
         for label in self._in_every_wave(headline):
             side.run(label, estimators[label])
         self._chooser.require_answer(side, headline.estimator, wave)
-        reading = self._reading(question, wave, side, Count(side), headline)
+        reading = self._reading(question, wave, side, headline)
         for row in side.not_applicable():
             reading.refusals.append(row | {"reason": f"in wave {wave.name}, {row['reason']}"})
         return reading
@@ -166,47 +172,36 @@ class Measurer:
                 kept = (finding for finding in reading.findings if finding.estimator in labels)
                 yield from (replace(one, by=waves.name, group=reading.wave) for one in kept)
 
-    def _groups(
-        self, side: SideBySide, count: Count, wave: Wave, headline: Headline
-    ) -> Iterator[list[Finding]]:
-        if not (self._inputs.groups and headline.weighted_by):
-            return iter(())
-        columns = [replace(by, codes=by.codes[wave.rows]) for by in self._inputs.groups]
-        return crosstab(
-            side.task, headline.question, headline.unwidened(side.estimators), columns, count
-        )
+    def _add_crosstabs(self, tables: Tables, readings: Sequence[_Reading], wave: Wave) -> None:
+        """The groups of the last reading, which is of this `wave`, and the tests between waves."""
+        crosstab = Crosstab(readings[-1].question, tables)
+        banners = [replace(by, codes=by.codes[wave.rows]) for by in self._inputs.groups]
+        everybody = Groups.everybody(len(wave.interviews.rows))
+        for area in readings[-1].areas:
+            crosstab.add_groups(area, banners)
+            crosstab.add_means(area, [everybody, *banners])
+        if not self._inputs.waves:
+            return
+        by_area = dict[str, dict[str, tuple[Question, WeightedArea]]]()
+        for reading in readings:
+            for area in reading.areas:
+                by_area.setdefault(area.name, {})[reading.wave] = reading.question, area
+        for waves in by_area.values():
+            crosstab.add_waves(self._inputs.waves.name, waves)
 
     def _add_race(self, measured: Measured, side: SideBySide) -> None:
         quoted = measured.headline.forecast or measured.headline.with_total_error
-        measured.tables["winners"] = winner_rows(side.task, quoted, side.answers[quoted])
+        measured.rows["winners"] = winner_rows(side.task, quoted, side.answers[quoted])
         if not self._settings.seats:
             return
         allocation = Allocation(self._settings.seats, (self._settings.threshold or 0) / 100)
-        measured.tables["seats"] = seat_totals(side, quoted, allocation)
-        if not measured.tables["seats"]:
+        measured.rows["seats"] = seat_totals(side, quoted, allocation)
+        if not measured.rows["seats"]:
             lacking = [a for a in side.task.local_areas if a not in side.answered(quoted)]
             measured.notes.append(
                 f"There are no seats, since {quoted} has no estimate in {listing('area', lacking)}"
             )
 
 
-def _tabulated(
-    whole: list[Finding], cells: Iterator[list[Finding]], forecast: str | None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The estimates and the contrasts: of the `whole` sample, and then of the crosstab's `cells`.
-
-    They are made a few cells at a time, as findings and their rows take many times a table's room.
-    """
-    estimates, contrasts, findings = [], [], whole
-    while True:
-        estimates.append(pd.DataFrame(estimate_rows(findings), columns=_ESTIMATES))
-        leads = contrast_rows(findings, apart=forecast)
-        contrasts.append(pd.DataFrame(leads, columns=[*CONTRASTS, *CELL]))
-        findings = list(chain.from_iterable(islice(cells, _CELLS_AT_ONCE)))
-        if not findings:
-            return stacked(estimates), stacked(contrasts)
-
-
-def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """The tables as one. An empty one has no types, so they are inferred again."""
-    return pd.concat(tables, ignore_index=True).infer_objects()
+def _less_nets(findings: Sequence[Finding], question: Question) -> list[Finding]:
+    return [finding for finding in findings if finding.options == question.shown]

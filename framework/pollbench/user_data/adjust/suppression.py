@@ -1,5 +1,6 @@
 """The part of an adjustment that may be published."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import pandas as pd
 from pollbench.core.election import PAST_VOTE
 from pollbench.core.errors import InputError
 from pollbench.user_data import defaults
-from pollbench.user_data.adjust.adjustment import Adjustment, Headline
+from pollbench.user_data.adjust.adjustment import Adjustment
 from pollbench.user_data.findings import CELL, whole_sample
 from pollbench.user_data.tables.populations.targets import WHOLE_AREA
 
@@ -19,7 +20,7 @@ FEWEST = 10
 def publishable(found: Adjustment) -> Adjustment:
     """The quoted estimates, winners, seats, changes and margins, less those of too few people."""
     _require_headlines(found)
-    estimates = pd.concat([_quoted(found.estimates, h) for h in found.headlines.values()])
+    estimates = _quoted(found)
     smallest = estimates.groupby(["area", *CELL])["n"].transform("min")
     estimates = estimates[(smallest >= FEWEST) | _modelled(found, estimates)]
     in_vote = estimates[(estimates["question"] == found.vote) & (estimates["by"] == "")]
@@ -29,6 +30,7 @@ def publishable(found: Adjustment) -> Adjustment:
         found,
         about=replace(found.about, excluded=excluded),
         estimates=estimates,
+        means=found.means[found.means["n"] >= FEWEST],
         winners=found.winners.merge(winners_kept).sort_values("lead"),
         seats=found.seats.head(0) if _seats_betray(found, winners_kept) else found.seats,
         changes=_changes(found, estimates),
@@ -36,22 +38,25 @@ def publishable(found: Adjustment) -> Adjustment:
     )
 
 
-def _quoted(estimates: pd.DataFrame, headline: Headline) -> pd.DataFrame:
-    """A question's rows. Weights that are not the headline's serve only groups and bases."""
-    labels = [headline.estimator, headline.with_total_error, headline.forecast]
-    labels += [headline.weighted_by, headline.in_each_wave]
-    rows = estimates[estimates["question"] == headline.question]
-    return rows[rows["estimator"].isin(labels)]
+def _quoted(found: Adjustment) -> pd.DataFrame:
+    """Weights that are not the headline's serve only groups and bases."""
+    quoted = [
+        (name, label)
+        for name, h in found.headlines.items()
+        for label in (h.estimator, h.with_total_error, h.forecast, h.weighted_by, h.in_each_wave)
+    ]
+    pairs = pd.MultiIndex.from_frame(found.estimates[["question", "estimator"]])
+    return found.estimates[pairs.isin(quoted)]
 
 
 def _modelled(found: Adjustment, estimates: pd.DataFrame) -> "pd.Series[bool]":
     """Which rows are an area's figure from a model of many areas, and so nobody's own answer."""
-    names = estimates["estimator"].str.split("[:=(]", regex=True)
-    pools = names.map(lambda parts: defaults.MODEL in parts or defaults.FORECAST in parts)
+    pooling = {defaults.MODEL, defaults.FORECAST}
+    labels = [n for n in estimates["estimator"].unique() if pooling & set(re.split("[:=(]", n))]
     whole = estimates["by"] == ""
     most = estimates["n"].where(whole).groupby(estimates["question"]).transform("max")
     many_areas = found.estimates["area"].nunique() >= FEWEST
-    return pools.astype(bool) & whole & (most >= FEWEST) & many_areas
+    return estimates["estimator"].isin(labels) & whole & (most >= FEWEST) & many_areas
 
 
 def _seats_betray(found: Adjustment, kept: pd.DataFrame) -> bool:
@@ -66,7 +71,7 @@ def _seats_betray(found: Adjustment, kept: pd.DataFrame) -> bool:
 
 def _require_headlines(found: Adjustment) -> None:
     failed = found.not_applicable[found.not_applicable["status"] == "failed"]
-    for headline in found.headlines.values():
+    for headline in found.headlines.values() if len(failed) else ():
         answering = whole_sample(found.estimates, headline.question)["estimator"]
         if headline.estimator in set(failed["estimator"]).difference(answering):
             raise InputError(f"{headline.estimator} failed, so there is nothing to publish")

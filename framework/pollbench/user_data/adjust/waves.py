@@ -102,9 +102,10 @@ def change_rows(findings: Sequence[Finding]) -> Iterator[Row]:
 
     Waves are taken to be different people, so the variance of a change is the sum of theirs.
     """
-    last: dict[str, Finding] = {}
+    last: dict[tuple[str, ...], Finding] = {}
     for later in findings:
-        earlier, last[later.area] = last.get(later.area), later
+        series = later.area, *later.options
+        earlier, last[series] = last.get(series), later
         if earlier is None:
             continue
         change = later.answer.shares - earlier.answer.shares
@@ -119,4 +120,4 @@ def change_rows(findings: Sequence[Finding]) -> Iterator[Row]:
 
 def _se(finding: Finding) -> Floats:
     se = finding.answer.se
-    return np.full(len(finding.options), np.nan) if se is None else se
+    return np.full_like(finding.answer.shares, np.nan) if se is None else se

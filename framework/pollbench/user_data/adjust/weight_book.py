@@ -1,38 +1,51 @@
 """The weights that `adjust` hands over, and the margins that they meet."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
 from pollbench.core.table import Floats
 from pollbench.core.weights import Weights
+from pollbench.user_data.adjust.adjustment import Headline
 from pollbench.user_data.adjust.counting import Count
 from pollbench.user_data.adjust.margins import margins
+from pollbench.user_data.adjust.tabulator import WeightedWave
 from pollbench.user_data.adjust.waves import Wave
 from pollbench.user_data.adjust.weighting import ByArea, asked_of_all, in_every_area
 from pollbench.user_data.line_up import SideBySide
+from pollbench.user_data.tables.question import Question
 
 
 class WeightBook:
     """Each wave's weights, as they were made for the first question that it was asked."""
 
     def __init__(self) -> None:
+        self.for_groups: dict[str, WeightedWave] = {}
         self._made: dict[str, ByArea] = {}
         self._columns: list[pd.DataFrame] = []
         self._margins: list[pd.DataFrame] = []
         self._varying: dict[str, None] = {}
 
-    def add(self, wave: Wave, side: SideBySide, count: Count, labels: Sequence[str]) -> None:
-        """Take the new weights of any of these estimators. The margins are those of the first."""
-        adjusting = (label for label in labels if side.estimators[label].needs_source)
-        made: ByArea = {label: count.weights(label) for label in adjusting if count.weights(label)}
+    def add(
+        self, wave: Wave, side: SideBySide, count: Count, question: Question, headline: Headline
+    ) -> None:
+        """Take any new weights of a question's estimators. The margins are those of the first."""
+        labels = headline.unwidened(side.estimators)
+        adjusting = [label for label in labels if side.estimators[label].needs_source]
+        wanted = [label for label in labels if label in (*adjusting, headline.weighted_by)]
+        made: ByArea = {label: count.weights(label) for label in wanted if count.weights(label)}
         if wave.name in self._made:
             first = self._made[wave.name]
-            self._varying |= {n: None for n in made if _differ(made[n], first.get(n, {}))}
+            for label in adjusting:
+                if _differ(made.get(label, {}), first.get(label, {})):
+                    self._varying[label] = None
             return
         everybody = asked_of_all(side.task)
-        made = self._made[wave.name] = in_every_area(side, made, everybody)
+        made = in_every_area(side, made, everybody)
+        quoted = {label: made[label] for label in made if label == headline.weighted_by}
+        self.for_groups[wave.name] = WeightedWave(wave.rows, count.weighted_areas(quoted), question)
+        made = self._made[wave.name] = {label: made[label] for label in made if label in adjusting}
         columns: dict[str, Floats] = {}
         for label, by_area in made.items():
             for area, weights in by_area.items():

@@ -57,20 +57,27 @@ class Sheet:
     unreadable: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         """The columns that have a name."""
         return [name for name in self.cells.columns if heading(name)]
 
+    @cached_property
+    def _by_heading(self) -> dict[str, list[str]]:
+        columns = dict[str, list[str]]()
+        for column in self.columns:
+            columns.setdefault(heading(column), []).append(column)
+        return columns
+
     def find(self, *names: str) -> str | None:
         """The column that has one of these names, however it is spelt. Earlier names win."""
         for name in names:
-            found = [column for column in self.columns if column == name]
-            found = found or [column for column in self.columns if heading(column) == heading(name)]
-            if len(found) > 1:
-                raise InputError(f"{self.name} has {len(found)} columns called {name!r}")
-            if found:
-                return found[0]
+            alike = self._by_heading.get(heading(name), [])
+            columns = [column for column in alike if column == name] or alike
+            if len(columns) > 1:
+                raise InputError(f"{self.name} has {len(columns)} columns called {name!r}")
+            if columns:
+                return columns[0]
         return None
 
     def column(self, *names: str) -> str:
@@ -80,8 +87,14 @@ class Sheet:
         return found
 
     def take(self, rows: "pd.Series[bool]") -> Self:
+        if rows.all():
+            return self
         unfiltered = self.cells if self.unfiltered is None else self.unfiltered
         return replace(self, cells=self.cells[rows], unfiltered=unfiltered)
+
+    def only(self, column: str) -> Self:
+        """One column, whose rows are quicker to `take` than those of a wide sheet."""
+        return replace(self, cells=self.cells[[column]])
 
     def as_answers(self, column: str, values: Iterable[object]) -> Self:
         """A copy in which these values, given by label or code, are no longer user-missing."""

@@ -1,7 +1,7 @@
 """Tables for a spreadsheet: results, and weights beside the rows they belong to."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -17,12 +17,14 @@ def as_csv(table: pd.DataFrame, delimiter: str = ",", decimal: str = ".") -> Ite
     return csv_chunks(table, delimiter, decimal, _unless_number)
 
 
-def require_new(path: Path) -> None:
-    """Refuse a place for the weights before any work is done."""
+def require_new(
+    path: Path, why: str = "Weights are written as text", suffixes: Sequence[str] = (".csv", ".tsv")
+) -> None:
+    """Refuse a place for a new file before any work is done. `why` explains the `suffixes`."""
     if os.path.lexists(path):
         raise InputError(f"{path} exists, and is never overwritten: name a new file")
-    if path.suffix.lower() not in (".csv", ".tsv"):
-        raise InputError(f"Weights are written as text, so {path} must end in .csv or .tsv")
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{why}, so {path} must end in {' or '.join(suffixes)}")
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent}")
 

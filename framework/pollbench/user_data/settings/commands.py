@@ -77,7 +77,7 @@ class _Adjusting(Settings):
         None, "COLUMN", "The poll's waves. Each is weighted alone, and the latest is quoted."
     )
     recodes: Any = setting(
-        None, "FILE.toml", "Merges, bands and missing values. In Python, also a dictionary."
+        None, "FILE.toml", "Merges, bands, nets, scores and so on. In Python, also a dictionary."
     )
     previous: Any = setting(None, "FILE", "The last result: any area, and a column for each party.")
     predictors: Any = setting(None, "FILE", "A row for each area, and a column for each number.")

@@ -80,7 +80,7 @@ class QuestionSettings(Settings):
     """A poll's questions, and which of their answers count."""
 
     vote: str | None = setting(None, "COLUMN", "The question that an election will answer.")
-    outcome: Names = setting((), "COLUMN", "Any other question.")
+    outcome: Names = setting((), "COLUMN", 'Any other question, or a glob such as "q*".')
     options: Answers = setting(
         (), "ANSWER", "An answer that shares are of. Default: every answer.", "--option"
     )

@@ -10,7 +10,7 @@ from pollbench.core.errors import InputError
 from pollbench.core.sampling import CLUSTER, STRATUM
 from pollbench.user_data.files.sheet import Sheet, listing
 from pollbench.user_data.settings.polls import PollSettings
-from pollbench.user_data.tables.questions import Question
+from pollbench.user_data.tables.question import Question
 from pollbench.user_data.tables.recodes import Recodes, toml_key
 
 Mask = NDArray[np.bool_]

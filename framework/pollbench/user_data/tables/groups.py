@@ -24,11 +24,18 @@ class Groups:
     name: str
     levels: Sequence[str]
     codes: Ints
+    wording: str = ""
 
     @classmethod
-    def of(cls, name: str, levels: Sequence[str], values: pd.Series) -> Self:
-        codes = {level: code for code, level in enumerate(levels)}
-        return cls(name, levels, each(lambda value: codes.get(value, -1), values).to_numpy(np.intp))
+    def of(cls, name: str, levels: Sequence[str], values: pd.Series, wording: str = "") -> Self:
+        places = {level: place for place, level in enumerate(levels)}
+        codes = each(lambda value: places.get(value, -1), values).to_numpy(np.intp)
+        return cls(name, levels, codes, wording)
+
+    @classmethod
+    def everybody(cls, interviews: int) -> Self:
+        """The whole sample, which has no name."""
+        return cls("", [""], np.zeros(interviews, np.intp))
 
 
 def read_groups(
@@ -54,8 +61,10 @@ def read_groups(
         # The targets may know a level that would otherwise pass for a blank, such as NA.
         blanks = BLANKS - set(map(key, coded.get(variable, ())))
         values = values.mask(each(key, values).isin(blanks))
-    levels = in_order(values.dropna().unique(), sheet, column, recodes.new_levels(variable))
+    levels = list(values.dropna().unique())
     require_within("levels", len(levels), f"{sheet.name}: column {column!r}")
     if not levels:
         raise InputError(f"{sheet.name}: column {column!r} is empty, so it has no groups")
-    return Groups.of(sheet.find(name) or name, levels, values)
+    levels = in_order(levels, sheet, column, recodes, variable)
+    wording = recodes.wording(variable, sheet) or recodes.wording(column, sheet)
+    return Groups.of(sheet.find(name) or name, levels, values, wording)

@@ -24,7 +24,8 @@ from pollbench.user_data.tables.footers import require_no_footer
 from pollbench.user_data.tables.matching import covariate_column, match_levels
 from pollbench.user_data.tables.past_vote import Recalled
 from pollbench.user_data.tables.populations.untargeted import NO_TARGET
-from pollbench.user_data.tables.questions import Question, read_ballot, read_questions
+from pollbench.user_data.tables.question import Question
+from pollbench.user_data.tables.questions import columns_of, read_ballot, read_questions
 from pollbench.user_data.tables.recodes import Recodes
 
 
@@ -34,7 +35,8 @@ class Codebook:
 
     `variables` and `areas` are those of the `source`, and `untargeted` has the areas in which a
     variable is not read. With no `areas`, the poll's own serve. Past vote is matched to the
-    `parties`, and the vote to the `options` of an election, where it is known.
+    `parties`, and the vote to the `options` of an election, where it is known. `matched` are the
+    questions that only a pattern named.
     """
 
     source: str = ""
@@ -43,6 +45,7 @@ class Codebook:
     untargeted: Mapping[str, Collection[str]] = field(default_factory=dict)
     parties: Collection[str] = ()
     options: Sequence[str] = ()
+    matched: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Interviews:
     """The sample: its rows of the `sheet`, the `table` that estimators see, and its `questions`.
 
     The table's `vote` is the first question. `unsampled` has the reason of each row of the file
-    that is not in the sample.
+    that is not in the sample. The `others` are not `among` those who are reported.
     """
 
     sheet: Sheet
@@ -59,6 +62,8 @@ class Interviews:
     unsampled: "pd.Series[str]"
     notes: Sequence[str]
     sampling: SamplingName
+    others: NDArray[np.bool_]
+    among: str | None
 
     @property
     def rows(self) -> "pd.Index[int]":
@@ -71,7 +76,11 @@ class Interviews:
             sheet=self.sheet.take(pd.Series(rows, self.rows)),
             table=self.table.take(rows),
             questions=[question.take(rows) for question in self.questions],
+            others=self.others[rows],
         )
+
+    def reported(self, question: Question) -> Question:
+        return _reported(question, self.others, self.among)
 
     def poll(
         self, question: Question, area: str, end: date, start: date | None = None, house: str = ""
@@ -103,9 +112,9 @@ def read_interviews(
     _require_sound_questions(sheet, settings, asked, codebook, recodes)
     # In a filter, a user-missing code that is named as an answer is one.
     answered = sheet
-    for name in asked.questions:
+    for column in columns_of(sheet, asked.questions, recodes):
         named = [*codebook.options, *asked.options, *asked.leave_out]
-        answered = answered.as_answers(sheet.column(name), named)
+        answered = answered.as_answers(column, named)
     frame, unsampled = _sample(answered, settings, codebook, recodes)
     in_sample = sheet.cells.index.to_series().isin(frame.index)
     sample = sheet.take(in_sample)
@@ -124,15 +133,22 @@ def read_interviews(
     if codebook.options:
         questions = [read_ballot(sample, asked, recodes, codebook.options, rules.undecided)]
     else:
-        questions = read_questions(sample, asked, recodes)
+        questions, on_questions = read_questions(sample, asked, recodes, codebook.matched)
+        notes += on_questions
+    others = np.zeros(len(frame), bool)
     if settings.among:
         area = settings.area and sheet.column(settings.area)
         others = ~rows_meeting(answered.take(in_sample), settings.among, recodes, area).to_numpy()
-        questions = [q.without(others, f"not among {settings.among}") for q in questions]
+    questions = [_reported(question, others, settings.among) for question in questions]
     frame = _with_final_weights(frame.join(units), sample, settings, questions, recodes)
     table = Table.from_frame(frame, variables).assign(*questions[0].as_vote())
     sampling = settings.sampling or defaults.SAMPLING
-    return Interviews(sample, table, questions, unsampled, [*notes, *on_units], sampling)
+    notes += on_units
+    return Interviews(sample, table, questions, unsampled, notes, sampling, others, settings.among)
+
+
+def _reported(question: Question, others: NDArray[np.bool_], among: str | None) -> Question:
+    return question.without(others, f"not among {among}")
 
 
 def _require_sound_questions(
@@ -143,7 +159,7 @@ def _require_sound_questions(
     recodes: Recodes,
 ) -> None:
     """Refuse totals under the rows, and a vote or an only question that is itself weighted by."""
-    columns = [sheet.column(name) for name in asked.questions]
+    columns = columns_of(sheet, asked.questions, recodes)
     require_no_footer(sheet, columns)
     if columns[1:] and not asked.vote:
         return

@@ -1,80 +1,86 @@
-"""A poll's questions: their options, each interview's answer, and why any is in no share."""
+"""A poll's questions, read from its columns."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from pollbench.core.errors import InputError
-from pollbench.core.poll import ABSTAINING, NOT_VOTING, UNDECIDED
-from pollbench.core.table import Ints, Variable
-from pollbench.user_data.files.limits import require_within
-from pollbench.user_data.files.sheet import Sheet, each
+from pollbench.core.poll import NOT_VOTING, UNDECIDED
+from pollbench.core.table import Floats
+from pollbench.user_data.files.limits import LIMITS
+from pollbench.user_data.files.sheet import Sheet, each, listing
 from pollbench.user_data.settings.polls import QuestionSettings
-from pollbench.user_data.spelling import BLANKS, heading, is_number, key
+from pollbench.user_data.spelling import BLANKS, heading, key, label
 from pollbench.user_data.tables.filters import level_named
 from pollbench.user_data.tables.ordering import in_order
-from pollbench.user_data.tables.recodes import Recodes, merge_recode
-
-# The codes of an interview that is in no share.
-NO_VOTE, NO_CHOICE = -1, -2
-
-
-@dataclass(frozen=True)
-class Question:
-    """Each interview's place among the `options`, or else its entry among the `reasons`.
-
-    One that is in no share has the code `NO_VOTE` or, as an undecided voter, `NO_CHOICE`. The
-    others have an empty reason.
-    """
-
-    name: str
-    options: tuple[str, ...]
-    codes: Ints
-    reasons: NDArray[np.object_]
-
-    def take(self, rows: NDArray[np.bool_]) -> Self:
-        return replace(self, codes=self.codes[rows], reasons=self.reasons[rows])
-
-    def without(self, rows: NDArray[np.bool_], reason: str) -> Self:
-        """The question with these rows in no share, for this reason before any other."""
-        reasons = self.reasons.copy()
-        reasons[rows] = reason
-        return replace(self, codes=np.where(rows, NO_VOTE, self.codes), reasons=reasons)
-
-    def as_vote(self) -> tuple[Variable, Ints]:
-        """A poll's column `vote`. To estimators, a non-voter is weighted and in no share."""
-        outside = {
-            NO_CHOICE: f"({UNDECIDED})" if UNDECIDED in self.options else UNDECIDED,
-            NO_VOTE: ABSTAINING[NOT_VOTING in self.options],
-        }
-        levels, codes = list(self.options), self.codes.copy()
-        for code, level in sorted(outside.items(), key=lambda item: item[1], reverse=True):
-            if (rows := self.codes == code).any():
-                codes[rows] = len(levels)
-                levels.append(level)
-        return Variable("vote", tuple(levels)), codes
+from pollbench.user_data.tables.question import NO_CHOICE, NO_VOTE, Question, net_name
+from pollbench.user_data.tables.recodes import Recodes, merge_recode, toml_key
+from pollbench.user_data.tables.tick_boxes import read_boxes
 
 
-def read_questions(sheet: Sheet, settings: QuestionSettings, recodes: Recodes) -> list[Question]:
-    """Each question, with those of the named answers that it has.
+class NoQuestion(InputError):
+    """A column has too few or too many answers to be a question."""
+
+
+def read_questions(
+    sheet: Sheet, settings: QuestionSettings, recodes: Recodes, matched: Collection[str] = ()
+) -> tuple[list[Question], list[str]]:
+    """Each question and tick box, and notes. One that a pattern `matched` may be passed over."""
+    columns = columns_of(sheet, settings.questions, recodes)
+    for answer in (*settings.options, *settings.leave_out):
+        if not any(_has(sheet, column, answer, recodes) for column in columns):
+            level_named(sheet, columns[0], answer)
+    questions, notes, refusals = list[Question](), list[str](), list[NoQuestion]()
+    for name in settings.questions:
+        try:
+            parts, remarks = read_question(sheet, name, settings, recodes)
+        except NoQuestion as refusal:
+            if name not in matched:
+                raise
+            refusals.append(refusal)
+            parts, remarks = [], [f"Not tabulated: {refusal}"]
+        questions += parts
+        notes += remarks
+    if not questions:
+        raise refusals[0]
+    return questions, notes
+
+
+def read_question(
+    sheet: Sheet, name: str, settings: QuestionSettings, recodes: Recodes
+) -> tuple[list[Question], list[str]]:
+    """One question, with those of the named answers that it has, or a set's boxes; and notes.
 
     Options restrict one of several questions only if it has two of them.
     """
-    columns = [sheet.column(name) for name in settings.questions]
-    options = _by_question(sheet, columns, settings.options, recodes)
-    unwanted = _by_question(sheet, columns, settings.leave_out, recodes)
-    questions = []
-    for column in columns:
-        chosen = options[column]
-        if columns[1:] and len(chosen) == 1 and _has(sheet, column, chosen[0], recodes):
-            chosen = []
-        is_vote = bool(settings.vote) and column == columns[0]
-        questions.append(_question(sheet, column, chosen, unwanted[column], recodes, is_vote))
-    return questions
+    if set_name := recodes.set_named(name):
+        if name == settings.vote:
+            raise InputError(f"{name!r} is a set of tick boxes, so it is no vote: use --outcome")
+        return read_boxes(sheet, set_name, recodes, settings.leave_out)
+    column = sheet.column(name)
+    chosen = [answer for answer in settings.options if _has(sheet, column, answer, recodes)]
+    unwanted = [answer for answer in settings.leave_out if _has(sheet, column, answer, recodes)]
+    if len(settings.questions) > 1 and len(chosen) == 1:
+        chosen = []
+    sheet = sheet.as_answers(column, [*chosen, *unwanted])
+    question = _question(sheet, column, chosen, unwanted, recodes, name == settings.vote)
+    question = replace(question, wording=recodes.wording(column, sheet))
+    if question.scores is None:
+        return [question], []
+    unscored = np.unique(question.codes[(question.codes >= 0) & np.isnan(question.scores)])
+    answers = listing("answer", [repr(question.options[code]) for code in unscored])
+    return [question], [f"The mean of {column} leaves out the {answers}"] if len(unscored) else []
+
+
+def columns_of(sheet: Sheet, questions: Sequence[str], recodes: Recodes) -> list[str]:
+    """The column of each question, or those of a set of tick boxes."""
+    columns = list[str]()
+    for name in questions:
+        columns += recodes.boxes(name, sheet) or [sheet.column(name)]
+    return columns
 
 
 def read_ballot(
@@ -119,17 +125,73 @@ def _question(
     recodes: Recodes,
     is_vote: bool,
 ) -> Question:
-    sheet = sheet.as_answers(column, [*chosen, *unwanted])
+    recode = recodes.of(column)
     answers = pd.Categorical(recodes.levels(column, sheet, column))
     chosen = [_answer(sheet, column, answers, option) for option in chosen]
     unwanted = [_answer(sheet, column, answers, answer) for answer in unwanted]
     given = _by_frequency(answers, chosen)
-    options = list(dict.fromkeys(a for a in chosen or given if a not in unwanted))
+    options = [a for a in dict.fromkeys(chosen or given) if a not in unwanted]
+    if recode.numeric and len(options) > LIMITS["options"]:
+        return _mean_alone(sheet, _coded(column, tuple(options), answers), recodes)
+    if recode.order and not chosen:
+        options += [a for a in _unused_points(sheet, column, given, recodes) if a not in unwanted]
     _require_options(sheet, column, options, given, least_named=1)
-    is_scale = column in sheet.value_labels or recodes.named(column) or all(map(is_number, options))
-    if is_scale and not (chosen or is_vote):
-        options = in_order(options, sheet, column, recodes.new_levels(column))
-    return _coded(column, tuple(options), answers)
+    by_share = is_vote and not (chosen or recode.order)
+    if not (chosen or by_share):
+        options = in_order(options, sheet, column, recodes, column)
+    question = _coded(column, tuple(options), answers)
+    nets = {}
+    for net, members in recode.nets.items():
+        nets[net_name(net)] = _places(members, question, sheet, recodes)
+        if not nets[net_name(net)]:
+            raise InputError(
+                f"{sheet.name}: no answer of the net {net!r} is an option of {column!r}"
+            )
+    scores = _scores(sheet, question, recodes)
+    return replace(question, nets=nets, scores=scores, by_share=by_share)
+
+
+def _unused_points(sheet: Sheet, column: str, given: Sequence[str], recodes: Recodes) -> list[str]:
+    """The answers in a question's `order` that nobody gave. They are shown, as 0%."""
+    known, said = sheet.all_levels(column) | recodes.new_levels(column), set(map(key, given))
+    listed = {k: name for name in recodes.of(column).order for k in sheet.keys_named(column, name)}
+    if said <= listed.keys():
+        # With every answer in its place, the others cannot be misspellings.
+        recodes.accept(column, listed.values())
+        known = {level: label(name) for level, name in listed.items()} | known
+    gone = recodes.changes(column, sheet, column).keys() - recodes.new_levels(column).keys()
+    return [known[level] for level in listed if level in known.keys() - said - gone]
+
+
+def _places(
+    answers: Sequence[object], question: Question, sheet: Sheet, recodes: Recodes
+) -> tuple[int, ...]:
+    """The places of the options that these answers name."""
+    named = {level for answer in answers for level in sheet.keys_named(question.name, answer)}
+    return tuple(place for place, option in enumerate(question.options) if key(option) in named)
+
+
+def _scores(sheet: Sheet, question: Question, recodes: Recodes) -> Floats | None:
+    """Each interview's number, if the recodes say that the question has any."""
+    recode, column = recodes.of(question.name), question.name
+    if recode.numeric:
+        answered = sheet.only(column).take(pd.Series(question.codes >= 0, sheet.cells.index))
+        return recodes.numbers(column, answered, column).reindex(sheet.cells.index).to_numpy(float)
+    if not recode.scores:
+        return None
+    # The last is for those who are in no share.
+    scores = np.full(len(question.options) + 1, np.nan)
+    for answer, score in recode.scores.items():
+        scores[list(_places([answer], question, sheet, recodes))] = score
+    return scores[question.codes]
+
+
+def _mean_alone(sheet: Sheet, question: Question, recodes: Recodes) -> Question:
+    """A number with too many values for shares. Estimators are asked for its halves, unseen."""
+    scores = _scores(sheet, question, recodes)
+    assert scores is not None
+    codes = np.where(question.codes >= 0, scores > np.nanmedian(scores), NO_VOTE)
+    return replace(question, options=("lower", "upper"), shown=(), codes=codes, scores=scores)
 
 
 def _by_frequency(answers: "pd.Categorical[Any]", chosen: Sequence[str]) -> list[str]:
@@ -140,29 +202,36 @@ def _by_frequency(answers: "pd.Categorical[Any]", chosen: Sequence[str]) -> list
 
 
 def _coded(column: str, options: tuple[str, ...], answers: "pd.Categorical[Any]") -> Question:
+    places = {option: place for place, option in enumerate(options)}
+
     def reason(answer: str) -> str:
-        if answer in options:
+        if answer in places:
             return ""
         return f"missing {column}" if key(answer) in BLANKS else f"answered {answer}"
 
     said = list(answers.categories)
-    codes = np.array([options.index(a) if a in options else NO_VOTE for a in said], np.intp)
+    codes = np.array([places.get(answer, NO_VOTE) for answer in said], np.intp)
     reasons = np.array(list(map(reason, said)), object)
-    return Question(column, options, codes[answers.codes], reasons[answers.codes])
+    return Question(column, options, codes[answers.codes], reasons[answers.codes], options)
 
 
 def _require_options(
     sheet: Sheet, column: str, options: Sequence[str], given: Sequence[str], least_named: int
 ) -> None:
-    require_within("options", len(options), f"{sheet.name}: column {column!r}")
+    if len(options) > LIMITS["options"]:
+        raise NoQuestion(
+            f"{sheet.name}: column {column!r} has {len(options):,} options, and the limit is "
+            f"{LIMITS['options']}. If it is a number, add to the recodes: "
+            f"[{toml_key(column)}] numeric = true"
+        )
     if len(given) == 1 and options == given and sheet.blank(column).any():
-        raise InputError(
+        raise NoQuestion(
             f"{sheet.name}: column {column!r} needs two or more options, and has only {given[0]!r} "
             "and blanks. If it is a tick box that everybody saw, add to the recodes: "
             + merge_recode(column, "Not ticked", sheet.labels(column)[sheet.blank(column)].unique())
         )
     if len(options) < 2 or len({*given} & {*options}) < least_named:
-        raise InputError(
+        raise NoQuestion(
             f"{sheet.name}: column {column!r} needs two or more options. The options are "
             f"{list(options)}, and the rows that are kept have {list(given[:10])}"
         )
@@ -172,18 +241,6 @@ def _answer(sheet: Sheet, column: str, answers: "pd.Categorical[Any]", given: st
     """The answer that the user means, by its new name, its label or its code."""
     recoded = {key(answer): answer for answer in answers.categories}
     return str(recoded.get(key(given)) or level_named(sheet, column, given))
-
-
-def _by_question(
-    sheet: Sheet, columns: Sequence[str], answers: Sequence[str], recodes: Recodes
-) -> dict[str, list[str]]:
-    """The answers that each question has. Any that none has goes to the first, to be an error."""
-    had: dict[str, list[str]] = {column: [] for column in columns}
-    for answer in answers:
-        holders = [column for column in columns if _has(sheet, column, answer, recodes)]
-        for column in holders or columns[:1]:
-            had[column].append(answer)
-    return had
 
 
 def _has(sheet: Sheet, column: str, answer: str, recodes: Recodes) -> bool:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from pollbench.user_data.files.sheet import Sheet, each
 from pollbench.user_data.files.text import read_text
 from pollbench.user_data.settings.model import validated
 from pollbench.user_data.settings.recode import Recode
-from pollbench.user_data.spelling import heading, key, label
+from pollbench.user_data.spelling import heading, is_pattern, key, label, matches
 
 _NO_RECODE = Recode()
 
@@ -41,11 +40,33 @@ class Recodes:
         names = list(map(heading, self._given))
         if twice := [name for name in self._given if names.count(heading(name)) > 1]:
             raise InputError(f"{where}: {twice[0]!r} and {twice[1]!r} are one variable")
+        self._by_heading = dict(zip(names, self._given.values(), strict=True))
         self._met: dict[str, dict[str, str]] = {}
 
     def of(self, variable: str) -> Recode:
-        found = (rule for name, rule in self._given.items() if heading(name) == heading(variable))
-        return next(found, _NO_RECODE)
+        return self._by_heading.get(heading(variable), _NO_RECODE)
+
+    def wording(self, variable: str, sheet: Sheet) -> str:
+        """That of the recodes, or else any label that the variable has in the file."""
+        return label(self.of(variable).wording or sheet.wording.get(variable))
+
+    @property
+    def sets(self) -> list[str]:
+        """The names of the sets of tick boxes."""
+        return [name for name, recode in self._given.items() if recode.boxes]
+
+    def set_named(self, name: str) -> str | None:
+        return next((known for known in self.sets if heading(known) == heading(name)), None)
+
+    def boxes(self, name: str, sheet: Sheet) -> dict[str, str]:
+        """The columns of a set of tick boxes, each with any label that the recodes give it."""
+        columns = dict[str, str]()
+        for box, text in self.of(name).boxes.items():
+            by_pattern = is_pattern(box) and not sheet.find(box)
+            matched = [c for c in sheet.columns if matches(box, c)] if by_pattern else []
+            for column in matched or [sheet.column(box)]:
+                columns[column] = label(text) or columns.get(column, "")
+        return columns
 
     def joined(self, sheet: Sheet) -> Sheet:
         """A poll's sheet, with a column for each variable that is spread over several."""
@@ -61,22 +82,22 @@ class Recodes:
 
     def named(self, variable: str) -> bool:
         """Whether a variable has recodes."""
-        return self.of(variable) != _NO_RECODE
+        return self.of(variable) is not _NO_RECODE
 
     def levels(self, variable: str, sheet: Sheet, column: str) -> "pd.Series[str]":
         """A column's labels after the recodes, which may name a label by its code."""
         recode = self.of(variable)
         sheet = sheet.as_answers(column, recode.merged)
-        labels, new = sheet.labels(column), self._changes(variable, sheet, column)
+        labels, new = sheet.labels(column), self.changes(variable, sheet, column)
         met = self._met.setdefault(heading(variable), {})
-        if recode.mentioned:
+        if mentioned := [*recode.mentioned, *recode.arranged]:
             met |= {code: code for code in sheet.codes(column)} | sheet.all_levels(column)
-            named = (old for old in recode.mentioned if sheet.keys_named(column, old) & met.keys())
+            named = (old for old in mentioned if sheet.keys_named(column, old) & met.keys())
             met |= {key(old): label(old) for old in named}
         if recode.bands:
             numbers = sheet.face_values(column, strict=False).mask(each(key, labels).isin(new))
             self._require_numbers(variable, sheet, column, numbers)
-            names = np.array(_band_names(recode.bands), dtype=object)
+            names = np.array(recode.band_names, dtype=object)
             banded = pd.Series(names[np.searchsorted(recode.bands, numbers, "right")], labels.index)
             labels = labels.where(numbers.isna(), banded)
             met |= {key(name): name for name in names}
@@ -85,10 +106,14 @@ class Recodes:
     def renamed(self, variable: str, names: Iterable[str]) -> dict[str, str]:
         """What each of these names of parties becomes. One that is missing becomes empty."""
         names = list(names)
-        self._met.setdefault(heading(variable), {}).update({key(name): name for name in names})
-        new = self._changes(variable, Sheet(self._where, pd.DataFrame()), variable)
+        self.accept(variable, names)
+        new = self.changes(variable, Sheet(self._where, pd.DataFrame()), variable)
         new = {key(party): party for party in self.of(variable).merge} | new
         return {name: new.get(key(name), name) for name in names}
+
+    def accept(self, variable: str, levels: Iterable[object]) -> None:
+        """Take these to be levels of a variable, so that its recodes may name them."""
+        self._met.setdefault(heading(variable), {}).update({key(n): label(n) for n in levels})
 
     def numbers(self, variable: str, sheet: Sheet, column: str) -> pd.Series:
         """A numeric variable, with NaN for the values listed as missing."""
@@ -105,7 +130,7 @@ class Recodes:
     def new_levels(self, variable: str) -> dict[str, str]:
         """The levels that a variable's merges and bands make, by their keys."""
         recode = self.of(variable)
-        names = [*recode.merge, *(_band_names(recode.bands) if recode.bands else ())]
+        names = [*recode.merge, *recode.band_names]
         return {key(name): name for name in names if key(name) not in map(key, recode.missing)}
 
     def with_missing(self, variable: str, sheet: Sheet, column: str) -> Sheet:
@@ -118,7 +143,7 @@ class Recodes:
         codes = {*sheet.user_missing.get(column, ()), *codes}
         return replace(sheet, user_missing={**sheet.user_missing, column: codes})
 
-    def _changes(self, variable: str, sheet: Sheet, column: str) -> dict[str, str]:
+    def changes(self, variable: str, sheet: Sheet, column: str) -> dict[str, str]:
         """What each level becomes, by its key. One that is missing becomes empty."""
         recode = self.of(variable)
         changes: dict[str, str] = {}
@@ -161,19 +186,37 @@ class Recodes:
         levels of targets that this run lacks.
         """
         checked = {heading(name): name for name in used}
-        others = ["area", PAST_VOTE, *(column for poll in polls for column in poll.columns)]
+        others = [
+            "area",
+            PAST_VOTE,
+            *self.sets,
+            *(column for poll in polls for column in poll.columns),
+        ]
         known = {heading(name): name for name in others} | checked
         for name, recode in self._given.items():
             if not {heading(name), heading(recode.column or "")} & known.keys():
                 raise InputError(f"{self._where}: {unknown('variable', name, known.values())}")
-            met = self._met.get(heading(name), {})
-            unmet = [old for old in recode.mentioned if key(old) not in met]
-            if heading(name) not in checked:
-                untouched = met.keys() - set(map(key, recode.mentioned))
-                unmet = [old for old in unmet if get_close_matches(key(old), untouched, 1, 0.8)]
-            if met and unmet:
-                error = unknown("level", label(unmet[0]), filter(None, met.values()))
-                raise InputError(f"{self._where}: {name}: {error}")
+            self.require_levels(name, heading(name) in checked)
+
+    def require_levels(self, variable: str, read_in_full: bool = True) -> None:
+        """Refuse a level that no file has. Until all are read, refuse only a likely misspelling."""
+        recode, met = self.of(variable), self._met.get(heading(variable), {})
+        after = met | self.new_levels(variable)
+        unmet = [old for old in recode.mentioned if key(old) not in met]
+        unmet += [level for level in recode.arranged if key(level) not in after]
+        if not read_in_full:
+            untouched = met.keys() - set(map(key, [*recode.mentioned, *recode.arranged]))
+            unmet = [old for old in unmet if get_close_matches(key(old), untouched, 1, 0.8)]
+        if met and unmet:
+            error = unknown("level", label(unmet[0]), filter(None, met.values()))
+            raise InputError(f"{self._where}: {variable}: {error}")
+        changes = {key(old): new for new, olds in recode.merge.items() for old in olds}
+        for level in recode.arranged:
+            if key(level) in changes.keys() - self.new_levels(variable).keys():
+                raise InputError(
+                    f"{self._where}: {variable}: {label(level)!r} is merged into "
+                    f"{changes[key(level)]!r}, so order, nets and scores must name that"
+                )
 
 
 def merge_recode(variable: str, new: str, olds: Iterable[str]) -> str:
@@ -216,8 +259,3 @@ def _first_answers(sheet: Sheet, name: str, parts: list[str]) -> Sheet:
         user_missing={**sheet.user_missing, name: missing},
         wording={**sheet.wording, name: sheet.wording.get(first)},
     )
-
-
-def _band_names(starts: tuple[int, ...]) -> list[str]:
-    closed = (f"{a}-{b - 1}" if b - a > 1 else str(a) for a, b in pairwise(starts))
-    return [f"under {starts[0]}", *closed, f"{starts[-1]}+"]

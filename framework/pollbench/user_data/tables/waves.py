@@ -13,6 +13,7 @@ from pollbench.user_data.files.sheet import Sheet, each
 from pollbench.user_data.spelling import heading, key, label
 from pollbench.user_data.tables.groups import Groups, read_groups
 from pollbench.user_data.tables.interviews import Interviews
+from pollbench.user_data.tables.ordering import own_categories
 from pollbench.user_data.tables.recodes import Recodes, toml_key
 
 WAVE = "wave"
@@ -33,13 +34,15 @@ def read_waves(
     for times in _times(sheet, column, labels, fieldwork):
         latest = times.groupby(labels).max()
         if latest.nunique() == len(waves.levels):
-            return Groups.of(waves.name, list(latest.sort_values().index), labels), []
+            return Groups.of(
+                waves.name, list(latest.sort_values().index), labels, waves.wording
+            ), []
     order = list(labels.unique())
     note = (
         f"The waves have no dates or codes, so they are in the order of their first rows, from "
         f"{order[0]!r} to {order[-1]!r}. If that is wrong, name their dates with --fieldwork"
     )
-    return Groups.of(waves.name, order, labels), [note]
+    return Groups.of(waves.name, order, labels, waves.wording), [note]
 
 
 def require_ordinary(groups: Groups, recodes: Recodes) -> None:
@@ -82,10 +85,7 @@ def _times(
     if days is not None:
         yield days["end"]
     cells = sheet.cells[column]
-    # A categorical that was given no order has the alphabet's.
-    if isinstance(cells.dtype, pd.CategoricalDtype) and (
-        cells.cat.ordered or not cells.cat.categories.is_monotonic_increasing
-    ):
+    if own_categories(cells):
         yield cells.cat.codes
     codes = each(label, cells)
     yield codes.map(_numbered(list(codes.unique())))
