@@ -45,12 +45,12 @@ def base_of(found: Adjustment, question: str) -> str:
     people = found.about.interviews - sum(reasons.values())
     if people < FEWEST:
         return f"There is no headline: none could be made from {FEWEST} or more people."
-    if not reasons:
-        return f"Base: {people:,} people."
+    sentences = [f"Base: {people:,} people."]
     # The filter is given in plain words with the sample.
     plain = {f"not among {found.among}": "not among those reported"}
-    others = [f"{number:,} ({plain.get(reason, reason)})" for reason, number in reasons.items()]
-    return f"Base: {people:,} people. The shares exclude {', '.join(others)}."
+    if others := [f"{number:,} ({plain.get(why, why)})" for why, number in reasons.items()]:
+        sentences.append(f"The shares exclude {', '.join(others)}.")
+    return " ".join([*sentences, found.about.remarks[question]]).strip()
 
 
 def of_poll(found: Adjustment) -> dict[str, str]:

@@ -17,7 +17,7 @@ from pollbench.user_data.adjust.adjustment import Adjustment, Headline
 from pollbench.user_data.adjust.suppression import publishable
 from pollbench.user_data.disclosure import base_of, of_poll, sample_of
 from pollbench.user_data.findings import whole_sample
-from pollbench.user_data.tables.question import net_name
+from pollbench.user_data.tables.question import is_net
 
 _CLOSEST = 8
 _TOTAL = "95% ranges with total error"
@@ -91,7 +91,7 @@ def _headline(found: Adjustment, headline: Headline, rows: pd.DataFrame) -> Iter
         if label == headline.with_total_error:
             caption.append(poll_answer.margins_of_error(headline, rows))
         by_size = shares.sort_values("estimate", ascending=False, kind="stable")
-        by_size = by_size[~by_size["option"].str.endswith(net_name(""))]
+        by_size = by_size[~by_size["option"].map(is_net)]
         largest = by_size["option"] + by_size["estimate"].map(" {:.1%}".format)
         spec = bars(points(shares), f"%, with {_TOTAL}", "{:.1f}%")
         yield Chart(f"{kind}{where}{wave}: {', '.join(largest.head(3))}", " ".join(caption), spec)

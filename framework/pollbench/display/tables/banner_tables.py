@@ -10,10 +10,12 @@ import pandas as pd
 from pollbench.display.grid import MISSING, Cell, Column, Grid, figure, percent, whole_number, words
 from pollbench.display.tables.headlines import in_detail
 from pollbench.user_data.adjust.adjustment import Adjustment, Banner, Headline
+from pollbench.user_data.adjust.crosstabs import MEAN
 from pollbench.user_data.adjust.group_figures import MOST_TESTED
 from pollbench.user_data.adjust.suppression import FEWEST
 from pollbench.user_data.disclosure import base_of
 from pollbench.user_data.findings import THIN
+from pollbench.user_data.tables.question import is_net
 
 KEY = {
     "Bases": "The unweighted base is the number of people in a column's figures. The effective "
@@ -102,7 +104,7 @@ def _columns(adjustment: Adjustment, groups: Mapping[Place, _Group]) -> list[Col
     means = [group.mean for group in groups.values() if group.mean]
     lines = _Lines(options, bool(means))
     names = [Cell(name, style="base") for name in ("", "Unweighted base", "Effective base")]
-    names += map(Cell, options)
+    names += [Cell(name, style="best" if is_net(name) else "") for name in options]
     if means:
         names += [Cell("Mean", style="best"), *map(Cell, list(_MEAN_ROWS.values())[1:])]
         names += [Cell("Unweighted base of the mean", style="base")] if options else []
@@ -130,12 +132,13 @@ class _Lines:
 
     def of(
         self, group: _Group, level: str, letters: Mapping[str, str]
-    ) -> tuple[list[Cell], list[str]]:
+    ) -> tuple[list[Cell], list[Cell]]:
         """A column's cells, and the letters beneath each."""
 
-        def exceeded(option: str) -> str:
+        def exceeded(option: str) -> Cell:
             lower = group.exceeds.get(option, ())
-            return " ".join(letter for name, letter in letters.items() if name in lower)
+            text = " ".join(letter for name, letter in letters.items() if name in lower)
+            return Cell(text) if letters else MISSING
 
         base = next(iter(group.shares.values()), group.mean)
         n = base["n"] if base else 0
@@ -146,13 +149,13 @@ class _Lines:
         top = [Cell((letters.get(level, "") + mark).strip()), whole_number(n), effective]
         cells = [replace(cell, style="base") for cell in top]
         cells += [_shown(group.shares.get(option), "estimate", percent) for option in self.options]
-        beneath = ["", "", "", *map(exceeded, self.options)]
+        beneath = [MISSING, MISSING, MISSING, *map(exceeded, self.options)]
         if self.has_mean:
             cells += [_shown(group.mean, name, figure) for name in _MEAN_ROWS]
-            beneath += [exceeded("mean"), "", ""]
+            beneath += [exceeded(MEAN), MISSING, MISSING]
         if self.has_mean and self.options:
             cells.append(replace(whole_number(group.mean["n"] if group.mean else 0), style="base"))
-            beneath.append("")
+            beneath.append(MISSING)
         return cells, beneath
 
 

@@ -38,8 +38,8 @@ def in_brief(found: Adjustment, questions: Sequence[str]) -> Grid:
     summary = found.summary
     rows = summary[summary["question"].isin(questions)]
     is_mean = rows["option"].eq(MEAN) & rows["total_lower"].isna()
-    figure = (100 * rows["estimate"]).map(" {:.1f}".format)
-    said = rows["option"] + figure.mask(is_mean, rows["estimate"].map(" {:.2f}".format))
+    figure = (100 * rows["estimate"]).map(": {:.1f}".format)
+    said = rows["option"] + figure.mask(is_mean, rows["estimate"].map(": {:.2f}".format))
     rows = rows.assign(
         said=said,
         sampling=((rows["upper"] - rows["lower"]) / 2).mask(is_mean),

@@ -5,13 +5,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from textwrap import wrap
 from typing import Any
 
 from xlsxwriter import Workbook
 
-from pollbench.display.grid import Cell, Column, Grid
+from pollbench.display.grid import MISSING, Cell, Column, Grid
 from pollbench.display.wording import printable
 
 _INK, _PALE, _GREY, _RULE = "#1F3864", "#E8EDF5", "#666666", "#B4BFD1"
@@ -34,6 +34,8 @@ _STYLES: dict[str, dict[str, Any]] = {
 _FIGURE_WIDTH, _NAME_WIDTH, _TEXT_WIDTH, _LINE_HEIGHT = 11, 36, 80, 15
 # Titles and notes wrap within about a screen, or a printed page.
 _COLUMNS_IN_VIEW = 9
+# At this percent of their size, so many characters fit across a sheet of A4 or Letter.
+_PRINT_SCALE, _PAGE_WIDTH = 70, 175
 _LONGEST_NAME, _LONGEST_TEXT, _TALLEST_ROW = 31, 32_767, 409
 
 
@@ -87,6 +89,9 @@ class _Writer:
         self._heights: dict[int, int] = {}
         sheet.hide_gridlines(2)
         sheet.set_landscape()
+        sheet.set_print_scale(_PRINT_SCALE)
+        sheet.set_margins(0.4, 0.4)
+        sheet.set_footer("&L&A&R&P")
 
     def add(self, grid: Grid) -> None:
         columns = [column for column in grid.columns if not column.minor]
@@ -102,14 +107,16 @@ class _Writer:
         self._line([Cell(column.heading, style="heading") for column in columns], looks)
         if is_first and grid.keys:
             self._sheet.freeze_panes(self._row, grid.keys)
+            self._sheet.repeat_rows(1, self._row - 1)
+            self._sheet.repeat_columns(0, grid.keys - 1)
+            self._sheet.set_v_pagebreaks(self._page_breaks(edges, grid.keys))
         beneath = _small_print(grid.columns)
         for row in range(len(grid)):
             self._line([column.cells[row] for column in columns], looks)
-            small = [
-                Cell(minor.cells[row].text if minor else "", style="small") for minor in beneath
-            ]
-            if any(cell.text for cell in small):
-                self._line(small, looks)
+            small = [minor.cells[row] if minor else MISSING for minor in beneath]
+            if any(cell is not MISSING for cell in small):
+                texts = ("" if cell is MISSING else cell.text for cell in small)
+                self._line([Cell(text, style="small") for text in texts], looks)
         self._row += 1
         for note in grid.notes:
             self._across(note, "note")
@@ -124,10 +131,15 @@ class _Writer:
                 width = min(longest + 2, _NAME_WIDTH if place < max(keys, 1) else _TEXT_WIDTH)
             self._widths.append(width)
             self._sheet.set_column(place, place, width)
-        if keys:
-            self._sheet.repeat_columns(0, keys - 1)
-        # A wide table prints on several pages, since on one it could not be read.
-        self._sheet.fit_to_pages(1 + sum(self._widths) // 170, 0)
+
+    def _page_breaks(self, edges: set[int], keys: int) -> list[int]:
+        """The columns that start a printed page. No banner is cut that would fit on one."""
+        room, breaks, start = _PAGE_WIDTH - sum(self._widths[:keys]), [], keys
+        for edge, end in pairwise([*sorted(edges), len(self._widths)]):
+            if edge > start + 1 and sum(self._widths[start:end]) > room:
+                breaks.append(edge)
+                start = edge
+        return breaks
 
     def _banners(self, columns: Sequence[Column]) -> set[int]:
         """Write any row of banners, and give the place at which each starts."""

@@ -12,6 +12,7 @@ from pollbench.plugin.base import Source
 from pollbench.user_data.adjust.adjustment import Adjustment
 from pollbench.user_data.adjust.assembling import assembled
 from pollbench.user_data.adjust.inputs import Files, read_files, read_inputs
+from pollbench.user_data.adjust.margins import with_levels_in_order
 from pollbench.user_data.adjust.measuring import Measurer
 from pollbench.user_data.adjust.tabulator import Tabulator
 from pollbench.user_data.files.reading import Tabular
@@ -61,7 +62,7 @@ def adjust(
     weights = _by_row(columns, poll, files)
     notes = [*measurer.weights.notes(), *line_up.notes()]
     tabulator = Tabulator(inputs, recodes, measurer.weights.for_groups, makes_weights)
-    margins = measurer.weights.margins()
+    margins = with_levels_in_order(measurer.weights.margins(), inputs.interviews, recodes)
     adjustment = assembled(files, inputs, questions, weights, margins, notes, tabulator)
     # Last, so that no failure leaves a file that would bar the same call from being made again.
     if given.write_weights:

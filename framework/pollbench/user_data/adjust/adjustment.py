@@ -24,6 +24,7 @@ class About:
     """What a published poll should disclose.
 
     - `questions`: each one's column, with its wording if the file or the recodes have that.
+    - `remarks`: for each question, any words on its scores or its tick boxes.
     - `banners`: any column of waves, and then each column of groups.
     - `interviews`: how many are in the sample. `fieldwork`: their first and last days, if known.
     - `sampling`: `opt-in` or `probability`, if the user said which.
@@ -36,6 +37,7 @@ class About:
     """
 
     questions: Mapping[str, str]
+    remarks: Mapping[str, str]
     banners: Mapping[str, Banner]
     interviews: int
     fieldwork: tuple[date, date] | None

@@ -96,6 +96,7 @@ def _about(files: Files, inputs: Inputs, questions: Sequence[Measured]) -> About
     banners = [inputs.waves, *inputs.groups] if inputs.waves else inputs.groups
     return About(
         questions={q.question.name: q.question.wording for q in questions},
+        remarks={q.question.name: q.question.remark for q in questions},
         banners={by.name: Banner(by.wording, tuple(by.levels)) for by in banners},
         interviews=len(inputs.interviews.rows),
         fieldwork=files.fieldwork,

@@ -10,6 +10,9 @@ from pollbench.core.errors import Unanswered, attempt
 from pollbench.core.table import COUNT, Floats, Table, Variable
 from pollbench.core.task import AreaTask, Task
 from pollbench.user_data.adjust.weighting import ByArea
+from pollbench.user_data.tables.interviews import Interviews
+from pollbench.user_data.tables.ordering import in_order
+from pollbench.user_data.tables.recodes import Recodes
 
 _MARGINS = ["area", "variable", "level", "respondents", "before", "target", "after", "estimator"]
 Row = tuple[object, ...]
@@ -25,6 +28,21 @@ def margins(found: ByArea, task: Task) -> pd.DataFrame:
         for row in _margins(task, area, by_area[area].values if area in by_area else None)
     ]
     return pd.DataFrame(rows, columns=_MARGINS)
+
+
+def with_levels_in_order(
+    rows: pd.DataFrame, interviews: Interviews, recodes: Recodes
+) -> pd.DataFrame:
+    """Each margin of one variable in the order that its groups would have."""
+    places, sheet = dict[tuple[str, str], int](), interviews.sheet
+    for variable in interviews.table.covariates:
+        column = sheet.find(recodes.of(variable.name).column or variable.name) or ""
+        levels = in_order(variable.levels, sheet, column, recodes, variable.name)
+        places |= {(variable.name, level): place for place, level in enumerate(levels)}
+    keys = zip(rows["area"], rows["variable"], rows.get("wave", rows["area"]), strict=True)
+    margin = pd.factorize(np.fromiter(keys, object, len(rows)))[0]
+    place = [places.get(pair, 0) for pair in zip(rows["variable"], rows["level"], strict=True)]
+    return rows.take(np.lexsort(np.array([place, margin]))).reset_index(drop=True)
 
 
 def _margins(whole: Task, area: str, final: Floats | None) -> Iterator[Row]:

@@ -12,6 +12,7 @@ from pollbench.core.table import Floats, Ints, Variable
 
 # The codes of an interview that is in no share.
 NO_VOTE, NO_CHOICE = -1, -2
+_NET = " (net)"
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Question:
 
     - `shown`: the names under which the first options are reported. The rest are not. A tick box
       is a question with the `name` of its set, and shows only its ticks.
+    - `remark`: what a reader needs to know of its figures.
     - `nets`: the places of the options that each net holds.
     - `scores`: each interview's number for the mean, or NaN.
     - `by_share`: its options have no order of their own, so the largest is reported first.
@@ -34,6 +36,7 @@ class Question:
     reasons: NDArray[np.object_]
     shown: tuple[str, ...]
     wording: str = ""
+    remark: str = ""
     nets: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     scores: Floats | None = None
     by_share: bool = False
@@ -71,4 +74,8 @@ class Question:
 
 def net_name(name: str) -> str:
     """What tables call a net, so that nobody adds it to the shares."""
-    return f"{name} (net)"
+    return name + _NET
+
+
+def is_net(name: str) -> bool:
+    return name.endswith(_NET)

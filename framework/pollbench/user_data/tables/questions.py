@@ -68,11 +68,14 @@ def read_question(
     sheet = sheet.as_answers(column, [*chosen, *unwanted])
     question = _question(sheet, column, chosen, unwanted, recodes, name == settings.vote)
     question = replace(question, wording=recodes.wording(column, sheet))
-    if question.scores is None:
+    scored = _scores_of_options(sheet, question, recodes)
+    if not scored:
         return [question], []
-    unscored = np.unique(question.codes[(question.codes >= 0) & np.isnan(question.scores)])
-    answers = listing("answer", [repr(question.options[code]) for code in unscored])
-    return [question], [f"The mean of {column} leaves out the {answers}"] if len(unscored) else []
+    scale = ", ".join(f"{question.options[place]} = {score:g}" for place, score in scored.items())
+    question = replace(question, remark=f"The mean is of these scores: {scale}.")
+    unscored = [repr(name) for place, name in enumerate(question.options) if place not in scored]
+    note = f"The mean of {column} leaves out the {listing('answer', unscored)}"
+    return [question], [note] if unscored else []
 
 
 def columns_of(sheet: Sheet, questions: Sequence[str], recodes: Recodes) -> list[str]:
@@ -142,7 +145,7 @@ def _question(
     question = _coded(column, tuple(options), answers)
     nets = {}
     for net, members in recode.nets.items():
-        nets[net_name(net)] = _places(members, question, sheet, recodes)
+        nets[net_name(net)] = _places(members, question, sheet)
         if not nets[net_name(net)]:
             raise InputError(
                 f"{sheet.name}: no answer of the net {net!r} is an option of {column!r}"
@@ -163,9 +166,7 @@ def _unused_points(sheet: Sheet, column: str, given: Sequence[str], recodes: Rec
     return [known[level] for level in listed if level in known.keys() - said - gone]
 
 
-def _places(
-    answers: Sequence[object], question: Question, sheet: Sheet, recodes: Recodes
-) -> tuple[int, ...]:
+def _places(answers: Sequence[object], question: Question, sheet: Sheet) -> tuple[int, ...]:
     """The places of the options that these answers name."""
     named = {level for answer in answers for level in sheet.keys_named(question.name, answer)}
     return tuple(place for place, option in enumerate(question.options) if key(option) in named)
@@ -181,9 +182,17 @@ def _scores(sheet: Sheet, question: Question, recodes: Recodes) -> Floats | None
         return None
     # The last is for those who are in no share.
     scores = np.full(len(question.options) + 1, np.nan)
-    for answer, score in recode.scores.items():
-        scores[list(_places([answer], question, sheet, recodes))] = score
+    for place, score in _scores_of_options(sheet, question, recodes).items():
+        scores[place] = score
     return scores[question.codes]
+
+
+def _scores_of_options(sheet: Sheet, question: Question, recodes: Recodes) -> dict[int, float]:
+    """By each option's place, in order."""
+    scores = dict[int, float]()
+    for answer, score in recodes.of(question.name).scores.items():
+        scores |= dict.fromkeys(_places([answer], question, sheet), score)
+    return dict(sorted(scores.items()))
 
 
 def _mean_alone(sheet: Sheet, question: Question, recodes: Recodes) -> Question:

@@ -14,6 +14,7 @@ from pollbench.user_data.tables.recodes import Recodes, toml_key
 
 Mask = NDArray[np.bool_]
 _OPTIONS = ("ticked", "not ticked")
+_REMARK = "People could give several answers."
 _TICKS = frozenset({"1", "yes", "y", "true", "x", "selected", "checked", "ticked", "mentioned"})
 _NO_TICKS = frozenset({"0", "no", "n", "false", "unchecked", "unselected"})
 _NO_TICKS |= {f"not {word}" for word in _TICKS}
@@ -45,10 +46,10 @@ def read_boxes(
     for net, members in recode.nets.items():
         rows[net_name(net)] = np.logical_or.reduce([boxes[named(box)] for box in members])
     reasons = np.where(answered, "", f"missing {name}").astype(object)
-    questions = []
+    questions, wording = [], label(recode.wording)
     for box, ticked in rows.items():
         codes = np.where(answered, np.where(ticked, 0, 1), NO_VOTE)
-        questions.append(Question(name, _OPTIONS, codes, reasons, (box,), label(recode.wording)))
+        questions.append(Question(name, _OPTIONS, codes, reasons, (box,), wording, _REMARK))
     return questions, notes
 
 
