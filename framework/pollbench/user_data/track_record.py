@@ -1,5 +1,7 @@
 """How the quoted method has done at the same job, by the standings."""
 
+from functools import cached_property
+
 import pandas as pd
 
 from pollbench.core.election import PAST_VOTE
@@ -14,14 +16,21 @@ from pollbench.user_data.findings import THIN
 
 # The mean error of a share of 50% in a simple random sample, times the root of its size.
 _SAMPLING_MISS = 0.4
+# The rows that this process has worked out, which take longer than a small poll does.
+_ROWS: dict[object, "pd.Series[float] | None"] = {}
 
 
 class TrackRecords:
     """Sentences on typical misses and coverage. The standings are read once for them all."""
 
     def __init__(self, registry: Registry) -> None:
-        self._scores = shipped_scores(registry)
-        self._rows: dict[tuple[str, str, str], pd.Series[float] | None] = {}
+        self._registry = registry
+        files = (path for path in registry.standings if path.exists())
+        self._files = tuple((path, path.stat().st_mtime_ns) for path in files)
+
+    @cached_property
+    def _scores(self) -> pd.DataFrame:
+        return shipped_scores(self._registry)
 
     def of(self, estimator: Estimator, task: Task, effective_n: float) -> str:
         """A sentence or two, from each league that is this task's job.
@@ -56,10 +65,11 @@ class TrackRecords:
         return f"{estimator.label} has no track record in the league {leagues[0]}."
 
     def _row(self, league: str, label: str, level: str) -> "pd.Series[float] | None":
-        if (league, label, level) not in self._rows:
+        entry = self._files, league, label, level
+        if entry not in _ROWS:
             rows = self._scores[self._scores["league"] == league]
-            self._rows[league, label, level] = _league_row(rows, label, level)
-        return self._rows[league, label, level]
+            _ROWS[entry] = _league_row(rows, label, level)
+        return _ROWS[entry]
 
 
 def _league_row(rows: pd.DataFrame, label: str, level: str) -> "pd.Series[float] | None":
