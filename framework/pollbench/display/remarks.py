@@ -49,7 +49,7 @@ def _left_out(left_out: pd.DataFrame) -> Iterator[str]:
 
     if "question" in left_out:
         parts = left_out.drop(columns="question").groupby(left_out["question"], sort=False)
-        questions = [str(question) for question in parts.groups if question]
+        questions = list(filter(None, parts.groups))
         many = len(questions) > QUESTIONS_IN_FULL
         for question, part in parts:
             if not question:
@@ -58,7 +58,7 @@ def _left_out(left_out: pd.DataFrame) -> Iterator[str]:
                 yield from (f"{question}: {line}" for line in _left_out(part))
         if many:
             yield (
-                f"Some interviews are left out of the shares of {listing('question', questions)}. "
+                f"Some interviews are left out of the shares of {len(questions):,} questions. "
                 "--table left-out has the rows and the reasons"
             )
         return

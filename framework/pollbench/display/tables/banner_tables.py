@@ -51,16 +51,12 @@ def banner_tables(whole: Adjustment, public: Adjustment) -> Iterator[tuple[str, 
     areas = list(pd.concat([whole.estimates["area"], whole.means["area"]]).unique())
     shown = in_detail(areas) or areas
     significant = whole.differences[whole.differences["significant"].astype(bool)]
-    estimates, means, differences = (
-        dict(list(rows[rows["area"].isin(shown)].groupby(["question", "area"])))
-        for rows in (whole.estimates, whole.means, significant)
-    )
+    tables = [_by_table(rows, shown) for rows in (whole.estimates, whole.means, significant)]
     for name, headline in whole.headlines.items():
         title, grids = whole.about.questions[name] or name, []
         notes = [base_of(public, name), *_notes(whole, headline), _FOOTNOTE]
         for area in shown:
-            tables = (table.get((name, area)) for table in (estimates, means, differences))
-            if groups := _groups(headline, *tables):
+            if groups := _groups(headline, *(rows.get((name, area), []) for rows in tables)):
                 where = f": {area}" if areas[1:] and area != "all" else ""
                 grids.append(Grid(title + where, _columns(whole, groups), notes, keys=1))
         yield name, grids or [Grid(title, [words("", [])], notes[:1])]
@@ -76,27 +72,31 @@ def _notes(adjustment: Adjustment, headline: Headline) -> Iterator[str]:
         yield f"Not tested, having over {MOST_TESTED} columns: {', '.join(large)}."
 
 
+def _by_table(table: pd.DataFrame, areas: list[str]) -> dict[tuple[str, str], list[Row]]:
+    """The rows of each question in each of these areas."""
+    table = table[table["area"].isin(areas)]
+    columns = {name: table[name].tolist() for name in table}
+    rows = dict[tuple[str, str], list[Row]]()
+    for values in zip(*columns.values(), strict=True):
+        row = dict(zip(columns, values, strict=True))
+        rows.setdefault((row["question"], row["area"]), []).append(row)
+    return rows
+
+
 def _groups(
-    headline: Headline,
-    estimates: pd.DataFrame | None,
-    means: pd.DataFrame | None,
-    differences: pd.DataFrame | None,
+    headline: Headline, estimates: list[Row], means: list[Row], differences: list[Row]
 ) -> dict[Place, _Group]:
     groups = dict[Place, _Group]()
-    for row in _rows(estimates):
+    for row in estimates:
         if row["estimator"] == (headline.weighted_by or headline.estimator):
             groups.setdefault((row["by"], row["group"]), _Group()).shares[row["option"]] = row
-    for row in _rows(means):
+    for row in means:
         groups.setdefault((row["by"], row["group"]), _Group()).mean = row
-    for row in _rows(differences):
+    for row in differences:
         pair = row["first"], row["second"]
         higher, lower = pair if row["estimate"] > 0 else reversed(pair)
         groups[row["by"], higher].exceeds.setdefault(row["option"], set()).add(lower)
     return groups
-
-
-def _rows(table: pd.DataFrame | None) -> list[Row]:
-    return [] if table is None else list(table.to_dict("records"))
 
 
 def _columns(adjustment: Adjustment, groups: Mapping[Place, _Group]) -> list[Column]:
