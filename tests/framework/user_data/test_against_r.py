@@ -1,4 +1,4 @@
-"""Groups, leads and designs, against R's survey package."""
+"""Groups, leads, nets, means, tests and designs, against R's survey package."""
 
 import io
 import subprocess
@@ -125,3 +125,66 @@ def test_every_cell_and_lead_is_as_in_r(poll, tmp_path, r_survey, design, turnou
         lead = leads.query("question == 'vote' and group == 'north'").iloc[0]
         assert {lead["first"], lead["second"]} == {"a", "b"}
         assert lead[figures].abs().tolist() == pytest.approx(by_region.loc["lead"].abs().tolist())
+
+
+TESTS_IN_R = """
+poll$score <- c(a = 2, b = 1, c = -1, d = NA, dk = NA)[as.character(poll$vote)]
+poll$net <- ifelse(poll$vote == "dk", NA, poll$vote %in% c("a", "c"))
+poll$b <- ifelse(poll$vote == "dk", NA, poll$vote == "b")
+rows <- NULL
+for (figure in c("score", "net", "b", "likely")) {{
+  asked <- subset(update(raked, y = as.numeric(poll[[figure]])), !is.na(poll[[figure]]))
+  add <- function(group, found) {{
+    rows <<- rbind(rows, data.frame(figure, group, estimate = coef(found), se = c(SE(found))))
+  }}
+  add("", svymean(~y, asked, na.rm = TRUE))
+  for (by in c("region", "sex")) {{
+    groups <- levels(poll[[by]])
+    totals <- reformulate(c(
+      sprintf("I(ifelse(is.na(y), 0, y) * (%s == '%s'))", by, groups),
+      sprintf("I(1 * (!is.na(y)) * (%s == '%s'))", by, groups)
+    ))
+    sums <- svytotal(totals, asked)
+    names(sums) <- c(paste0("y", groups), paste0("n", groups))
+    dimnames(attr(sums, "var")) <- list(names(sums), names(sums))
+    for (g in groups) add(g, svycontrast(sums, str2lang(sprintf("y%1$s / n%1$s", g))))
+    for (pair in combn(groups, 2, simplify = FALSE)) {{
+      gap <- sprintf("y%1$s / n%1$s - y%2$s / n%2$s", pair[1], pair[2])
+      add(paste(pair, collapse = " "), svycontrast(sums, str2lang(gap)))
+    }}
+  }}
+}}
+write.csv(rows, "figures.csv", row.names = FALSE)
+"""
+
+
+@pytest.mark.parametrize("design", ["simple", "both"])
+def test_means_nets_and_the_tests_behind_letters_are_as_in_r(poll, tmp_path, r_survey, design):
+    keywords, ids, strata = DESIGNS[design]
+    poll.to_csv(tmp_path / "poll.csv", index=False)
+    script = IN_R.partition("rows <- NULL")[0] + TESTS_IN_R
+    (tmp_path / "check.R").write_text(script.format(ids=ids, strata=strata))
+    said = subprocess.run(["Rscript", "check.R"], cwd=tmp_path, capture_output=True, text=True)
+    assert not said.returncode, said.stderr
+    theirs = pd.read_csv(tmp_path / "figures.csv", keep_default_na=False)
+    recodes = {
+        "vote": {"nets": {"left": ["a", "c"]}, "scores": {"a": 2, "b": 1, "c": -1}},
+        "likely": {"numeric": True},
+    }
+    settings = {"leave_out": "dk", "base_weight": "bw", "estimators": "raking", **keywords}
+    adjustment = pb.adjust(
+        poll, ["vote", "likely"], TARGETS, by=["region", "sex"], recodes=recodes, **settings
+    )
+    tests = adjustment.differences
+    tests = tests.assign(group=tests["first"] + " " + tests["second"])
+    ours = pd.concat([adjustment.estimates.query("estimator == 'raking'"), adjustment.means, tests])
+    names = {"vote mean": "score", "vote left (net)": "net", "vote b": "b", "likely mean": "likely"}
+    ours["figure"] = (ours["question"] + " " + ours["option"]).map(names)
+    both = theirs.merge(ours, on=["figure", "group"], suffixes=("_r", ""))
+    assert len(both) == len(theirs) == 4 * (1 + 5 + 4)
+    for name in ("estimate", "se"):
+        assert both[name].to_numpy() == pytest.approx(both[f"{name}_r"].to_numpy(), abs=1e-8)
+    tested = both.dropna(subset="significant")
+    beyond = abs(tested["estimate_r"] / tested["se_r"]) > 1.959964
+    assert tested["significant"].tolist() == beyond.tolist()
+    assert 0 < beyond.sum() < len(beyond)

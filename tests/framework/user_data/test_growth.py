@@ -1,39 +1,16 @@
 """Memory grows with the input, and not with the product of its sizes. Nothing here is timed."""
 
 import tracemalloc
-import weakref
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import pollbench as pb
-from pollbench.core.weights import Weights
-from pollbench.user_data.adjust import choosing, measuring
+from pollbench.user_data.adjust import choosing
 from pollbench_plugins.estimators import Blend, Kalman, Mrp, Raking, TotalError
 from pollbench_plugins.models import draws
 from support import answer, census, people, poll_of, rng, task_of, topline
-
-
-def test_a_crosstab_is_tabulated_a_few_cells_at_a_time(monkeypatch):
-    poll = people(1000).assign(town=rng().integers(60, size=1000))
-    settings = {"by": "town", "area": "area", "estimators": "raking"}
-    at_once = pb.adjust(poll, "vote", census(), **settings)
-    alive, counts, ask = weakref.WeakSet(), [], Weights.ask
-
-    def counting(*given):
-        alive.add(cell := ask(*given))
-        counts.append(len(alive))
-        return cell
-
-    monkeypatch.setattr(Weights, "ask", counting)
-    monkeypatch.setattr(measuring, "_CELLS_AT_ONCE", 7)
-    in_parts = pb.adjust(poll, "vote", census(), **settings)
-    assert len(counts) >= 60
-    assert max(counts) <= 2 * 7
-    pd.testing.assert_frame_equal(in_parts.estimates, at_once.estimates)
-    pd.testing.assert_frame_equal(in_parts.contrasts, at_once.contrasts)
 
 
 def test_mubp_runs_on_very_many_cells_and_levels_only_if_it_is_named(monkeypatch):

@@ -67,7 +67,10 @@ def below_header(name: str, grid: pd.DataFrame, header: Sequence[str]) -> pd.Dat
             f"{name}: row {beyond.idxmax()} has more cells than the header in row {row} has names. "
             "Name every column, and put quotes around a value that holds the separator"
         )
-    cells: pd.DataFrame = grid.loc[below.index].iloc[:, :end]
+    # A slice copies nothing, and with no blank row among the data it is all that is needed.
+    cells = grid.iloc[len(grid) - len(below) :, :end]
+    if not cells.index.equals(below.index):
+        cells = grid.loc[below.index].iloc[:, :end]
     return cells.set_axis(names[:end], axis=1)
 
 
