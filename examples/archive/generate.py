@@ -97,6 +97,20 @@ def seat_poll(rng: np.random.Generator) -> dict[str, pd.DataFrame]:
     }
 
 
+def questionnaire(cells: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    """A scale, a number, a choice and three tick boxes, on which the old and the young differ."""
+    people = interviews(cells, 800, rng)
+    people = people.loc[people["education"] != "Refused", ["age", "education"]]
+    years, size = people["age"].to_numpy() / 100, len(people)
+    scale = np.array(["Very poor", "Poor", "Good", "Very good"])[rng.binomial(3, years)]
+    people["q1"] = np.where(rng.random(size) < 0.1, "Don't know", scale)
+    people["q2"] = rng.binomial(7, 0.4 * (1 - years))
+    people["q3"] = rng.choice(["Housing", "Roads", "Schools"], size)
+    for number, chance in enumerate([0.4, years, 1 - years], 1):
+        people[f"q4_{number}"] = (rng.random(size) < chance).astype(int)
+    return people
+
+
 def main(folder: Path) -> None:
     rng, cells = np.random.default_rng(1), census()
     results, polls, tables = [], [], {}
@@ -127,6 +141,7 @@ def main(folder: Path) -> None:
         interviews(cells, 250, rng).assign(month=f"{m} 2024") for m in ("March", "April", "May")
     ]
     tables["tracker"] = pd.concat(months).drop(columns=["id", "region"])
+    tables["survey"] = questionnaire(cells, rng)
     for name, table in tables.items():
         table.to_csv(folder / f"{name}.csv", index=False, lineterminator="\n")
 

@@ -44,7 +44,7 @@ class Sampling:
         return np.asarray(deviations @ deviations.T)
 
     def deviations(self, parts: Floats) -> Floats:
-        """Each cluster's totals about its stratum's, scaled so that their squares are variances."""
+        """Each cluster's totals of the `parts` about its stratum's, whose squares are variances."""
         totals = np.array([np.bincount(self._clusters, column) for column in parts.T])
         means = np.array([np.bincount(self._strata, row) for row in totals]) / self._sizes
         # A stratum's only cluster is set against the whole sample, which errs wide.

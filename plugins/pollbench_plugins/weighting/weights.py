@@ -139,7 +139,7 @@ class Weighting(AreaEstimator):
                 margins = _without(margins, name)
         sampled = self.population_error and isinstance(population, Records)
         survey = Reference.of(population) if sampled else None
-        return _Stratum(margins, survey, population.from_poll, fewest=self.fewest_in_a_level)
+        return _Stratum(margins, survey, dict(population.from_poll), fewest=self.fewest_in_a_level)
 
 
 def _without(margins: Sequence[Table], name: str) -> Sequence[Table]:

@@ -112,9 +112,7 @@ def test_users_text_stays_text(poll, tmp_path):
 
 def test_a_few_areas_each_have_a_table_and_a_model_needs_no_weights(tmp_path):
     poll = pd.concat([people(300, seed, area) for seed, area in enumerate("XY")], ignore_index=True)
-    cells = pd.concat([census().assign(area=area) for area in "XY"]).drop_duplicates(
-        ["area", "sex", "age"]
-    )
+    cells = census("XY").eval("count = 1000 * count")
     _, book = book_of(poll, tmp_path, "vote", population=cells, estimators="mrp", recodes=None)
     assert {"vote", "vote: X", "vote: Y"} <= {cell.value for cell in book["1 vote"]["A"]}
 

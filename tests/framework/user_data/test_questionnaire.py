@@ -92,7 +92,7 @@ def test_a_point_of_the_scale_that_nobody_chose_is_shown_and_a_misspelling_refus
         {"nets": {"A": ["Agree", "Agre"]}},
         {"scores": {"Agre": 1}},
     ):
-        with pytest.raises(pb.InputError, match="q1.*'Agre'"):
+        with pytest.raises(pb.InputError, match=r"q1.*'Agre'"):
             adjusted(poll, "q1", {"q1": recode})
 
 

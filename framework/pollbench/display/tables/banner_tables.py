@@ -50,13 +50,22 @@ def banner_tables(whole: Adjustment, public: Adjustment) -> Iterator[tuple[str, 
     """Each question, with a table for each of a few areas, or else for the whole of many."""
     areas = list(pd.concat([whole.estimates["area"], whole.means["area"]]).unique())
     shown = in_detail(areas) or areas
+    labels = {name: h.weighted_by or h.estimator for name, h in whole.headlines.items()}
+    estimates = whole.estimates[
+        whole.estimates["estimator"] == whole.estimates["question"].map(labels)
+    ]
     significant = whole.differences[whole.differences["significant"].astype(bool)]
-    tables = [_by_table(rows, shown) for rows in (whole.estimates, whole.means, significant)]
+    tables = [table[table["area"].isin(shown)] for table in (estimates, whole.means, significant)]
+    places = [table.groupby(["question", "area"]).indices for table in tables]
     for name, headline in whole.headlines.items():
         title, grids = whole.about.questions[name] or name, []
         notes = [base_of(public, name), *_notes(whole, headline), _FOOTNOTE]
         for area in shown:
-            if groups := _groups(headline, *(rows.get((name, area), []) for rows in tables)):
+            rows = [
+                _rows(table, at.get((name, area), []))
+                for table, at in zip(tables, places, strict=True)
+            ]
+            if groups := _groups(*rows):
                 where = f": {area}" if areas[1:] and area != "all" else ""
                 grids.append(Grid(title + where, _columns(whole, groups), notes, keys=1))
         yield name, grids or [Grid(title, [words("", [])], notes[:1])]
@@ -72,24 +81,15 @@ def _notes(adjustment: Adjustment, headline: Headline) -> Iterator[str]:
         yield f"Not tested, having over {MOST_TESTED} columns: {', '.join(large)}."
 
 
-def _by_table(table: pd.DataFrame, areas: list[str]) -> dict[tuple[str, str], list[Row]]:
-    """The rows of each question in each of these areas."""
-    table = table[table["area"].isin(areas)]
-    columns = {name: table[name].tolist() for name in table}
-    rows = dict[tuple[str, str], list[Row]]()
-    for values in zip(*columns.values(), strict=True):
-        row = dict(zip(columns, values, strict=True))
-        rows.setdefault((row["question"], row["area"]), []).append(row)
-    return rows
+def _rows(table: pd.DataFrame, places: Any) -> list[Row]:
+    columns = {name: column.tolist() for name, column in table.take(places).items()}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _groups(
-    headline: Headline, estimates: list[Row], means: list[Row], differences: list[Row]
-) -> dict[Place, _Group]:
+def _groups(estimates: list[Row], means: list[Row], differences: list[Row]) -> dict[Place, _Group]:
     groups = dict[Place, _Group]()
     for row in estimates:
-        if row["estimator"] == (headline.weighted_by or headline.estimator):
-            groups.setdefault((row["by"], row["group"]), _Group()).shares[row["option"]] = row
+        groups.setdefault((row["by"], row["group"]), _Group()).shares[row["option"]] = row
     for row in means:
         groups.setdefault((row["by"], row["group"]), _Group()).mean = row
     for row in differences:

@@ -145,7 +145,8 @@ class Adjustment:
 
         The rows are as in `estimates`, with any mean after each group's shares and nets.
         """
-        return self._tabulator.crosstab(question, by)
+        of_vote = self.estimates.loc[self.estimates["question"] == self.vote, "option"]
+        return self._tabulator.crosstab(question, by, list(of_vote.unique()))
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -171,12 +172,14 @@ class Adjustment:
         return questions.merge(measured.merge(total, how="left"))
 
     def __repr__(self) -> str:
-        return self.summary.round(3).to_string(index=False, max_rows=60)
+        return self.summary.to_string(index=False, max_rows=60, float_format="{:.3f}".format)
 
     def _repr_html_(self) -> str:
         # Without these classes, a notebook takes the text between two dollar signs for a formula.
         plain = "tex2jax_ignore mathjax_ignore"
-        return self.summary.round(3).to_html(index=False, na_rep="", max_rows=60, classes=plain)
+        return self.summary.to_html(
+            index=False, float_format="{:.3f}".format, na_rep="", max_rows=60, classes=plain
+        )
 
     @property
     def _first(self) -> Headline:

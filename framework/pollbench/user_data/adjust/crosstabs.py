@@ -107,7 +107,7 @@ class Crosstab:
         nets = [alone[list(members)].sum(axis=0) for members in question.nets.values()]
         figures = np.vstack([alone[: len(question.shown)], *nets])
         standing = (figures * area.standing).sum(axis=1) > 0
-        codes = question.codes[area.rows][weights.kept]
+        codes = question.codes[area.rows][weights.kept].astype(np.intp)
         responses = Responses.coded(codes, figures, weights.voting[weights.kept])
         splits = _splits(banners, area, weights)
         return in_groups(weights, responses, splits, partial(guarded, standing=standing))

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pollbench.core.answer import Answer
 from pollbench.core.intervals import Z95
-from pollbench.core.table import Ints
 from pollbench.core.weights import Weights
 
 
-def net_under(weights: Weights, codes: Ints, members: Sequence[int]) -> Answer:
+def net_under(weights: Weights, codes: NDArray[np.signedinteger], members: Sequence[int]) -> Answer:
     """The net against the rest, as one more question asked of the `weights`."""
     return weights.ask(np.where(codes < 0, -1, np.where(np.isin(codes, members), 0, 1)), 2)
 

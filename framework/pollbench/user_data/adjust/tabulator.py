@@ -37,11 +37,13 @@ class Tabulator:
     ) -> None:
         self._inputs, self._recodes, self._waves, self._made = inputs, recodes, waves, made
 
-    def crosstab(self, question: str, by: str | Iterable[str]) -> pd.DataFrame:
+    def crosstab(
+        self, question: str, by: str | Iterable[str], vote_order: Sequence[str]
+    ) -> pd.DataFrame:
         banners = [self._banner(name) for name in listed("by", by)]
         parts = self._parts(question)
-        order = self._inputs.waves.levels if self._inputs.waves else [""]
-        waves = [self._waves[name] for name in order if name in self._waves]
+        names = self._inputs.waves.levels if self._inputs.waves else [""]
+        waves = [self._waves[name] for name in names if name in self._waves]
         asked = [w for w in waves if (parts[0].codes[w.rows] >= 0).sum() > 1]
         if not asked:
             file = self._inputs.interviews.sheet.name
@@ -61,7 +63,9 @@ class Tabulator:
                 crosstab.add_means(area, banners)
         rows = as_frame([*tables.estimates, *tables.means], FIGURES)
         cells = rows.groupby(["area", "by", "group"], sort=False).ngroup()
-        return rows.iloc[cells.argsort(kind="stable")].reset_index(drop=True)
+        order = vote_order if is_vote else []
+        places = rows["option"].map({option: place for place, option in enumerate(order)})
+        return rows.take(np.lexsort((places.to_numpy(), cells.to_numpy()))).reset_index(drop=True)
 
     def _banner(self, name: str) -> Groups:
         inputs, recodes = self._inputs, self._recodes

@@ -32,7 +32,7 @@ class Question:
 
     name: str
     options: tuple[str, ...]
-    codes: Ints
+    codes: NDArray[np.signedinteger]
     reasons: NDArray[np.object_]
     shown: tuple[str, ...]
     wording: str = ""
@@ -40,6 +40,11 @@ class Question:
     nets: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     scores: Floats | None = None
     by_share: bool = False
+
+    def __post_init__(self) -> None:
+        # A questionnaire may have hundreds of questions, so each keeps its codes small.
+        kind = np.min_scalar_type(-len(self.options) - 1)
+        object.__setattr__(self, "codes", self.codes.astype(kind, copy=False))
 
     @property
     def shows_all(self) -> bool:
@@ -64,7 +69,7 @@ class Question:
             NO_CHOICE: f"({UNDECIDED})" if UNDECIDED in self.options else UNDECIDED,
             NO_VOTE: ABSTAINING[NOT_VOTING in self.options],
         }
-        levels, codes = list(self.options), self.codes.copy()
+        levels, codes = list(self.options), self.codes.astype(np.intp)
         for code, level in sorted(outside.items(), key=lambda item: item[1], reverse=True):
             if (rows := self.codes == code).any():
                 codes[rows] = len(levels)
