@@ -30,6 +30,7 @@ ROWS = {
     "raking-million": ("wisconsin", "raking_million"),
     "mubp": ("wisconsin", "mubp"),
     "crosstab": ("crosstab", "crosstab"),
+    "tab-book": ("tab_book", "tab_book"),
     "mrp-glmmtmb": ("mrp_1988", "beside_glmmtmb"),
     "mrp-pymc": ("mrp_1988", "beside_pymc"),
     "respondents": ("scaling", "respondents"),

@@ -141,7 +141,7 @@ class Adjustment:
     _tabulator: Tabulator
 
     def crosstab(self, question: str, by: str | Iterable[str] = ()) -> pd.DataFrame:
-        """Any question of the poll, for everybody and `by` any columns, with no new weighting.
+        """Any `question` of the poll, for everybody and `by` any columns, with no new weighting.
 
         The rows are as in `estimates`, with any mean after each group's shares and nets.
         """

@@ -184,7 +184,7 @@ def _scores(sheet: Sheet, question: Question, recodes: Recodes) -> Floats | None
     scores = np.full(len(question.options) + 1, np.nan)
     for place, score in _scores_of_options(sheet, question, recodes).items():
         scores[place] = score
-    return scores[question.codes]
+    return scores.take(question.codes)
 
 
 def _scores_of_options(sheet: Sheet, question: Question, recodes: Recodes) -> dict[int, float]:
