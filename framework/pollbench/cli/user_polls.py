@@ -15,7 +15,7 @@ from pollbench.core.errors import require_known
 from pollbench.user_data.settings.commands import AdjustSettings, AverageSettings
 
 if TYPE_CHECKING:
-    Outcome = pollbench.Adjustment | pollbench.Averages
+    Analysis = pollbench.Adjustment | pollbench.Averages
 
 _SHARED_TABLES = ("estimates", "contrasts", "winners", "left-out", "not-applicable", "diagnostics")
 _ADJUST_TABLES: tuple[str, ...] = (
@@ -115,7 +115,7 @@ def _check_output(report: Path | None, table: str | None, tables: Sequence[str])
         check_report_path(report)
 
 
-def _print(outcome: "Outcome", output: Format, table: str | None) -> None:
+def _print(analysis: "Analysis", output: Format, table: str | None) -> None:
     """The results, and then the notes."""
     from pollbench.display.remarks import poll_remarks
     from pollbench.display.terminal.rendering import paragraph
@@ -123,7 +123,7 @@ def _print(outcome: "Outcome", output: Format, table: str | None) -> None:
     from pollbench.user_data.files.writing import as_csv
 
     name = "sensitivities" if table == "sensitivity" else table or "estimates"
-    rows = getattr(outcome, name.replace("-", "_"))
+    rows = getattr(analysis, name.replace("-", "_"))
     rows = rows.astype(dict.fromkeys(rows.select_dtypes("datetime"), str))
     if output is Format.CSV:
         for part in as_csv(rows):
@@ -132,17 +132,17 @@ def _print(outcome: "Outcome", output: Format, table: str | None) -> None:
         rows = rows.astype(object).where(rows.notna(), None)
         print_data(json.dumps(rows.to_dict("records"), indent=1) + "\n")
     else:
-        print_poll(outcome, table, rows)
-    for line in poll_remarks(outcome):
+        print_poll(analysis, table, rows)
+    for line in poll_remarks(analysis):
         for part in paragraph(line).plain.splitlines():
             note(part)
 
 
-def _report(outcome: "Outcome", report: Path | None) -> None:
+def _report(analysis: "Analysis", report: Path | None) -> None:
     if report:
-        note(f"The report is {pollbench.report(outcome, report)}")
+        note(f"The report is {pollbench.report(analysis, report)}")
 
 
-def _exit(outcome: "Outcome") -> None:
+def _exit(analysis: "Analysis") -> None:
     """A plugin that crashed makes the status 1."""
-    raise typer.Exit(int((outcome.not_applicable["status"] == "failed").any()))
+    raise typer.Exit(int((analysis.not_applicable["status"] == "failed").any()))

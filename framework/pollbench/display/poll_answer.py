@@ -17,16 +17,16 @@ def chance(probability: float) -> str:
     return f"{probability:.0%}"
 
 
-def subject(found: Adjustment, headline: Headline) -> str:
+def subject(adjustment: Adjustment, headline: Headline) -> str:
     """What a headline is of: its question, and any wave and group."""
-    wave = f" in {found.about.columns['wave']} {headline.wave}" if headline.wave else ""
-    among = f" among {found.among}" if found.among else ""
+    wave = f" in {adjustment.about.columns['wave']} {headline.wave}" if headline.wave else ""
+    among = f" among {adjustment.among}" if adjustment.among else ""
     return f"{headline.question}{wave}{among}"
 
 
-def lead(found: Adjustment | Averages, estimator: str, area: str) -> Iterator[str]:
+def lead(analysis: Adjustment | Averages, estimator: str, area: str) -> Iterator[str]:
     """Who is ahead in the vote in an area, by how much, and how surely."""
-    rows = whole_sample(found.contrasts)
+    rows = whole_sample(analysis.contrasts)
     for row in rows[(rows["area"] == area) & (rows["estimator"] == estimator)].to_dict("records"):
         where = f"In {area}, " if rows["area"].nunique() > 1 else ""
         words = f"{where}{row['first']} leads {row['second']} by {100 * row['estimate']:.1f} points"
@@ -36,16 +36,16 @@ def lead(found: Adjustment | Averages, estimator: str, area: str) -> Iterator[st
         yield words + "."
 
 
-def seats(found: Adjustment) -> Iterator[str]:
+def seats(adjustment: Adjustment) -> Iterator[str]:
     """Who has the most seats, if they were asked for."""
-    rows = found.quoted_seats
+    rows = adjustment.quoted_seats
     for row in rows.sort_values(["seats", "mean"]).tail(1).to_dict("records"):
         level = list(rows.loc[rows["seats"] == row["seats"], "option"])
         words = f"{in_words(level)} each win" if level[1:] else f"{row['option']} wins"
         words += f" {row['seats']:,.0f} of {count(rows['seats'].sum(), 'seat')}"
         if pd.notna(row["mean"]) and not level[1:]:
             words += f", and its chance of a majority is {chance(row['majority_probability'])}"
-        yield f"{'Forecast' if found.forecasts else 'On these figures'}: {words}."
+        yield f"{'Forecast' if adjustment.forecasts else 'On these figures'}: {words}."
 
 
 def margins_of_error(headline: Headline, rows: pd.DataFrame) -> str:
@@ -59,9 +59,9 @@ def margins_of_error(headline: Headline, rows: pd.DataFrame) -> str:
     return words
 
 
-def base(found: Adjustment, headline: Headline, area: str) -> Iterator[str]:
+def base(adjustment: Adjustment, headline: Headline, area: str) -> Iterator[str]:
     """A headline's n in an area and, if it has weights, the margin that a pollster would print."""
-    rows = whole_sample(found.estimates, headline.question)
+    rows = whole_sample(adjustment.estimates, headline.question)
     where = f"In {area}, " if rows["area"].nunique() > 1 else ""
     rows = rows[(rows["area"] == area) & (rows["estimator"] == headline.estimator)]
     for n, effective in rows[["n", "effective_n"]].head(1).itertuples(index=False):
@@ -76,30 +76,30 @@ def base(found: Adjustment, headline: Headline, area: str) -> Iterator[str]:
         )
 
 
-def excluded(found: Adjustment, question: str, most: int = 5) -> str:
+def excluded(adjustment: Adjustment, question: str, most: int = 5) -> str:
     """Who of the sample is not in a question's headline."""
-    reasons = list(found.about.excluded[question].items())
+    reasons = list(adjustment.about.excluded[question].items())
     parts = [f"{number:,} ({reason})" for reason, number in reasons[:most]]
     if rest := sum(number for _, number in reasons[most:]):
         parts.append(f"{rest:,} for {count(len(reasons) - most, 'other reason')}")
     return ", ".join(parts)
 
 
-def kind_assumed(found: Adjustment) -> str:
+def kind_assumed(adjustment: Adjustment) -> str:
     """The kind of sample and question whose misses make total error, and how to change it."""
-    named = found.about.sampling
+    named = adjustment.about.sampling
     sample = "a probability sample" if named == "probability" else "an opt-in sample"
     remedy = "--sampling opt-in" if named == "probability" else "--sampling probability"
-    if not found.vote:
+    if not adjustment.vote:
         return f"Total error assumes {sample} and no vote. If not, give {remedy} or --vote."
     return f"Total error assumes {sample}. If it is not one, give {remedy}."
 
 
-def track_records(found: Adjustment | Averages) -> list[str]:
+def track_records(analysis: Adjustment | Averages) -> list[str]:
     """The record of each method that is quoted, if it has one that applies."""
-    if isinstance(found, Averages):
+    if isinstance(analysis, Averages):
         guide = "Total error is learnt on votes, so it is only a guide for another question."
-        return list(filter(None, [found.track_record, guide]))
-    headlines = found.headlines.values()
+        return list(filter(None, [analysis.track_record, guide]))
+    headlines = analysis.headlines.values()
     records = (text for h in headlines for text in (h.track_record, h.forecast_record))
     return list(dict.fromkeys(filter(None, records)))

@@ -36,11 +36,11 @@ def after_the_vote(results: Results) -> Iterator[str]:
         yield f"Caution: {in_words(names, len(names))} {verb} polled after the vote."
 
 
-def poll_remarks(found: "Adjustment | Averages") -> Iterator[str]:
+def poll_remarks(analysis: "Adjustment | Averages") -> Iterator[str]:
     """The rows left out, the estimators that do not apply, and the notes, each in brief."""
-    yield from _left_out(found.left_out)
-    yield from _not_applicable(found)
-    yield from found.notes
+    yield from _left_out(analysis.left_out)
+    yield from _not_applicable(analysis)
+    yield from analysis.notes
 
 
 def _left_out(left_out: pd.DataFrame) -> Iterator[str]:
@@ -75,10 +75,10 @@ def _left_out(left_out: pd.DataFrame) -> Iterator[str]:
             yield f"{verb}: {', '.join(most)}. --table left-out has the rows"
 
 
-def _not_applicable(found: "Adjustment | Averages") -> Iterator[str]:
+def _not_applicable(analysis: "Adjustment | Averages") -> Iterator[str]:
     """The reason of each estimator that failed, or that was wanted and does not apply."""
-    refusals = found.not_applicable
-    areas = pd.concat([found.estimates["area"], refusals["area"]]).nunique()
+    refusals = analysis.not_applicable
+    areas = pd.concat([analysis.estimates["area"], refusals["area"]]).nunique()
     lines: dict[tuple[str, str, str], list[str]] = {}
     for (label, status), every in refusals.groupby(["estimator", "status"], sort=False):
         rows = every.drop_duplicates("area")

@@ -27,9 +27,9 @@ def long_date(day: date) -> str:
     return f"{day.day} {day:%B %Y}"
 
 
-def sample_of(found: Adjustment) -> str:
+def sample_of(adjustment: Adjustment) -> str:
     """How many were interviewed and when, and who is reported."""
-    about = found.about
+    about = adjustment.about
     text = f"From {about.interviews:,} interviews"
     if about.fieldwork:
         text += f", {_period(*about.fieldwork)}"
@@ -39,25 +39,25 @@ def sample_of(found: Adjustment) -> str:
     return f"{text}."
 
 
-def base_of(found: Adjustment, question: str) -> str:
+def base_of(adjustment: Adjustment, question: str) -> str:
     """How many are in a question's headline, and why the rest are not."""
-    reasons = found.about.excluded[question]
-    people = found.about.interviews - sum(reasons.values())
+    reasons = adjustment.about.excluded[question]
+    people = adjustment.about.interviews - sum(reasons.values())
     if people < FEWEST:
         return f"There is no headline: none could be made from {FEWEST} or more people."
     sentences = [f"Base: {people:,} people."]
     # The filter is given in plain words with the sample.
-    plain = {f"not among {found.among}": "not among those reported"}
+    plain = {f"not among {adjustment.among}": "not among those reported"}
     if others := [f"{number:,} ({plain.get(why, why)})" for why, number in reasons.items()]:
         sentences.append(f"The shares exclude {', '.join(others)}.")
-    return " ".join([*sentences, found.about.remarks[question]]).strip()
+    return " ".join([*sentences, adjustment.about.remarks[question]]).strip()
 
 
-def of_poll(found: Adjustment) -> dict[str, str]:
+def of_poll(adjustment: Adjustment) -> dict[str, str]:
     """Each item and its words. One that does not apply is empty."""
-    about = found.about
-    items = {"Sample": sample_of(found), "Sampling": (about.sampling or "").capitalize()}
-    methods = {name: headline.method for name, headline in found.headlines.items()}
+    about = adjustment.about
+    items = {"Sample": sample_of(adjustment), "Sampling": (about.sampling or "").capitalize()}
+    methods = {name: headline.method for name, headline in adjustment.headlines.items()}
     if len(set(methods.values())) == 1:
         items["Weighting"] = next(iter(methods.values()))
     else:
@@ -74,22 +74,22 @@ def of_poll(found: Adjustment) -> dict[str, str]:
     return items
 
 
-def polls_of(found: Averages) -> str:
+def polls_of(averages: Averages) -> str:
     """How many polls count, and when they were taken."""
-    polls = found.polls.drop_duplicates("row")
+    polls = averages.polls.drop_duplicates("row")
     noun = "poll" if len(polls) == 1 else "polls"
     period = _period(polls["start"].min(), polls["end"].max())
     return f"From {len(polls):,} {noun}, {period}, with an n of {polls['n'].sum():,.0f} in all."
 
 
-def of_average(found: Averages) -> dict[str, str]:
+def of_average(averages: Averages) -> dict[str, str]:
     """As `of_poll`."""
-    options = ", ".join(found.polls["option"].unique())
+    options = ", ".join(averages.polls["option"].unique())
     return {
-        "Polls": polls_of(found),
-        "Pollsters": ", ".join(sorted(set(found.polls["pollster"]) - {""})),
+        "Polls": polls_of(averages),
+        "Pollsters": ", ".join(sorted(set(averages.polls["pollster"]) - {""})),
         "Shares": f"Of {options} alone. They exclude the undecided and any other answer.",
-        "Method": found.method,
+        "Method": averages.method,
         "Ranges": f"{_TOTAL_ERROR} It is learnt on votes, and only a guide for other questions.",
     }
 

@@ -107,8 +107,8 @@ def with_code(text: object, code: object) -> str:
 
 def restates(text: str, code: object) -> bool:
     """Whether a value label says only its code's number, as `18 years` and `90 or older` do."""
-    found = _RESTATED.fullmatch(key(text))
-    return found is not None and {key(part) for part in found.groups() if part} == {key(code)}
+    parts = _RESTATED.fullmatch(key(text))
+    return parts is not None and {key(part) for part in parts.groups() if part} == {key(code)}
 
 
 def heading(name: object) -> str:
@@ -133,9 +133,9 @@ def number(value: object, mark: str) -> float:
     digits = text.removesuffix("%").rstrip()
     if not (_NUMBERS[mark].fullmatch(digits) and re.match(r"[^e]*\d", digits)):
         return math.nan
-    found = float(re.sub(rf"[^\de+\-{mark}]", "", digits).replace(",", "."))
-    found = found if math.isfinite(found) else math.nan
-    return found / 100 if text.endswith("%") else found
+    amount = float(re.sub(rf"[^\de+\-{mark}]", "", digits).replace(",", "."))
+    amount = amount if math.isfinite(amount) else math.nan
+    return amount / 100 if text.endswith("%") else amount
 
 
 def largest_number(value: object) -> float:

@@ -12,22 +12,22 @@ from pollbench.user_data.adjust.adjustment import Adjustment, Headline
 from pollbench.user_data.findings import THIN
 
 
-def crosstab(found: Adjustment, headline: Headline, areas: Sequence[str]) -> Iterator[Grid]:
+def crosstab(adjustment: Adjustment, headline: Headline, areas: Sequence[str]) -> Iterator[Grid]:
     """A question's table, with a row for each group."""
-    rows = _rows(found, headline.question, headline.weighted_by, areas)
-    rows = rows[~_of_waves(found, rows)]
+    rows = _rows(adjustment, headline.question, headline.weighted_by, areas)
+    rows = rows[~_of_waves(adjustment, rows)]
     if (rows["by"] == "").all():
         return
     notes = ["Intervals are for sampling error only."]
     if headline.weighted_by != headline.estimator and (rows["by"] == "").any():
         notes.append(f"All is under these weights too. The headline is by {headline.estimator}.")
-    title = f"{poll_answer.subject(found, headline)}, under {headline.weighted_by}'s weights"
+    title = f"{poll_answer.subject(adjustment, headline)}, under {headline.weighted_by}'s weights"
     yield _with_bases(title, rows, [*area_key(areas), "by"], "group", notes)
 
 
-def means(found: Adjustment, question: str, areas: Sequence[str]) -> Iterator[Grid]:
+def means(adjustment: Adjustment, question: str, areas: Sequence[str]) -> Iterator[Grid]:
     """Any mean of a question, for everybody and in each group and wave."""
-    rows = found.means[found.means["question"] == question]
+    rows = adjustment.means[adjustment.means["question"] == question]
     rows = pd.DataFrame({"area": areas}, dtype=str).merge(rows) if len(rows) else rows
     if rows.empty:
         return
@@ -40,11 +40,11 @@ def means(found: Adjustment, question: str, areas: Sequence[str]) -> Iterator[Gr
 
 
 def waves(
-    found: Adjustment, headline: Headline, areas: Sequence[str], most: int | None = None
+    adjustment: Adjustment, headline: Headline, areas: Sequence[str], most: int | None = None
 ) -> Iterator[Grid]:
     """A question's shares in each wave, or in at `most` the last so many."""
-    rows = _rows(found, headline.question, headline.in_each_wave, areas)
-    rows = rows[_of_waves(found, rows)]
+    rows = _rows(adjustment, headline.question, headline.in_each_wave, areas)
+    rows = rows[_of_waves(adjustment, rows)]
     if rows.empty:
         return
     title = f"{headline.question} in each wave, by {headline.in_each_wave}"
@@ -57,10 +57,10 @@ def waves(
 
 
 def changes(
-    found: Adjustment, headline: Headline, areas: Sequence[str], most: int | None = None
+    adjustment: Adjustment, headline: Headline, areas: Sequence[str], most: int | None = None
 ) -> Iterator[Grid]:
     """The changes between the same waves."""
-    rows = found.changes[found.changes["question"] == headline.question]
+    rows = adjustment.changes[adjustment.changes["question"] == headline.question]
     if most:
         rows = rows[rows["later"].isin(rows["later"].unique()[1 - most :])]
     if "area" in rows:
@@ -77,15 +77,15 @@ def changes(
 
 
 def _rows(
-    found: Adjustment, question: str, estimator: str | None, areas: Sequence[str]
+    adjustment: Adjustment, question: str, estimator: str | None, areas: Sequence[str]
 ) -> pd.DataFrame:
-    rows = found.estimates
+    rows = adjustment.estimates
     rows = rows[(rows["question"] == question) & (rows["estimator"] == estimator)]
     return pd.DataFrame({"area": areas}, dtype=str).merge(rows)
 
 
-def _of_waves(found: Adjustment, rows: pd.DataFrame) -> "pd.Series[bool]":
-    return rows["by"] == found.about.columns.get("wave")
+def _of_waves(adjustment: Adjustment, rows: pd.DataFrame) -> "pd.Series[bool]":
+    return rows["by"] == adjustment.about.columns.get("wave")
 
 
 def _with_bases(

@@ -16,9 +16,11 @@ from pollbench.user_data.findings import whole_sample
 AREAS_IN_FULL = 4
 
 
-def headline_shares(found: Adjustment, headline: Headline, areas: Sequence[str]) -> Iterator[Grid]:
+def headline_shares(
+    adjustment: Adjustment, headline: Headline, areas: Sequence[str]
+) -> Iterator[Grid]:
     """A question's shares in these areas, with the sampling interval beside that of total error."""
-    every = whole_sample(found.estimates, headline.question)
+    every = whole_sample(adjustment.estimates, headline.question)
     rows = every[every["area"].isin(areas)]
     measured = rows[rows["estimator"] == headline.estimator]
     if measured.empty:
@@ -29,13 +31,13 @@ def headline_shares(found: Adjustment, headline: Headline, areas: Sequence[str])
         ends = measured[["area", "option"]].merge(rows[rows["estimator"] == label], how="left")
         if ends["lower"].notna().any():
             columns.append(Column(ends["interval"].dropna().iloc[0], _ranges(ends)))
-    title = f"{poll_answer.subject(found, headline)}, by {headline.estimator}"
+    title = f"{poll_answer.subject(adjustment, headline)}, by {headline.estimator}"
     yield Grid(f"{title}: %, with 95% intervals", columns, shown=50)
 
 
-def in_brief(found: Adjustment, questions: Sequence[str]) -> Grid:
+def in_brief(adjustment: Adjustment, questions: Sequence[str]) -> Grid:
     """A line for each question: its base, its widest margins, and its headline in words."""
-    summary = found.summary
+    summary = adjustment.summary
     rows = summary[summary["question"].isin(questions)]
     is_mean = rows["option"].eq(MEAN) & rows["total_lower"].isna()
     figure = (100 * rows["estimate"]).map(": {:.1f}".format)
@@ -52,7 +54,7 @@ def in_brief(found: Adjustment, questions: Sequence[str]) -> Grid:
     columns = [words("question", lines.index), counts("n", lines["n"]), *margins]
     area = rows["area"].iloc[0] if len(rows) else "all"
     title = f"Headlines{'' if area == 'all' else f' in {area}'}"
-    title += f" among {found.among}" if found.among else ""
+    title += f" among {adjustment.among}" if adjustment.among else ""
     title += f", by {in_words(list(rows['estimator'].unique()))}: %"
     note = "± is a question's widest 95% margin, for sampling only and with total error."
     return Grid(title, [*columns, words("answers", lines["said"])], [note])
@@ -78,15 +80,15 @@ def in_detail(areas: list[str]) -> list[str]:
     return areas if len(areas) <= AREAS_IN_FULL else [area for area in areas[:1] if area == "all"]
 
 
-def most_polled(found: Averages) -> list[str]:
+def most_polled(averages: Averages) -> list[str]:
     """An average's areas: any nation, and then those with the most polls."""
-    polled = found.polls["area"].value_counts()
-    return sorted(quoted_areas(found), key=lambda area: (area != "all", -polled.get(area, 0)))
+    polled = averages.polls["area"].value_counts()
+    return sorted(quoted_areas(averages), key=lambda area: (area != "all", -polled.get(area, 0)))
 
 
-def quoted_areas(found: Adjustment | Averages, question: str | None = None) -> list[str]:
+def quoted_areas(analysis: Adjustment | Averages, question: str | None = None) -> list[str]:
     """The areas that have an estimate of a question, or else of the first. Any nation is first."""
-    rows = whole_sample(found.estimates, question)
-    if rows.empty and isinstance(found, Adjustment):
-        rows = whole_sample(found.means, question)
+    rows = whole_sample(analysis.estimates, question)
+    if rows.empty and isinstance(analysis, Adjustment):
+        rows = whole_sample(analysis.means, question)
     return list(rows["area"].unique())

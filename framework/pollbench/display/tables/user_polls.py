@@ -7,6 +7,7 @@ from itertools import repeat
 import pandas as pd
 
 from pollbench.display.grid import Cell, Column, Grid, counts, figure, figures, words
+from pollbench.display.tables.headlines import in_detail
 from pollbench.display.tables.shares import area_key, by_option, signed, verdicts, with_intervals
 from pollbench.user_data.adjust.adjustment import Adjustment, Headline
 from pollbench.user_data.adjust.crosstabs import MEAN
@@ -48,10 +49,10 @@ def whole_table(name: str, rows: pd.DataFrame) -> Grid:
 
 
 def other_shares(
-    found: Adjustment | Averages, areas: Sequence[str], headline: Headline | None = None
+    analysis: Adjustment | Averages, areas: Sequence[str], headline: Headline | None = None
 ) -> Iterator[Grid]:
     """The shares of the estimators that measure a question, or those beside an average."""
-    rows, title, quoted = found.estimates, "Side by side", [found.lead]
+    rows, title, quoted = analysis.estimates, "Side by side", [analysis.lead]
     if headline:
         rows, title = whole_sample(rows, headline.question), f"{headline.question}, side by side"
         quoted = [headline.with_total_error, headline.forecast or ""]
@@ -62,9 +63,9 @@ def other_shares(
         yield by_option(f"{title}, %", rows, keys, with_intervals(rows), note)
 
 
-def sensitivities(found: Adjustment, areas: Sequence[str], question: str) -> Iterator[Grid]:
+def sensitivities(adjustment: Adjustment, areas: Sequence[str], question: str) -> Iterator[Grid]:
     """For each estimator that has a sensitivity parameter, its shares at each value."""
-    for table in found.sensitivity:
+    for table in adjustment.sensitivity:
         rows = pd.DataFrame({"area": areas}, dtype=str).merge(table.rows)
         if table.question == question and len(rows):
             symbol, note = table.declared.symbol, table.declared.note
@@ -74,16 +75,18 @@ def sensitivities(found: Adjustment, areas: Sequence[str], question: str) -> Ite
             yield by_option(title, rows, keys, with_intervals(rows), note)
 
 
-def margins(found: Adjustment, areas: Sequence[str], most: int | None = None) -> Iterator[Grid]:
+def margins(
+    adjustment: Adjustment, areas: Sequence[str], most: int | None = None
+) -> Iterator[Grid]:
     """Each level's target and its share of the poll. Past `most` rows, it is cut short."""
-    rows, title = found.margins[found.margins["area"].isin(areas)], "Margins, %"
+    rows, title = adjustment.margins[adjustment.margins["area"].isin(areas)], "Margins, %"
     if "wave" in rows and len(rows):
         wave = rows["wave"].iloc[0]
         rows, title = rows[rows["wave"] == wave], f"Margins in wave {wave}, %"
     if len(rows):
         stages, notes = ["before", "target"], []
         if most and len(rows) > most:
-            notes = [f"--table margins has all {len(found.margins):,} rows."]
+            notes = [f"--table margins has all {len(adjustment.margins):,} rows."]
             if (rows := rows[rows["variable"] != "area"].head(2 * most)).empty:
                 return
         if rows["after"].notna().any():
@@ -98,18 +101,26 @@ def margins(found: Adjustment, areas: Sequence[str], most: int | None = None) ->
         yield Grid(title, [*names, *shares, figures("n", rows["respondents"], 0)], notes, shown=40)
 
 
-def weights(found: Adjustment) -> Iterator[Grid]:
+def sample_and_targets(public: Adjustment) -> Iterator[Grid]:
+    """The margins for a client, under a title that names no estimator."""
+    areas = in_detail(list(public.margins["area"].unique()))
+    sample = "latest wave" if "wave" in public.margins else "sample"
+    for grid in margins(public, areas):
+        yield replace(grid, title=f"The {sample} and its targets, %")
+
+
+def weights(adjustment: Adjustment) -> Iterator[Grid]:
     """How many interviews each column of weights has, and its range."""
-    made = found.weights.drop(columns="row")
+    made = adjustment.weights.drop(columns="row")
     if len(made.columns):
         columns = [words("weights", made.columns), counts("interviews", made.count())]
         columns += [figures("least", made.min()), figures("greatest", made.max())]
         yield Grid("Weights, which average 1", columns)
 
 
-def trend(found: Averages, areas: list[str]) -> Iterator[Grid]:
+def trend(averages: Averages, areas: list[str]) -> Iterator[Grid]:
     """The average on a few of its dates."""
-    rows = found.trend[found.trend["area"].isin(areas)]
+    rows = averages.trend[averages.trend["area"].isin(areas)]
     if len(days := rows["date"].unique()) > 1:
         steps = {round(i * (len(days) - 1) / (_TREND_ROWS - 1)) for i in range(_TREND_ROWS)}
         rows = rows[rows["date"].isin(days[list(steps)])]
@@ -120,9 +131,9 @@ def trend(found: Averages, areas: list[str]) -> Iterator[Grid]:
         yield by_option(title, rows, [*area_key(areas), "date"], shares)
 
 
-def house_effects(found: Averages) -> Iterator[Grid]:
+def house_effects(averages: Averages) -> Iterator[Grid]:
     """How far each pollster leans."""
-    if len(rows := found.house_effects):
+    if len(rows := averages.house_effects):
         title = f"House effects from {rows['estimator'].iloc[0]}, points"
         effects, note = list(map(signed, rows["effect"])), "Each is against the average pollster."
         grid = by_option(title, rows, ["pollster"], effects, note)
@@ -130,9 +141,9 @@ def house_effects(found: Averages) -> Iterator[Grid]:
         yield replace(grid, columns=[*grid.columns, polls])
 
 
-def latest_move(found: Averages) -> Iterator[Grid]:
+def latest_move(averages: Averages) -> Iterator[Grid]:
     """The change up to the last day of polls, with the polls that it compares."""
-    if len(rows := found.latest_move):
+    if len(rows := averages.latest_move):
         columns = [words(key, rows[key]) for key in (*area_key(rows["area"]), "option")]
         columns.append(Column("change", list(map(signed, rows["change"]))))
         columns.append(Column("margin", [Cell(f"±{100 * m:.1f}", m) for m in rows["margin"]]))

@@ -26,12 +26,12 @@ _THE_REST = (
 Parts = Iterator[Grid | str]
 
 
-def print_poll(found: Adjustment | Averages, table: str | None, rows: pd.DataFrame) -> None:
+def print_poll(analysis: Adjustment | Averages, table: str | None, rows: pd.DataFrame) -> None:
     """Print the summary or, if a `table` is named, all its `rows`."""
     if table:
         show_wide(tables.whole_table(table, rows))
         return
-    parts = _adjustment(found) if isinstance(found, Adjustment) else _average(found)
+    parts = _adjustment(analysis) if isinstance(analysis, Adjustment) else _average(analysis)
     for place, part in enumerate(parts):
         if not isinstance(part, Grid):
             show(paragraph(part, ""))
@@ -43,87 +43,89 @@ def print_poll(found: Adjustment | Averages, table: str | None, rows: pd.DataFra
     show("")
 
 
-def _adjustment(found: Adjustment) -> Parts:
+def _adjustment(adjustment: Adjustment) -> Parts:
     """Each question's answer, then how far to trust them, and last the workings."""
-    many = len(found.headlines) > QUESTIONS_IN_FULL
-    in_full = [h for name, h in found.headlines.items() if name == found.vote or not many]
+    many = len(adjustment.headlines) > QUESTIONS_IN_FULL
+    in_full = [h for name, h in adjustment.headlines.items() if name == adjustment.vote or not many]
     for headline in in_full:
-        yield from _question(found, headline)
+        yield from _question(adjustment, headline)
         if not many:
-            yield from _groups(found, headline)
+            yield from _groups(adjustment, headline)
     if many:
-        yield headlines.in_brief(found, [name for name in found.headlines if name != found.vote])
+        yield headlines.in_brief(
+            adjustment, [name for name in adjustment.headlines if name != adjustment.vote]
+        )
         yield _THE_REST
     yield ""
-    yield poll_answer.kind_assumed(found)
-    yield from poll_answer.track_records(found)
+    yield poll_answer.kind_assumed(adjustment)
+    yield from poll_answer.track_records(adjustment)
     for headline in [] if many else in_full:
-        areas = in_detail(headlines.quoted_areas(found, headline.question))
-        yield from tables.other_shares(found, areas, headline)
-        if len(found.headlines) == 1:
-            yield from tables.sensitivities(found, areas, headline.question)
-    if len(found.headlines) > 1 and found.sensitivity:
+        areas = in_detail(headlines.quoted_areas(adjustment, headline.question))
+        yield from tables.other_shares(adjustment, areas, headline)
+        if len(adjustment.headlines) == 1:
+            yield from tables.sensitivities(adjustment, areas, headline.question)
+    if len(adjustment.headlines) > 1 and adjustment.sensitivity:
         yield "--table sensitivity has each question's sensitivity table."
-    areas = in_detail(headlines.quoted_areas(found))
-    yield from tables.margins(found, areas, _MARGIN_ROWS)
-    yield from tables.weights(found)
+    areas = in_detail(headlines.quoted_areas(adjustment))
+    yield from tables.margins(adjustment, areas, _MARGIN_ROWS)
+    yield from tables.weights(adjustment)
 
 
-def _question(found: Adjustment, headline: Headline) -> Parts:
-    every = headlines.quoted_areas(found, headline.question)
-    areas, is_vote = in_detail(every), headline.question == found.vote
-    rows = whole_sample(found.estimates, headline.question)
-    yield from headlines.headline_shares(found, headline, areas or every[:1])
+def _question(adjustment: Adjustment, headline: Headline) -> Parts:
+    every = headlines.quoted_areas(adjustment, headline.question)
+    areas, is_vote = in_detail(every), headline.question == adjustment.vote
+    rows = whole_sample(adjustment.estimates, headline.question)
+    yield from headlines.headline_shares(adjustment, headline, areas or every[:1])
     for area in every[:1]:
         if is_vote:
-            yield from poll_answer.lead(found, headline.with_total_error, area)
-        yield from poll_answer.base(found, headline, area)
-    if excluded := poll_answer.excluded(found, headline.question):
-        yield f"Of {found.about.interviews:,} interviews, the shares exclude {excluded}."
+            yield from poll_answer.lead(adjustment, headline.with_total_error, area)
+        yield from poll_answer.base(adjustment, headline, area)
+    if excluded := poll_answer.excluded(adjustment, headline.question):
+        yield f"Of {adjustment.about.interviews:,} interviews, the shares exclude {excluded}."
     if headline.forecast:
-        title = f"Forecast of {found.vote}, by {headline.forecast}"
+        title = f"Forecast of {adjustment.vote}, by {headline.forecast}"
         yield from by_area(title, rows, headline.forecast, areas or every[:1])
-        yield from poll_answer.lead(found, headline.forecast, every[0])
+        yield from poll_answer.lead(adjustment, headline.forecast, every[0])
     if is_vote:
-        yield from races.seats(found)
-        yield from poll_answer.seats(found)
-        yield from _winners(found)
+        yield from races.seats(adjustment)
+        yield from poll_answer.seats(adjustment)
+        yield from _winners(adjustment)
     if areas != every:
-        title = f"{poll_answer.subject(found, headline)} in each area, by {headline.estimator}"
+        title = f"{poll_answer.subject(adjustment, headline)} in each area, by {headline.estimator}"
         yield from _if_short(by_area(title, rows, headline.with_total_error, every), every)
 
 
-def _groups(found: Adjustment, headline: Headline) -> Parts:
-    every = headlines.quoted_areas(found, headline.question)
+def _groups(adjustment: Adjustment, headline: Headline) -> Parts:
+    every = headlines.quoted_areas(adjustment, headline.question)
     areas = in_detail(every) or every[:AREAS_IN_FULL]
-    yield from crosstabs.waves(found, headline, areas, _MOST_WAVES)
-    yield from crosstabs.changes(found, headline, areas, _MOST_WAVES)
-    yield from crosstabs.crosstab(found, headline, areas)
-    yield from crosstabs.means(found, headline.question, areas)
+    yield from crosstabs.waves(adjustment, headline, areas, _MOST_WAVES)
+    yield from crosstabs.changes(adjustment, headline, areas, _MOST_WAVES)
+    yield from crosstabs.crosstab(adjustment, headline, areas)
+    yield from crosstabs.means(adjustment, headline.question, areas)
 
 
-def _average(found: Averages) -> Parts:
-    every = headlines.most_polled(found)
+def _average(averages: Averages) -> Parts:
+    every = headlines.most_polled(averages)
     areas, many = in_detail(every), len(every) > _FEW_AREAS
-    title = f"{found.lead} as of {found.as_of}"
-    yield from by_area(title, found.estimates, found.lead, every[:1] if many else every)
+    title = f"{averages.lead} as of {averages.as_of}"
+    yield from by_area(title, averages.estimates, averages.lead, every[:1] if many else every)
     for area in every[:1]:
-        yield from poll_answer.lead(found, found.lead, area)
-    yield polls_of(found)
-    yield " ".join(poll_answer.track_records(found))
-    yield from _winners(found)
+        yield from poll_answer.lead(averages, averages.lead, area)
+    yield polls_of(averages)
+    yield " ".join(poll_answer.track_records(averages))
+    yield from _winners(averages)
     if many:
-        yield from _if_short(by_area(title, found.estimates, found.lead, every), every)
-    yield from tables.other_shares(found, areas)
-    yield from tables.trend(found, areas)
-    yield from tables.house_effects(found)
-    yield from tables.latest_move(found)
+        yield from _if_short(by_area(title, averages.estimates, averages.lead, every), every)
+    yield from tables.other_shares(averages, areas)
+    yield from tables.trend(averages, areas)
+    yield from tables.house_effects(averages)
+    yield from tables.latest_move(averages)
 
 
-def _winners(found: Adjustment | Averages) -> Parts:
-    yield from races.winners(found, _FEW_AREAS)
-    if len(found.winners) > _FEW_AREAS:
-        yield f"--table winners has all {len(found.winners):,} areas."
+def _winners(analysis: Adjustment | Averages) -> Parts:
+    yield from races.winners(analysis, _FEW_AREAS)
+    if len(analysis.winners) > _FEW_AREAS:
+        yield f"--table winners has all {len(analysis.winners):,} areas."
 
 
 def _if_short(grids: Iterable[Grid], areas: list[str]) -> Parts:

@@ -7,9 +7,8 @@ from pathlib import Path
 from pollbench.core.errors import InputError
 from pollbench.display.grid import Cell, Column, Grid, whole_number, words
 from pollbench.display.tables.banner_tables import KEY, banner_tables
-from pollbench.display.tables.headlines import in_detail
 from pollbench.display.tables.shares import facts
-from pollbench.display.tables.user_polls import margins
+from pollbench.display.tables.user_polls import sample_and_targets
 from pollbench.display.workbook.rendering import Worksheet, render, sheet_name
 from pollbench.results.storage import write_whole
 from pollbench.user_data.adjust.adjustment import Adjustment
@@ -69,7 +68,4 @@ def _method(public: Adjustment) -> Iterator[Grid]:
         "other reasons, and often by more."
     )
     yield replace(facts(items | KEY), title="How the poll was made")
-    areas = in_detail(list(public.estimates["area"].unique()))
-    sample = "latest wave" if "wave" in public.margins else "sample"
-    for grid in margins(public, areas):
-        yield replace(grid, title=f"The {sample} and its targets, %")
+    yield from sample_and_targets(public)

@@ -84,8 +84,8 @@ def assembled(
 def _marked(estimates: pd.DataFrame) -> pd.DataFrame:
     """An estimator that makes no weights has a thin base where any in its cell has one."""
     thin = estimates.groupby(["area", *CELL])["thin"].transform("any")
-    own = estimates["thin"].where(estimates["effective_n"].notna(), thin)
-    return estimates.assign(thin=own.astype(bool), n=estimates["n"].astype(int))
+    marks = estimates["thin"].where(estimates["effective_n"].notna(), thin)
+    return estimates.assign(thin=marks.astype(bool), n=estimates["n"].astype(int))
 
 
 def _about(files: Files, inputs: Inputs, questions: Sequence[Measured]) -> About:

@@ -18,9 +18,9 @@ _MARGINS = ["area", "variable", "level", "respondents", "before", "target", "aft
 Row = tuple[object, ...]
 
 
-def margins(found: ByArea, task: Task) -> pd.DataFrame:
+def margins(made: ByArea, task: Task) -> pd.DataFrame:
     """Each target beside the poll's share under the base weights, and under the first weights."""
-    label, by_area = next(iter(found.items()), ("", {}))
+    label, by_area = next(iter(made.items()), ("", {}))
     rows = [
         (area, *row, label if area in by_area else "")
         for area in task.areas

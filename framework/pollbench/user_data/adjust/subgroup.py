@@ -39,20 +39,20 @@ class Subgroup:
         self, estimator: Estimator, task: Task, answers: Mapping[str, Answer | Unanswered]
     ) -> dict[str, Answer | Unanswered]:
         """The answers, less any that could have fitted the group to everybody's targets."""
-        found, unproven = dict(answers), self.selected and not _reports_groups(estimator)
+        safe, unproven = dict(answers), self.selected and not _reports_groups(estimator)
         for area, answer in answers.items():
             if not isinstance(answer, Answer):
                 continue
             if area in self.empty and area not in task.polls_by_area:
-                found[area] = Unanswered("skipped", "none of its interviews is in the shares")
+                safe[area] = Unanswered("skipped", "none of its interviews is in the shares")
             elif unproven and not _weights_the_rest(answer, task, area):
                 reason = "the shares are of one group, which needs weights for the whole sample"
-                found[area] = Unanswered("skipped", reason)
+                safe[area] = Unanswered("skipped", reason)
         if task.nation and unproven:
             # It is the sum of the areas, and has no weights of its own.
-            sound = all(found[area] is answers[area] for area in task.local_areas)
-            found[task.nation] = answers[task.nation] if sound else found[task.nation]
-        return found
+            sound = all(safe[area] is answers[area] for area in task.local_areas)
+            safe[task.nation] = answers[task.nation] if sound else safe[task.nation]
+        return safe
 
 
 def _unasked(poll: Poll, name: str) -> frozenset[str]:

@@ -26,13 +26,13 @@ def weights_for_groups(side: SideBySide, lead: str, usual: str, needed: bool) ->
     while inner:
         candidates[labels.get(inner.label, inner.label)] = inner
         inner = wrapped_in(inner)
-    own = set(candidates)
+    within_lead = set(candidates)
     for label in [*candidates, *side.line_up.named, usual]:
         if needed:
             side.run(label, candidates.get(label))
         # Equal weights will do only if they are the lead's.
         unequal = any(answer.weights is not None for answer in side.answered(label).values())
-        if (unequal or label in own) and weights_in(side.answers.get(label, {}), side.task):
+        if (unequal or label in within_lead) and weights_in(side.answers.get(label, {}), side.task):
             return label
     return None
 

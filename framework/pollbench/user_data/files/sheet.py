@@ -82,9 +82,9 @@ class Sheet:
 
     def column(self, *names: str) -> str:
         """The same as `find`, for a column that must be there."""
-        if (found := self.find(*names)) is None:
+        if (column := self.find(*names)) is None:
             raise InputError(f"{self.name}: {unknown('column', names[0], self.columns)}")
-        return found
+        return column
 
     def take(self, rows: "pd.Series[bool]") -> Self:
         if rows.all():
@@ -127,8 +127,8 @@ class Sheet:
         else:
             codes = [*self.cells[column].unique(), *_cells_beside(column, saved)]
         names = self.value_labels.get(column, {})
-        found = [*names.values(), *(names.get(code, code) for code in codes)]
-        return {key(level): label(level) for level in found}
+        levels = [*names.values(), *(names.get(code, code) for code in codes)]
+        return {key(level): label(level) for level in levels}
 
     def error(
         self, column: str, bad: "pd.Series[bool]", problem: str, remedy: str = ""
@@ -170,8 +170,8 @@ class Sheet:
         texts, counts = [*map(label, distinct), ""], Counter[str]()
         for text, count in zip(texts, np.bincount(codes[codes >= 0]).tolist(), strict=False):
             counts[text] += count
-        found = sorted(+counts, key=lambda text: (counts[text], text))
-        if failed := list(filter(FORMULA_ERROR.fullmatch, found)):
+        rarest_first = sorted(+counts, key=lambda text: (counts[text], text))
+        if failed := list(filter(FORMULA_ERROR.fullmatch, rarest_first)):
             bad = pd.Series(np.isin(texts, failed)[codes], self.cells.index)
             raise self.error(column, bad, "which is a spreadsheet's error")
         if twins := garbled_twins(distinct, self.encoding):
@@ -183,7 +183,7 @@ class Sheet:
                 "in another encoding. Save all the rows in one",
             )
         spellings = {"": ""}
-        for spelling in found:
+        for spelling in rarest_first:
             # A program writes the code 1 as 1.0 in a column that has gaps.
             spellings[key(spelling)] = re.sub(r"^(-?\d+)\.0$", r"\1", label(spelling))
         chosen = np.array([spellings.get(key(text), "") for text in texts], dtype=object)

@@ -87,10 +87,10 @@ def _evaluate(
     match node:
         case ast.BoolOp(op, parts):
             join = operator.and_ if isinstance(op, ast.And) else operator.or_
-            found = [_evaluate(sheet, part, recodes, variables) for part in parts]
-            rows = reduce(join, (met for met, _ in found))
-            certain = reduce(join, (met & (doubts == "") for met, doubts in found))
-            doubts = reduce(lambda a, b: a.where(a != "", b), (doubts for _, doubts in found))
+            clauses = [_evaluate(sheet, part, recodes, variables) for part in parts]
+            rows = reduce(join, (met for met, _ in clauses))
+            certain = reduce(join, (met & (doubts == "") for met, doubts in clauses))
+            doubts = reduce(lambda a, b: a.where(a != "", b), (doubts for _, doubts in clauses))
             return rows, doubts.where(rows & ~certain, "")
         case ast.Compare(left, [ast.Eq() | ast.NotEq() | ast.In() | ast.NotIn() as op], [right]):
             values = right.elts if isinstance(right, ast.Tuple | ast.List) else [right]

@@ -139,8 +139,8 @@ def _how_to_merge(variable: str, level: str, into: str) -> str:
 
 def _misspelt(name: str, choices: Iterable[str]) -> str | None:
     """The only choice that this name evidently misspells."""
-    found = [choice for choice in choices if _are_alike(_words(name), _words(choice))]
-    return found[0] if len(found) == 1 else None
+    alike = [choice for choice in choices if _are_alike(_words(name), _words(choice))]
+    return alike[0] if len(alike) == 1 else None
 
 
 def _words(name: str) -> list[str]:

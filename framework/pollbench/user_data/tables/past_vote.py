@@ -39,17 +39,20 @@ def party_columns(
     columns = [column for column in results.columns if heading(column) not in RESULT_COLUMNS]
     columns = [column for column in columns if column != results.find("area", area or "area")]
     names = replace(results, cells=pd.DataFrame({"party": columns}, dtype=object))
-    found: dict[str, list[str]] = {}
+    by_party: dict[str, list[str]] = {}
     for column, party in zip(columns, recodes.levels(variable, names, "party"), strict=True):
         if party:
             party = NOT_VOTING if _NON_VOTERS.fullmatch(heading(party)) else party
-            found.setdefault(party, []).append(column)
-    if len(found) < 3 and sum(bool(results.numbers(c, strict=False).count()) for c in columns) < 2:
+            by_party.setdefault(party, []).append(column)
+    if (
+        len(by_party) < 3
+        and sum(bool(results.numbers(c, strict=False).count()) for c in columns) < 2
+    ):
         raise InputError(
             f"{results.name} needs a column of numbers for each party, or else the columns "
             "'party' and 'votes'"
         )
-    return found
+    return by_party
 
 
 @dataclass(frozen=True)

@@ -56,10 +56,10 @@ def spelt_as(names: pd.Series, areas: Collection[str]) -> pd.Series:
     return each(lambda name: spelt.get(key(name), name), names)
 
 
-def require_areas(name: str, found: Collection[str], areas: Collection[str]) -> None:
+def require_areas(name: str, named: Collection[str], areas: Collection[str]) -> None:
     """Refuse a file that has no row for one of the `areas`."""
-    if lacking := sorted(set(areas) - set(found)):
-        rest = sorted(set(found) - set(areas))
+    if lacking := sorted(set(areas) - set(named)):
+        rest = sorted(set(named) - set(areas))
         like = str(unknown("area", lacking[0], rest)).partition("Did you mean ")[2]
         hint = f". Is it {like} If so, merge them in the recodes, under [area]" if like else ""
         others = f", or for {len(lacking) - 1:,} more" if lacking[1:] else ""
@@ -69,7 +69,7 @@ def require_areas(name: str, found: Collection[str], areas: Collection[str]) -> 
 def read_places(sheet: Sheet, areas: pd.Series, columns: Sequence[str]) -> Places:
     """Columns with one value for each of the rows' `areas`: numbers, or names of wider places."""
     sheet = sheet.take(first := ~areas.duplicated())
-    areas, found = areas[first], Places()
+    areas, described = areas[first], Places()
     for column in columns:
         if column in RESERVED or heading(column) == "period":
             raise InputError(f"{sheet.name}: a predictor cannot be called {column!r}")
@@ -77,16 +77,16 @@ def read_places(sheet: Sheet, areas: pd.Series, columns: Sequence[str]) -> Place
             numbers = sheet.numbers(column)
             sheet.require(column, numbers.notna(), "where a number is needed")
             if heading(column) != "seats":
-                found.predictors[column] = dict(zip(areas, numbers, strict=True))
+                described.predictors[column] = dict(zip(areas, numbers, strict=True))
                 continue
             sheet.require(column, numbers > 0, "where a number above 0 is needed")
-            found.seats.update(zip(areas, numbers, strict=True))
+            described.seats.update(zip(areas, numbers, strict=True))
         elif 1 < (levels := sheet.labels(column)).nunique() < len(levels):
             sheet.require(column, levels != "", "where the name of a wider place is needed")
-            found.nesting[column] = dict(zip(areas, levels, strict=True))
+            described.nesting[column] = dict(zip(areas, levels, strict=True))
         else:
-            found = replace(found, names=(*found.names, column))
-    return found
+            described = replace(described, names=(*described.names, column))
+    return described
 
 
 def read_predictors(sheet: Sheet, column: str, recodes: Recodes, areas: Collection[str]) -> Places:
@@ -96,7 +96,9 @@ def read_predictors(sheet: Sheet, column: str, recodes: Recodes, areas: Collecti
     sheet.require(column, ~places.duplicated(), "which already has a row")
     require_areas(sheet.name, set(places), areas)
     kept = places.isin(list(areas))
-    found = read_places(sheet.take(kept), places[kept], [c for c in sheet.columns if c != column])
-    if not (found.predictors or found.nesting or found.seats):
+    described = read_places(
+        sheet.take(kept), places[kept], [c for c in sheet.columns if c != column]
+    )
+    if not (described.predictors or described.nesting or described.seats):
         raise InputError(f"{sheet.name} has no column of numbers beside {column!r}")
-    return found
+    return described

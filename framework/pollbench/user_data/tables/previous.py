@@ -195,8 +195,8 @@ def _require_one_name(
     for name, party in product(unused, parties):
         if is_like(name, party):
             voted = sheet.numbers(name, strict=False) > 0
-            own = [sheet.numbers(column, strict=False) > 0 for column in parties[party]]
-            if voted.any() and not any((voted & rows).any() for rows in own):
+            standing = [sheet.numbers(column, strict=False) > 0 for column in parties[party]]
+            if voted.any() and not any((voted & rows).any() for rows in standing):
                 raise InputError(
                     f"{sheet.name}: {name!r} has votes only where {party!r} has none. If they are "
                     f"one party, add to the recodes: {merge_recode(PAST_VOTE, party, [name])}. "

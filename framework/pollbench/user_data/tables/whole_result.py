@@ -95,12 +95,12 @@ def _adding_up_to_whole(name: str, votes: pd.DataFrame) -> pd.DataFrame:
         return votes.loc[[sums.idxmax()]]
     running = _running_sums(areas)
     runs = {str(area): _runs(running, row, CENSUS_NOISE) for area, row in totals.iterrows()}
-    if odd := [repr(area) for area, found in runs.items() if not found]:
+    if odd := [repr(area) for area, its_runs in runs.items() if not its_runs]:
         raise InputError(
             f"{name}: the {listing('total', odd)} cannot be matched to the rows, so nothing shows "
             "what the whole is. Keep the areas' rows alone, or the whole's"
         )
-    is_checked = any(range(len(areas)) in found for found in runs.values())
+    is_checked = any(range(len(areas)) in its_runs for its_runs in runs.values())
     for area, covered in unnamed.items():
         if not (is_checked or len(covered) == len(parts) - 1):
             raise InputError(
@@ -111,12 +111,12 @@ def _adding_up_to_whole(name: str, votes: pd.DataFrame) -> pd.DataFrame:
 
 def _unnamed_subtotals(parts: pd.DataFrame) -> dict[str, pd.Index]:
     """Each row that is the sum of a run of others, and their names."""
-    found, running = {}, _running_sums(parts)
+    subtotals, running = {}, _running_sums(parts)
     for place, (area, row) in enumerate(parts.iterrows()):
         for run in _runs(running, row, _NEARLY if len(parts) <= _FEW_ROWS else 0):
             if len(run) > 1 and place not in run:
-                found[str(area)] = parts.index[run]
-    return found
+                subtotals[str(area)] = parts.index[run]
+    return subtotals
 
 
 def _running_sums(parts: pd.DataFrame) -> Floats:
@@ -140,11 +140,15 @@ def with_phases_joined(table: pd.DataFrame) -> pd.DataFrame:
         return table
     dated, last, areas = {}, date.max, set[str]()
     for day in sorted(set(table["election"]), reverse=True):
-        own = set(table["area"][table["election"] == day])
-        if (last - day).days > _MOST_PHASED_DAYS or areas & own or any(map(_is_whole, own | areas)):
+        that_day = set(table["area"][table["election"] == day])
+        if (
+            (last - day).days > _MOST_PHASED_DAYS
+            or areas & that_day
+            or any(map(_is_whole, that_day | areas))
+        ):
             last, areas = day, set()
         dated[day] = last
-        areas |= own
+        areas |= that_day
     return table.assign(election=table["election"].map(dated))
 
 
@@ -159,11 +163,11 @@ def by_elections(name: str, table: pd.DataFrame, votes: pd.DataFrame) -> list[da
         for day, rows in table.groupby("election").indices.items()
     }
     general, *later = sorted(elections)
-    found, doubtful = [], None
+    dates, doubtful = [], None
     for day in later:
         part = _part_of(elections[general], elections[day])
         if part < _BY_ELECTION:
-            found.append(day)
+            dates.append(day)
         elif part >= _GENERAL:
             general, doubtful = day, None
         else:
@@ -174,7 +178,7 @@ def by_elections(name: str, table: pd.DataFrame, votes: pd.DataFrame) -> list[da
             f"{name}: the election of {doubtful} has only the {areas}, which may be a part of "
             f"those of {general}. Keep the one that is the last result, or call the whole 'Total'"
         )
-    return found
+    return dates
 
 
 def _without_totals(areas: pd.Series) -> pd.Series:

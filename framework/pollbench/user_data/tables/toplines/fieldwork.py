@@ -87,20 +87,20 @@ def read_fieldwork(
     race. `base` is lowest for likely voters.
     """
     sheet = rows.sheet
-    found = rows.days.assign(**{r: rows.labels(r) for r in ("pollster", "poll", "question")})
+    table = rows.days.assign(**{r: rows.labels(r) for r in ("pollster", "poll", "question")})
     if start := rows.roles.get("start"):
-        sheet.require(start, found["start"] <= found["end"], "which is after the poll's end")
-    lengths = ordinals(found["end"]) - ordinals(found["start"])
+        sheet.require(start, table["start"] <= table["end"], "which is after the poll's end")
+    lengths = ordinals(table["end"]) - ordinals(table["start"])
     problem = f"so the fieldwork would last over {_MOST_DAYS} days. Is a year mistyped?"
     sheet.require(start or rows.roles["date"], lengths <= _MOST_DAYS, problem)
-    found["area"] = _areas(rows, area)
-    require_within("areas", found["area"].nunique(), sheet.name)
-    elections = pd.Series(list(map(election_of, found["area"], found["end"])), found.index)
-    found["race"] = found.groupby(["area", elections], dropna=False, sort=False).ngroup()
-    found["n"] = sizes["n"]
+    table["area"] = _areas(rows, area)
+    require_within("areas", table["area"].nunique(), sheet.name)
+    elections = pd.Series(list(map(election_of, table["area"], table["end"])), table.index)
+    table["race"] = table.groupby(["area", elections], dropna=False, sort=False).ngroup()
+    table["n"] = sizes["n"]
     bases = rows.labels("base")
-    found["base"] = each(_base_rank, bases.where(bases != "", sizes["suffix"])).astype(int)
-    return found.assign(series=_series(found))
+    table["base"] = each(_base_rank, bases.where(bases != "", sizes["suffix"])).astype(int)
+    return table.assign(series=_series(table))
 
 
 def read_sizes(rows: DatedRows, assumed: int | None) -> tuple[pd.DataFrame, list[str]]:
@@ -168,7 +168,7 @@ def _base_rank(base: str) -> int:
     # "All registered voters" are registered voters.
     named = (re.search(rf"\b(?:{names})\b", words) for names in _BASES[:2])
     return min(
-        (rank for found in (fits, named) for rank, fit in enumerate(found) if fit),
+        (rank for matches in (fits, named) for rank, fit in enumerate(matches) if fit),
         default=len(_BASES),
     )
 

@@ -129,8 +129,8 @@ def _long(rows: DatedRows, fieldwork: pd.DataFrame, wanted: Wanted) -> Figures:
     parties = wanted.parties(answers.unique())
 
     def party_named(name: str) -> str:
-        if found := [party for party in parties if key(party) == key(name)]:
-            return found[0]
+        if named := [party for party in parties if key(party) == key(name)]:
+            return named[0]
         raise InputError(f"{sheet.name}, column {answer!r}: {unknown('answer', name, parties)}")
 
     beside_dk = answers[first.isin(first[each(key, answers) == "dk"])].unique()

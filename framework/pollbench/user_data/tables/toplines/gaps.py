@@ -95,14 +95,14 @@ def _traced(
         places = lacking[group]
         share, over = usual[places, option].mean(), excess[places].mean(axis=0)
         in_other, in_parties = over[:_REST][others].sum(), np.where(others, 0, over[:_REST])
-        own = values[places, :_REST]
+        reported = values[places, :_REST]
         complete = np.median(values[places, _REST]) <= _COMPLETE
         # Between two candidates, a house's lean would look like a hidden third.
-        is_duel = (~np.isnan(own[:, ~others])).sum(axis=1).max() < 3
-        fits_in_other = np.nansum(own[:, others]) / len(places) >= share / 2 and (
+        is_duel = (~np.isnan(reported[:, ~others])).sum(axis=1).max() < 3
+        fits_in_other = np.nansum(reported[:, others]) / len(places) >= share / 2 and (
             share <= _NEAR_THRESHOLD or share - in_other <= noise[others].sum()
         )
-        blanks = (usual[places, :_REST] * (np.isnan(own) & ~others)).mean(axis=0)
+        blanks = (usual[places, :_REST] * (np.isnan(reported) & ~others)).mean(axis=0)
         hidden = min(in_parties.sum(), share - in_other)
         if _stands_out(in_parties, in_other, blanks, option, noise) and (complete or not is_duel):
             yield places, int(in_parties.argmax())

@@ -47,10 +47,10 @@ def find_merger(polls: pd.DataFrame, shares: pd.DataFrame, others: pd.DataFrame)
     """The merger of most members, if any. Those may be among the `others`, who are no options."""
     every = pd.concat([shares, others], axis=1)
     every = every.loc[polls.index, [not is_other(name) for name in every.columns]]
-    found: list[Merger] = []
+    mergers: list[Merger] = []
     for _, rows in polls.groupby("race"):
-        found += _mergers(ordinals(rows["end"]).to_numpy(), every.loc[rows.index], shares.columns)
-    return max(found, key=lambda merger: len(merger.members), default=None)
+        mergers += _mergers(ordinals(rows["end"]).to_numpy(), every.loc[rows.index], shares.columns)
+    return max(mergers, key=lambda merger: len(merger.members), default=None)
 
 
 def _mergers(days: np.ndarray, shares: pd.DataFrame, options: pd.Index) -> Iterator[Merger]:

@@ -159,9 +159,9 @@ def read_toplines(
     left_out = figures.poll_of.map(reasons).astype(object)
     left_out[figures.copies] = "entered twice"
     notes += [*map(str, doubts), *_notes(name, counted, releases)]
-    found, absent = releases.as_of()
+    polls_in_force, absent = releases.as_of()
     options = tuple(releases.shares.columns)
-    return Toplines(found, options, absent, left_out.dropna(), notes, releases)
+    return Toplines(polls_in_force, options, absent, left_out.dropna(), notes, releases)
 
 
 def _with_current_options(name: str, releases: Releases) -> tuple[Releases, list[str]]:
@@ -195,10 +195,10 @@ def repeats_across_tables(tables: Sequence[Toplines], election_of: ElectionOf) -
             race = poll.area, election_of(poll.area, poll.end)
             series.append(codes.setdefault((race, house_of(poll)), len(codes)))
     again = overlapped(latest_first(polls.assign(series=series)))
-    found: list[set[int]] = [set() for _ in tables]
+    repeats: list[set[int]] = [set() for _ in tables]
     for place, row in again.index[again]:
-        found[place].add(row)
-    return found
+        repeats[place].add(row)
+    return repeats
 
 
 def _notes(name: str, polls: pd.DataFrame, releases: Releases) -> Iterator[str]:
