@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from operator import sub
 from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import numpy as np
@@ -20,6 +21,8 @@ Diagnostics = Mapping[str, float | str]
 Interval = Literal["sampling only", "sampling and selection", "selection only", "total error"]
 _SLACK = 1e-6
 _INTERVALS = get_args(Interval)
+_PLAIN = float, int, str
+_FIGURES = "shares", "lower", "upper", "se", "band", "source_se", "covariance"
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,24 +68,56 @@ class Answer:
             raise ValueError(f"turnout must be above 0 and at most 1, not {self.turnout}")
         # A run checks millions of answers, and on so few numbers lists are quicker than arrays.
         size = np.size(self.shares)
-        shares = _numbers("shares", self.shares, (size,))
-        if min(listed := shares.tolist()) < -_SLACK or abs(sum(listed) - 1) > _SLACK:
-            raise ValueError(f"shares must lie in [0, 1] and sum to 1, not {listed}")
-        if min(listed) < 0 or max(listed) > 1:
-            shares = shares.clip(0, 1)
+        shares = _numbers("shares", self.shares, size)
+        if min(shares) < -_SLACK or abs(sum(shares) - 1) > _SLACK:
+            raise ValueError(f"shares must lie in [0, 1] and sum to 1, not {shares}")
+        if min(shares) < 0 or max(shares) > 1:
+            shares = [min(max(share, 0.0), 1.0) for share in shares]
+        attributes = vars(self)
         if self.covariance is not None:
-            object.__setattr__(self, "covariance", _covariance(self.covariance, size))
-        checked: dict[str, Any] = {"shares": shares, **self._interval(shares)}
+            attributes["covariance"] = _covariance(self.covariance, size)
+        rows = {"shares": shares, **self._interval(shares)}
         if self.source_se is not None:
-            checked["source_se"] = _part_of(checked.get("se"), self.source_se)
+            rows["source_se"] = _part_of(rows.get("se"), self.source_se)
+        for name, row in rows.items():
+            attributes[name] = np.array(row)
         if self.band is not None:
-            checked["band"] = _numbers("band", self.band, (2, size))
+            attributes["band"] = _band(self.band, size)
+        self._check_the_rest()
+        attributes["_as_checked"] = self._state()
+
+    def _check_the_rest(self) -> None:
+        """Check and copy the parts that take as long to compare as to check."""
+        attributes = vars(self)
         if self.draws is not None:
-            checked["draws"] = _draws(self.draws, size)
-        checked["diagnostics"] = {str(k): _diagnostic(k, v) for k, v in self.diagnostics.items()}
+            attributes["draws"] = _draws(self.draws, len(self.shares))
+        attributes["diagnostics"] = {
+            str(name): value if type(value) in _PLAIN else _diagnostic(name, value)
+            for name, value in self.diagnostics.items()
+        }
         if self.notes:
-            checked["notes"] = tuple(arguments.listed("notes", self.notes))
-        vars(self).update(checked)
+            attributes["notes"] = tuple(arguments.listed("notes", self.notes))
+
+    def _state(self) -> list[object]:
+        """What tells whether its figures have been written into."""
+        state: list[object] = [self.interval, self.turnout]
+        for name in _FIGURES:
+            array = getattr(self, name)
+            state.append((array.shape, array.tobytes()) if type(array) is np.ndarray else array)
+        return state
+
+    def __copy__(self) -> Self:
+        """A checked copy with figures of its own. They are checked again only if they changed."""
+        if self._state() != vars(self).get("_as_checked"):
+            return replace(self)
+        copy = object.__new__(type(self))
+        attributes = vars(copy)
+        attributes.update(vars(self))
+        for name in _FIGURES:
+            if attributes[name] is not None:
+                attributes[name] = attributes[name].copy()
+        copy._check_the_rest()
+        return copy
 
     @classmethod
     def from_draws(
@@ -128,25 +163,29 @@ class Answer:
         scale = (0 if self.se is None else self.se) / np.sqrt(spread.diagonal())
         return np.asarray(spread * np.outer(scale, scale))
 
-    def _interval(self, shares: Floats) -> dict[str, Floats]:
-        se = None if self.se is None else _numbers("se", self.se, shares.shape)
-        if se is not None and min(se.tolist()) < 0:
-            raise ValueError(f"se must not be negative, not {se.tolist()}")
+    def _interval(self, shares: list[float]) -> dict[str, list[float]]:
+        size = len(shares)
+        se = None if self.se is None else _numbers("se", self.se, size)
+        if se is not None and min(se) < 0:
+            raise ValueError(f"se must not be negative, not {se}")
         if self.lower is not None or self.upper is not None:
-            lower = _numbers("lower", self.lower, shares.shape)
-            upper = _numbers("upper", self.upper, shares.shape)
+            lower, upper = _numbers("lower", self.lower, size), _numbers("upper", self.upper, size)
         elif se is not None:
-            lower, upper = shares - Z95 * se, shares + Z95 * se
+            lower = [share - Z95 * error for share, error in zip(shares, se, strict=True)]
+            upper = [share + Z95 * error for share, error in zip(shares, se, strict=True)]
         else:
             return {}
-        if max((lower - shares).tolist() + (shares - upper).tolist()) > _SLACK:
+        if max(map(sub, lower, shares)) > _SLACK or max(map(sub, shares, upper)) > _SLACK:
             raise ValueError(
-                f"the interval from {lower.tolist()} to {upper.tolist()} "
-                f"does not hold the shares {shares.tolist()}"
+                f"the interval from {lower} to {upper} does not hold the shares {shares}"
             )
-        lower = np.minimum(np.maximum(lower, 0), shares)
-        upper = np.maximum(np.minimum(upper, 1), shares)
-        return {"lower": lower, "upper": upper, "se": (upper - lower) / 3.92 if se is None else se}
+        for option, share in enumerate(shares):
+            if not 0 < lower[option] <= share <= upper[option] <= 1:
+                lower[option] = min(max(0.0, lower[option]), share)
+                upper[option] = max(min(1.0, upper[option]), share)
+        if se is None:
+            se = [width / 3.92 for width in map(sub, upper, lower)]
+        return {"lower": lower, "upper": upper, "se": se}
 
 
 Answers = Mapping[str, Answer | Unanswered]
@@ -187,28 +226,38 @@ def _diagnostic(name: object, value: Any) -> float | str:
         raise TypeError(f"the diagnostic {name!r} must be a number or text, not {kind}") from None
 
 
-def _numbers(name: str, values: object, shape: tuple[int, ...]) -> Floats:
-    numbers = unlabelled(name, values).copy()
-    if numbers.shape != shape or not all(map(math.isfinite, numbers.flat)):
-        raise ValueError(f"{name} must be a finite number for each option, not {numbers.tolist()}")
+def _numbers(name: str, values: object, options: int) -> list[float]:
+    array = unlabelled(name, values)
+    numbers: list[float] = array.tolist()
+    if array.shape != (options,) or not all(map(math.isfinite, numbers)):
+        raise ValueError(f"{name} must be a finite number for each option, not {numbers}")
     return numbers
+
+
+def _band(values: object, options: int) -> Floats:
+    band = unlabelled("band", values).copy()
+    if band.shape != (2, options) or not np.isfinite(band).all():
+        raise ValueError(f"band must be a finite number for each option, not {band.tolist()}")
+    return band
 
 
 def _covariance(values: object, options: int) -> Floats:
     matrix = unlabelled("covariance", values).copy()
-    if matrix.shape != (options, options) or not all(map(math.isfinite, matrix.flat)):
+    if matrix.shape != (options, options) or not all(map(math.isfinite, matrix.ravel().tolist())):
         raise ValueError(f"covariance must be finite, shaped (option, option), not {matrix.shape}")
-    variances = matrix.diagonal()
-    beyond = matrix * matrix - 1.001 * variances * variances[:, None]
-    if min(variances.tolist()) < 0 or beyond.max() > 1e-20 or (matrix - matrix.T).max() > 1e-9:
-        raise ValueError(f"{matrix.tolist()} is not a covariance matrix")
+    rows = matrix.tolist()
+    for i, row in enumerate(rows):
+        for j in range(i + 1):
+            beyond = row[j] * row[j] - 1.001 * row[i] * rows[j][j]
+            if row[i] < 0 or beyond > 1e-20 or abs(row[j] - rows[j][i]) > 1e-9:
+                raise ValueError(f"{rows} is not a covariance matrix")
     return matrix
 
 
-def _part_of(se: Floats | None, values: object) -> Floats:
+def _part_of(se: list[float] | None, values: object) -> list[float]:
     if se is None:
         raise ValueError("source_se is a part of se, so it needs an se or an interval")
-    part = _numbers("source_se", values, se.shape)
-    if min(part.tolist()) < 0 or max((part - se).tolist()) > _SLACK:
-        raise ValueError(f"source_se must be from 0 to the se {se.tolist()}, not {part.tolist()}")
-    return np.minimum(part, se)
+    part = _numbers("source_se", values, len(se))
+    if min(part) < 0 or max(map(sub, part, se)) > _SLACK:
+        raise ValueError(f"source_se must be from 0 to the se {se}, not {part}")
+    return list(map(min, part, se))

@@ -10,7 +10,7 @@ import numpy as np
 
 from pollbench.core.errors import NotApplicable
 from pollbench.core.indicators import Indicators, Inverse
-from pollbench.core.table import COUNT, Floats, Ints, Table
+from pollbench.core.table import COUNT, Floats, Ints, Table, Variable
 
 Bounds = tuple[Floats, Floats]
 _ON_TARGET = 1e-11
@@ -37,13 +37,19 @@ class _Margin:
     def of(cls, margin: Table, cells: Table) -> Self:
         categories, theirs, codes = _categorise(margin, cells)
         size = len(categories)
-        targets = np.bincount(theirs, margin["count"], size) / margin["count"].sum()
-        counts = np.bincount(codes, cells["count"], size).astype(float)
+        totals = np.bincount(theirs, margin["count"], size)
+        targets = totals / sum(totals.tolist())
+        counts = np.asarray(np.bincount(codes, cells["count"], size), float)
         return cls(categories, targets, codes, counts[:size], len(counts) > size)
 
     @property
     def size(self) -> int:
         return len(self.targets)
+
+    @property
+    def full(self) -> bool:
+        """Whether every category has both a target and a count."""
+        return np.count_nonzero(self.targets) == np.count_nonzero(self.counts) == self.size
 
     def met_by(self, shares: Floats) -> bool:
         reached = np.bincount(self.codes, shares, self.size)[: self.size]
@@ -111,6 +117,12 @@ class Calibration:
         """Each margin's categories that have a count among the cells, and no target."""
         return [m.categories.take((m.targets == 0) & (m.counts > 0)) for m in self._margins]
 
+    def overlaps(self) -> bool:
+        """Whether no category is `empty` or `stray`."""
+        if all(margin.full for margin in self._margins):
+            return True
+        return not any(map(len, [*self.empty(), *self.stray()]))
+
     def regression(self, weights: Floats) -> Inverse:
         """The regression on the margins, under the cells' totals of some `weights`.
 
@@ -149,11 +161,13 @@ def calibrate(cells: Table, margins: Sequence[Table], bounds: Bounds | None = No
         else:
             matched.append(_Margin.of(margin, cells))
     x = Indicators(matched, [m.codes for m in matched], _distances(means, cells))
-    unwanted = 1.0 * (x.targets == 0)
-    unwanted[x.categories :] = 0
-    for columns in x.blanked:
-        unwanted[columns.stop] = 0
-    base = cells["count"] * (x.times(unwanted) == 0 if unwanted.any() else 1.0)
+    base = cells["count"] * 1.0
+    if not all(margin.full for margin in matched):
+        unwanted = 1.0 * (x.targets == 0)
+        unwanted[x.categories :] = 0
+        for columns in x.blanked:
+            unwanted[columns.stop] = 0
+        base *= x.times(unwanted) == 0
     return Calibration(matched, means, x, base, bounds)
 
 
@@ -198,17 +212,27 @@ def _categorise(margin: Table, cells: Table) -> tuple[Table, Ints, Ints]:
     A cell that lacks one of the margin's variables comes after them all.
     """
     names = [variable.name for variable in margin.covariates]
-    if len(names) == 1 and (variable := margin.variables[names[0]]) == cells.variables[names[0]]:
-        # The usual margin lists every level in order, so the codes are the places already.
-        theirs, codes = margin[variable.name], cells[variable.name]
-        if theirs.tolist() == list(range(len(variable.levels))) and codes.min(initial=0) >= 0:
-            return margin.select(names), theirs, codes
+    if len(names) == 1:
+        variable = margin.variables[names[0]]
+        if variable.levels and variable == cells.variables[variable.name]:
+            return _categorise_levels(variable, margin[variable.name], cells[variable.name])
     ours = cells.select(names)
     answered = ours.complete()
     categories, place = Table.concat([margin.select(names), ours.take(answered)]).distinct(names)
     codes = np.full(len(cells), len(categories))
     codes[answered] = place[len(margin) :]
     return categories, place[: len(margin)], codes
+
+
+def _categorise_levels(variable: Variable, theirs: Ints, ours: Ints) -> tuple[Table, Ints, Ints]:
+    """`_categorise` for the usual margin, which is of one variable in the cells' own levels."""
+    # A blank's code is -1, which takes the last place.
+    used = np.zeros(len(variable.levels) + 1, bool)
+    used[theirs] = used[ours] = used[-1] = True
+    (levels,) = used.nonzero()
+    place = np.empty(len(used), np.intp)
+    place[levels] = np.arange(len(levels))
+    return Table({variable: levels[:-1]}), place[theirs], place[ours]
 
 
 def _newton(x: Indicators, base: Floats, bounds: Bounds | None) -> Floats:
@@ -256,7 +280,7 @@ def _newton(x: Indicators, base: Floats, bounds: Bounds | None) -> Floats:
 
 
 def _shares(base: Floats, logs: Floats, bounds: Bounds | None) -> Floats:
-    shares = base * np.exp(np.minimum(logs, 200))
+    shares = base * np.exp(np.minimum(logs, 200.0))
     return np.asarray(shares if bounds is None else shares.clip(*bounds))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -14,6 +15,8 @@ from pollbench.core.errors import Unanswered, attempt
 from pollbench.core.table import Floats
 from pollbench.core.task import Task
 from pollbench.lazy import pd
+
+_SILENT = Unanswered("skipped", "the estimator gave no answer for this area")
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,8 +136,7 @@ def answers_to(task: Task, estimate: object) -> dict[str, Answer | Unanswered]:
         raise ValueError(f"the estimate has the options {estimate.options}, not {task.options}")
     if extra := set(estimate.answers) - set(task.areas):
         raise ValueError(f"the estimate has areas that the task lacks: {sorted(extra)}")
-    silent = Unanswered("skipped", "the estimator gave no answer for this area")
-    given = ((area, estimate.answers.get(area, silent)) for area in task.areas)
+    given = ((area, estimate.answers.get(area, _SILENT)) for area in task.areas)
     return {area: attempt(_remade, answer, len(task.options)) for area, answer in given}
 
 
@@ -144,7 +146,7 @@ def _remade(answer: object, options: int) -> Answer | Unanswered:
         raise TypeError(f"the estimate holds a {type(answer).__name__}, not an Answer")
     if isinstance(answer, Answer) and len(answer.shares) != options:
         raise ValueError(f"{len(answer.shares)} shares for {options} options")
-    return replace(answer)
+    return copy(answer) if isinstance(answer, Answer) else replace(answer)
 
 
 def _places(name: str, labels: pd.Index[Any], wanted: Sequence[str]) -> list[int]:

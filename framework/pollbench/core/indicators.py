@@ -9,6 +9,9 @@ import numpy as np
 
 from pollbench.core.table import Floats, Ints
 
+# Up to so many rows times columns, NumPy's calls cost more than their sums, and a matrix has fewer.
+_SMALL, _NARROW = 40_000, 64
+
 
 class Targeted(Protocol):
     """A margin: each category's target, and whether some rows did not answer it."""
@@ -42,7 +45,7 @@ class Indicators:
         targets, self.codes, blanks = zip(*parts, strict=True)
         self.margin_targets = targets
         self.unknown = np.isnan(numbers)
-        self.numbers = np.where(self.unknown, 0, numbers)
+        self.numbers = np.where(self.unknown, 0, numbers) if numbers.size else numbers
         self.targets = np.concatenate([*targets, np.zeros(numbers.shape[1])])
         self.sizes, self.width = list(map(len, targets)), len(self.targets)
         *starts, self.categories = accumulate(self.sizes, initial=0)
@@ -52,9 +55,10 @@ class Indicators:
             for start, size, blank in zip(starts, self.sizes, blanks, strict=True)
             if blank
         ]
-        self.blanks = bool(self.blanked or self.unknown.any())
+        self.blanks = bool(self.blanked or np.count_nonzero(self.unknown))
         # Shaped (margin, row), so that one call serves every margin.
         self.columns = np.array(self.codes) + np.array(starts)[:, None]
+        self.small = self.width <= _NARROW and len(numbers) * self.width <= _SMALL
 
     def gap(self, shares: Floats) -> Floats:
         """Each category's target, less its total of these shares."""
@@ -92,6 +96,8 @@ class Indicators:
 
     def totals(self, values: Floats) -> Floats:
         """Xᵀ times a value for each row."""
+        if self.small:
+            return self.transposed @ values
         repeated = np.concatenate([values] * len(self.sizes))
         totals = np.asarray(np.bincount(self.columns.ravel(), repeated, self.width), float)
         if self.numbers.size:
@@ -101,37 +107,42 @@ class Indicators:
     def column_totals(self, values: Floats) -> Floats:
         """The `totals` of each column of values, as a row."""
         if self._is_dense_for(values):
-            return np.asarray(values.T @ self._dense)
+            return values.T @ self.transposed.T
         return np.array([self.totals(column) for column in values.T])
 
     def _is_dense_for(self, values: Floats) -> bool:
         """Whether X is quicker as a matrix, as it is for a crosstab's many columns."""
-        return bool(values.shape[1] >= self.width / 2)
+        return self.small or (values.ndim > 1 and values.shape[1] >= self.width / 2)
 
     @cached_property
-    def _dense(self) -> Floats:
-        x = np.zeros((len(self.numbers), self.width))
-        x[np.arange(len(x)), self.columns] = 1
-        x[:, self.categories :] = self.numbers
-        return x
-
-    def diagonal(self, weights: Floats) -> Floats:
-        """The diagonal of XᵀWX."""
-        totals = self.totals(weights)
-        if self.numbers.size:
-            totals[self.categories :] = weights @ self.numbers**2
-        return totals
+    def transposed(self) -> Floats:
+        """Xᵀ as a matrix."""
+        matrix = np.zeros((self.width, len(self.numbers)))
+        matrix[self.columns, np.arange(len(self.numbers))] = 1
+        matrix[self.categories :] = self.numbers.T
+        return matrix
 
     def times(self, effects: Floats) -> Floats:
         """X times an effect for each column."""
-        if effects.ndim > 1 and self._is_dense_for(effects):
-            return np.asarray((effects.T @ self._dense.T).T)
+        if self._is_dense_for(effects):
+            return (effects.T @ self.transposed).T
         sums = effects.take(self.columns, axis=0).sum(axis=0)
         if self.numbers.size:
             sums += self.numbers @ effects[self.categories :]
         return np.asarray(sums)
 
-    def crossed(self, weights: Floats) -> Floats:
+    def crossed(self, weights: Floats) -> tuple[Floats, Floats]:
+        """The diagonal of XᵀWX, and all its columns after the first margin's."""
+        first = self.sizes[0]
+        if self.small:
+            whole = (self.transposed * weights) @ self.transposed.T
+            return whole.diagonal(), whole[:, first:]
+        diagonal, columns = self.totals(weights), self._above_diagonal(weights)
+        diagonal[self.categories :] = weights @ self.numbers**2
+        columns[first:] += columns[first:].T + np.diag(diagonal[first:])
+        return diagonal, columns
+
+    def _above_diagonal(self, weights: Floats) -> Floats:
         """XᵀWX above its diagonal, without the first margin's columns, which have nothing there."""
         repeated = np.concatenate([weights] * len(self.sizes))
         blocks: list[Floats] = [np.empty((self.width, 0))]
@@ -151,14 +162,14 @@ class Inverse:
     """
 
     def __init__(self, x: Indicators, weights: Floats) -> None:
-        self._x, first, totals = x, x.sizes[0], x.diagonal(weights)
-        inverses = np.divide(1, totals, out=np.zeros(len(totals)), where=totals > 1e-200)
-        blocks = x.crossed(weights)
-        self._first, self._means = inverses[:first], blocks[:first] * inverses[:first, None]
-        rest = blocks[first:] + blocks[first:].T + np.diag(totals[first:])
-        rest -= self._means.T @ blocks[:first]
+        self._x, first = x, x.sizes[0]
+        totals, columns = x.crossed(weights)
+        inverses = 1 / np.where(totals > 1e-200, totals, np.inf)
+        self._first, self._means = inverses[:first], columns[:first] * inverses[:first, None]
+        rest = columns[first:] - self._means.T @ columns[:first]
         if x.blanked:
-            rest = (tie := x.tied()).T @ rest @ tie
+            tie = x.tied()
+            rest = tie.T @ rest @ tie
         # Scaled, so that a small category is not taken for rounding error.
         scale = np.sqrt(inverses[first:, None])
         values, axes = np.linalg.eigh(scale * rest * scale.T)
@@ -184,7 +195,11 @@ class Inverse:
 
     def leverage(self) -> Floats:
         """xᵀ(XᵀWX)⁻x for each row x."""
-        first, rest = self._x.columns[0], self._x.columns[1:] - len(self._first)
+        first = self._x.columns[0]
+        if self._x.small:
+            centred = self._x.transposed[len(self._first) :] - self._means.T.take(first, axis=1)
+            return np.asarray(self._first[first] + ((self._rest @ centred) * centred).sum(axis=0))
+        rest = self._x.columns[1:] - len(self._first)
         cross = self._means @ self._rest
         leverage = (self._first + np.sum(cross * self._means, axis=1))[first]
         for codes in rest:

@@ -150,7 +150,8 @@ class _Tabulated(Population):
         """The complete rows of a table that has every variable."""
         for table in self._tables:
             if all(variable.name in table for variable in self.variables):
-                return table if (complete := table.complete()).all() else table.take(complete)
+                complete = table.complete()
+                return table if complete.all() else table.take(complete)
         raise NotApplicable("needs the covariates' joint distribution, and the source has margins")
 
 
@@ -174,7 +175,7 @@ class Margins(_Tabulated):
 
     def margins(self) -> tuple[Table, ...]:
         tables = (table for table in self._tables if table.covariates)
-        return tuple(t.collapse(["area", *(v.name for v in t.covariates)]) for t in tables)
+        return tuple(_margin(table, table.covariates) for table in tables)
 
     def means(self) -> Floats:
         means: list[Floats] = [np.empty(0)]
@@ -196,7 +197,7 @@ class Cells(_Tabulated):
     def margins(self) -> tuple[Table, ...]:
         require_categories(self.variables)
         cells = self._joint()
-        return tuple(cells.collapse(["area", variable.name]) for variable in self.variables)
+        return tuple(_margin(cells, [variable]) for variable in self.variables)
 
 
 class Records(Cells):
@@ -242,6 +243,19 @@ class Records(Cells):
         for members in (np.flatnonzero(strata == code) for code in np.unique(strata)):
             rows[members] = members[rng.integers(len(members), size=len(members))]
         return copy.copy(self)._hold([self.records().take(rows)])
+
+
+def _margin(table: Table, variables: Sequence[Variable]) -> Table:
+    """The counts by area and these variables, of complete rows whose counts are above zero."""
+    areas = table["area"]
+    if len(variables) > 1 or not len(areas) or np.count_nonzero(areas != areas[0]):
+        return table.collapse(["area", *(variable.name for variable in variables)])
+    # Every fit asks for one area's one-way margins, which need no search for distinct rows.
+    variable = table.variables[variables[0].name]
+    counts = np.bincount(table[variable.name], table["count"])
+    (levels,) = counts.nonzero()
+    area = table.variables["area"]
+    return Table({area: areas[: len(levels)].copy(), variable: levels, COUNT: counts[levels]})
 
 
 def _added(table: Table, sizes: Mapping[str, float]) -> Ints:

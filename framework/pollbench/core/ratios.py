@@ -70,8 +70,8 @@ class _Totals:
 
     def _counted(self, bins: Sequence[Ints], weights: Floats, width: int) -> Floats:
         totals = [
-            np.bincount(own, weights, (split.groups + 1) * width)[width:]
-            for own, split in zip(bins, self._splits, strict=True)
+            np.bincount(split_bins, weights, (split.groups + 1) * width)[width:]
+            for split_bins, split in zip(bins, self._splits, strict=True)
         ]
         return np.asarray(np.concatenate(totals), float).reshape(-1, width)
 

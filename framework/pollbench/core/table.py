@@ -118,7 +118,7 @@ class Table:
     @property
     def covariates(self) -> tuple[Variable, ...]:
         """Every variable but those with a reserved name."""
-        return tuple(v for name, v in self.variables.items() if name not in RESERVED)
+        return tuple([v for name, v in self.variables.items() if name not in RESERVED])
 
     def take(self, rows: NDArray[Any] | slice) -> Table:
         """These `rows`, by position, mask or slice."""
@@ -171,22 +171,26 @@ class Table:
 
     def distinct(self, names: Sequence[str]) -> tuple[Table, Ints]:
         """The sorted combinations of the columns in `names`, and each row's place among them."""
-        key, span = np.zeros(len(self), dtype=np.int64), 1
+        # A missing value's code is -1, so keys start at minus the `offset`.
+        key, span, offset = np.zeros(len(self), dtype=np.int64), 1, 0
         for name in names:
             if levels := self.variables[name].levels:
-                codes, size = self[name] + 1, len(levels) + 1
+                codes, size, lowest = self._columns[name], len(levels) + 1, MISSING
             else:
                 values, codes = np.unique(self[name], return_inverse=True)
-                size = len(values)
+                size, lowest = len(values), 0
             if span * size >= 2**62:
-                key, span = _ranks(key, span)
+                key, span = _ranks(key + offset, span)
+                offset = 0
             key *= size
             key += codes
-            span *= size
+            span, offset = span * size, offset * size - lowest
+        key += offset
         place, count = _ranks(key, span)
         rows = np.empty(count, dtype=np.intp)
         rows[place] = np.arange(len(place))
-        return self.select(names).take(rows), place
+        variables = {name: self.variables[name] for name in names}
+        return self._of(variables, {name: self._columns[name][rows] for name in names}), place
 
     def collapse(self, names: Sequence[str]) -> Table:
         """The distinct combinations of the columns in `names`, with `count` summed or made."""

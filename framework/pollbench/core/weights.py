@@ -46,11 +46,13 @@ class Weights:
 
     def __copy__(self) -> Self:
         """A copy whose public arrays can be edited without touching these."""
-        own = object.__new__(type(self))
-        public = {name: copy(getattr(self, name)) for name in ("values", "voting", "kept", "place")}
-        vars(own).update({name: v for name, v in vars(self).items() if name != "cell_powers"})
-        vars(own).update(public)
-        return own
+        copied = object.__new__(type(self))
+        attributes = vars(copied)
+        attributes.update(vars(self))
+        attributes.pop("cell_powers", None)
+        for name in ("values", "voting", "kept", "place"):
+            attributes[name] = copy(attributes[name])
+        return copied
 
     @cached_property
     def sampling(self) -> Sampling:
@@ -95,14 +97,23 @@ class Weights:
         - `standing`: whether each option stands.
         - `counts`: diagnostics to go before those of the weights.
         """
-        values = np.vstack([votes.T, votes @ np.ones(votes.shape[1])])
-        responses = Responses(np.arange(len(votes)), values, np.ones(1))
+        options = votes.shape[1]
+        voting = votes @ np.ones(options)
+        if np.count_nonzero(votes) == np.count_nonzero(voting):
+            # Nobody's vote is split, so totals can be taken by option and not by interview.
+            codes = np.zeros(len(votes), np.intp)
+            for option in range(1, options):
+                codes += option * (votes[:, option] != 0)
+            responses = Responses(codes, np.vstack([np.eye(options), np.ones(options)]), voting)
+        else:
+            responses = Responses(np.arange(len(votes)), np.vstack([votes.T, voting]), np.ones(1))
         return self._answer(responses, standing, counts or {})
 
     def _answer(self, responses: Responses, standing: Standing, counts: Diagnostics) -> Answer:
         ratios = Ratios(self, responses, [Split(np.zeros(1, np.intp), 1)])
         shares, weights = guarded(ratios, standing), self.values[self.kept]
-        mean = weights.mean()
+        total = weights.sum()
+        mean = total / len(weights)
         diagnostics = {
             **counts,
             "effective_n": float(ratios.effective_n[0]),
@@ -116,7 +127,7 @@ class Weights:
             shares.se[0],
             weights=self.values,
             diagnostics=diagnostics,
-            turnout=min(ratios.sizes[0] / weights.sum(), 1),
+            turnout=min(ratios.sizes[0] / total, 1),
             source_se=None if shares.source_se is None else shares.source_se[0],
             covariance=shares.covariance[0],
             stretch=float(ratios.stretch[0]),

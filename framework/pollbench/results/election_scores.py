@@ -7,12 +7,14 @@ import pandas as pd
 
 from pollbench.core.intervals import wilson
 from pollbench.core.leagues import DEMOGRAPHICS, FULL_INFORMATION, LEAGUES
-from pollbench.results.results import Results, opened
+from pollbench.results.results import Results, kept, opened
 from pollbench.results.schemas import FILLED, LEAGUE_CASE, TABLES, empty_table, typed
 from pollbench.results.summary import ENTRY, by_area
 from pollbench.scores import interval_score, pseudo_rmse
 
 ROW = ["estimator", "covariates"]
+_BOARD = ["benchmark", "level"]
+_CASE = [*_BOARD, "case"]
 BASELINES = [*(f"unweighted_{name}" for name in FILLED), "pollster_mae"]
 
 
@@ -23,17 +25,18 @@ def election_scores(results: Results | str | Path) -> pd.DataFrame:
 
     Figures are means over the case's polled areas.
     """
-    results = opened(results)
-    rows = results.estimates
+    return _election_scores(opened(results)).copy()
+
+
+@kept
+def _election_scores(results: Results) -> pd.DataFrame:
+    declared, rows = declared_in(results), results.estimates
     rows = rows[rows["unweighted"].notna() & rows["stands"]]
-    parts = []
-    for (benchmark, level), declared in declared_in(results).groupby(["benchmark", "level"]):
-        part = rows[(rows["benchmark"] == benchmark) & (rows["level"] == level)]
-        if len(part):
-            parts.append(_scores(part, results, declared))
+    rows = rows.merge(declared[_BOARD].drop_duplicates())
     schema = TABLES["standings"]
-    table = pd.concat(parts).reindex(columns=list(schema)) if parts else empty_table("standings")
-    return typed(table, schema).sort_values([*LEAGUE_CASE, *ROW], ignore_index=True)
+    table = _scores(rows, results, declared) if len(rows) else empty_table("standings")
+    table = typed(table.reindex(columns=list(schema)), schema)
+    return table.sort_values([*LEAGUE_CASE, *ROW], ignore_index=True)
 
 
 def declared_in(results: Results) -> pd.DataFrame:
@@ -54,45 +57,43 @@ def entering(rows: pd.DataFrame, results: Results) -> pd.DataFrame:
 
 
 def _scores(rows: pd.DataFrame, results: Results, declared: pd.DataFrame) -> pd.DataFrame:
-    """The rows of one benchmark at one level."""
     baselines = _baselines(rows)
-    areas = by_area(rows[~rows["hindsight"]]).drop(columns="unweighted_mae").merge(baselines)
+    areas = by_area(rows[~rows["hindsight"]], _BOARD)
+    areas = areas.drop(columns="unweighted_mae").merge(baselines)
     areas = areas.assign(
         intervals=areas["coverage"].notna(),
         covered=areas["coverage"].fillna(0),
         **{name: areas[name].fillna(areas[f"unweighted_{name}"]) for name in FILLED},
     )
-    entries = areas.groupby(["case", *ENTRY])
+    entries = areas.groupby([*_CASE, *ENTRY])
     means = entries[[*FILLED, "extra_variance"]].mean()
     figures = entries[["answered", "intervals", "covered"]].sum().join(means)
-    twins = results.twins.merge(declared[["benchmark", "level"]].drop_duplicates())
-    counts = twins.groupby(["case", *ENTRY])[["intervals", "covered"]].sum()
+    counts = results.twins.groupby([*_CASE, *ENTRY])[["intervals", "covered"]].sum()
     figures = figures.join(counts.add_prefix("urn_"))
-    cases = baselines.groupby("case")
+    cases = baselines.groupby(_CASE)
     facts = cases[BASELINES].mean().assign(areas=cases.size()).reset_index()
     every = declared.merge(facts)
     scores = every.merge(entering(every.merge(figures.reset_index()), results), how="left")
     # A case that no entry ran on keeps a row with no estimator, so that it still counts.
-    scores = scores[
-        scores["estimator"].notna() | ~scores.groupby(LEAGUE_CASE)["estimator"].transform("any")
-    ]
+    entered = scores.groupby(LEAGUE_CASE)["estimator"].transform("any")
+    scores = scores[scores["estimator"].notna() | ~entered]
     return scores.assign(covariates=scores["information"])
 
 
 def _baselines(rows: pd.DataFrame) -> pd.DataFrame:
     """Each area's figures for the unweighted poll and the published one, whatever was run."""
-    rows = rows.drop_duplicates(["case", "area", "option"])
+    rows = rows.drop_duplicates([*_CASE, "area", "option"])
     shares, truth = rows["unweighted"], rows["truth"]
     lower, upper = wilson(shares.to_numpy(), rows["n"].to_numpy())
-    figures = rows[["case", "area"]].assign(
+    figures = rows[[*_CASE, "area"]].assign(
         unweighted_score=interval_score(shares, lower, upper, truth),
         unweighted_mae=np.abs(shares - truth),
         unweighted_pseudo_rmse=pseudo_rmse(shares, rows["unweighted_se"], truth),
         unweighted_width=upper - lower,
         pollster_mae=np.abs(rows["published"] - truth),
     )
-    areas = figures.groupby(["case", "area"]).mean().reset_index()
+    areas = figures.groupby([*_CASE, "area"]).mean().reset_index()
     # In a poll that has weights, an area where they are all 0 counts as unweighted.
-    weighted = areas.groupby("case")["pollster_mae"].transform("count") > 0
+    weighted = areas.groupby(_CASE)["pollster_mae"].transform("count") > 0
     filled = areas["pollster_mae"].fillna(areas["unweighted_mae"])
     return areas.assign(pollster_mae=filled.where(weighted))

@@ -3,7 +3,7 @@
 Pandas works on all the entries at once, and NumPy on each: a call of pandas for each is too slow.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,9 +22,12 @@ Entry = tuple[str, ...]
 Figures = Iterator[tuple[Entry, dict[str, Any]]]
 
 
-def by_area(rows: pd.DataFrame) -> pd.DataFrame:
-    """One row for each entry, case and area: options are averaged first."""
-    key = [*ENTRY, "election", "case", "area"]
+def by_area(rows: pd.DataFrame, apart: Sequence[str] = ()) -> pd.DataFrame:
+    """One row for each entry, case and area: options are averaged first.
+
+    `apart` names more columns to keep apart, for rows of several benchmarks.
+    """
+    key = [*apart, *ENTRY, "election", "case", "area"]
     explained = np.hypot(rows["se"], rows["truth_se"])
     figures = rows[[*key, "pbr_unstable", "pseudo_rmse", "called", *OF_DRAWS]].assign(
         answered=rows["status"] == "ok",

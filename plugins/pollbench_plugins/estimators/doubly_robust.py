@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 
 from pollbench import Floats, NotApplicable
+from pollbench_plugins.weighting.logit import fit_logit
 from pollbench_plugins.weighting.propensity import Design, Outcome, PropensityWeighting
 from pollbench_plugins.weighting.respondents import cell_sums
 
@@ -20,8 +21,6 @@ class DoublyRobust(PropensityWeighting):
     name = "doubly-robust"
 
     def outcome(self, design: Design, votes: Floats) -> Outcome:
-        from pollbench_plugins.weighting.logit import fit_logit
-
         totals = np.bincount(design.place, design.base).astype(float)
         if np.linalg.eigvalsh((design.x.T * totals) @ design.x)[0] < 1e-10:
             raise NotApplicable("the respondents cannot tell the covariates' effects apart")

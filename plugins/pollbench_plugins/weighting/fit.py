@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -35,7 +36,8 @@ def fit(
 ) -> Fit:
     """The cells raked to every margin, or a refusal. `even` is their shares at weights of 1."""
     raked = _within(cells, margins, even, bounds)
-    require_overlap(raked.empty(), raked.stray())
+    if not raked.overlaps():
+        require_overlap(raked.empty(), raked.stray())
     lacking, complete_only = ~cells.complete(), False
     if lacking.any():
         blanked = cells
@@ -59,7 +61,8 @@ def fit(
 def _without(levels: Mapping[str, str], cells: Table, margins: Sequence[Table]) -> Calibration:
     """The cells raked as if each variable's level were a blank, which has no target."""
     for variable in cells.covariates:
-        if (level := levels.get(name := variable.name)) in variable.levels:
+        name, level = variable.name, levels.get(variable.name)
+        if level in variable.levels:
             code = variable.levels.index(level)
             cells = cells.assign(variable, np.where(cells[name] == code, -1, cells[name]))
             margins = [
@@ -71,20 +74,21 @@ def _without(levels: Mapping[str, str], cells: Table, margins: Sequence[Table]) 
 
 def require_overlap(unpolled: Sequence[Table], stray: Sequence[Table]) -> None:
     """Refuse categories that only the population has, or only the poll."""
-    for problem, found in (
+    for problem, tables in (
         ("no respondent has", unpolled),
         ("nobody in the population has", stray),
     ):
-        if total := sum(map(len, found)):
-            labels = (name for table in found for name in _names(table))
+        if total := sum(map(len, tables)):
+            labels = (name for table in tables for name in _names(table))
             raise NotApplicable(f"{problem} {briefly(labels, total)}")
 
 
 def one_way(variables: Sequence[Variable], means: Floats) -> list[Table]:
     """A margin for each variable, from the means of its terms. A number's has one row."""
     count, margins = Variable("count"), []
-    ends = np.cumsum([len(variable.terms) for variable in variables])
-    for variable, part in zip(variables, np.split(means, ends[:-1]), strict=True):
+    ends = pairwise(accumulate((len(v.levels) or 1 for v in variables), initial=0))
+    for variable, (start, stop) in zip(variables, ends, strict=True):
+        part = means[start:stop]
         values, counts = (np.arange(len(part)), part) if variable.levels else (part, np.ones(1))
         margins.append(Table({variable: values, count: counts}))
     return margins

@@ -1,40 +1,43 @@
-"""A logit of cells' rates. Import it late: statsmodels is slow to load."""
-
-import warnings
+"""A logit of cells' rates. A run fits thousands, and statsmodels takes ten times as long."""
 
 import numpy as np
-from statsmodels.genmod.families import Binomial
-from statsmodels.genmod.generalized_linear_model import GLM
+import scipy
 
 from pollbench import Floats, NotApplicable
 
 # The scores that a fit aims for, and that it must reach. Rounding can stop it between them.
 _AIM, _SOLVED = 1e-10, 1e-7
-
-
-class _Logit(GLM):  # type: ignore[misc]
-    def loglike(self, params: Floats, scale: float | None = None) -> float:
-        """statsmodels' own goes flat at extreme log odds, which a rare option in an area has."""
-        logits = self.exog @ params
-        return float(self.var_weights @ (self.endog * logits - np.logaddexp(0, logits)))
+_MAX_STEPS = 200
 
 
 def fit_logit(x: Floats, rates: Floats, totals: Floats) -> Floats:
-    """The coefficients, with each cell weighted by its total. The totals sum to 1."""
-    model = _Logit(rates, x, Binomial(), var_weights=totals, hasconst=True)
-    # The fit is judged by its score below, so its warnings would add nothing.
-    with warnings.catch_warnings(action="ignore"):
-        # The usual reweighted least squares takes full steps, and can overshoot for good.
-        fit = model.fit(
-            start_params=np.zeros(x.shape[1]),
-            method="minimize",
-            min_method="trust-exact",
-            optim_hessian="eim",
-            # statsmodels divides the score by the number of rows.
-            gtol=_AIM / len(x),
-            maxiter=200,
-        )
-        score = totals * (rates - fit.mu) @ x
-    if not np.abs(score).max() < _SOLVED:
+    """The coefficients, by Newton's method. Each cell is weighted by its total, which sum to 1."""
+    coefficients, logits = np.zeros(x.shape[1]), np.zeros(len(x))
+    # Keeps a step finite where extreme log odds leave next to no curvature.
+    ridge = 1e-14 * np.eye(x.shape[1])
+    for _ in range(_MAX_STEPS):
+        chances = scipy.special.expit(logits)
+        score = (totals * (rates - chances)) @ x
+        if (worst := np.abs(score).max()) < _AIM:
+            break
+        information = (x.T * (totals * chances * (1 - chances))) @ x
+        step = np.linalg.solve(information + ridge, score)
+        coefficients = coefficients + _safe_length(logits, x @ step, rates, totals) * step
+        logits = x @ coefficients
+    if not worst < _SOLVED:
         raise NotApplicable("the logit of the vote does not converge")
-    return np.asarray(fit.params)
+    return coefficients
+
+
+def _safe_length(logits: Floats, change: Floats, rates: Floats, totals: Floats) -> float:
+    """A part of the change that raises the likelihood. A full step can overshoot for good."""
+
+    def likelihood(length: float) -> float:
+        moved = logits + length * change
+        return float(totals @ (rates * moved - np.logaddexp(0, moved)))
+
+    # No step overshoots while it changes no odds by more than a factor of e.
+    length, largest = 1.0, np.abs(change).max()
+    while length * largest > 1 and likelihood(length) <= likelihood(0):
+        length /= 2
+    return length

@@ -72,7 +72,7 @@ class Design:
         centred = (everybody - centre) @ axes
         slopes = axes @ ((counts * np.log(propensity)) @ centred)
         weights = base * _factors(cells, (terms - centre) * slopes, known, totals)[place]
-        x, reference = (np.insert(m, 0, 1, axis=1) for m in ((terms - centre) @ axes, centred))
+        x, reference = _with_intercept((terms - centre) @ axes), _with_intercept(centred)
         return cls(x, place, base, weights / weights.sum(), reference, counts, propensity)
 
 
@@ -123,6 +123,10 @@ class PropensityWeighting(AreaEstimator):
         return Estimate.from_answer(answer, task)
 
 
+def _with_intercept(columns: Floats) -> Floats:
+    return np.concatenate([np.ones((len(columns), 1)), columns], axis=1)
+
+
 def _require_respondents(frame: Table, respondents: int) -> None:
     levels = (len(frame.present(v.name)) if v.levels else 2 for v in frame.covariates)
     parameters = 1 + sum(count - 1 for count in levels)
@@ -135,7 +139,8 @@ def _require_respondents(frame: Table, respondents: int) -> None:
 def _propensity(frame: Table, means: Floats) -> Floats:
     """The part of the poll that each of the population's cells is expected to supply."""
     raked = calibrate(frame, one_way(frame.covariates, means))
-    require_overlap(raked.stray(), raked.empty())
+    if not raked.overlaps():
+        require_overlap(raked.stray(), raked.empty())
     if missed := raked.missed():
         raise NotApplicable(f"no chances of responding give the poll's {', '.join(missed)}")
     if (raked.shares < _LEAST_PROPENSITY * frame["count"] / frame["count"].sum()).any():

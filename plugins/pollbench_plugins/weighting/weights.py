@@ -152,14 +152,15 @@ def _estimate(estimator: Weighting, task: Task) -> Estimate:
     return AreaEstimator.estimate(estimator, task, _UNUSED)
 
 
-def _copied(found: Estimate) -> Estimate:
+def _copied(estimate: Estimate) -> Estimate:
     """A copy, so that no edit of it reaches another entry."""
-    own = {
-        area: replace(answer, weights=copy(answer.weights), weighting=copy(answer.weighting))
-        for area, answer in found.answers.items()
-        if isinstance(answer, Answer)
-    }
-    return replace(found, answers={**found.answers, **own})
+    answers = dict(estimate.answers)
+    for area, answer in answers.items():
+        if isinstance(answer, Answer):
+            answers[area] = copied = copy(answer)
+            # `replace` would check the figures again.
+            vars(copied).update(weights=copy(answer.weights), weighting=copy(answer.weighting))
+    return replace(estimate, answers=answers)
 
 
 def _weighted(strata: Sequence[_Stratum], sample: Sample, bounds: Bounds) -> Answer:
@@ -176,21 +177,22 @@ def _weighted(strata: Sequence[_Stratum], sample: Sample, bounds: Bounds) -> Ans
     starts = np.searchsorted(cells[_AREAS], range(len(strata))) if len(strata) > 1 else [0]
     parts, merged, respondents = [], [], np.bincount(place, base > 0).astype(float)
     for stratum, ends in zip(strata, pairwise([*starts, len(cells)]), strict=True):
-        own = cells.take(rows := slice(*ends))
+        rows = slice(*ends)
+        part = cells.take(rows)
         if stratum.fewest:
-            merger = Merger.of(own, respondents[rows], stratum.margins, stratum.fewest)
-            where = f" in {', '.join(own.present(_AREAS))}" if len(strata) > 1 else ""
+            merger = Merger.of(part, respondents[rows], stratum.margins, stratum.fewest)
+            where = f" in {', '.join(part.present(_AREAS))}" if len(strata) > 1 else ""
             merged += [change + where for change in merger.changes]
-            own, stratum = merger.applied_to(own), _merged(stratum, merger)
-        found = fit(own, stratum.margins, even[rows] / stratum.share, bounds, stratum.from_poll)
-        parts.append((stratum, rows, found))
-    raked = np.concatenate([stratum.share * found.raked.shares for stratum, _, found in parts])
+            part, stratum = merger.applied_to(part), _merged(stratum, merger)
+        fitted = fit(part, stratum.margins, even[rows] / stratum.share, bounds, stratum.from_poll)
+        parts.append((stratum, rows, fitted))
+    raked = np.concatenate([stratum.share * fitted.raked.shares for stratum, _, fitted in parts])
     weights = base * (len(base) * raked / np.where(totals > 0, totals, np.inf))[place]
     # Rounding can leave a weight a hair past its bound.
     weights = weights.clip(*bounds) * (base > 0)
 
     notes = {}
-    if any(found.complete_only for *_, found in parts):
+    if any(fitted.complete_only for *_, fitted in parts):
         notes["margins_met_among"] = "complete rows"
     if merged:
         notes["merged"] = "; ".join(merged)
@@ -222,10 +224,10 @@ class _Raked(Weights):
     def from_source(self, sums: Floats) -> Floats:
         # Under the final weights, the fit is how the shares move when the margins do.
         covariance = np.zeros((sums.shape[1],) * 2)
-        for stratum, cells, found in self._parts:
+        for stratum, cells, fitted in self._parts:
             if survey := stratum.survey:
-                shares = stratum.share * found.raked.shares
-                moved = stratum.share * found.raked.predict(shares, sums[cells], survey.cells)
+                shares = stratum.share * fitted.raked.shares
+                moved = stratum.share * fitted.raked.predict(shares, sums[cells], survey.cells)
                 covariance += survey.covariance_of_means(moved)
         return covariance
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from scipy.optimize import root
 from scipy.special import expit
 
@@ -112,6 +113,15 @@ def test_a_category_that_votes_one_way_keeps_the_fit_finite():
     task = task_of(poll_of(frame), population=census())
     found, raked = (answer(estimator, task) for estimator in (DoublyRobust(), Raking()))
     assert [*found.shares, *found.se] == pytest.approx([*raked.shares, *raked.se], abs=0.005)
+
+
+def test_the_logit_agrees_with_statsmodels():
+    rng = np.random.default_rng(0)
+    x = np.column_stack([np.ones(40), rng.normal(size=(40, 4))])
+    rates = expit(x @ [-3, 2, 1, 0, -1] + rng.normal(size=40))
+    totals = rng.dirichlet(np.ones(40))
+    theirs = sm.GLM(rates, x, sm.families.Binomial(), var_weights=totals).fit(tol=1e-12)
+    assert fit_logit(x, rates, totals) == pytest.approx(theirs.params, abs=1e-7)
 
 
 def test_a_logit_with_extreme_log_odds_solves_its_equations():

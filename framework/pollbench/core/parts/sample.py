@@ -55,15 +55,17 @@ class Sample:
         certain = np.broadcast_to(1.0, len(turnout))
         membership, voting = (turnout, certain) if task.population.voters else (certain, turnout)
         members, whole = membership > 0, everybody.complete()
-        kept, lacking = members & whole if complete else members, np.count_nonzero(members & ~whole)
+        counted, usable = np.count_nonzero(members), members & whole
+        kept = usable if complete else members
+        lacking = counted - np.count_nonzero(usable)
         # A slice copies nothing.
         rows = slice(None) if kept.all() else kept
         interviews, standing = everybody.take(rows), task.standing([task.area])[0]
 
         # Held option by option, since NumPy is slow along an axis as short as the options.
-        named = (interviews["vote"] == np.arange(len(task.options))[:, None]).T
-        votes = (named & standing) * voting[rows, None]
-        respondents = int(named[:, standing].sum())
+        named = interviews["vote"] == np.arange(len(task.options))[:, None]
+        votes = ((named & standing[:, None]) * voting[rows]).T
+        respondents = int(np.count_nonzero(named[standing]))
         if respondents < 2:
             needs = ["every covariate"] if complete else []
             needs += [] if standing.all() else ["an option that stands"]
@@ -73,9 +75,9 @@ class Sample:
             raise NotApplicable("needs two or more respondents with a chance of voting")
 
         others = {
-            NON_VOTERS: len(members) - np.count_nonzero(members),
-            OUTSIDE: len(named) - named.sum(),
-            ABSENT: named[:, ~standing].sum(),
+            NON_VOTERS: len(members) - counted,
+            OUTSIDE: len(interviews) - np.count_nonzero(named),
+            ABSENT: np.count_nonzero(named) - respondents,
             KEPT: 0 if complete else lacking,
         }
         counts: dict[str, float] = {

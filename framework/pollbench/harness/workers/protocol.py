@@ -5,10 +5,11 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pollbench.core.errors import attempt
-from pollbench.core.sharing import sharing
+from pollbench.core.sharing import Shelf, sharing
 from pollbench.harness.workers.calls import Call, PluginCaller
 from pollbench.harness.workers.jobs import Job
 from pollbench.plugin.registry import PluginFile
@@ -55,6 +56,12 @@ class JobReport:
             self.results.append(message)
 
 
+@lru_cache(1)
+def _shelf_of(_workload: str) -> Shelf:
+    """It outlasts a turn, which may end between two entries that would share their work."""
+    return {}
+
+
 def run_job(request: JobRequest, send: Callable[[object], None]) -> None:
     """Work for one turn. Send each `Call` as it starts, each unit's result, then `EndOfTurn`."""
     workload, units = request.job
@@ -67,7 +74,7 @@ def run_job(request: JobRequest, send: Callable[[object], None]) -> None:
                 break
 
     # Standard output is for results, whatever a plugin prints.
-    with redirect_stdout(sys.stderr), sharing({}):
+    with redirect_stdout(sys.stderr), sharing(_shelf_of(workload.id)):
         for file in request.files:
             attempt(file.load)
         error = attempt(turn)

@@ -88,17 +88,18 @@ def scopes(results: Results, shipped: Collection[str] = ()) -> Iterator[Scope]:
 
     `shipped` names estimators to take from the standings, in a league where they did not run.
     """
-    boards = _boards(results)
     leagues, only = [], bool(results.info.get("leagues"))
+    answered = (results.estimates["stands"] & (results.estimates["status"] == "ok")).any()
     for name, declared in declared_in(results).groupby("league", sort=False):
         # A league of one benchmark would repeat that benchmark's scope.
         adds = only or declared["benchmark"].nunique() > 1
-        if adds and declared["election"].nunique() > 1 and boards:
-            cases = _from_standings(results, str(name), shipped)
-            areas = entering(_from_boards(boards, declared), results) if cases is None else cases
+        if adds and declared["election"].nunique() > 1 and answered:
+            areas = _from_standings(results, str(name), shipped)
+            if areas is None:
+                areas = entering(_from_boards(_boards(results), declared), results)
             leagues.append(Scope(str(name), "", areas.assign(source=""), results.estimates[:0]))
     yield from leagues
-    yield from () if only and leagues else boards
+    yield from () if only and leagues else _boards(results)
 
 
 @kept
