@@ -75,6 +75,8 @@ def _place(error: BaseException) -> str:
 
 def checked_date(what: str, value: object) -> date:
     """A plain date, from a date, a timestamp or text such as 2020-11-03."""
+    if type(value) is date:
+        return value
     try:
         return date.fromisoformat(str(value)[:10])
     except ValueError:

@@ -295,10 +295,13 @@ class Poll:
 
     def with_interviews(self, table: Table) -> Self:
         """The same survey with the interviews in `table`, whose `vote` lists the options first."""
+        return self._holding(table, self.area)
+
+    def _holding(self, table: Table, area: str) -> Self:
         answers = table.variables["vote"].levels
-        counts = np.bincount(table["vote"], minlength=len(answers)).astype(float).tolist()
+        counts = tuple(map(float, np.bincount(table["vote"], minlength=len(answers)).tolist()))
         outside = answers[len(self.options) :]
-        return replace(self, outside=outside, _counts=tuple(counts), _interviews=table)
+        return replace(self, area=area, outside=outside, _counts=counts, _interviews=table)
 
     def with_options(self, options: Sequence[str]) -> Self:
         """The same survey with its `options` in this order."""
@@ -315,10 +318,8 @@ class Poll:
         """The whole poll under its own area, and its part in each area its respondents are in."""
         if self._interviews is None or self._interviews.variables["area"].levels == (self.area,):
             return {self.area: self}
-        parts = {
-            area: replace(self.with_interviews(table), area=area)
-            for area, table in self._interviews.by_area().items()
-        }
+        tables = self._interviews.by_area()
+        parts = {area: self._holding(table, area) for area, table in tables.items()}
         return {area: part for area, part in parts.items() if part.n} | {self.area: self}
 
 

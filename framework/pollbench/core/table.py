@@ -211,7 +211,8 @@ class Table:
     def area_rows(self) -> dict[str, Ints]:
         """The positions of the rows of each area that has any."""
         codes, areas = self["area"], self.variables["area"].levels
-        order = np.argsort(codes, kind="stable")
+        # NumPy sorts short integers by radix, which is several times as fast.
+        order = np.argsort(codes.astype(np.min_scalar_type(len(areas))), kind="stable")
         ends = pairwise([0, *np.cumsum(np.bincount(codes)).tolist()])
         return {areas[i]: order[a:b] for i, (a, b) in enumerate(ends) if a < b}
 

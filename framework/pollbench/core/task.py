@@ -179,11 +179,13 @@ class Task:
             for b in bandings
             if b.merged
         ]
-        if isinstance(population, Records) and not (kept := population.records().complete()).all():
-            notes.append(
-                f"{np.sum(~kept)} of the source's {len(kept)} records lack a covariate "
-                "and are left out"
-            )
+        if isinstance(population, Records):
+            complete = population.records().complete()
+            if not complete.all():
+                notes.append(
+                    f"{np.sum(~complete)} of the source's {len(complete)} records lack a covariate "
+                    "and are left out"
+                )
         return replace(self, polls=_edit(self.polls, band), notes=notes, _population=population)
 
     def in_area(self, area: str) -> "AreaTask":
@@ -210,11 +212,11 @@ class Task:
     @cached_property
     def polls_by_area(self) -> Mapping[str, Sequence[Poll]]:
         """Each area's polls, oldest first, with its part of any wider poll."""
-        found: dict[str, list[Poll]] = {}
+        by_area: dict[str, list[Poll]] = {}
         for poll in self.polls:
             for area, part in poll.by_area().items():
-                found.setdefault(area, []).append(part)
-        return found
+                by_area.setdefault(area, []).append(part)
+        return by_area
 
 
 class AreaTask(Task):

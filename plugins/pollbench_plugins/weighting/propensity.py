@@ -27,6 +27,7 @@ from pollbench import (
     calibrate,
     least_se,
     normal_interval,
+    reused,
 )
 from pollbench_plugins.weighting.fit import one_way, require_overlap
 from pollbench_plugins.weighting.respondents import cell_sums
@@ -54,14 +55,19 @@ class Design:
     propensity: Floats
 
     @classmethod
-    def of(cls, sample: Sample, frame: Table) -> Self:
-        """The fitted propensity, or a refusal."""
-        variables, base = frame.covariates, sample.base_weights()
-        if not variables:
+    def of(cls, sample: Sample, frame: Table) -> "Design":
+        """The fitted propensity, which another estimator may have fitted already, or a refusal."""
+        base = sample.base_weights()
+        if not frame.covariates:
             raise NotApplicable("needs a covariate")
         _require_respondents(frame, int(np.count_nonzero(base * sample.votes.sum(axis=1))))
+        interviews = sample.interviews.select(variable.name for variable in frame.covariates)
+        return reused(cls._fitted, interviews, base, frame.select([*interviews.variables, "count"]))
+
+    @classmethod
+    def _fitted(cls, interviews: Table, base: Floats, frame: Table) -> Self:
         base, counts = base / base.sum(), frame["count"] / frame["count"].sum()
-        cells, place = sample.interviews.distinct([v.name for v in variables])
+        cells, place = interviews.distinct(list(interviews.variables))
         totals = np.bincount(place, base).astype(float)
         matrix = DesignMatrix(cells, totals)
         terms, known = matrix.terms, matrix.known
