@@ -88,14 +88,23 @@ class Calibration:
 
     _margins: Sequence[_Margin]
     _means: Sequence[_Mean]
-    _x: Indicators
-    _base: Floats
+    _cells: Table
     _bounds: Bounds | None
+
+    @cached_property
+    def _x(self) -> Indicators:
+        codes = [margin.codes for margin in self._margins]
+        return Indicators(self._margins, codes, _distances(self._means, self._cells))
 
     @cached_property
     def shares(self) -> Floats:
         """Each cell's share. It is solved for on first use, so `empty` and `stray` come cheap."""
-        return _newton(self._x, self._base, self._bounds)
+        base = self._cells["count"] * 1.0
+        for margin in self._margins:
+            if not margin.full:
+                # A category with no target gets nothing. Blanks come after the last.
+                base *= np.append(margin.targets > 0, True)[margin.codes]
+        return _newton(self._x, base, self._bounds)
 
     def missed(self) -> list[str]:
         """The margins that are not on target."""
@@ -160,15 +169,9 @@ def calibrate(cells: Table, margins: Sequence[Table], bounds: Bounds | None = No
             means.append(_Mean.of(margin, cells))
         else:
             matched.append(_Margin.of(margin, cells))
-    x = Indicators(matched, [m.codes for m in matched], _distances(means, cells))
-    base = cells["count"] * 1.0
-    if not all(margin.full for margin in matched):
-        unwanted = 1.0 * (x.targets == 0)
-        unwanted[x.categories :] = 0
-        for columns in x.blanked:
-            unwanted[columns.stop] = 0
-        base *= x.times(unwanted) == 0
-    return Calibration(matched, means, x, base, bounds)
+    # A copy, since the shares are solved for later.
+    needed = cells.select([*(mean.name for mean in means), "count"]).take(np.arange(len(cells)))
+    return Calibration(matched, means, needed, bounds)
 
 
 def even_joint(margins: Sequence[Table]) -> Table:
@@ -237,15 +240,12 @@ def _categorise_levels(variable: Variable, theirs: Ints, ours: Ints) -> tuple[Ta
 
 def _newton(x: Indicators, base: Floats, bounds: Bounds | None) -> Floats:
     """The limit of iterative proportional fitting, which crawls when margins are correlated."""
-    # Its cheap first rounds do most of the work, and all of it for a lone margin.
-    targets, plain = x.targets, bounds is None and not x.blanks
-    turns = list(zip(x.codes, x.margin_targets, strict=True))
-    for codes, wanted in turns * _ROUNDS if plain and turns[1:] else turns[:1]:
-        base = base * (wanted / (np.bincount(codes, base, len(wanted)) + 1e-200)).take(codes)
+    targets = x.targets
+    base, effects = _first_rounds(x, base, _ROUNDS if bounds is None else 0)
     live, logs = base > 0, np.zeros(len(base))
     if bounds is not None:
         bounds = (bounds[0] * live, np.minimum(bounds[1], 1) * live)
-    start, effects, inverse, before = base, np.zeros(x.width), None, np.inf
+    start, inverse, before = base, None, np.inf
     for _ in range(_MAX_STEPS if bounds is None else _MAX_BOUNDED_STEPS):
         if x.blanks:
             base = start * np.exp(x.blank_offsets(effects, _shares(base, logs, bounds)))
@@ -257,7 +257,7 @@ def _newton(x: Indicators, base: Floats, bounds: Bounds | None) -> Floats:
             # A share on a bound has no slope, but a category that is all on one must still move.
             slopes = shares * np.where(shares == _shares(base, logs, None), 1, max(worst, 1e-9))
         # The last step's slopes will do for as long as they close the gap quickly.
-        if inverse is None or not plain or worst > before / 20:
+        if inverse is None or bounds is not None or worst > before / 20:
             inverse = Inverse(x, slopes)
         step, before = inverse.times(gap), worst
         change = x.times(step) * live
@@ -265,7 +265,7 @@ def _newton(x: Indicators, base: Floats, bounds: Bounds | None) -> Floats:
             break
         if bounds is None:
             # No shares that sum to 1 get as far as the targets in this direction.
-            if plain and largest > 0.5 and step @ targets > change[live].max() + 1e-6 * largest:
+            if largest > 0.5 and step @ targets > change[live].max() + 1e-6 * largest:
                 break
             # A full step never overshoots while no share grows by more than a factor of e.
             length = 1 / max(largest, 1)
@@ -277,6 +277,31 @@ def _newton(x: Indicators, base: Floats, bounds: Bounds | None) -> Floats:
         logs += length * change
         effects += length * step
     return shares
+
+
+def _first_rounds(x: Indicators, base: Floats, rounds: int) -> tuple[Floats, Floats]:
+    """Proportional fitting's cheap first rounds, which do most of the work.
+
+    This gives the shares, and the effects so far of the margins that have blanks.
+    """
+
+    def fitted(shares: Floats, codes: Ints, targets: Floats) -> Floats:
+        return shares * (targets / (np.bincount(codes, shares, len(targets)) + 1e-200))[codes]
+
+    shares, effects = fitted(base, x.codes[0], x.margin_targets[0]), np.zeros(x.width)
+    # The margins that have blanks are the last.
+    whole = len(x.codes) - len(x.blanked)
+    for _ in range(rounds if len(x.codes) > 1 else 0):
+        for columns, codes in zip(x.blanked, x.codes[whole:], strict=True):
+            targets = x.targets[columns]
+            reached = np.bincount(codes, shares, len(targets) + 1)[:-1]
+            live, factors = reached > 1e-200, np.ones(len(targets) + 1)
+            np.divide(targets * reached.sum(), reached, out=factors[:-1], where=live)
+            shares = shares * factors[codes]
+            effects[columns] += np.log(factors[:-1])
+        for margin in [*range(1, whole), 0]:
+            shares = fitted(shares, x.codes[margin], x.margin_targets[margin])
+    return shares, effects
 
 
 def _shares(base: Floats, logs: Floats, bounds: Bounds | None) -> Floats:

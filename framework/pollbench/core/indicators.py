@@ -85,6 +85,7 @@ class Indicators:
         factors = answered.sum(axis=0) / before.sum(axis=0)
         return np.asarray(self.times(offsets) + self.unknown @ np.log(factors))
 
+    @cached_property
     def tied(self) -> Floats:
         """The matrix that sets each blank's effect to the mean of its margin's effects."""
         first = self.sizes[0]
@@ -168,15 +169,14 @@ class Inverse:
         self._first, self._means = inverses[:first], columns[:first] * inverses[:first, None]
         rest = columns[first:] - self._means.T @ columns[:first]
         if x.blanked:
-            tie = x.tied()
-            rest = tie.T @ rest @ tie
+            rest = x.tied.T @ rest @ x.tied
         # Scaled, so that a small category is not taken for rounding error.
         scale = np.sqrt(inverses[first:, None])
         values, axes = np.linalg.eigh(scale * rest * scale.T)
         flat = values.searchsorted(1e-12, "right")
         root = scale * axes[:, flat:] / np.sqrt(values[flat:])
         if x.blanked:
-            root = tie @ root
+            root = x.tied @ root
         self._rest = root @ root.T
 
     def times(self, totals: Floats) -> Floats:

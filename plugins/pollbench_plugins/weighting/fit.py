@@ -46,12 +46,14 @@ def fit(
             blanked = blanked.assign(variable, np.where(lacking, blank, cells[variable.name]))
         # Wild weights on a few incomplete rows could hide a conflict between the margins.
         plain = calibrate(blanked, margins)
-        hidden = plain.missed() and not any(map(len, plain.empty()))
+        hidden = not any(map(len, plain.empty())) and plain.missed()
         # Margins that overlap can all hold only if the incomplete rows meet the overlap among
         # themselves, which a handful cannot.
         starved = (raked.shares[lacking & (cells["count"] > 0)] < _STARVED).any()
-        if complete_only := bool(hidden or starved or raked.missed()):
-            cells, raked = blanked, _within(blanked, margins, even, bounds)
+        complete_only = bool(hidden or starved or raked.missed())
+        if complete_only:
+            cells = blanked
+            raked = plain if bounds == UNBOUNDED else _within(cells, margins, even, bounds)
     if raked.missed():
         raise NotApplicable(_conflict(cells, margins, even, bounds))
     known = _without(from_poll, cells, margins) if from_poll else raked
