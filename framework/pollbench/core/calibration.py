@@ -201,11 +201,14 @@ def shift_to_result(chances: Floats, counts: Floats, result: Floats) -> Floats:
     target, shares = result / result.sum(), counts / counts.sum()
     # Above zero, so that an option which the model rules out can still get its votes.
     chances = np.maximum(chances, 1e-12) * (target > 0)
+    factors = np.ones(len(target))
     for _ in range(100_000):
-        chances /= chances.sum(axis=1, keepdims=True)
-        if np.abs((reached := shares @ chances) - target).max() < 1e-10:
-            return np.asarray(chances)
-        chances *= target / np.maximum(reached, 1e-300)
+        totals = chances @ factors
+        reached = factors * ((shares / totals) @ chances)
+        if np.abs(reached - target).max() < 1e-10:
+            return np.asarray(chances * factors / totals[:, None])
+        factors *= target / np.maximum(reached, 1e-300)
+        factors /= factors.max()
     raise NotApplicable("the cells cannot be raked to the result")
 
 

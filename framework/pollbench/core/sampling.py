@@ -73,6 +73,22 @@ class Sampling:
         # A thin group's design effect is mostly noise, so it is never worth more than its n.
         return float(np.clip(n / self.effect(parts, weights > 0), 1, np.count_nonzero(weights)))
 
+    @staticmethod
+    def scaled_to_kish(
+        weights: Floats, groups: Ints | None = None, people: Floats | float = 1.0
+    ) -> Floats:
+        """The `weights`, scaled to add up to Kish's n in each of any `groups`, coded from 0.
+
+        Each interview counts as so many `people`.
+        """
+        groups = np.zeros(len(weights), np.intp) if groups is None else groups
+        weights = weights / (weights.max(initial=0) or 1)
+        totals = np.bincount(groups, people * weights)
+        squares = np.bincount(groups, people * weights**2)
+        scales = totals / np.where(squares > 0, squares, 1)
+        # Rounded, so that equal weights are exactly 1.
+        return np.asarray(weights * scales[groups]).round(9)
+
     def stretch(self, rows: NDArray[np.bool_]) -> float:
         """Student's interval over the normal one, if these `rows` are in few clusters. Else 1."""
         if not self.clustered:
@@ -97,12 +113,12 @@ def kept_apart(tables: Sequence[Table]) -> list[Table]:
     """Polls' interviews, ready to be pooled: if any has a design, no two share a stratum."""
     if not any(variable.name in table for table in tables for variable in DESIGN):
         return list(tables)
-    found, start = [], 0
+    apart, start = [], 0
     for table in tables:
         rows = np.arange(len(table))
         for variable, otherwise in ((STRATUM, 0 * rows), (CLUSTER, rows)):
             codes = table.distinct([variable.name])[1] if variable.name in table else otherwise
             table = table.assign(variable, (start + codes).astype(float))
-        found.append(table)
+        apart.append(table)
         start += len(table)
-    return found
+    return apart

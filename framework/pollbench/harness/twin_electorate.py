@@ -122,8 +122,8 @@ def _additive_logit(respondents: Table, cells: Table) -> Floats:
     if not len(respondents):
         return np.zeros((len(cells), options))
     kinds, place = respondents.distinct(["area", *(v.name for v in cells.covariates)])
-    counts = np.zeros((len(kinds), options))
-    np.add.at(counts, (place, respondents["vote"]), 1)
+    counts = np.zeros((options, len(kinds)))
+    np.add.at(counts, (respondents["vote"], place), 1)
     everybody = cells.indicators()
     numeric = np.array([not v.levels for v in cells.covariates for _ in v.terms])
     centre, spread = everybody.mean(axis=0) * numeric, everybody.std(axis=0) * numeric
@@ -131,12 +131,15 @@ def _additive_logit(respondents: Table, cells: Table) -> Floats:
     terms = (kinds.indicators() - centre) / spread
     areas = sparse.csr_array((np.ones(len(kinds)), (np.arange(len(kinds)), kinds["area"])))
     design = sparse.csr_array(sparse.hstack([sparse.csr_array(terms), areas]))
+    transposed, people = design.T, counts.sum(axis=0)
 
     def loss(flat: Floats) -> tuple[float, Floats]:
-        log_chances = log_softmax(np.asarray(design @ flat.reshape(-1, options)), axis=1)
-        residuals = counts.sum(axis=1, keepdims=True) * np.exp(log_chances) - counts
+        # Held option by option, since NumPy is slow along an axis as short as the options.
+        logits = np.ascontiguousarray((design @ flat.reshape(-1, options)).T)
+        log_chances = log_softmax(logits, axis=0)
+        residuals = people * np.exp(log_chances) - counts
         value = flat @ flat / (2 * _PRIOR_SD**2) - np.sum(counts * log_chances)
-        return float(value), (design.T @ residuals).ravel() + flat / _PRIOR_SD**2
+        return float(value), (transposed @ residuals.T).ravel() + flat / _PRIOR_SD**2
 
     fit = minimize(loss, np.zeros(design.shape[1] * options), jac=True, method="L-BFGS-B")
     return np.asarray((everybody - centre) / spread @ fit.x.reshape(-1, options)[: terms.shape[1]])

@@ -6,16 +6,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pollbench import Floats, Sample
+from pollbench import Floats, Sample, Sampling
 
 
 def effective_weights(sample: Sample) -> Floats:
     """The base weights, scaled so that the members of the population add up to Kish's n."""
     members = sample.membership
-    weights = sample.base_weights() / members
-    weights /= weights.max()
-    # Rounded, so that equal weights are exactly 1.
-    return np.asarray(weights * (members @ weights) / (members @ weights**2)).round(9)
+    return Sampling.scaled_to_kish(sample.base_weights() / members, people=members)
 
 
 @dataclass(frozen=True)

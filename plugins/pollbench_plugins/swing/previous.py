@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pollbench import Election, Floats, NotApplicable, Poll, Task, Unanswered
+from pollbench import Election, Floats, NotApplicable, Poll, Sampling, Task, Unanswered
 
 NO_RESULT = Unanswered("skipped", "the area has no previous result")
 
@@ -45,9 +45,8 @@ def base_counts(poll: Poll) -> Floats:
     """How many gave each answer, under any base weights, which are scaled to Kish's n."""
     if not poll.has_respondents or "base_weight" not in poll.interviews:
         return poll.answer_counts()
-    weights = poll.interviews["base_weight"]
-    counts = np.bincount(poll.interviews["vote"], weights, len(poll.answers))
-    return np.asarray(counts * weights.sum() / (weights @ weights or 1))
+    weights = Sampling.scaled_to_kish(poll.interviews["base_weight"])
+    return np.asarray(np.bincount(poll.interviews["vote"], weights, len(poll.answers)), float)
 
 
 def among_standing(shares: Floats, task: Task, areas: list[str]) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pollbench.core.poll import Poll
+from pollbench.core.sampling import Sampling
 from pollbench.core.table import Floats
 
 # A few light votes for a rare answer must not pass for precision, so the worth of a count is
@@ -28,9 +29,7 @@ def effective_weights(
     poll = np.repeat(np.arange(len(tables)), [len(table) for table in tables])[kept]
     # Interviews of no known area have the code -1.
     group = (areas + 1) * len(tables) + poll
-    totals, squares = (np.bincount(group, w)[group] for w in (weights, weights**2))
-    # Rounded, so that equal weights are exactly 1.
-    return np.asarray(weights * totals / np.where(squares > 0, squares, 1)).round(9)
+    return Sampling.scaled_to_kish(weights, group)
 
 
 def worth(counts: Floats, squares: Floats) -> float:

@@ -61,9 +61,13 @@ class DaskExecutor(Executor):
         return [future for future in futures if future.done()]
 
     def report(self, future: Any) -> JobReport | None:
-        with self._cluster_errors(), suppress(self._dask.KilledWorker):
-            return super().report(future)
-        return None
+        try:
+            with self._cluster_errors(), suppress(self._dask.KilledWorker):
+                return super().report(future)
+            return None
+        finally:
+            # Otherwise Dask runs the job again, unasked, if the worker that holds its report dies.
+            future.release()
 
     def close(self) -> None:
         # Closing may fail once the scheduler has gone, and no work depends on it.

@@ -20,12 +20,12 @@ KILLED = "crashed: it killed its Dask workers"
 
 
 @pytest.fixture
-def scheduler(tmp_path_factory, request):
+def scheduler(tmp_path_factory):
     distributed = pytest.importorskip("distributed")
     import dask
 
     settings = {
-        "distributed.scheduler.allowed-failures": getattr(request, "param", 0),
+        "distributed.scheduler.allowed-failures": 0,
         # Otherwise the cluster gives up on a killed worker that is slow to restart.
         "distributed.deploy.lost-worker-timeout": "10 minutes",
         "temporary-directory": str(tmp_path_factory.mktemp("dask")),
@@ -156,8 +156,6 @@ def test_an_estimator_that_kills_dask_workers_costs_only_its_own_rows(
     pd.testing.assert_frame_equal(others, clean, check_exact=True)
 
 
-# Dask gets one more try, so that a job sent to a worker which is already dying is not blamed.
-@pytest.mark.parametrize("scheduler", [1], indirect=True)
 def test_a_source_that_kills_dask_workers_in_an_urn_costs_only_its_own_rows(
     scheduler, kill_dask_worker, tmp_path
 ):
@@ -174,6 +172,9 @@ def test_a_source_that_kills_dask_workers_in_an_urn_costs_only_its_own_rows(
     assert not results.info["failed_benchmarks"]
     reasons = results.estimates.groupby("source")["reason"].agg(set).to_dict()
     assert reasons == {"killer": {KILLED}, "census": {""}}
+    # A fourth would be the finished pairing, run again because a dead worker had held its report.
+    kills = (tmp_path / "killed").read_text().split()
+    assert len(kills) == 3, "in company, alone, and with the estimator blocked"
 
 
 def test_without_dask_the_error_names_the_extra(monkeypatch):
