@@ -33,9 +33,8 @@ class Indicators:
 
     def __init__(self, margins: Sequence[Targeted], codes: Sequence[Ints], numbers: Floats) -> None:
         # The first margin is solved on its own, which suits the largest, but not one with blanks.
-        order = sorted(
-            zip(margins, codes, strict=True), key=lambda m: (m[0].blanks, -len(m[0].targets))
-        )
+        order = sorted(zip(margins, codes, strict=True), key=lambda pair: -len(pair[0].targets))
+        order.sort(key=lambda pair: pair[0].blanks)
         parts = [
             (np.append(m.targets, 0) if m.blanks else m.targets, rows, m.blanks)
             for m, rows in order

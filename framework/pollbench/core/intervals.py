@@ -31,7 +31,8 @@ def normal_interval(
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """`shares` ± 1.96 `se`, or Wilson's interval for an uncertain share of 0 or 1 among `n`."""
     lower, upper = shares - Z95 * se, shares + Z95 * se
-    if not (flat := (se > 0) & (shares * (1 - shares) < 1e-9)).any():
+    flat = (se > 0) & (shares * (1 - shares) < 1e-9)
+    if not flat.any():
         return lower, upper
     low, high = wilson(shares.clip(0, 1), n)
     return np.where(flat, low, lower), np.where(flat, high, upper)

@@ -55,14 +55,14 @@ def jobs_of(case: Case) -> dict[str, str]:
         return {"toplines": "nation" if national else "area"}
     if len(surveys) < len(task.polls) or any(len(p) > 1 for p in task.polls_by_area.values()):
         return {}
-    places, found = {poll.area for poll in surveys}, {}
+    places, levels = {poll.area for poll in surveys}, {}
     league = LEAGUE_OF.get(survey_kind(sampling_of(surveys), task.is_vote))
     if league and not places.isdisjoint(task.areas):
-        found[league] = "nation" if task.nation in places else "area"
+        levels[league] = "nation" if task.nation in places else "area"
     within = (task.polls_by_area.keys() - places) & set(task.local_areas)
     if within and len(surveys) == 1 and task.is_vote:
-        found["small-areas"] = "area"
-    return found
+        levels["small-areas"] = "area"
+    return levels
 
 
 def full_information(task: Task) -> str:
@@ -76,11 +76,11 @@ def declared_pairings(case: Case) -> dict[str, tuple[str, str]]:
     if not sources:
         fair = [name for name, p in case.populations.items() if not p.draws_on(case.election)]
         sources = dict.fromkeys(case.covariate_sets, fair[0]) if fair else {}
-    found: dict[str, tuple[str, str]] = {}
+    pairings: dict[str, tuple[str, str]] = {}
     full = full_information(case.task)
     for name, source in sources.items():
         information = full if PAST_VOTE in case.covariate_sets[name] else DEMOGRAPHICS
-        found.setdefault(information, (source, name))
-    if DEMOGRAPHICS in found:
-        found.setdefault(full, found[DEMOGRAPHICS])
-    return found
+        pairings.setdefault(information, (source, name))
+    if DEMOGRAPHICS in pairings:
+        pairings.setdefault(full, pairings[DEMOGRAPHICS])
+    return pairings

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pollbench.core.answer import Answer, Answers, Diagnostics
+from pollbench.core.answer import Answer, Answers, Diagnostics, answered_areas
 from pollbench.core.draws import aligned
 from pollbench.core.errors import NotApplicable, Unanswered
 from pollbench.core.intervals import Z95
@@ -31,11 +31,12 @@ def add_up_areas(
     - `diagnostics`: those of the nation's answer.
     """
     areas = task.local_areas
-    given = {area: answer for area in areas if isinstance(answer := local.get(area), Answer)}
+    given = answered_areas({area: local[area] for area in areas if area in local})
     rates, interviews = task.polled_turnout() if task.stratified else np.ones((2, len(areas)))
     for i, area in enumerate(areas):
         if rates[i] and area not in given:
-            why = f": {gap.reason}" if isinstance(gap := local.get(area), Unanswered) else ""
+            gap = local.get(area)
+            why = f": {gap.reason}" if isinstance(gap, Unanswered) else ""
             reason = f"it is the sum of the areas, and {area} has no estimate{why}"
             return Unanswered("skipped", reason)
         if task.stratified and area in given:

@@ -105,14 +105,14 @@ class Ratios:
 
         fitted = self._fitted()
         if weights.sampling.simple:
-            self._own = (self._parts * squares[:, None]) @ self._parts.transpose(0, 2, 1)
+            self._plain = (self._parts * squares[:, None]) @ self._parts.transpose(0, 2, 1)
             self._left, self._right = self._explained(fitted)
             self._correction = len(squared) / max(len(squared) - 1, 1)
         else:
-            self._own = np.zeros((*self.estimates.shape, len(numerators)))
+            self._plain = np.zeros((*self.estimates.shape, len(numerators)))
             self._left = self._deviations(fitted)
             self._right, self._correction = self._left / 2, 1
-        self.covariance = self._covariance(self._own, self._left, self._right)
+        self.covariance = self._covariance(self._plain, self._left, self._right)
 
     @cached_property
     def n(self) -> Ints:
@@ -131,8 +131,8 @@ class Ratios:
 
     def variances_of_differences(self) -> Floats:
         """Shaped (figure, group, group). They hold only between groups of one split."""
-        own = self._own.diagonal(axis1=1, axis2=2).T[:, :, None] * np.eye(len(self._own))
-        across = self._covariance(own, self._left.swapaxes(0, 1), self._right.swapaxes(0, 1))
+        plain = self._plain.diagonal(axis1=1, axis2=2).T[:, :, None] * np.eye(len(self._plain))
+        across = self._covariance(plain, self._left.swapaxes(0, 1), self._right.swapaxes(0, 1))
         if self.from_source is not None:
             across += np.einsum("gkhk->kgh", self.from_source)
         variances = across.diagonal(axis1=1, axis2=2)
@@ -183,9 +183,9 @@ class Ratios:
                 self.stretch[group] = sampling.stretch(counting > 0)
         return np.array(deviations)
 
-    def _covariance(self, own: Floats, left: Floats, right: Floats) -> Floats:
+    def _covariance(self, plain: Floats, left: Floats, right: Floats) -> Floats:
         product = left @ right.transpose(0, 2, 1)
-        covariance = (own + product + product.transpose(0, 2, 1)) * self._correction
+        covariance = (plain + product + product.transpose(0, 2, 1)) * self._correction
         # Where the margins explain everything, only rounding is left of a variance.
-        varies = covariance.diagonal(axis1=1, axis2=2) > 1e-13 * own.diagonal(axis1=1, axis2=2)
+        varies = covariance.diagonal(axis1=1, axis2=2) > 1e-13 * plain.diagonal(axis1=1, axis2=2)
         return np.asarray(covariance * (varies[:, :, None] & varies[:, None]))

@@ -276,7 +276,8 @@ def _encode(variable: Variable, values: pd.Series[Any]) -> NDArray[Any]:
     else:
         coded = pd.to_numeric(values, errors="coerce").to_numpy(float, copy=True, na_value=np.nan)
         unread, expected = ~np.isfinite(coded), "a number"
-    if (bad := unread & values.notna().to_numpy()).any():
+    bad = unread & values.notna().to_numpy()
+    if bad.any():
         row = int(np.argmax(bad))
         raise InputError(
             f"Column {variable.name!r} has {str(values.iloc[row])!r} in row {row + 1}, "

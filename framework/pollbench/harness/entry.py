@@ -47,7 +47,8 @@ class EntryRunner:
     def _call(
         self, caller: PluginCaller, name: str, pairing: Pairing, *where: str | int
     ) -> Answers | Unanswered:
-        if isinstance(task := pairing.private_task(), Unanswered):
+        task = pairing.private_task()
+        if isinstance(task, Unanswered):
             return task
         estimator = caller.load("estimator", name, self._estimators[name])
         if isinstance(estimator, Unanswered):

@@ -64,7 +64,8 @@ class Plan:
         self.estimators: dict[str, dict[str, Estimator]] = {}
         for label, benchmark in self.benchmarks.items():
             self.inputs += [self._local(file) for file in benchmark.files]
-            if isinstance(cases := attempt(_load, benchmark, days_before), Unanswered):
+            cases = attempt(_load, benchmark, days_before)
+            if isinstance(cases, Unanswered):
                 self.failed[label] = cases.reason
             elif cases := self._entering(label, cases):
                 self.cases[label] = cases
@@ -87,14 +88,16 @@ class Plan:
             self.sources |= registry.available(Source, sorted(self._declared() - set(in_cases)))
         asked = [*self.sources, *sorted(self.case_sources or ())] if restricted else []
         self._named = {"estimators": list(named), "sources": asked, "covariates": [*covariates]}
-        every_case = [(label, case) for label, found in self.cases.items() for case in found]
+        every_case = [(label, case) for label, cases in self.cases.items() for case in cases]
         self._used_sources = {n: s for pair in every_case for n, s in self.covering(*pair).items()}
         # A source that was asked for must be usable; any other is merely skipped.
         if sources or leagues:
             for source in self._used_sources.values():
                 for file in source.all_files:
                     self._local(file)
-        line_ups = [estimator for found in self.estimators.values() for estimator in found.values()]
+        line_ups = [
+            estimator for line_up in self.estimators.values() for estimator in line_up.values()
+        ]
         self.plugins = [*self.benchmarks.values(), *line_ups, *self._used_sources.values()]
         self.inputs += [path for part in within(self.plugins, Plugin) for path in named_files(part)]
         self.all_installed = not (self.files or self._objects)
@@ -108,7 +111,9 @@ class Plan:
 
     def _choose(self, benchmarks: Sequence[str | Benchmark]) -> dict[str, Benchmark]:
         registry = self._registry
-        starters = [name for name, found in registry.all(Benchmark).items() if found.starter]
+        starters = [
+            name for name, benchmark in registry.all(Benchmark).items() if benchmark.starter
+        ]
         # An archive goes by its own name, since labels seed a run and a path has many spellings.
         loaded: list[str | Benchmark] = []
         self._archives: dict[str, str] = {}
@@ -206,12 +211,12 @@ class Plan:
         declared = pd.DataFrame(rows, columns=list(TABLES["leagues"])).astype(TABLES["leagues"])
         if self.shipped is None:
             return {"leagues": declared, "standings": empty_table("standings")}
-        run = {(label, name) for label, found in self.estimators.items() for name in found}
+        run = {(label, name) for label, line_up in self.estimators.items() for name in line_up}
         return {"leagues": declared, "standings": beside(self.shipped, declared, run)}
 
     def record(self) -> dict[str, Any]:
         """What it takes to repeat the run."""
-        estimators = {n: e for found in self.estimators.values() for n, e in found.items()}
+        estimators = {n: e for line_up in self.estimators.values() for n, e in line_up.items()}
         files = [file for plugin in self.plugins for file in plugin.all_files]
         files = [file for file in files if not isinstance(attempt(file.local), Unanswered)]
         credits = {f.credit for f in files} | {c for p in self.plugins for c in p.all_credits}
@@ -256,10 +261,10 @@ class Plan:
 
 def _load(benchmark: Benchmark, days_before: Sequence[int] = ()) -> list[Case]:
     if days_before:
-        own, waves = _load(benchmark), list[Case]()
+        final, waves = _load(benchmark), list[Case]()
         for days in days_before:
             earlier = benchmark.reaching_back(days)
-            cases = own if earlier is benchmark else with_history_of(own, _load(earlier))
+            cases = final if earlier is benchmark else with_history_of(final, _load(earlier))
             waves += cases_before(cases, days)
         return sorted(waves, key=lambda case: (case.election, case.task.date))
     cases = list(benchmark.cases())

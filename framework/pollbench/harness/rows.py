@@ -133,7 +133,9 @@ def _answer_columns(case: Case, area: str, answer: Answer | Unanswered) -> list[
             call = called(answer.shares, truth)
         if answer.diagnostics:
             diagnostics = json.dumps(answer.diagnostics)
-    return [(*figures(answer, k), *own, call, loss, diagnostics) for k, own in enumerate(drawn)]
+    return [
+        (*figures(answer, k), *scored, call, loss, diagnostics) for k, scored in enumerate(drawn)
+    ]
 
 
 def _areas(case: Case) -> Iterator[Row]:

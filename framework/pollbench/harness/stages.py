@@ -43,7 +43,7 @@ class Stages:
         self._plan, self._keys, self._cache = plan, keys, cache
         self._executor, self._progress = executor, progress
         self._runners = {
-            b: EntryRunner(b, found, plan.seed) for b, found in plan.estimators.items()
+            b: EntryRunner(b, line_up, plan.seed) for b, line_up in plan.estimators.items()
         }
         # Each case's pairings by supplier, in an order that does not depend on which finish first.
         self._pairings: dict[PairingWorkload, dict[str, list[Pairing]]] = {}
@@ -94,7 +94,7 @@ class Stages:
             for job, results in dispatcher.results(tracker.jobs(), tracker.jobs(finished=True)):
                 tracker.add(job, results)
                 advance(len(results))
-        urns = [label for label, found in self._plan.benchmarks.items() if isinstance(found, Urn)]
+        urns = [label for label, plugin in self._plan.benchmarks.items() if isinstance(plugin, Urn)]
         return tabulate(tracker.rows(dispatcher.failed), tables, urns), dispatcher.failed
 
     def _estimate_grids(self, failed: Collection[str]) -> Iterator[UnitGrid]:

@@ -138,5 +138,5 @@ def _latest(kind: type[T], identity: str, make: Callable[[], T | Unanswered]) ->
     latest = _LATEST.get(kind)
     if latest is None or latest[0] != identity:
         latest = _LATEST[kind] = identity, required(make())
-    found: T = latest[1]
-    return found
+    made: T = latest[1]
+    return made

@@ -36,7 +36,8 @@ class DesignMatrix:
             raise NotApplicable(f"{size} are too many to hold")
         self._numeric = np.array([not v.levels for v in variables for _ in v.terms])
         self.known = np.column_stack([rows.known(v.name) for v in variables for _ in v.terms])
-        if not (answered := weights @ self.known).all():
+        answered = weights @ self.known
+        if not answered.all():
             names = [v.name for v in variables for _ in v.terms]
             raise NotApplicable(f"every respondent lacks {names[answered.argmin()]}")
         terms = np.where(self.known, rows.indicators(), 0)
