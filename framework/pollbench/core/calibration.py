@@ -49,7 +49,7 @@ class _Margin:
     @property
     def full(self) -> bool:
         """Whether every category has both a target and a count."""
-        return np.count_nonzero(self.targets) == np.count_nonzero(self.counts) == self.size
+        return bool(np.count_nonzero(self.targets) == np.count_nonzero(self.counts) == self.size)
 
     def met_by(self, shares: Floats) -> bool:
         reached = np.bincount(self.codes, shares, self.size)[: self.size]

@@ -7,7 +7,7 @@ import pollbench as pb
 from pollbench.core.sharing import sharing
 from pollbench_plugins.estimators import Raking
 from pollbench_plugins.selection import posterior
-from support import census, people, rng
+from support import census, people, rng, run
 
 
 def counting(calls):
@@ -76,6 +76,16 @@ def test_total_error_does_not_run_the_estimator_again():
     found = pb.adjust(poll, "vote", cells, estimators=Noisy())
     assert found.lead == "total-error:of=noisy"
     assert calls == [found.estimates["estimate"][0]]
+
+
+def test_work_is_shared_though_a_turn_ends_between_two_entries(fits, monkeypatch):
+    monkeypatch.setattr("pollbench.harness.workers.protocol.TURN_SECONDS", -1)
+    counts = []
+    for estimators in ("mubp:phi=0,draws=100", "mubp:phi=[0,1],draws=100"):
+        fits.clear()
+        run("urn-mar", estimators=estimators, replicates=1, in_process=True)
+        counts.append(len(fits))
+    assert counts[0] == counts[1] > 0
 
 
 @pytest.mark.parametrize("shape", [(1,), (2, 3), (401, 4)])

@@ -1,3 +1,4 @@
+from copy import copy
 from datetime import date, timedelta
 
 import numpy as np
@@ -161,6 +162,23 @@ def test_a_task_refuses_polls_of_other_options():
     other = pb.Poll.topline({"b": 0.5, "c": 0.5}, 10, area="X", end=DAY - timedelta(1))
     with pytest.raises(pb.InputError, match="options"):
         task_of(topline(0.5), other)
+
+
+@pytest.mark.parametrize("name", ["shares", "lower", "se", "band", "draws", "covariance"])
+def test_a_copy_of_an_answer_has_its_own_figures_and_checks_any_that_were_edited(name):
+    even = [[0.5, 0.5], [0.5, 0.5]]
+    answer = pb.Answer([0.5, 0.5], se=[0.1, 0.1], band=even, draws=even, covariance=np.eye(2))
+    before = copy(answer)
+    getattr(answer, name)[0] = np.nan
+    assert np.isfinite(getattr(before, name)).all()
+    with pytest.raises(ValueError, match=f"{name} must be"):
+        copy(answer)
+
+
+def test_weights_add_up_to_kishs_n_in_each_group():
+    weights, groups = np.array([1.0, 3, 7, 7, 0]), np.array([0, 0, 1, 1, 2])
+    # The first group is worth 4² / 10 people.
+    assert pb.Sampling.scaled_to_kish(weights, groups).tolist() == [0.4, 1.2, 1, 1, 0]
 
 
 def test_an_estimate_honours_pandas_labels_and_fills_in_its_interval():

@@ -141,7 +141,9 @@ def test_a_margin_of_thousands_of_levels_takes_little_memory():
     assert reached == pytest.approx(places["count"].to_numpy() / places["count"].sum())
 
 
-def test_the_regression_and_its_leverage_agree_with_statsmodels():
+@pytest.mark.parametrize("small", [0, 10**6], ids=["as codes", "as a matrix"])
+def test_the_regression_and_its_leverage_agree_with_statsmodels(small, monkeypatch):
+    monkeypatch.setattr("pollbench.core.indicators._SMALL", small)
     frame = people(80).assign(region=rng(5).choice(list("nsew"), 80), count=1.0)
     table, names = pb.Table.from_frame(frame), ["sex", "region", "age"]
     weights, y = rng(1).lognormal(size=80), rng(2).normal(size=80)

@@ -75,6 +75,17 @@ def test_the_standard_error_is_the_spread_of_repeated_polls():
     assert np.mean([found.se[0] for found in answers]) == pytest.approx(spread, rel=0.095)
 
 
+def test_the_arithmetic_of_large_polls_agrees_with_that_of_small_ones(monkeypatch):
+    frame = holed(age=range(40), edu=range(30, 90)).assign(z=rng(2).normal(size=600))
+    frame.loc[80:120, "z"] = np.nan
+    cells = pb.Cells(CELLS.assign(z=rng(3).normal(0, 0.3, len(CELLS))), election=None)
+    task = task_of(poll_of(frame, (SEX, AGE, EDU, pb.Variable("z"))), population=cells)
+    small = answer(Raking(), task)
+    monkeypatch.setattr("pollbench.core.indicators._SMALL", 0)
+    large = answer(Raking(), task)
+    assert [*large.weights, *large.se] == pytest.approx([*small.weights, *small.se], rel=1e-8)
+
+
 def test_dropping_them_is_raking_the_rest():
     frame = holed(age=range(10))
     found = raked(frame, missing="drop")
