@@ -43,8 +43,10 @@ def leagues(effort: Effort, folder: Path) -> Iterator[Figure]:
     newcomer = ["--plugin", Path(__file__).with_name("newcomers.py"), "-e", "new-raking"]
     warm_up = ["urn-mar", "--replicates", 2, *newcomer]
     options = ["--league", "surveys", "--league", "small-areas", "--league", "toplines", *newcomer]
+    # The release's own number of twins. Ours would be fewer where a case has left `surveys`.
+    options += ["--replicates", effort.of(12)]
     if effort.scale < 1:
-        options += ["us-2020-abc", "--replicates", 2]
+        options.append("us-2020-abc")
     yield from _whole_run(options, warm_up, 3, effort, folder)
 
 
@@ -89,6 +91,8 @@ def _whole_run(
     entries = [len(table.query("status == 'ok'").drop_duplicates(entry)) for table in tables]
     yield at_least("entries against the release's", entries[0] / entries[1], None)
     exact = "status == 'ok' and estimator in ('unweighted', 'raking', 'new-raking')"
+    # In the release it has no base weights.
+    exact += " and benchmark != 'us-anes'"
     keys = [*entry, "case", "area", "option"]
     ours, theirs = (table.query(exact).set_index(keys)["estimate"] for table in tables)
     yield agreement(f"{len(theirs):,} estimates", *ours.align(theirs, "right"), 1e-6)
