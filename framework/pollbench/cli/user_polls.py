@@ -71,6 +71,8 @@ def adjust_command(
     adjustment = pollbench.adjust(**keywords(ctx, "report", "tab_book", "output", "table"))
     if table in _FILLED_BY and not settings[_FILLED_BY[table]]:
         note(f"--table {table} is empty without --{_FILLED_BY[table]}")
+    if len(adjustment.means) and not table and output is not Format.TABLE:
+        note("These are the shares. --table means has the means")
     _print(adjustment, output, table)
     written = [Path(settings["write_weights"])] if settings["write_weights"] else []
     try:

@@ -121,8 +121,12 @@ def is_pattern(name: str) -> bool:
 
 
 def matches(pattern: str, name: str) -> bool:
-    """Whether a name fits a glob such as `q*`, whatever its case."""
-    return fnmatchcase(label(name).casefold(), label(pattern).casefold())
+    """Whether a name fits a glob such as `q*`, whatever its case.
+
+    Qualtrics keeps what people typed beside an answer in a column such as `q5_4_TEXT`.
+    """
+    name, pattern = label(name).casefold(), label(pattern).casefold()
+    return fnmatchcase(name, pattern) and (pattern.endswith("text") or not name.endswith("_text"))
 
 
 def number(value: object, mark: str) -> float:

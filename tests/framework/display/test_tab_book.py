@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 import pollbench as pb
 from pollbench.cli import app
+from pollbench.display.tables.user_polls import whole_table
 from support import census, people, rng
 from support_adjust import TARGETS
 
@@ -77,6 +78,20 @@ def test_letters_thin_bases_and_tiny_ones(poll, tmp_path):
     assert cell_at(sheet, "a", "Small", 1).value is None
     for sheet, row in ((book["1 vote"], "a"), (book["2 q1"], "Mean"), (book["2 q1"], "3")):
         assert cell_at(sheet, row, "Tiny").value == "-"
+
+
+def test_a_question_that_few_answered_lists_no_answer(poll, tmp_path):
+    few = poll.assign(q1=pd.Series([11111, 22222, 33333]))
+    _, book = book_of(few, tmp_path, recodes={"q1": {"numeric": True}})
+    assert not any("1111" in str(cell.value) for row in book["2 q1"].iter_rows() for cell in row)
+
+
+def test_the_terminal_never_takes_a_mean_for_a_share(poll):
+    adjustment = pb.adjust(
+        poll.assign(q1=[1, 3] * 600), "q1", TARGETS, recodes={"q1": {"numeric": True}}
+    )
+    estimates = whole_table("summary", adjustment.summary).columns[4]
+    assert [round(float(cell.text) / 2) for cell in estimates.cells] == [25, 25, 1]
 
 
 def test_waves_are_a_banner_that_agrees_with_the_changes(poll, tmp_path):

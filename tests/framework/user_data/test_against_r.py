@@ -178,7 +178,12 @@ def test_means_nets_and_the_tests_behind_letters_are_as_in_r(poll, tmp_path, r_s
     tests = adjustment.differences
     tests = tests.assign(group=tests["first"] + " " + tests["second"])
     ours = pd.concat([adjustment.estimates.query("estimator == 'raking'"), adjustment.means, tests])
-    names = {"vote mean": "score", "vote left (net)": "net", "vote b": "b", "likely mean": "likely"}
+    names = {
+        "vote (mean)": "score",
+        "vote left (net)": "net",
+        "vote b": "b",
+        "likely (mean)": "likely",
+    }
     ours["figure"] = (ours["question"] + " " + ours["option"]).map(names)
     both = theirs.merge(ours, on=["figure", "group"], suffixes=("_r", ""))
     assert len(both) == len(theirs) == 4 * (1 + 5 + 4)

@@ -56,6 +56,8 @@ def shares(adjustment, estimator="raking", group=""):
         ["None", "1", "2-5", "More than 5"],
         ["Less than 6 months", "6-12 months", "1-2 years", "10+ years"],
         ["-10", "-2", "0.125", "0.5", "3", "20"],
+        ["Never", "Less than a year", "1-5 years", "More than 5 years"],
+        ["Under $15,000", "Between $15,000 and $49,999", "Over $50,000"],
         ["W2", "W9", "W10"],
     ],
 )
@@ -166,12 +168,74 @@ def test_boxes_that_hold_their_own_words_or_doubtful_codes(poll):
     assert shares(adjustment).tolist() == pytest.approx(
         shares(adjusted(poll, "media", recodes)).tolist()
     )
-    assert any("its base is everybody" in note for note in adjustment.notes)
+    assert any("who ticked nothing" in note for note in adjustment.notes)
     coded = poll.replace({"Yes": "2", "No": "1"})
-    with pytest.raises(pb.InputError, match=r"'q3_1' has '2'.*\[media\] ticked"):
+    with pytest.raises(pb.InputError, match=r"'q3_1' has '2'.*\[media\].*ticked"):
         adjusted(coded, "media", recodes)
     said = adjusted(coded, "media", {"media": {"boxes": "q3_*", "ticked": 2}})
     assert shares(said).tolist() == pytest.approx(shares(adjustment).tolist())
+
+
+@pytest.mark.parametrize("no", ["No", None])
+def test_those_who_were_not_asked_are_not_in_a_sets_base(poll, no):
+    asked = poll["wave"] == 2
+    boxes = poll[["q3_1", "q3_2"]].replace({"No": no})
+    expected = shares(adjusted(poll, "m", {"m": {"boxes": "q3_*"}}, among="wave == 2")).tolist()
+    marked = poll.assign(**boxes.where(asked, "Not asked"))
+    for recode, settings in (({"missing": "Not asked"}, {}), ({}, {"leave_out": "Not asked"})):
+        adjustment = adjusted(marked, "m", {"m": {"boxes": "q3_*", **recode}}, **settings)
+        assert shares(adjustment).tolist() == pytest.approx(expected)
+    tracker = adjusted(
+        poll.assign(**boxes.where(asked)), "m", {"m": {"boxes": "q3_*"}}, wave="wave"
+    )
+    assert tracker.changes.empty
+    assert set(tracker.estimates["wave"]) == {"2"}
+
+
+def test_boxes_in_doubt_are_refused(poll):
+    def refused(message, frame, **recode):
+        with pytest.raises(pb.InputError, match=message):
+            adjusted(frame, "m", {"m": {"boxes": "q3_*", **recode}}, wave="wave")
+
+    late = poll["wave"] == 2
+    refused(
+        "has 'Not asked'", poll.assign(q3_1=poll["q3_1"].where(late, "Not asked")), ticked="Yes"
+    )
+    refused("has the tick 'Yse'", poll, ticked="Yse")
+    refused("'q3_1' has nothing .* all of that wave", poll.assign(q3_1=poll["q3_1"].where(late)))
+    refused("has '2'", poll.assign(q3_1=2))
+    refused(
+        "has '-99'", poll.assign(q3_1=np.where(late, -99, np.nan), q3_2=np.where(late, 1, np.nan))
+    )
+
+
+def test_a_scale_whose_codes_are_not_its_labels(poll, tmp_path):
+    labels = {code: str(code - 1) for code in range(1, 12)} | {1: "0 - None", 11: "10 - A lot"}
+    path = tmp_path / "poll.sav"
+    pyreadstat.write_sav(poll.assign(q=poll["q2"] + 1), path, variable_value_labels={"q": labels})
+    expected = adjusted(poll, "q2", {"q2": {"numeric": True}}).means["estimate"].item()
+    for scores in (
+        {code: code - 1 for code in labels},
+        {n: code - 1 for code, n in labels.items()},
+    ):
+        means = adjusted(path, "q", {"q": {"scores": scores}}).means
+        assert means["estimate"].item() == pytest.approx(expected)
+    with pytest.raises(pb.InputError, match="is the code of"):
+        adjusted(path, "q", {"q": {"scores": {9: 1, 11: 0}}})
+    with pytest.raises(pb.InputError, match="codes are not its numbers"):
+        adjusted(path, "q", {"q": {"numeric": True, "range": [1, 11]}})
+
+
+def test_a_glob_passes_over_what_people_typed(poll):
+    typed = poll.assign(q4=poll["q4"][:12], q1_TEXT=poll["vote"])
+    assert list(adjusted(typed, "q[14]*").headlines) == ["q1"]
+
+
+def test_another_crosstab_never_falls_back_to_an_earlier_wave(poll):
+    early = adjusted(poll.assign(vote=poll["vote"].where(poll["wave"] == 1)), "vote", wave="wave")
+    assert set(early.crosstab("vote")["wave"]) == {"1"}
+    with pytest.raises(pb.InputError, match="wave 2, which was not weighted"):
+        early.crosstab("q1")
 
 
 def test_a_glob_takes_sets_whole_and_says_what_it_passes_over(poll):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from string import ascii_uppercase
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 
 from pollbench.display.grid import MISSING, Cell, Column, Grid, figure, percent, whole_number, words
 from pollbench.display.tables.headlines import in_detail
+from pollbench.display.tables.shares import mean_digits
 from pollbench.user_data.adjust.adjustment import Adjustment, Banner, Headline
 from pollbench.user_data.adjust.crosstabs import MEAN
 from pollbench.user_data.adjust.group_figures import MOST_TESTED
@@ -45,6 +47,14 @@ class _Group:
     mean: Row | None = None
     exceeds: dict[str, set[str]] = field(default_factory=dict)
 
+    @property
+    def base(self) -> Row | None:
+        return next(iter(self.shares.values()), self.mean)
+
+    @property
+    def n(self) -> int:
+        return int(self.base["n"]) if self.base else 0
+
 
 def banner_tables(whole: Adjustment, public: Adjustment) -> Iterator[tuple[str, list[Grid]]]:
     """Each question, with a table for each of a few areas, or else for the whole of many."""
@@ -59,16 +69,22 @@ def banner_tables(whole: Adjustment, public: Adjustment) -> Iterator[tuple[str, 
     places = [table.groupby(["question", "area"]).indices for table in tables]
     for name, headline in whole.headlines.items():
         title, grids = whole.about.questions[name] or name, []
-        notes = [base_of(public, name), *_notes(whole, headline), _FOOTNOTE]
         for area in shown:
             rows = [
                 _rows(table, at.get((name, area), []))
                 for table, at in zip(tables, places, strict=True)
             ]
-            if groups := _groups(*rows):
-                where = f": {area}" if areas[1:] and area != "all" else ""
-                grids.append(Grid(title + where, _columns(whole, groups), notes, keys=1))
-        yield name, grids or [Grid(title, [words("", [])], notes[:1])]
+            groups = _groups(*rows)
+            # The answers of so few would be theirs, even with no figure beside them.
+            if max((group.n for group in groups.values()), default=0) < FEWEST:
+                continue
+            is_part = bool(areas[1:]) and area != "all"
+            base = whole.about.remarks[name] if is_part else base_of(public, name)
+            notes = [base, *_notes(whole, headline), _FOOTNOTE]
+            heading = f"{title}: {area}" if is_part else title
+            grids.append(Grid(heading, _columns(whole, groups), notes, keys=1))
+        note = f"No figure is shown, as none rests on {FEWEST} or more people."
+        yield name, grids or [Grid(title, [words("", [Cell(note)])])]
 
 
 def _notes(adjustment: Adjustment, headline: Headline) -> Iterator[str]:
@@ -102,7 +118,7 @@ def _groups(estimates: list[Row], means: list[Row], differences: list[Row]) -> d
 def _columns(adjustment: Adjustment, groups: Mapping[Place, _Group]) -> list[Column]:
     options = list(dict.fromkeys(option for group in groups.values() for option in group.shares))
     means = [group.mean for group in groups.values() if group.mean]
-    lines = _Lines(options, bool(means))
+    lines = _Lines(options, bool(means), mean_digits(mean["estimate"] for mean in means))
     names = [Cell(name, style="base") for name in ("", "Unweighted base", "Effective base")]
     names += [Cell(name, style="best" if is_net(name) else "") for name in options]
     if means:
@@ -129,6 +145,7 @@ class _Lines:
 
     options: list[str]
     has_mean: bool
+    digits: int
 
     def of(
         self, group: _Group, level: str, letters: Mapping[str, str]
@@ -140,8 +157,7 @@ class _Lines:
             text = " ".join(letter for name, letter in letters.items() if name in lower)
             return Cell(text) if letters else MISSING
 
-        base = next(iter(group.shares.values()), group.mean)
-        n = base["n"] if base else 0
+        base, n = group.base, group.n
         mark = " *" if base and base["thin"] and n >= FEWEST else ""
         effective = MISSING
         if base and n >= FEWEST:
@@ -151,7 +167,9 @@ class _Lines:
         cells += [_shown(group.shares.get(option), "estimate", percent) for option in self.options]
         beneath = [MISSING, MISSING, MISSING, *map(exceeded, self.options)]
         if self.has_mean:
-            cells += [_shown(group.mean, name, figure) for name in _MEAN_ROWS]
+            cells += [
+                _shown(group.mean, name, partial(figure, digits=self.digits)) for name in _MEAN_ROWS
+            ]
             beneath += [exceeded(MEAN), MISSING, MISSING]
         if self.has_mean and self.options:
             cells.append(replace(whole_number(group.mean["n"] if group.mean else 0), style="base"))

@@ -2,12 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
 from pollbench.display import poll_answer
-from pollbench.display.grid import Column, Grid, counts, figures, spans, words
-from pollbench.display.tables.shares import area_key, by_option, verdicts, with_intervals
+from pollbench.display.grid import Column, Grid, counts, figure, figures, spans, words
+from pollbench.display.tables.shares import (
+    area_key,
+    by_option,
+    mean_digits,
+    verdicts,
+    with_intervals,
+)
 from pollbench.user_data.adjust.adjustment import Adjustment, Headline
 from pollbench.user_data.findings import THIN
 
@@ -31,10 +38,11 @@ def means(adjustment: Adjustment, question: str, areas: Sequence[str]) -> Iterat
     rows = pd.DataFrame({"area": areas}, dtype=str).merge(rows) if len(rows) else rows
     if rows.empty:
         return
+    digits = mean_digits(rows["estimate"])
     names = [words(key, rows[key]) for key in area_key(areas)]
     names += [words("by", rows["by"])] if rows["by"].ne("").any() else []
-    columns = [*names, words("group", _marked(rows)), figures("mean", rows["estimate"])]
-    columns += [spans(rows["lower"], rows["upper"]), *_bases(rows)]
+    columns = [*names, words("group", _marked(rows)), figures("mean", rows["estimate"], digits)]
+    columns += [spans(rows["lower"], rows["upper"], partial(figure, digits=digits)), *_bases(rows)]
     notes = ["Intervals are for sampling error only.", *_on_thin(rows)]
     yield Grid(f"Mean of {question}", columns, notes, shown=len(rows))
 

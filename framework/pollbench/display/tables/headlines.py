@@ -39,7 +39,7 @@ def in_brief(adjustment: Adjustment, questions: Sequence[str]) -> Grid:
     """A line for each question: its base, its widest margins, and its headline in words."""
     summary = adjustment.summary
     rows = summary[summary["question"].isin(questions)]
-    is_mean = rows["option"].eq(MEAN) & rows["total_lower"].isna()
+    is_mean = rows["option"].eq(MEAN)
     figure = (100 * rows["estimate"]).map(": {:.1f}".format)
     said = rows["option"] + figure.mask(is_mean, rows["estimate"].map(": {:.2f}".format))
     rows = rows.assign(

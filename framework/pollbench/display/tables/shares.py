@@ -1,5 +1,6 @@
 """Shares by option, as columns of a grid."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -31,6 +32,12 @@ def with_intervals(rows: pd.DataFrame, value: str = "estimate", to: str = "-") -
         figure(share, 1, 100, "" if pd.isna(low) else f" ({100 * low:z.1f}{to}{100 * high:z.1f})")
         for share, low, high in rows[[value, "lower", "upper"]].to_numpy(float)
     ]
+
+
+def mean_digits(means: Iterable[float]) -> int:
+    """How many decimals a question's means need: two, unless they are very large or small."""
+    largest = max(map(abs, means), default=0) or 1
+    return 0 if largest >= 10_000 else max(2, 1 - math.floor(math.log10(largest) + 1e-9))
 
 
 def signed(change: float, digits: int = 1) -> Cell:

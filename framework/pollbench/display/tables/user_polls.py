@@ -6,7 +6,7 @@ from itertools import repeat
 
 import pandas as pd
 
-from pollbench.display.grid import Cell, Column, Grid, counts, figure, figures, words
+from pollbench.display.grid import Cell, Column, Grid, counts, figure, figures, percent, words
 from pollbench.display.tables.headlines import in_detail
 from pollbench.display.tables.shares import area_key, by_option, signed, verdicts, with_intervals
 from pollbench.user_data.adjust.adjustment import Adjustment, Headline
@@ -19,24 +19,20 @@ _TREND_ROWS = 8
 _IN_POINTS = [
     *["estimate", "lower", "upper", "se", "band_lower", "band_upper", "lead", "share", "effect"],
     *["change", "margin", "margin_of_error", "probability", "most_probability"],
-    "majority_probability",
+    *["majority_probability", "total_lower", "total_upper"],
 ]
 
 
 def whole_table(name: str, rows: pd.DataFrame) -> Grid:
     """Every row of one of the results' tables, less the columns that are empty."""
     columns, in_points = [], set(_IN_POINTS) - ({"lower", "upper"} if name == "seats" else set())
-    if name == "means":
-        in_points = set()
-    elif name == "differences":
-        scales = rows["option"].eq(MEAN).map({True: 1, False: 100})
-        rows, in_points = (
-            rows.assign(estimate=scales * rows["estimate"], se=scales * rows["se"]),
-            set(),
-        )
-        name += ", in points but for a mean's"
+    of_means = rows["option"].eq(MEAN) if "option" in rows else pd.Series(False, rows.index)
     for heading, values in rows.items():
-        if heading in in_points or values.dtype.kind == "f":
+        if heading in in_points and of_means.any():
+            pairs = zip(values, of_means, strict=True)
+            cells = [figure(value, 3) if is_mean else percent(value) for value, is_mean in pairs]
+            column = Column(str(heading), cells)
+        elif heading in in_points or values.dtype.kind == "f":
             digits, scale = (1, 100) if heading in in_points else (3, 1)
             whole = heading not in in_points and values.dropna().mod(1).eq(0).all()
             column = figures(str(heading), values, 0 if whole else digits, scale)
@@ -45,6 +41,7 @@ def whole_table(name: str, rows: pd.DataFrame) -> Grid:
         if rows.empty or any(cell.text and cell.style != "missing" for cell in column.cells):
             columns.append(column)
     unit = ", with shares, leads and chances in %" if rows.columns.isin(in_points).any() else ""
+    unit = "" if of_means.all() else unit
     return Grid(f"{name}{unit}" if len(rows) else f"{name}: none", columns)
 
 

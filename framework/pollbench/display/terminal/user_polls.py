@@ -21,7 +21,7 @@ _FEW_AREAS = 12
 _MOST_CELLS, _MARGIN_ROWS, _MOST_WAVES = 240, 30, 6
 _THE_REST = (
     "--tab-book FILE.xlsx writes every question by every group and wave. --table estimates has "
-    "those figures too, with their intervals and the other estimators'."
+    "the shares with their intervals and the other estimators', and --table means has any means."
 )
 Parts = Iterator[Grid | str]
 

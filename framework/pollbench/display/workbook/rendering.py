@@ -126,8 +126,10 @@ class _Writer:
         for place, column in enumerate(columns):
             longest_word = max(map(len, column.heading.split()), default=0)
             width = max(_FIGURE_WIDTH, min(longest_word + 2, 2 * _FIGURE_WIDTH))
+            longest = max((len(cell.text) for cell in column.cells), default=0)
+            width = max(width, longest + 2)
             if not column.numeric:
-                longest = max(len(cell.text) for cell in [Cell(column.heading), *column.cells])
+                longest = max(longest, len(column.heading))
                 width = min(longest + 2, _NAME_WIDTH if place < max(keys, 1) else _TEXT_WIDTH)
             self._widths.append(width)
             self._sheet.set_column(place, place, width)

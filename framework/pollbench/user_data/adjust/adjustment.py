@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from pollbench.user_data.adjust.crosstabs import MEAN
 from pollbench.user_data.adjust.sensitivity import COLUMNS, SensitivityTable
 from pollbench.user_data.adjust.tabulator import Tabulator
 from pollbench.user_data.findings import CELL, margin_of_error
@@ -98,7 +99,7 @@ class Adjustment:
       `none`), band_lower, band_upper, question, by, group, n, effective_n, thin. In each cell the
       estimator to quote comes first. `by` and `group` are empty for the whole sample. With waves,
       a last column says which `wave` each row is of. Nets follow the options, as `Agree (net)`.
-    - `means`: the same but for the band, under the groups' weights, with `mean` as the option.
+    - `means`: the same but for the band, under the groups' weights, with the option `(mean)`.
     - `differences`, between two groups or waves whose bases are not thin: area, question, option,
       by, first, second, estimate, se, and whether it is `significant` at 5%.
     - `contrasts`: area, first, second, estimator, estimate, lower, upper, se, probability, for the
@@ -164,7 +165,7 @@ class Adjustment:
             labels = {name: getattr(headline, role) for name, headline in self.headlines.items()}
             return rows["estimator"] == rows["question"].map(labels)
 
-        is_mean = rows.index >= (self.estimates["by"] == "").sum()
+        is_mean = rows["option"] == MEAN
         total = rows.loc[by("with_total_error") & ~is_mean, [*keys, *ends]]
         total = total.rename(columns={end: f"total_{end}" for end in ends})
         measured = rows.loc[by("estimator") | is_mean, [*keys, "estimator", "estimate", *ends, "n"]]

@@ -26,7 +26,8 @@ from pollbench.user_data.tables.question import Question
 FIGURES = [*ESTIMATES, *BAND, *CELL, "n", "effective_n", "thin"]
 DIFFERENCES = ["area", "question", "option", "by", "first", "second", "estimate", "se"]
 DIFFERENCES += ["significant"]
-MEAN = "mean"
+# In brackets, so that no answer is taken for it.
+MEAN = "(mean)"
 # The figures of some groups, and for each banner the variances of its groups' differences.
 Tested = tuple[GroupFigures, list[Floats | None]]
 

@@ -91,7 +91,8 @@ def read_files(
         keys = list(map(heading, columns))
         if twice := [column for column in columns if keys.count(heading(column)) > 1]:
             raise InputError(f"{name} has the column {twice[0]!r} twice")
-    saved = read(poll, "the poll", header=[*settings.questions, *settings.by], settings=settings)
+    header = [column for name in settings.questions for column in recodes.of(name).boxes or [name]]
+    saved = read(poll, "the poll", header=header, settings=settings)
     joined = recodes.joined(saved)
     days = fieldwork_days(joined, settings.fieldwork)
     populations: list[Part] = []
@@ -127,7 +128,7 @@ def read_inputs(files: Files, settings: AdjustSettings, recodes: Recodes) -> Inp
     if files.previous:
         variable = recoded_as(settings.past_vote, recodes)
         columns = party_columns(files.previous, variable, recodes, area)
-    codebook = replace(codebook, parties=columns, matched=matched)
+    codebook = replace(codebook, parties=columns, matched=matched, wave=settings.wave)
     interviews = read_interviews(files.poll, settings, settings, codebook, recodes, RULES)
     table, notes = interviews.table, list(interviews.notes)
     if targets:

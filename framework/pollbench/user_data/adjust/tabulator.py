@@ -41,14 +41,9 @@ class Tabulator:
         self, question: str, by: str | Iterable[str], vote_order: Sequence[str]
     ) -> pd.DataFrame:
         banners = [self._banner(name) for name in listed("by", by)]
-        parts = self._parts(question)
-        names = self._inputs.waves.levels if self._inputs.waves else [""]
-        waves = [self._waves[name] for name in names if name in self._waves]
-        asked = [w for w in waves if (parts[0].codes[w.rows] >= 0).sum() > 1]
-        if not asked:
-            file = self._inputs.interviews.sheet.name
-            raise InputError(f"{file}: column {question!r} needs two or more respondents")
-        wave, tables = asked[-1], Tables()
+        parts = self._parts(str(question))
+        wave_name = self._latest_wave(parts[0])
+        wave, tables = self._waves[wave_name], Tables()
         if not wave.areas:
             raise InputError("Groups need weights, and none were made: give `by` to `adjust`")
         banners = [Groups.everybody(len(wave.rows)), *banners]
@@ -62,10 +57,26 @@ class Tabulator:
                 crosstab.add_groups(area, banners)
                 crosstab.add_means(area, banners)
         rows = as_frame([*tables.estimates, *tables.means], FIGURES)
+        rows = rows.assign(wave=wave_name) if wave_name else rows
         cells = rows.groupby(["area", "by", "group"], sort=False).ngroup()
         order = vote_order if is_vote else []
         places = rows["option"].map({option: place for place, option in enumerate(order)})
         return rows.take(np.lexsort((places.to_numpy(), cells.to_numpy()))).reset_index(drop=True)
+
+    def _latest_wave(self, question: Question) -> str:
+        """The name of the last in which two or more answered, which is empty if there are none."""
+        waves = self._inputs.waves or Groups.everybody(len(question.codes))
+        asked = np.flatnonzero(np.bincount(waves.codes[question.codes >= 0]) > 1)
+        if not len(asked):
+            file = self._inputs.interviews.sheet.name
+            raise InputError(f"{file}: column {question.name!r} needs two or more respondents")
+        name = waves.levels[int(asked[-1])]
+        if name not in self._waves:
+            raise InputError(
+                f"{question.name} was last asked in the wave {name}, which was not weighted, as it "
+                "has none of the questions. Give this one to `adjust`"
+            )
+        return name
 
     def _banner(self, name: str) -> Groups:
         inputs, recodes = self._inputs, self._recodes
@@ -89,7 +100,7 @@ class Tabulator:
         if known := [question for question in interviews.questions if question.name == name]:
             return known
         asked = settings.model_copy(update={"outcome": (*settings.outcome, name)})
-        parts, _ = read_question(sheet, name, asked, recodes)
+        parts, _ = read_question(sheet, name, asked, recodes, settings.wave)
         parts = [interviews.reported(part) for part in parts]
         if settings.turnout:
             read_chances(sheet, sheet.column(settings.turnout), recodes, parts)

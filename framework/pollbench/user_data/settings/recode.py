@@ -71,7 +71,7 @@ class Recode(Settings):
             raise ValueError("give numeric or scores, not both")
         if self.ticked and not self.boxes:
             raise ValueError("ticked goes with boxes")
-        of_a_set = {"boxes", "ticked", "wording", "order", "nets"}
+        of_a_set = {"boxes", "ticked", "missing", "wording", "order", "nets"}
         if self.boxes and (others := sorted(self.model_fields_set - of_a_set)):
             raise ValueError(f"a set of boxes takes no {others[0]}")
         if empty := [name for name, members in self.nets.items() if not members]:

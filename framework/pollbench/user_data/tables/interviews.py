@@ -36,7 +36,7 @@ class Codebook:
     `variables` and `areas` are those of the `source`, and `untargeted` has the areas in which a
     variable is not read. With no `areas`, the poll's own serve. Past vote is matched to the
     `parties`, and the vote to the `options` of an election, where it is known. `matched` are the
-    questions that only a pattern named.
+    questions that only a pattern named, and `wave` is any column of waves.
     """
 
     source: str = ""
@@ -46,6 +46,7 @@ class Codebook:
     parties: Collection[str] = ()
     options: Sequence[str] = ()
     matched: Collection[str] = ()
+    wave: str | None = None
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,9 @@ def read_interviews(
     if codebook.options:
         questions = [read_ballot(sample, asked, recodes, codebook.options, rules.undecided)]
     else:
-        questions, on_questions = read_questions(sample, asked, recodes, codebook.matched)
+        questions, on_questions = read_questions(
+            sample, asked, recodes, codebook.matched, codebook.wave
+        )
         notes += on_questions
     others = np.zeros(len(frame), bool)
     if settings.among:

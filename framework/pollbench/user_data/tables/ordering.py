@@ -53,25 +53,30 @@ def _saved_order(sheet: Sheet, column: str) -> list[object]:
     return own_categories(sheet.cells[column])
 
 
+def _worded(level: str) -> str:
+    """A level's key, in which `a year` is `1 year`."""
+    return re.sub(rf"(?<=than |nder |over )an? (?={'|'.join(_DAYS)})", "1 ", key(level))
+
+
 def _by_size(levels: Collection[str]) -> list[str]:
     """Numbers and bands from the smallest up, and then any others by name."""
     by_name = sorted(levels, key=_natural)
-    numbered = [level for level in by_name if _AMOUNT.search(key(level))]
+    numbered = [level for level in by_name if _AMOUNT.search(_worded(level))]
     if not any(map(_is_band, numbered)):
         return by_name
     sizes = {level: number(level, ".") for level in numbered}
     if any(map(math.isnan, sizes.values())):
         timed = all(_unit_in_days(level) for level in numbered)
         sizes = {n: _first_amount(n) * (_unit_in_days(n) if timed else 1) for n in numbered}
-    sizes |= {level: -math.inf for level in by_name if key(level) == "none"}
+    sizes |= {level: -math.inf for level in by_name if key(level) in ("none", "never")}
     least = min(sizes.values())
 
     def side(level: str) -> int:
         """Of bands that share a number, `under 18` is before `18-24`, and `over 5` after `5`."""
         if _ABOVE.search(key(level)):
             return 1
-        # In any language, only the lowest band starts with a word and has the lowest number.
-        starts_with_a_word = key(level)[:1].isalpha()
+        # In any language, only the lowest band is a word and the lowest number alone.
+        starts_with_a_word = key(level)[:1].isalpha() and len(_AMOUNT.findall(key(level))) == 1
         return (
             -1 if _BELOW.search(key(level)) or (starts_with_a_word and sizes[level] == least) else 0
         )
@@ -88,7 +93,7 @@ def _is_band(level: str) -> bool:
 def _first_amount(level: str) -> float:
     amounts = [
         (float(re.sub(r"\D", "", grouped) or plain.replace(",", ".")), _MULTIPLES.get(word))
-        for grouped, plain, word in _AMOUNT.findall(key(level))
+        for grouped, plain, word in _AMOUNT.findall(_worded(level))
     ]
     (first, multiple), (last, last_multiple) = amounts[0], amounts[-1]
     # In 10-20k, the k is of both ends.

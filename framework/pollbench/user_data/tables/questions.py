@@ -13,7 +13,7 @@ from pollbench.core.table import Floats
 from pollbench.user_data.files.limits import LIMITS
 from pollbench.user_data.files.sheet import Sheet, each, listing
 from pollbench.user_data.settings.polls import QuestionSettings
-from pollbench.user_data.spelling import BLANKS, heading, key, label
+from pollbench.user_data.spelling import BLANKS, heading, is_number, key, label
 from pollbench.user_data.tables.filters import level_named
 from pollbench.user_data.tables.ordering import in_order
 from pollbench.user_data.tables.question import NO_CHOICE, NO_VOTE, Question, net_name
@@ -26,7 +26,11 @@ class NoQuestion(InputError):
 
 
 def read_questions(
-    sheet: Sheet, settings: QuestionSettings, recodes: Recodes, matched: Collection[str] = ()
+    sheet: Sheet,
+    settings: QuestionSettings,
+    recodes: Recodes,
+    matched: Collection[str],
+    wave: str | None,
 ) -> tuple[list[Question], list[str]]:
     """Each question and tick box, and notes. One that a pattern `matched` may be passed over."""
     columns = columns_of(sheet, settings.questions, recodes)
@@ -36,7 +40,9 @@ def read_questions(
     questions, notes, refusals = list[Question](), list[str](), list[NoQuestion]()
     for name in settings.questions:
         try:
-            parts, remarks = read_question(sheet, name, settings, recodes)
+            parts, remarks = read_question(sheet, name, settings, recodes, wave)
+            if name in matched and not recodes.named(name):
+                _refuse_free_text(sheet, parts[0])
         except NoQuestion as refusal:
             if name not in matched:
                 raise
@@ -50,20 +56,23 @@ def read_questions(
 
 
 def read_question(
-    sheet: Sheet, name: str, settings: QuestionSettings, recodes: Recodes
+    sheet: Sheet, name: str, settings: QuestionSettings, recodes: Recodes, wave: str | None
 ) -> tuple[list[Question], list[str]]:
     """One question, with those of the named answers that it has, or a set's boxes; and notes.
 
-    Options restrict one of several questions only if it has two of them.
+    Options restrict one of several questions only if it has two of them, and is no number.
     """
     if set_name := recodes.set_named(name):
         if name == settings.vote:
             raise InputError(f"{name!r} is a set of tick boxes, so it is no vote: use --outcome")
-        return read_boxes(sheet, set_name, recodes, settings.leave_out)
+        waves = None
+        if wave:
+            waves = recodes.levels(wave, sheet, sheet.column(recodes.of(wave).column or wave))
+        return read_boxes(sheet, set_name, recodes, settings.leave_out, waves)
     column = sheet.column(name)
     chosen = [answer for answer in settings.options if _has(sheet, column, answer, recodes)]
     unwanted = [answer for answer in settings.leave_out if _has(sheet, column, answer, recodes)]
-    if len(settings.questions) > 1 and len(chosen) == 1:
+    if len(settings.questions) > 1 and (len(chosen) == 1 or recodes.of(column).numeric):
         chosen = []
     sheet = sheet.as_answers(column, [*chosen, *unwanted])
     question = _question(sheet, column, chosen, unwanted, recodes, name == settings.vote)
@@ -76,6 +85,14 @@ def read_question(
     unscored = [repr(name) for place, name in enumerate(question.options) if place not in scored]
     note = f"The mean of {column} leaves out the {listing('answer', unscored)}"
     return [question], [note] if unscored else []
+
+
+def _refuse_free_text(sheet: Sheet, question: Question) -> None:
+    counts = np.bincount(question.codes[question.codes >= 0])
+    if question.name not in sheet.value_labels and 2 * (counts == 1).sum() > counts.sum():
+        raise NoQuestion(
+            f"{sheet.name}: column {question.name!r} looks like free text, as few answers recur"
+        )
 
 
 def columns_of(sheet: Sheet, questions: Sequence[str], recodes: Recodes) -> list[str]:
@@ -176,6 +193,7 @@ def _scores(sheet: Sheet, question: Question, recodes: Recodes) -> Floats | None
     """Each interview's number, if the recodes say that the question has any."""
     recode, column = recodes.of(question.name), question.name
     if recode.numeric:
+        _require_codes_as_labelled(sheet, column)
         answered = sheet.only(column).take(pd.Series(question.codes >= 0, sheet.cells.index))
         return recodes.numbers(column, answered, column).reindex(sheet.cells.index).to_numpy(float)
     if not recode.scores:
@@ -189,10 +207,33 @@ def _scores(sheet: Sheet, question: Question, recodes: Recodes) -> Floats | None
 
 def _scores_of_options(sheet: Sheet, question: Question, recodes: Recodes) -> dict[int, float]:
     """By each option's place, in order."""
-    scores = dict[int, float]()
-    for answer, score in recodes.of(question.name).scores.items():
+    scores, given = dict[int, float](), recodes.of(question.name).scores
+    answers = _scored_answers(list(given), question, sheet)
+    for answer, score in zip(answers, given.values(), strict=True):
         scores |= dict.fromkeys(_places([answer], question, sheet), score)
     return dict(sorted(scores.items()))
+
+
+def _scored_answers(keys: Sequence[str], question: Question, sheet: Sheet) -> Sequence[object]:
+    """A key in TOML is always text, so only all of them can say whether 2 is a code or a label."""
+    labels = {key(code): name for code, name in sheet.value_labels.get(question.name, {}).items()}
+    if set(map(key, keys)) <= set(map(key, labels.values())):
+        return keys
+    as_codes = [labels.get(key(text), text) for text in keys]
+    if set(map(key, question.options)) <= set(map(key, as_codes)):
+        return as_codes
+    # As a number, one that could be either is refused.
+    return [int(text) if text.isdecimal() and text in labels else text for text in keys]
+
+
+def _require_codes_as_labelled(sheet: Sheet, column: str) -> None:
+    """Refuse a scale from 0 to 10 that is coded from 1 to 11."""
+    for code, name in sheet.value_labels.get(column, {}).items():
+        if is_number(name) and key(name) != key(code):
+            raise InputError(
+                f"{sheet.name}: in column {column!r}, the code {label(code)} has the label "
+                f"{name!r}, so its codes are not its numbers. Give it scores in the recodes"
+            )
 
 
 def _mean_alone(sheet: Sheet, question: Question, recodes: Recodes) -> Question:

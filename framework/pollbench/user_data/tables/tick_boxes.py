@@ -1,18 +1,19 @@
 """A set of tick-box columns as one question, of which each box is measured alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
 from pollbench.core.errors import InputError, unknown
 from pollbench.user_data.files.limits import require_within
-from pollbench.user_data.files.sheet import Sheet, each, listing
-from pollbench.user_data.spelling import BLANKS, key, label
+from pollbench.user_data.files.sheet import Sheet, each, list_rows
+from pollbench.user_data.spelling import BLANKS, is_number, key, label
 from pollbench.user_data.tables.question import NO_VOTE, Question, net_name
 from pollbench.user_data.tables.recodes import Recodes, toml_key
 
-Mask = NDArray[np.bool_]
 _OPTIONS = ("ticked", "not ticked")
 _REMARK = "People could give several answers."
 _TICKS = frozenset({"1", "yes", "y", "true", "x", "selected", "checked", "ticked", "mentioned"})
@@ -20,72 +21,132 @@ _NO_TICKS = frozenset({"0", "no", "n", "false", "unchecked", "unselected"})
 _NO_TICKS |= {f"not {word}" for word in _TICKS}
 
 
+@dataclass(frozen=True)
+class _Box:
+    """Each row's `answer` as a key, or nothing if its cell is empty or `missing`.
+
+    `said` has the spelling of each key.
+    """
+
+    answer: "pd.Series[str]"
+    missing: "pd.Series[bool]"
+    said: Mapping[str, str]
+
+    @classmethod
+    def read(
+        cls, sheet: Sheet, column: str, name: str, recodes: Recodes, unwanted: Sequence[str]
+    ) -> Self:
+        levels = recodes.levels(column, sheet, column)
+        said = {key(level): level for level in levels.unique() if key(level) not in BLANKS}
+        # An answer that is left out of another question may be this box's own words.
+        for answer in [*recodes.of(name).missing, *(unwanted if len(said) > 1 else ())]:
+            for level in sheet.keys_named(column, answer):
+                said.pop(level, None)
+        answer = each(lambda level: key(level) if key(level) in said else "", levels)
+        empty = each(key, sheet.shown(column)).isin(BLANKS)
+        return cls(answer, (answer == "") & ~empty, said)
+
+
 def read_boxes(
-    sheet: Sheet, name: str, recodes: Recodes, unwanted: Sequence[str]
+    sheet: Sheet, name: str, recodes: Recodes, unwanted: Sequence[str], waves: pd.Series | None
 ) -> tuple[list[Question], list[str]]:
     """A question for each box and each net of boxes, all with one base; and notes on that base."""
     recode, columns = recodes.of(name), recodes.boxes(name, sheet)
     require_within("options", len(columns), f"{sheet.name}: the set {name!r}")
-    boxes, names, blanks = dict[str, Mask](), dict[str, str](), []
+    boxes = {column: _Box.read(sheet, column, name, recodes, unwanted) for column in columns}
+    ticks, notes = _ticks(sheet, name, boxes, recode.ticked)
+    ticked = pd.DataFrame({c: box.answer.isin(ticks[c]) for c, box in boxes.items()})
+    answered, on_base = _base(sheet, name, boxes, ticked, waves)
+
+    labels = dict[str, str]()
     for column, given in columns.items():
-        ticked, blank, words = _ticks(sheet, column, name, recodes, unwanted)
-        box = given or recodes.wording(column, sheet) or words or column
-        box = f"{box} ({column})" if box in boxes else box
-        boxes[box] = ticked
-        names |= {key(column): box, key(box): box}
-        blanks.append(blank)
-    answered, notes = _base(sheet, name, np.array(list(boxes.values())), np.array(blanks))
+        words = [boxes[column].said.get(tick, "") for tick in ticks[column] - _TICKS]
+        own_words = (
+            words[0] if len(words) == 1 and not (recode.ticked or is_number(words[0])) else ""
+        )
+        text = given or recodes.wording(column, sheet) or own_words or column
+        labels[column] = f"{text} ({column})" if text in labels.values() else text
+    by_name = {key(text): column for column in columns for text in (column, labels[column])}
 
-    def named(given: object) -> str:
-        if key(given) not in names:
-            error = unknown("box", label(given), [*columns, *boxes])
+    def column_of(box: object) -> str:
+        if key(box) not in by_name:
+            error = unknown("box", label(box), [*columns, *labels.values()])
             raise InputError(f"{sheet.name}: the recodes of {name!r}: {error}")
-        return names[key(given)]
+        return by_name[key(box)]
 
-    rows = {box: boxes[box] for box in [*map(named, recode.order), *boxes]}
+    shown = {labels[c]: ticked[c] for c in [*map(column_of, recode.order), *columns]}
     for net, members in recode.nets.items():
-        rows[net_name(net)] = np.logical_or.reduce([boxes[named(box)] for box in members])
+        shown[net_name(net)] = ticked[list(map(column_of, members))].any(axis=1)
     reasons = np.where(answered, "", f"missing {name}").astype(object)
     questions, wording = [], label(recode.wording)
-    for box, ticked in rows.items():
-        codes = np.where(answered, np.where(ticked, 0, 1), NO_VOTE)
+    for box, rows in shown.items():
+        codes = np.where(answered, np.where(rows, 0, 1), NO_VOTE)
         questions.append(Question(name, _OPTIONS, codes, reasons, (box,), wording, _REMARK))
-    return questions, notes
+    return questions, [*notes, *on_base]
 
 
 def _ticks(
-    sheet: Sheet, column: str, name: str, recodes: Recodes, unwanted: Sequence[str]
-) -> tuple[Mask, Mask, str]:
-    """Who ticked a box, who left it blank, and its own words if those are its tick."""
-    levels = recodes.levels(column, sheet, column)
-    keys = each(key, levels)
-    blank = keys.isin(BLANKS.union(*(sheet.keys_named(column, answer) for answer in unwanted)))
-    if given := recodes.of(name).ticked:
-        ticks = {level for value in given for level in sheet.keys_named(column, value)}
-        return keys.isin(ticks).to_numpy(), blank.to_numpy(), ""
-    said = levels[~(blank | keys.isin(_NO_TICKS))].unique()
-    # Survey tools save a tick as the box's own words.
-    if len(said) == 1 and key(said[0]) not in _TICKS and (blank | (levels == said[0])).all():
-        return ~blank.to_numpy(), blank.to_numpy(), "" if key(said[0]).isdigit() else said[0]
+    sheet: Sheet, name: str, boxes: Mapping[str, _Box], given: Sequence[object]
+) -> tuple[dict[str, set[str]], list[str]]:
+    """The answers that are ticks in each box, and any note. An answer in doubt is refused."""
+    if not given and all(map(_is_one_mark, boxes.values())):
+        return {column: set(box.said) for column, box in boxes.items()}, []
+    for value in given:
+        if not any(sheet.keys_named(c, value) & sheet.all_levels(c).keys() for c in boxes):
+            raise InputError(f"{sheet.name}: no box of {name!r} has the tick {label(value)!r}")
+    ticks, others = dict[str, set[str]](), dict[str, str]()
+    for column, box in boxes.items():
+        named = {level for value in given for level in sheet.keys_named(column, value)}
+        ticks[column] = named or set(_TICKS)
+        others |= {level: text for level, text in box.said.items() if level not in ticks[column]}
+    if given and len(others) == 1:
+        note = f"{name}: {next(iter(others.values()))!r} is taken as not ticked"
+        return ticks, [] if others.keys() <= _NO_TICKS else [note]
     problem = (
-        "which may or may not be a tick. Say which values are, in the recodes: "
-        f'[{toml_key(name)}] ticked = ["..."]'
+        f"which may be a tick, or none, or no answer. In the recodes of [{toml_key(name)}], list "
+        'the ticks as ticked = ["..."], and what is no answer as missing = ["..."]'
     )
-    sheet.require(column, blank | keys.isin(_TICKS | _NO_TICKS), problem)
-    return keys.isin(_TICKS).to_numpy(), blank.to_numpy(), ""
+    for column, box in boxes.items():
+        sheet.require(column, box.answer.isin({"", *ticks[column], *_NO_TICKS}), problem)
+    return ticks, []
 
 
-def _base(sheet: Sheet, name: str, ticked: Mask, blank: Mask) -> tuple[Mask, list[str]]:
-    """Who answered the set. Both masks are shaped (box, interview)."""
-    if not ticked.any():
-        raise InputError(f"{sheet.name}: nobody ticked a box of {name!r}. Check its `ticked`")
-    answered = np.asarray(~blank.all(axis=0))
-    if (ticked | blank).all():
+def _is_one_mark(box: _Box) -> bool:
+    """Whether a box is blank but for one mark. Survey tools write its own words, or its number."""
+    if len(box.said) > 1 or box.said.keys() & _NO_TICKS:
+        return False
+    return all(
+        not is_number(mark) or (mark.isdigit() and (box.answer == "").any()) for mark in box.said
+    )
+
+
+def _base(
+    sheet: Sheet,
+    name: str,
+    boxes: Mapping[str, _Box],
+    ticked: pd.DataFrame,
+    waves: pd.Series | None,
+) -> tuple["pd.Series[bool]", list[str]]:
+    """Who answered the set, and any note on the blanks."""
+    if not ticked.any(axis=None):
+        raise InputError(f"{sheet.name}: nobody ticked a box of {name!r}")
+    filled = pd.DataFrame({column: box.answer != "" for column, box in boxes.items()})
+    answered = filled.any(axis=1)
+    in_its_wave = filled.groupby(np.zeros(len(filled)) if waves is None else waves).transform("any")
+    if filled.equals(ticked):
+        # Only a wave with no tick at all, or a mark that is missing, shows who was not asked.
+        missing = pd.DataFrame({column: box.missing for column, box in boxes.items()}).any(axis=1)
+        silent = ~answered & ~missing & in_its_wave.any(axis=1)
         note = (
-            f"{name} is blank where it is not ticked, so its base is everybody, with the "
-            f"{(~answered).sum():,} who ticked nothing. If only some were asked, give --among"
+            f"{name} is blank where it is not ticked, so its base has the {silent.sum():,} who "
+            "ticked nothing. If only some were asked, give --among"
         )
-        return np.ones_like(answered), [] if answered.all() else [note]
-    partly = sheet.cells.index[answered & blank.any(axis=0)]
-    note = f"{name}: a blank box beside an answered one is not ticked: {listing('row', partly)}"
-    return answered, [note] if len(partly) else []
+        return answered | silent, [note] if silent.any() else []
+    for column in boxes:
+        problem = (
+            f"and in all of that wave, where the rest of {name!r} was asked. Take it out of the set"
+        )
+        sheet.require(column, in_its_wave[column] | ~answered | (waves is None), problem)
+    partly = answered & ~filled.all(axis=1)
+    note = f"{name}: a blank box beside an answered one is not ticked: {list_rows(partly)}"
+    return answered, [note] if partly.any() else []
