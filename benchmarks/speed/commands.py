@@ -108,6 +108,8 @@ def _home() -> Path:
 def _output(*command: object, variables: dict[str, str] | None = None) -> str:
     words = list(map(str, command))
     done = subprocess.run(words, env=variables, capture_output=True, text=True)
-    if done.returncode:
+    # `check` exits 1 for a law that fails, having done all its work. A crash prints no table.
+    judged = words[1] == "check" and done.returncode == 1 and bool(done.stdout)
+    if done.returncode and not judged:
         raise RuntimeError(f"{' '.join(words)} failed:\n{done.stderr}")
     return done.stdout
