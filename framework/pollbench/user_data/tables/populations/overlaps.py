@@ -84,9 +84,6 @@ def _groupings(
     first: Table, second: Table, interviews: Table, sets: Collection[Collection[str]]
 ) -> Iterator[tuple[Ints, list[str], frozenset[int]]]:
     """Both margins' cells grouped by the variables that they share, then by the respondents."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     shared = [variable.name for variable in first.covariates if variable.name in second]
     if shared:
         both = Table.concat([first.select(shared), second.select(shared)])
@@ -104,12 +101,20 @@ def _groupings(
         cells.append(nodes + place[: len(table)])
         links.append(nodes + place[len(table) :])
         nodes += len(distinct)
-    graph = coo_array((np.ones(len(answers)), (links[0], links[1])), shape=(nodes, nodes))
-    groups = connected_components(graph, directed=False)[1].astype(np.intp)
+    groups = _components(nodes, links[0], links[1])
     if len(set(groups[links[0]])) > 1:
         both, cell = Table.concat([first, second]), np.concatenate(cells)
         lacking = (both["count"] > 0) & ~np.isin(cell, np.concatenate(links))
         yield groups[cell], [], frozenset(both["area"][lacking].tolist())
+
+
+def _components(nodes: int, starts: Ints, ends: Ints) -> Ints:
+    """Each node's connected group. SciPy's own takes a tenth of a small command's time to load."""
+    least = np.arange(nodes)
+    while (least[starts] != least[ends]).any():
+        np.minimum.at(least, starts, least[ends])
+        np.minimum.at(least, ends, least[starts])
+    return np.unique(least, return_inverse=True)[1]
 
 
 def _differ(
