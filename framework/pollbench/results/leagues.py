@@ -65,6 +65,14 @@ def league_table(
     return table.reindex(columns=COLUMNS).astype(kinds | {"tied": "bool", "tested": "bool"})
 
 
+def row_summary(scores: pd.DataFrame, estimator: str, covariates: str) -> dict[str, float]:
+    """A few of one row's figures in `league_table`, from one league's `scores`, but quickly."""
+    league = _ByElection(scores, pd.MultiIndex.from_tuples([(estimator, covariates)], names=ROW))
+    figures = {name: float(ratio(*league.parts(name))[0]) for name in ("mae", "coverage", "width")}
+    answered = float(league.share("answered").mean())
+    return figures | {"answered": answered, "elections": len(league.elections)}
+
+
 def errors_by_election(scores: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     """The `error` of each row of one league's `table` in each `election`, from its `scores`."""
     rows = pd.MultiIndex.from_frame(table[ROW])

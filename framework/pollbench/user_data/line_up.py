@@ -25,7 +25,8 @@ class LineUp:
     """The estimators that the user `named`, and the defaults, with any `bounds` on weights."""
 
     def __init__(self, settings: LineUpSettings, bounds: Mapping[str, float] | None = None) -> None:
-        self.registry, self.bounds = Registry(settings.plugins), bounds or {}
+        self.registry = Registry(settings.plugins, benchmarks=False)
+        self.bounds = bounds or {}
         wanted = listed("estimators", settings.estimators, Estimator)
         chosen = self.registry.choose(Estimator, wanted)
         self.named = {label: _bounded(e, self.bounds) for label, e in chosen.items()}

@@ -9,7 +9,7 @@ from pollbench.core.leagues import DEMOGRAPHICS, LEAGUE_OF, NONE, counted_units,
 from pollbench.core.task import Task
 from pollbench.plugin.base import Estimator, within, wrapped_in
 from pollbench.plugin.registry import Registry
-from pollbench.results.leagues import LEAST_ANSWERED, league_table
+from pollbench.results.leagues import LEAST_ANSWERED, row_summary
 from pollbench.results.standings import shipped_scores
 from pollbench.user_data import defaults
 from pollbench.user_data.findings import THIN
@@ -73,17 +73,14 @@ class TrackRecords:
 
 
 def _league_row(rows: pd.DataFrame, label: str, level: str) -> "pd.Series[float] | None":
-    wanted = (rows["estimator"] == label) & (rows["covariates"] == level)
-    if not wanted.any():
+    if not ((rows["estimator"] == label) & (rows["covariates"] == level)).any():
         return None
-    # A case that it has no row for still counts, as a gap.
-    rows = rows.assign(estimator=rows["estimator"].where(wanted, ""))
-    row = league_table(rows, named=[label]).iloc[0]
+    row = pd.Series(row_summary(rows, label, level), name=rows["league"].iloc[0])
     return row if row["answered"] >= LEAST_ANSWERED else None
 
 
 def _in_words(row: "pd.Series[float]", with_coverage: bool) -> str:
-    league = str(row["league"])
+    league = str(row.name)
     extent = counted_units(league, int(row["elections"]))
     words = f"in the league {league}, over {extent}: typical miss {100 * row['mae']:.1f} points"
     if not with_coverage or pd.isna(row["coverage"]):
