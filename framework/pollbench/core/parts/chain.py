@@ -127,16 +127,20 @@ class Chain:
         return chain
 
     def chances(self, cells: Table) -> Iterator[tuple[int, Chances]]:
-        """Each answer, with the chance that a member of each cell votes and gives it."""
+        """Each answer, with the chance that a member of each cell votes and gives it.
+
+        An answer's chances are overwritten when the next is asked for.
+        """
         remaining = self._turnout(cells) if self._turnout else np.ones((1, 1), dtype=np.float32)
         # Where nobody votes the chance can round to zero, and the shares would be 0 / 0.
         remaining = remaining.clip(min=1e-7)
         for i, model in enumerate(self._models):
             chosen, settled = model(cells), ~self._open[i][cells["area"]]
             chosen[settled] = self._standing[cells["area"][settled], self._order[i], None]
-            chosen *= remaining
+            if self._turnout or i:
+                chosen *= remaining
             yield self._order[i], chosen
-            remaining = remaining - chosen
+            remaining = np.subtract(remaining, chosen, out=chosen)
         yield self._order[-1], remaining
 
 

@@ -91,8 +91,8 @@ def _added_up(
     used = np.flatnonzero(shares)
     for rows in (used[part] for part in chunks(len(used), draws)):
         areas, at = np.unique(place[rows], return_inverse=True)
-        entries = shares[rows].astype(np.float32), (at, np.arange(len(rows)))
-        weights = scipy.sparse.csr_array(entries)
+        entries = shares[rows].astype(np.float32), at, np.arange(len(rows) + 1)
+        weights = scipy.sparse.csc_array(entries, shape=(len(areas), len(rows)))
         for answer, chances in chain.chances(frame.take(rows)):
             if answer < options:
                 totals[answer, areas] += np.asarray(weights @ chances)
