@@ -8,13 +8,16 @@ import pandas as pd
 import pytest
 
 import pollbench as pb
+from pollbench.core.leagues import LEAGUES
 from pollbench.plugin.registry import Registry
 from pollbench.results.standings import shipped_scores
+from pollbench_benchmarks import peers
 from pollbench_benchmarks.standings import CHART, SLOW
 from support import benchmark_of, cli, entry, estimator_of, run
 
 REGISTRY = Registry()
 SHIPPED = shipped_scores(REGISTRY)
+PEERS = {label for label in SHIPPED["estimator"] if "@" in label}
 KEY = ["league", "benchmark", "case", "estimator", "covariates"]
 FIGURES = ["areas", "answered", "intervals", "score", "mae", "unweighted_score", "pollster_mae"]
 SAMPLERS = "mubp|mrp|bart|classifier|area-regression"
@@ -52,7 +55,7 @@ def only(name, case):
 def test_a_sample_of_them_comes_out_the_same_again(name, case):
     fresh = pb.election_scores(run(only(name, case), league="all")).query("answered > 0")
     shipped = SHIPPED.query("benchmark == @name and case == @case and answered > 0")
-    shipped = shipped[~shipped["estimator"].isin(SLOW)]
+    shipped = shipped[~shipped["estimator"].isin([*SLOW, *PEERS])]
     fresh, shipped = (table.set_index(KEY).sort_index()[FIGURES] for table in (fresh, shipped))
     assert list(fresh.index) == list(shipped.index)
     # Another processor's rounding moves a sampler's draws.
@@ -65,8 +68,33 @@ def test_they_have_every_built_in_and_every_benchmark_of_a_league():
     entered = {(league, n) for n, b in REGISTRY.all(pb.Benchmark).items() for league in b.leagues}
     assert set(zip(SHIPPED["league"], SHIPPED["benchmark"], strict=True)) == entered
     assert set(REGISTRY.all(pb.Estimator)) == {
-        label.split(":")[0] for label in SHIPPED["estimator"]
+        label.split(":")[0] for label in set(SHIPPED["estimator"]) - PEERS
     }
+
+
+@pytest.mark.parametrize("peer", peers.peers(), ids=lambda peer: peer.name)
+def test_a_peer_is_ranked_with_its_version_in_each_league_that_it_enters(peer):
+    (label,) = (label for label in PEERS if re.fullmatch(rf"{peer.name}@[\d.]+", label))
+    # Only a script pins its version.
+    assert not peer.script or label.endswith(f"@{peer.tool_version()}")
+    ranked = pb.overall().dropna(subset="rank")
+    assert set(ranked.loc[ranked["estimator"] == label, "league"]) == set(
+        filter(peer.enters, LEAGUES)
+    )
+    assert label in cli("leaderboard", "--league", "opt-in").stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("peer", ["balance-cbps", "glmmtmb-mrp"])
+@pytest.mark.parametrize(("name", "case"), [sample("us-2024-yougov", "president")])
+def test_a_peers_sample_comes_out_the_same_again(name, case, peer, installed_peer):
+    estimator = installed_peer(peer)
+    label = f"{peer}@{estimator.tool_version()}"
+    if label not in PEERS:
+        pytest.skip(f"the standings have another version than {label}")
+    fresh = pb.election_scores(run(name, league="opt-in", estimators=estimator))
+    shipped = SHIPPED.query("benchmark == @name and estimator == @label")
+    assert fresh["mae"].tolist() == pytest.approx(shipped["mae"].tolist(), abs=1e-3)
 
 
 def test_a_league_has_one_row_for_each_method_and_level_of_information():
