@@ -77,18 +77,22 @@ def _poll_tables(task: Task) -> Iterator[tuple[str, _Columns]]:
     polls = [(None, poll) for poll in task.polls]
     earlier = [(election.date, poll) for election in task.history for poll in election.polls]
     rows = []
+    # An area's latest poll is often one of these, and is formatted only once.
+    written: dict[int, _Columns] = {}
     for number, (election, poll) in enumerate([*polls, *earlier], 1):
         about = (number, election, poll.area, poll.pollster, poll.start, poll.end)
         sampling = poll.sampling if poll.has_respondents else None
         counts = zip(poll.answers, poll.answer_counts(), strict=True)
         rows += [(*about, answer, count, sampling) for answer, count in counts]
         if poll.has_respondents:
-            yield f"interviews-{number}", _interviews(poll)
+            written[id(poll)] = _interviews(poll)
+            yield f"interviews-{number}", written[id(poll)]
     yield "polls", _of_rows("poll election area pollster start end answer count sampling", rows)
     bare = replace(task, history=(), _population=None)
     latest = {area: bare.in_area(area).poll for area in task.areas if area in bare.polls_by_area}
     parts = [
-        _interviews(poll) | {"area": [_cell(area)] * len(poll.interviews)}
+        (written.get(id(poll)) or _interviews(poll))
+        | {"area": [_cell(area)] * len(poll.interviews)}
         for area, poll in latest.items()
         if poll.has_respondents
     ]
@@ -144,7 +148,9 @@ def _of_table(table: Table) -> _Columns:
 
 def _numbers(values: Floats) -> list[str]:
     distinct, places = np.unique(values, return_inverse=True)
-    return _coded(distinct.tolist(), places)
+    cells = np.array(list(map(repr, distinct.tolist())), object)
+    cells[np.isnan(distinct)] = _MISSING
+    return list(cells[places].tolist())
 
 
 def _coded(values: Sequence[object], codes: Ints) -> list[str]:
