@@ -13,7 +13,7 @@ import pytest
 from scipy.stats import ttest_1samp
 
 import pollbench as pb
-from pollbench.core.leagues import counted_units
+from pollbench.core.leagues import LEAGUES, counted_units
 from pollbench.display.tables.advice import choosing_table
 from pollbench.results.leagues import league_table, yardstick
 from pollbench.results.standings import shipped_scores
@@ -235,3 +235,52 @@ def test_the_claims_for_averages():
         assert judged("toplines", average, ["unweighted"]) == ("tied", 0)
     for worse in ("mean", "shrink"):
         assert judged("toplines", [worse], ["unweighted"]) == ("worse", 0)
+
+
+def peer_gaps(league, peer, covariates):
+    """Its error less that of our nearest method, by election, in the cases that it answered."""
+    rows = SCORES.query("league == @league and estimator == @peer and covariates == @covariates")
+    theirs = rows[rows["answered"] > 0].set_index(["election", "benchmark", "case"])["mae"]
+    ours = errors(league, nearest_to(peer), covariates)
+    return (theirs - ours).dropna().groupby("election").mean()
+
+
+def nearest_to(peer):
+    return "mrp" if "mrp" in peer else "ipw"
+
+
+def peer_pairs():
+    """Each peer and league, with its gaps at both levels of information."""
+    for peer in sorted({label for label in SCORES["estimator"] if "@" in label}):
+        entered = set(SCORES.loc[SCORES["estimator"] == peer, "league"])
+        for league in (league for league in LEAGUES if league in entered):
+            levels = "demographics", "politics" if league == "questions" else "past-vote"
+            yield peer, league, [peer_gaps(league, peer, level) for level in levels]
+
+
+def peer_rows():
+    for peer, league, both in peer_pairs():
+        cells = [f"`{peer}`", f"`{nearest_to(peer)}`", f"`{league}`", str(len(both[0]))]
+        for paired in both:
+            lower, upper = ttest_1samp(paired, 0).confidence_interval()
+            cells.append(spanned({"gap": paired.mean(), "gap_lower": lower, "gap_upper": upper}, "gap"))
+        yield f"| {' | '.join(cells)} |"
+
+
+def test_the_peers_table_is_the_standings():
+    table = re.search(r"^\| Tool \| Ours \|.*\n.*\n((?:\|.*\n)+)", FINDINGS.read_text("utf-8"), re.M)
+    assert table[1].splitlines() == list(peer_rows())
+
+
+def test_the_claims_for_other_peoples_tools():
+    for peer, league, both in peer_pairs():
+        for paired in both:
+            if peer.startswith("glmmtmb") and league == "opt-in":
+                assert verdict(paired) == "worse"
+                assert any(verdict(paired.drop(one)) == "tied" for one in paired.index)
+            else:
+                assert verdict(paired) == "tied", (peer, league)
+    (cbps,) = {label for label in SCORES["estimator"] if label.startswith("balance-cbps")}
+    for level in ("demographics", "past-vote"):
+        assert row_of("opt-in", cbps, level)["mae"] < row_of("opt-in", "raking", level)["mae"]
+        assert judged("opt-in", (cbps, level), ("raking", level)) == ("tied", 0)

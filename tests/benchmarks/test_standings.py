@@ -72,9 +72,9 @@ def test_they_have_every_built_in_and_every_benchmark_of_a_league():
     }
 
 
-@pytest.mark.parametrize("peer", peers.peers(), ids=lambda peer: peer.name)
-def test_a_peer_is_ranked_with_its_version_in_each_league_that_it_enters(peer):
-    (label,) = (label for label in PEERS if re.fullmatch(rf"{peer.name}@[\d.]+", label))
+@pytest.mark.parametrize("label", sorted(PEERS))
+def test_a_peer_is_ranked_with_its_version_in_each_league_that_it_enters(label):
+    (peer,) = (peer for peer in peers.peers() if re.fullmatch(rf"{peer.name}@[\d.]+", label))
     # Only a script pins its version.
     assert not peer.script or label.endswith(f"@{peer.tool_version()}")
     ranked = pb.overall().dropna(subset="rank")
@@ -98,7 +98,7 @@ def test_a_peers_sample_comes_out_the_same_again(name, case, peer, installed_pee
 
 
 def test_a_league_has_one_row_for_each_method_and_level_of_information():
-    ranked = pb.overall().dropna(subset="rank")
+    ranked = pb.overall().dropna(subset="rank").query("estimator not in @PEERS")
     widened = ranked["estimator"].str.startswith("total-error")
     assert set(ranked.loc[widened, "estimator"].str.removeprefix("total-error:of=")) == {
         "raking",
@@ -125,7 +125,7 @@ def test_a_new_user_can_read_them_with_no_download(no_downloads):
     printed = cli("leaderboard").stdout
     assert max(map(len, printed.splitlines())) <= 100
     assert printed.startswith("Which method to choose")
-    assert printed.count("\n") <= 66
+    assert printed.count("\n") <= 72
     assert "With only 4 studies, the ranks are weak" in " ".join(printed.split())
 
 
