@@ -263,12 +263,16 @@ def peer_rows():
         cells = [f"`{peer}`", f"`{nearest_to(peer)}`", f"`{league}`", str(len(both[0]))]
         for paired in both:
             lower, upper = ttest_1samp(paired, 0).confidence_interval()
-            cells.append(spanned({"gap": paired.mean(), "gap_lower": lower, "gap_upper": upper}, "gap"))
+            cells.append(
+                spanned({"gap": paired.mean(), "gap_lower": lower, "gap_upper": upper}, "gap")
+            )
         yield f"| {' | '.join(cells)} |"
 
 
 def test_the_peers_table_is_the_standings():
-    table = re.search(r"^\| Tool \| Ours \|.*\n.*\n((?:\|.*\n)+)", FINDINGS.read_text("utf-8"), re.M)
+    table = re.search(
+        r"^\| Tool \| Ours \|.*\n.*\n((?:\|.*\n)+)", FINDINGS.read_text("utf-8"), re.M
+    )
     assert table[1].splitlines() == list(peer_rows())
 
 
