@@ -18,12 +18,12 @@ def list_command(plugins: Plugins = None) -> None:
 
 def fetch_command(
     benchmarks: Annotated[
-        list[str] | None, typer.Argument(help="Benchmarks or sources. Default: all.")
+        list[str] | None, typer.Argument(help="Benchmarks, sources or estimators. Default: all.")
     ] = None,
     league: Leagues = None,
     plugins: Plugins = None,
 ) -> None:
-    """Download the data of benchmarks and their sources. No other command downloads anything."""
+    """Download data, or make an estimator's environment. No other command downloads anything."""
     files = pollbench.fetch(benchmarks or (), league=league or (), plugins=plugins or ())
     for path, downloaded in zip(files["path"], files["downloaded"], strict=True):
         typer.echo(f"{'downloaded' if downloaded else 'verified  '} {path}")

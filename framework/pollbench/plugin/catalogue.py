@@ -51,7 +51,7 @@ def listings(plugins: Files) -> list[Listing]:
 def _environments(plugin: Plugin) -> list[ScriptEnvironment]:
     """Those of a plugin and of any that it wraps."""
     parts = within(plugin, Estimator)
-    return [environment for part in parts if (environment := part.environment)]
+    return list(filter(None, (part.environment for part in parts)))
 
 
 def _has_environments(plugin: Plugin) -> bool:
@@ -93,7 +93,7 @@ def fetch(
                 if source.covers(benchmark.country, benchmark.years):
                     files += source.all_files
     files = list({file.path: file for file in files}.values())
-    environments = {found.script: found for one in estimators for found in _environments(one)}
+    environments = {each.script: each for one in estimators for each in _environments(one)}
     rows = []
     with bar("Fetching", len(files) + len(environments), 0, progress) as advance:
         for file in files:

@@ -48,7 +48,7 @@ class ScriptEnvironment:
         )
 
     def _uv(self) -> str:
-        if not (found := shutil.which("uv")):
+        if not (program := shutil.which("uv")):
             advice = f"run `pip install uv`, and then `{self.fetched_by}`"
             raise MissingData(f"{self.script.name} needs the program uv: {advice}")
-        return str(Path(found).absolute())
+        return str(Path(program).absolute())

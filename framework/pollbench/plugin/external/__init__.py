@@ -83,22 +83,22 @@ class ExternalEstimator(Estimator):
             return self._home / word if (self._home / word).is_file() else None
         return None
 
-    def _stratified(self, task: Task, found: Estimate) -> Estimate:
+    def _stratified(self, task: Task, estimate: Estimate) -> Estimate:
         """A program is not told that a task is stratified, so its areas are added up here."""
         nation = task.nation or ""
         if not (task.stratified and task.sizes and self.needs_source and nation in task.areas):
-            return found
-        answers = answers_to(task, found)
-        return replace(found, answers=answers | {nation: add_up_areas(task, answers)})
+            return estimate
+        answers = answers_to(task, estimate)
+        return replace(estimate, answers=answers | {nation: add_up_areas(task, answers)})
 
     def _words(self) -> list[str]:
         """The command that starts the program. Raises `NotApplicable` if it cannot be run yet."""
         if environment := self.environment:
             return environment.command()
         program, *arguments = (str(self._beside(word) or word) for word in self.command)
-        if not (found := shutil.which(program)):
+        if not (installed := shutil.which(program)):
             raise NotApplicable(f"the program {self.command[0]} is missing, or is not executable")
-        return [str(Path(found).absolute()), *arguments]
+        return [str(Path(installed).absolute()), *arguments]
 
     def _run(self, folder: Path) -> Outcome:
         if not self.stays_running:

@@ -52,8 +52,8 @@ def _answer(rows: Sequence[_Row], options: Sequence[str]) -> Answer | Unanswered
     for row in rows:
         draws[None if _blank(row["draw"]) else row["draw"]].append(row)
     for draw in draws.values() or [[]]:
-        if sorted(found := [row["option"] for row in draw]) != sorted(options):
-            raise ValueError(f"an area needs a reason, or a row for each of {options}, not {found}")
+        if sorted(named := [row["option"] for row in draw]) != sorted(options):
+            raise ValueError(f"an area needs a reason, or a row for each of {options}, not {named}")
         draw.sort(key=lambda row: options.index(row["option"]))
     spread = [n for n in ("se", "lower", "upper") if not all(_blank(row[n]) for row in rows)]
     if list(draws) == [None]:

@@ -58,14 +58,14 @@ def _task_tables(task: Task, seed: int) -> Iterator[tuple[str, _Columns]]:
     ]
     yield "history", _of_rows("election area option share", results)
     # Without these, the polls of an election with other parties have no result to be set against.
-    if own := [
+    if other_parties := [
         (election.date, area, *pair)
         for election in task.history
         if election.parties
         for area, shares in election.among(election.parties).result.items()
         for pair in zip(election.parties, shares, strict=True)
     ]:
-        yield "parties", _of_rows("election area party share", own)
+        yield "parties", _of_rows("election area party share", other_parties)
     people = [(e.date, *row) for e in task.history for row in _flat(e.electorate)]
     yield "electorate", _of_rows("election area past_vote count", people)
     yield from _poll_tables(task)
