@@ -18,7 +18,7 @@ import pollbench
 from pollbench_plugins.estimators import Ipw, Mrp, Raking
 
 REFUSE = "writeLines(c('reason', 'idle'), file.path(folder, 'estimates.csv'))"
-FINISH = "writeLines('pollbench: finished')"
+FINISH = "writeLines(paste('pollbench: finished', folder))"
 SERVE = f"while (length(folder <- readLines(input, 1))) {{ {REFUSE}; {FINISH} }}"
 
 

@@ -2,6 +2,7 @@
 
 They take longer than all the built-ins, and do not change with our code. So each one's run on each
 benchmark is kept for as long as its version, its program and the benchmark's cases stay the same.
+That check does not see earlier results or regions, so delete the runs after changing those.
 """
 
 import hashlib

@@ -7,6 +7,6 @@ while (length(folder <- readLines(input, 1))) {
   rows <- expand.grid(option = options, area = tables$areas.csv$area)
   rows$estimate <- 1 / length(options)
   write.csv(rows, file.path(folder, "estimates.csv"), row.names = FALSE)
-  cat("pollbench: finished\n")
+  writeLines(paste("pollbench: finished", folder))
   flush(stdout())
 }

@@ -117,4 +117,4 @@ for line in sys.stdin:
     task = Path(line.removesuffix("\n"))
     answers = [answer_or_refuse(area, task) for area in read(task / "areas.csv")["area"]]
     pd.concat(answers).to_csv(task / "estimates.csv", index=False)
-    print("pollbench: finished", flush=True)
+    print("pollbench: finished", task, flush=True)

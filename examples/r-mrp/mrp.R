@@ -39,6 +39,8 @@ chances <- function(chose, weight, people, cells, last_result) {
   if (!any(chose) || all(chose)) return(rep(mean(chose), nrow(cells)))
   # Two areas leave nothing to learn a slope from.
   if (length(unique(people$area)) > 2 && !anyNA(last_result[c(people$area, cells$area)])) {
+    # glmmTMB needs a predictor on a scale near 1, which a small party's shares are not.
+    last_result <- (last_result - mean(last_result, na.rm = TRUE)) / max(sd(last_result, na.rm = TRUE), 1e-9)
     people$previous <- last_result[people$area]
     cells$previous <- last_result[cells$area]
   }
@@ -112,6 +114,6 @@ while (length(folder <- readLines(input, 1))) {
   start <- setwd(folder)
   write.csv(estimates(), "estimates.csv", row.names = FALSE, na = "")
   setwd(start)
-  cat("pollbench: finished\n")
+  writeLines(paste("pollbench: finished", folder))
   flush(stdout())
 }

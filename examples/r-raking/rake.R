@@ -77,6 +77,6 @@ while (length(folder <- readLines(input, 1))) {
   start <- setwd(folder)
   write.csv(estimates(), "estimates.csv", row.names = FALSE, na = "")
   setwd(start)
-  cat("pollbench: finished\n")
+  writeLines(paste("pollbench: finished", folder))
   flush(stdout())
 }

@@ -1,5 +1,6 @@
 """The environment of a Python script with inline dependencies (PEP 723), which uv keeps."""
 
+import os
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -22,7 +23,7 @@ class ScriptEnvironment:
         # Left to itself, `uv run` would make one from whatever its cache happens to hold.
         if not self._is_made():
             raise MissingData(f"{self.script.name} has no environment yet: run `{self.fetched_by}`")
-        return [self._uv(), "run", "--quiet", "--offline", "--script", str(self.script)]
+        return [*self._uv(), "run", "--quiet", "--offline", "--script", str(self.script)]
 
     def make(self) -> bool:
         """Download and install the dependencies, unless that is done. Say whether it was needed."""
@@ -39,7 +40,7 @@ class ScriptEnvironment:
 
     def _sync(self, *options: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
-            [self._uv(), "sync", *options, "--script", self.script],
+            [*self._uv(), "sync", *options, "--script", self.script],
             cwd=self.script.parent,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -47,8 +48,11 @@ class ScriptEnvironment:
             errors="replace",
         )
 
-    def _uv(self) -> str:
+    def _uv(self) -> list[str]:
         if not (program := shutil.which("uv")):
             advice = f"run `pip install uv`, and then `{self.fetched_by}`"
             raise MissingData(f"{self.script.name} needs the program uv: {advice}")
-        return str(Path(program).absolute())
+        # uv runs in other folders than ours, where a relative path would name another cache.
+        cache = os.environ.get("UV_CACHE_DIR")
+        options = ["--cache-dir", str(Path(cache).absolute())] if cache else []
+        return [str(Path(program).absolute()), *options]

@@ -13,6 +13,7 @@ from pollbench.core.errors import InputError, require_known
 from pollbench.core.progress import bar
 from pollbench.plugin import registry
 from pollbench.plugin.base import Benchmark, Estimator, Plugin, Source, as_in_a_worker, within
+from pollbench.plugin.external import ExternalEstimator
 from pollbench.plugin.registry import Files
 from pollbench.plugin.spec import parse
 from pollbench.testing import benchmark_laws, bias, coverage, estimator_laws, source_laws
@@ -149,9 +150,12 @@ class Checker:
         return self._laws[name]
 
     def verdict(self, name: str, settings: CheckSettings) -> Verdict:
-        """Check one law. If the plugin's data is not downloaded, raise `InputError` instead."""
+        """Check one law. If the plugin has yet to be fetched, raise `InputError` instead."""
         for file in self.plugin.all_files:
             file.local()
+        for part in within(self.plugin, ExternalEstimator):
+            if part.environment:
+                part.environment.command()
         with as_in_a_worker():
             return self.law(name).verdict(self.subject, settings)
 

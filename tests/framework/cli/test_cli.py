@@ -116,7 +116,7 @@ def test_every_option_but_a_list_is_refused_a_second_time():
 def test_every_option_is_a_keyword_of_the_commands_function(name):
     function = getattr(pollbench, {"seats": "seat_totals", "swing": "swing_slopes"}.get(name, name))
     options = {option.name for option in typer.main.get_command(app).commands[name].params}
-    withheld = {"folder", "name", "report", "output", "table"}
+    withheld = {"folder", "name", "report", "tab_book", "output", "table"}
     assert options - withheld <= set(inspect.signature(function).parameters)
 
 

@@ -170,7 +170,7 @@ def test_on_a_phone_names_are_text_and_answers_come_before_bases(browser, adjust
     assert SCRIPT in page.locator("figure h3").inner_text()
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     page = opened(browser, pb.adjust(poll(), "vote", CENSUS, by="age"), tmp_path)
-    assert page.evaluate(IN_VIEW)[:4] == ["by", "group", "b", "a"]
+    assert page.evaluate(IN_VIEW)[:4] == ["by", "group", "a", "b"]
 
 
 @pytest.mark.slow

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -22,7 +21,7 @@ while read -r folder; do
   eval "$act"
   printf 'reason\\n%s\\n' $$ > "$folder/estimates.csv"
   printf 'chatter with no line end'
-  echo pollbench: finished
+  echo pollbench: finished "$folder"
 done
 """
 TASK = task_of(topline(0.5))
@@ -86,15 +85,23 @@ def test_a_crash_or_a_hang_costs_one_task_and_leaves_no_child(act, cause, tmp_pa
     assert process_of() != first
 
 
-def test_a_crash_that_an_earlier_task_caused_is_not_the_next_ones():
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "exit 1",
+        "sleep 20",
+        "{ echo junk > $folder/estimates.csv; echo pollbench: finished $folder; continue; }",
+    ],
+)
+def test_a_fault_that_an_earlier_task_caused_is_not_the_next_ones(fault):
     first = process_of(Server(act="spoilt=yes"))
-    assert process_of(Server(act="test -z $spoilt || exit 1")) != first
+    assert process_of(Server(act=f"test -z $spoilt || {fault}", time_limit=1)) != first
 
 
-def test_a_program_that_finishes_twice_does_not_spoil_the_next_task():
-    first = process_of(Server(act="trap 'echo pollbench: finished' USR1"))
-    os.kill(first, signal.SIGUSR1)
-    assert process_of(Server(act="sleep 0.2")) != first
+def test_a_late_line_about_one_task_does_not_cut_the_next_one_short():
+    first = process_of(Server(act="earlier=$folder"))
+    half = "echo reason > $folder/estimates.csv; echo 0 >> $folder/estimates.csv"
+    assert process_of(Server(act=f"{half}; echo pollbench: finished $earlier; sleep 0.3")) == first
 
 
 def test_a_program_that_died_while_idle_is_replaced():
@@ -105,7 +112,7 @@ def test_a_program_that_died_while_idle_is_replaced():
 
 def test_a_task_is_never_given_the_answer_or_the_errors_of_another():
     process_of(Server(act="echo earlier >&2"))
-    found = answer(Server(act="echo pollbench: finished; continue"), TASK)
+    found = answer(Server(act="echo pollbench: finished $folder; continue"), TASK)
     assert found == pb.Unanswered("failed", "sh wrote no estimates.csv")
 
 
@@ -122,7 +129,9 @@ def test_an_edit_or_another_environment_starts_a_new_process(tmp_path, monkeypat
     assert len({first, second, process_of(FromFile())}) == 3
 
 
-def test_only_a_few_programs_are_kept_idle():
+def test_only_a_few_programs_are_kept_idle(monkeypatch):
+    monkeypatch.setattr(serving, "_MOST_IDLE", 4)
+
     def numbered(number):
         class Numbered(Server):
             command = (*Server.command, str(number))

@@ -77,7 +77,7 @@ def test_a_third_partys_estimator_is_quoted_and_has_a_sensitivity_table(plugin):
     assert shy.rows["estimate"][::2].tolist() == pytest.approx(
         [first / (first + second), first / (first + second / 2)]
     )
-    assert found.sensitivities["value"].unique().tolist() == [0, 0.25, 0.5, 0.75, 1]
+    assert mubp.rows["value"].unique().tolist() == [0, 0.25, 0.5, 0.75, 1]
 
 
 def test_a_sensitivity_table_has_the_diagnostics_of_each_fit(plugin):

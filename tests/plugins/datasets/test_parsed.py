@@ -44,7 +44,7 @@ def test_nothing_is_written_in_the_data_folder(cache, parse, no_downloads):
     before = set(no_downloads.rglob("*"))
     parsed_once(FILE, parse, "a")
     assert set(no_downloads.rglob("*")) == before
-    assert len(list(cache.rglob("*.pickle"))) == 1
+    assert len(list(cache.rglob("*.gz"))) == 1
 
 
 def test_a_cache_that_cannot_be_written_costs_only_time(cache, parse):
@@ -54,10 +54,11 @@ def test_a_cache_that_cannot_be_written_costs_only_time(cache, parse):
     assert parse.calls == ["a", "a"]
 
 
-def test_a_truncated_copy_is_replaced(cache, parse):
+@pytest.mark.parametrize("rest", [b"", bytes(512)])
+def test_a_truncated_or_damaged_copy_is_replaced(cache, parse, rest):
     parsed_once(FILE, parse, "a")
-    (kept,) = cache.rglob("*.pickle")
-    kept.write_bytes(kept.read_bytes()[:20])
+    (kept,) = cache.rglob("*.gz")
+    kept.write_bytes(kept.read_bytes()[:-30] + rest)
     assert [parsed_once(FILE, parse, "a")["a"].item() for _ in range(2)] == [1, 1]
     assert parse.calls == ["a", "a"]
 

@@ -100,7 +100,7 @@ def margins(
 
 def sample_and_targets(public: Adjustment) -> Iterator[Grid]:
     """The margins for a client, under a title that names no estimator."""
-    areas = in_detail(list(public.margins["area"].unique()))
+    areas = in_detail(list(pd.concat([public.estimates["area"], public.means["area"]]).unique()))
     sample = "latest wave" if "wave" in public.margins else "sample"
     for grid in margins(public, areas):
         yield replace(grid, title=f"The {sample} and its targets, %")

@@ -63,6 +63,10 @@ def print_standings(standings: pd.DataFrame) -> None:
     if ranked_by(standings) == "mae":
         print_grids([choosing_table(advice(standings))], first=True)
     _print_leagues(standings, in_brief=True)
+    if standings["estimator"].str.contains("@").any():
+        show(
+            _prose("A name with @ is somebody else's tool, in that version: see docs/findings.md.")
+        )
 
 
 def print_results(table: pd.DataFrame, results: Results | None) -> None:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, ClassVar
@@ -21,7 +22,7 @@ from pollbench.core.task import Task
 from pollbench.plugin.base import Estimator, typed
 from pollbench.plugin.environment import ScriptEnvironment
 from pollbench.plugin.external.reading import ANSWERS, read_answers
-from pollbench.plugin.external.running import Outcome, run_program
+from pollbench.plugin.external.running import Outcome, Program, run_program
 from pollbench.plugin.external.serving import serve
 from pollbench.plugin.external.writing import write_task
 from pollbench.plugin.registry import FILE_MODULE
@@ -36,7 +37,7 @@ class ExternalEstimator(Estimator):
     `time_limit` is in seconds, for each task.
 
     The program starts afresh in each task's folder, unless it `stays_running`. Then it reads each
-    folder's path as a line of its input, and prints `pollbench: finished` after answering there.
+    folder's path as a line of its input, answers there, and prints `pollbench: finished PATH`.
     """
 
     command: ClassVar[Sequence[str | Path]] = ()
@@ -100,13 +101,17 @@ class ExternalEstimator(Estimator):
             raise NotApplicable(f"the program {self.command[0]} is missing, or is not executable")
         return [str(Path(installed).absolute()), *arguments]
 
-    def _run(self, folder: Path) -> Outcome:
+    def _run(self, folder: Path, task: Task) -> Estimate | str:
+        """The program's estimate, or else what went wrong."""
+        judge = partial(_judged, folder, task)
         if not self.stays_running:
-            return run_program(self._words(), folder, self.time_limit, self._home)
+            return judge(run_program(self._words(), folder, self.time_limit, self._home))
         # A running program must not answer for files that have since been edited.
         edits = [(file, file.stat().st_mtime_ns) for file in self.program_files if file.exists()]
         identity = self._home, *self.command, *edits
-        return serve(identity, self._words, folder, self.time_limit, self._home)
+        return serve(
+            identity, lambda: Program(self._words(), self._home), folder, self.time_limit, judge
+        )
 
     def estimate(self, task: Task, rng: Generator) -> Estimate:
         if not (program := self.script or next(iter(self.command), None)):
@@ -117,14 +122,20 @@ class ExternalEstimator(Estimator):
         with TemporaryDirectory(prefix="pollbench-", ignore_cleanup_errors=True) as name:
             folder = Path(name)
             write_task(folder, task, parameters, seed)
-            problem, tail, _ = self._run(folder)
-            said = f". Its standard error ends: {tail}" if tail else ""
-            try:
-                if not problem:
-                    return self._stratified(task, read_answers(folder / ANSWERS, task, said))
-            except FileNotFoundError:
-                problem = f"wrote no {ANSWERS}"
-            except (ValueError, csv.Error) as error:
-                problem = f"wrote a malformed {ANSWERS}: {error}"
-        failure = Unanswered("failed", f"{Path(program).name} {problem}{said}")
+            answer = self._run(folder, task)
+        if isinstance(answer, Estimate):
+            return self._stratified(task, answer)
+        failure = Unanswered("failed", f"{Path(program).name} {answer}")
         return Estimate(tuple(task.options), dict.fromkeys(task.areas, failure))
+
+
+def _judged(folder: Path, task: Task, outcome: Outcome) -> Estimate | str:
+    said = f". Its standard error ends: {outcome.tail}" if outcome.tail else ""
+    if outcome.problem:
+        return outcome.problem + said
+    try:
+        return read_answers(folder / ANSWERS, task, said)
+    except FileNotFoundError:
+        return f"wrote no {ANSWERS}{said}"
+    except (ValueError, csv.Error) as error:
+        return f"wrote a malformed {ANSWERS}: {error}{said}"

@@ -26,7 +26,6 @@ class Outcome(NamedTuple):
 
     problem: str
     tail: str
-    timed_out: bool = False
 
 
 def run_program(command: Sequence[str], folder: Path, limit: float, home: Path) -> Outcome:
@@ -68,7 +67,7 @@ class Program:
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
-        self._finished: SimpleQueue[None] = SimpleQueue()
+        self._finished: SimpleQueue[bytes] = SimpleQueue()
         if not folder:
             Thread(target=self._listen, daemon=True).start()
 
@@ -93,11 +92,16 @@ class Program:
         while (left := deadline - time.monotonic()) > 0:
             ended = not self.alive
             with suppress(Empty):
-                self._finished.get(timeout=min(left, _CHECK_SECONDS))
-                return Outcome("", self._tail())
+                line = self._finished.get(timeout=min(left, _CHECK_SECONDS))
+                # A line about an earlier task would have this one's answer read half written.
+                if line.endswith(os.fsencode(folder.name)):
+                    return Outcome("", self._tail())
+                continue
             if ended:
                 ending = _ending(self._process.returncode)
-                return Outcome(f"{ending} before it printed {FINISHED!r}", self._tail())
+                return Outcome(
+                    f"{ending} before it printed {FINISHED!r} and the folder", self._tail()
+                )
         return self._out_of_time(limit)
 
     def stop(self) -> None:
@@ -113,12 +117,12 @@ class Program:
         # Libraries print too, so all else is passed over.
         with cast(IO[bytes], self._process.stdout) as output:
             while line := output.readline(_LONGEST_LINE):
-                if line.rstrip().endswith(FINISHED.encode()):
-                    self._finished.put(None)
+                if FINISHED.encode() in line:
+                    self._finished.put(line.rstrip())
 
     def _out_of_time(self, limit: float) -> Outcome:
         problem = f"was stopped at its time_limit of {limit:g} s"
-        return Outcome(problem, self._tail(), timed_out=True)
+        return Outcome(problem, self._tail())
 
     def _tail(self) -> str:
         """The end of its standard error, which is then emptied for the next task."""

@@ -2,15 +2,18 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from threading import Lock
 
+from pollbench.core.estimate import Estimate
 from pollbench.plugin.external.reading import ANSWERS
 from pollbench.plugin.external.running import Outcome, Program
 
+# From how a program ended its task: the estimate, or else what went wrong.
+Judge = Callable[[Outcome], Estimate | str]
 # An idle program holds memory, so the one that has waited longest gives way.
-_MOST_IDLE = 4
+_MOST_IDLE = 16
 # By the identity that `serve` is given, with the environment that each was started in.
 _idle: dict[object, tuple[Program, dict[str, str]]] = {}
 _lock = Lock()
@@ -21,16 +24,16 @@ if sys.platform != "win32":
 
 
 def serve(
-    identity: object, command: Callable[[], Sequence[str]], folder: Path, limit: float, home: Path
-) -> Outcome:
+    identity: object, start: Callable[[], Program], folder: Path, limit: float, judge: Judge
+) -> Estimate | str:
     """Give the task in `folder` to the idle program with this `identity`, or else to a new one."""
     if program := _take(identity):
-        outcome = _give(identity, program, folder, limit)
-        if not outcome.problem or outcome.timed_out:
-            return outcome
-        # An earlier task may have left it dying, so only a new program's crash is this task's.
+        answer = _give(identity, program, folder, limit, judge)
+        if isinstance(answer, Estimate):
+            return answer
+        # An earlier task may have spoilt it, so only a new program's fault is this one's.
         (folder / ANSWERS).unlink(missing_ok=True)
-    return _give(identity, Program(command(), home), folder, limit)
+    return _give(identity, start(), folder, limit, judge)
 
 
 def _take(identity: object) -> Program | None:
@@ -42,21 +45,20 @@ def _take(identity: object) -> Program | None:
     return program
 
 
-def _give(identity: object, program: Program, folder: Path, limit: float) -> Outcome:
-    """Only a program that finishes its task is kept."""
+def _give(
+    identity: object, program: Program, folder: Path, limit: float, judge: Judge
+) -> Estimate | str:
+    """Only a program that answers its task is kept."""
     try:
-        outcome = program.serve(folder, limit)
+        answer = judge(program.serve(folder, limit))
     except BaseException:
         program.stop()
         raise
-    if not (outcome.problem or (folder / ANSWERS).exists()):
-        # It may be out of step, having said twice that it finished an earlier task.
-        outcome = outcome._replace(problem=f"wrote no {ANSWERS}")
-    if outcome.problem:
-        program.stop()
-    else:
+    if isinstance(answer, Estimate):
         _keep(identity, program)
-    return outcome
+    else:
+        program.stop()
+    return answer
 
 
 def _keep(identity: object, program: Program) -> None:
