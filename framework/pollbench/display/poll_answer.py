@@ -52,10 +52,14 @@ def margins_of_error(headline: Headline, rows: pd.DataFrame) -> str:
     """Both margins of a headline, from the `rows` of its area."""
     sized = rows[rows["estimator"] == headline.weighted_by]
     size = (sized if len(sized) else rows)[["effective_n", "n"]].iloc[0].dropna().iloc[0]
-    words = f"Conventional margin of error: ±{100 * margin_of_error(size):.1f} points."
+    conventional = margin_of_error(size)
+    words = f"Conventional margin of error: ±{100 * conventional:.1f} points."
     widened = rows[rows["estimator"] == headline.with_total_error]
-    if pd.notna(width := (widened["upper"] - widened["lower"]).max()):
-        words += f" With total error: up to ±{50 * width:.1f}."
+    total = (widened["upper"] - widened["lower"]).max() / 2
+    if pd.notna(total):
+        words += f" With total error: up to ±{100 * total:.1f}."
+    if total < conventional:
+        words += " The first is for a share of 50%, and the second for these shares."
     return words
 
 

@@ -162,6 +162,11 @@ class Registry:
 
     def not_found(self, word: str, name: str, known: Iterable[str]) -> InputError:
         """The error for an unknown name, with the broken plugins, since it may be one of theirs."""
+        if word == "estimator" and "@" in name:
+            return InputError(
+                f"{name} is somebody else's tool in the standings, and is not built in. To run it, "
+                "give its file in examples/ with --plugin, and its name without the version."
+            )
         broken = "".join(f" The plugin {n} is broken: {e}" for n, e in self.broken.items())
         return InputError(f"{unknown(word, name, known)}{broken}")
 

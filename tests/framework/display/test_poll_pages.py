@@ -86,6 +86,14 @@ def test_the_method_is_in_plain_words_and_no_code_name_is_in_the_source(settings
     assert page.count("<figure>") == 1
 
 
+@pytest.mark.parametrize(("yes", "explained"), [(4, True), (200, False)])
+def test_a_total_margin_under_the_conventional_one_is_explained(yes, explained, tmp_path):
+    people = poll(own=1, answer=["yes"] * yes + ["no"] * (400 - yes))
+    page = source(pb.adjust(people, outcome="answer", published_weight="own"), tmp_path)
+    conventional, total = map(float, re.findall(r"(?:error: |up to )±(\d+\.\d)", page))
+    assert (total < conventional) == ("The first is for a share of 50%" in page) == explained
+
+
 def test_the_title_and_the_sampling_are_the_users(tmp_path):
     poll().to_csv(path := tmp_path / "poll.csv")
     command = ["adjust", path, "--outcome", "vote", "-e", "unweighted", "--sampling", "opt-in"]

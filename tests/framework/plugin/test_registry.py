@@ -87,6 +87,7 @@ def test_parameters_follow_a_name_and_labels_read_back(spec, expected):
     [
         ("rakng", "Did you mean 'raking'"),
         ("ema:of=rakng", "Did you mean 'raking'"),
+        ("balance-cbps@0.23.0", "not built in. To run it, give its file in examples/"),
         ("mubp:fi=1", "Unknown parameter of mubp: 'fi'"),
         ("mubp:phi=2", "phi: Input should be less than or equal to 1"),
         ("ema:half_life=nan", "half_life: Input should be a finite number"),

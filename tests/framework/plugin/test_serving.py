@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import psutil
 import pytest
@@ -142,19 +141,27 @@ def test_only_a_few_programs_are_kept_idle(monkeypatch):
     assert list(alive) == [False, True, True, True, True]
 
 
-def test_nothing_outlives_a_pollbench_that_is_killed(tmp_path):
-    lock, scratch = tmp_path / "lock", tmp_path / "scratch"
-    script = f"{holding(lock)} echo $TMPDIR > {scratch}; read task; kill -9 $PPID; wait"
-    code = (
-        "from pollbench.plugin.external.running import Program\n"
-        f"Program(['sh', '-c', {script!r}], '.').serve('.', 20)"
-    )
-    assert subprocess.run([sys.executable, "-c", code]).returncode == -9
+@pytest.mark.parametrize("stays_running", [True, False])
+def test_nothing_outlives_a_pollbench_that_is_killed(stays_running, tmp_path):
+    lock, scratch, seen = tmp_path / "lock", tmp_path / "scratch", tmp_path / "seen"
+    scratch.mkdir()
+    # The pause lets pollbench start the keeper.
+    script = f"{holding(lock)} read task; sleep 1; ls {scratch}/* > {seen}; kill -9 $PPID; wait"
+    code = f"""
+import numpy, pollbench
+from pollbench_benchmarks.urns.mar import Mar
+class Killer(pollbench.ExternalEstimator):
+    name, command, stays_running = "killer", ("sh", "-c", {script!r}), {stays_running}
+rng = numpy.random.default_rng(0)
+Killer().estimate(Mar().draw(rng).task, rng)
+"""
+    killed = subprocess.run([sys.executable, "-c", code], env=os.environ | {"TMPDIR": str(scratch)})
+    assert (killed.returncode, "latest.csv" in seen.read_text()) == (-9, True)
     assert_released(lock)
-    folder, deadline = Path(scratch.read_text().strip()), time.monotonic() + 10
-    while folder.exists() and time.monotonic() < deadline:
+    deadline = time.monotonic() + 10
+    while list(scratch.iterdir()) and time.monotonic() < deadline:
         time.sleep(0.02)
-    assert not folder.exists()
+    assert list(scratch.iterdir()) == []
 
 
 @pytest.mark.slow

@@ -2,7 +2,8 @@
 
 python keeper.py PID FOLDER
 
-It acts when its input gives a byte or ends, so it also clears up after a pollbench that was killed.
+Each line of its input names the folder of the program's latest task, which is beside FOLDER. It acts
+on an empty line. If the input ends first, pollbench was killed, so it removes that task's files too.
 It is run as a script, and imports nothing of pollbench's so that it starts at once.
 """
 
@@ -10,13 +11,18 @@ import os
 import shutil
 import signal
 import sys
+from pathlib import Path
 
 
-def keep(program: int, folder: str) -> None:
+def keep(program: int, folder: Path) -> None:
     # A worker is killed with all its descendants, so this must not be one.
     if sys.platform != "win32" and os.fork():
         return
-    sys.stdin.buffer.read(1)
+    task = ""
+    for line in sys.stdin:
+        task = line.strip()
+        if not task:
+            break
     try:
         if sys.platform == "win32":
             os.system(f"taskkill /F /T /PID {program}")
@@ -24,7 +30,9 @@ def keep(program: int, folder: str) -> None:
             os.killpg(program, signal.SIGKILL)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+        if task:
+            shutil.rmtree(folder.with_name(task), ignore_errors=True)
 
 
 if __name__ == "__main__":
-    keep(int(sys.argv[1]), sys.argv[2])
+    keep(int(sys.argv[1]), Path(sys.argv[2]))

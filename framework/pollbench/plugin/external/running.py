@@ -68,7 +68,9 @@ class Program:
             start_new_session=True,
         )
         self._finished: SimpleQueue[bytes] = SimpleQueue()
-        if not folder:
+        if folder:
+            self._entrust(folder)
+        else:
             Thread(target=self._listen, daemon=True).start()
 
     @property
@@ -86,6 +88,7 @@ class Program:
     def serve(self, folder: Path, limit: float) -> Outcome:
         """Send the program a task's folder, and wait until it says that it has finished."""
         deadline = time.monotonic() + limit
+        self._entrust(folder)
         # A program that has died is found out below.
         with suppress(OSError):
             os.write(cast(IO[bytes], self._process.stdin).fileno(), os.fsencode(folder) + b"\n")
@@ -112,6 +115,11 @@ class Program:
         if self._process.stdin:
             self._process.stdin.close()
         self._errors.close()
+
+    def _entrust(self, folder: Path) -> None:
+        """Tell the keeper of a task's folder, so that its respondents do not outlast a kill."""
+        with suppress(OSError):
+            os.write(cast(IO[bytes], self._keeper.stdin).fileno(), os.fsencode(folder.name) + b"\n")
 
     def _listen(self) -> None:
         # Libraries print too, so all else is passed over.
