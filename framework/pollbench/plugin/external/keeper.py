@@ -2,8 +2,10 @@
 
 python keeper.py PID FOLDER
 
-Each line of its input names the folder of the program's latest task, which is beside FOLDER. It acts
-on an empty line. If the input ends first, pollbench was killed, so it removes that task's files too.
+Each line of its input names the folder of the program's latest task, which is beside FOLDER.
+It acts on an empty line. If the input ends first, pollbench was killed, so it removes that
+task's files too.
+
 It is run as a script, and imports nothing of pollbench's so that it starts at once.
 """
 
