@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import pollbench as pb
 from pollbench.user_data.adjust import group_figures
@@ -236,6 +237,18 @@ def test_another_crosstab_never_falls_back_to_an_earlier_wave(poll):
     assert set(early.crosstab("vote")["wave"]) == {"1"}
     with pytest.raises(pb.InputError, match="wave 2, which was not weighted"):
         early.crosstab("q1")
+
+
+def test_crosstabs_keep_to_one_thread_and_give_the_rest_back(poll, monkeypatch):
+    def threads():
+        return max(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+
+    seen, ratios = [], group_figures.Ratios
+    monkeypatch.setattr(group_figures, "Ratios", lambda *a: seen.append(threads()) or ratios(*a))
+    with threadpool_limits(2):
+        adjusted(poll, "q1", by="region").crosstab("vote", "region")
+        assert threads() == 2
+    assert seen == [1, 1]
 
 
 def test_a_glob_takes_sets_whole_and_says_what_it_passes_over(poll):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pollbench.core.errors import InputError
 from pollbench.core.progress import steps
-from pollbench.plugin.base import Source
+from pollbench.plugin.base import Source, as_in_a_worker
 from pollbench.user_data.adjust.adjustment import Adjustment
 from pollbench.user_data.adjust.assembling import assembled
 from pollbench.user_data.adjust.inputs import Files, read_files, read_inputs
@@ -57,7 +57,9 @@ def adjust(
             for groups in inputs.groups:
                 require_ordinary(groups, recodes)
         measurer = Measurer(inputs, line_up)
-        questions = measurer.measure_all()
+        # A crosstab's products are small, and on a busy machine more threads only slow them.
+        with as_in_a_worker():
+            questions = measurer.measure_all()
     columns = measurer.weights.columns()
     weights = _by_row(columns, poll, files)
     notes = [*measurer.weights.notes(), *line_up.notes()]

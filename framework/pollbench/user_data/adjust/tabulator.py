@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pollbench.core.arguments import listed
 from pollbench.core.errors import InputError
+from pollbench.plugin.base import as_in_a_worker
 from pollbench.user_data.adjust.columns import as_frame
 from pollbench.user_data.adjust.crosstabs import FIGURES, Crosstab, Tables, WeightedArea
 from pollbench.user_data.adjust.inputs import Inputs
@@ -54,8 +55,9 @@ class Tabulator:
             crosstab = Crosstab(wave.question if is_vote else part.take(wave.rows), tables)
             for area in wave.areas:
                 area = area if is_vote else replace(area, standing=True)
-                crosstab.add_groups(area, banners)
-                crosstab.add_means(area, banners)
+                with as_in_a_worker():
+                    crosstab.add_groups(area, banners)
+                    crosstab.add_means(area, banners)
         rows = as_frame([*tables.estimates, *tables.means], FIGURES)
         rows = rows.assign(wave=wave_name) if wave_name else rows
         cells = rows.groupby(["area", "by", "group"], sort=False).ngroup()
