@@ -1,12 +1,12 @@
-"""Prints the processor time that a task takes, with that of any program, after a first task.
+"""Times the worked examples beside the built-ins, on two real polls.
 
-python examples/timing.py overhead   An R program that does nothing, started afresh or kept running
-python examples/timing.py peers      The worked examples beside the built-ins, on two real polls
+python examples/timing.py
+
+Each figure is the processor time of one task, with that of any program, after a first task.
 """
 
 import os
 import runpy
-import sys
 import time
 from pathlib import Path
 
@@ -16,22 +16,6 @@ from threadpoolctl import threadpool_limits
 
 import pollbench
 from pollbench_plugins.estimators import Ipw, Mrp, Raking
-
-REFUSE = "writeLines(c('reason', 'idle'), file.path(folder, 'estimates.csv'))"
-FINISH = "writeLines(paste('pollbench: finished', folder))"
-SERVE = f"while (length(folder <- readLines(input, 1))) {{ {REFUSE}; {FINISH} }}"
-
-
-class Afresh(pollbench.ExternalEstimator):
-    name = "afresh"
-    command = ("Rscript", "-e", f"folder <- '.'; {REFUSE}")
-    uses_population = True
-
-
-class Running(Afresh):
-    name = "running"
-    command = ("Rscript", "-e", f"input <- file('stdin', 'r'); {SERVE}")
-    stays_running = True
 
 
 def spent():
@@ -78,11 +62,6 @@ if __name__ == "__main__":
     # As in a run's workers.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     threadpool_limits(1)
-    if sys.argv[1:] == ["overhead"]:
-        show([Afresh(), Running()], "urn-mar", replicates=30)
-    elif sys.argv[1:] == ["peers"]:
-        balance, mrp = example("balance/meta_balance.py"), example("r-mrp/r_mrp.py")
-        show([Raking(), Ipw(), Mrp(), *balance, *mrp], "us-2024-yougov", league="all")
-        show([Mrp(), *mrp], "us-1988-cbs", league="all")
-    else:
-        raise SystemExit(__doc__)
+    balance, mrp = example("balance/meta_balance.py"), example("r-mrp/r_mrp.py")
+    show([Raking(), Ipw(), Mrp(), *balance, *mrp], "us-2024-yougov", league="all")
+    show([Mrp(), *mrp], "us-1988-cbs", league="all")
