@@ -6,6 +6,7 @@ rest are checked. Each claim in the prose has its test here.
 
 import re
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -278,13 +279,17 @@ def test_the_peers_table_is_the_standings():
 
 def test_the_claims_for_other_peoples_tools():
     for peer, league, both in peer_pairs():
-        for paired in both:
-            if peer.startswith("glmmtmb") and league == "opt-in":
-                assert verdict(paired) == "worse"
-                assert any(verdict(paired.drop(one)) == "tied" for one in paired.index)
-            else:
-                assert verdict(paired) == "tied", (peer, league)
-    (cbps,) = {label for label in SCORES["estimator"] if label.startswith("balance-cbps")}
-    for level in ("demographics", "past-vote"):
-        assert row_of("opt-in", cbps, level)["mae"] < row_of("opt-in", "raking", level)["mae"]
-        assert judged("opt-in", (cbps, level), ("raking", level)) == ("tied", 0)
+        demographics, fullest = both
+        assert verdict(demographics) == "tied", (peer, league)
+        if peer.startswith("glmmtmb") and league == "opt-in":
+            assert verdict(fullest) == "worse"
+            assert any(verdict(fullest.drop(one)) == "tied" for one in fullest.index)
+        else:
+            assert verdict(fullest) == "tied", (peer, league)
+    theirs = SCORES[SCORES["estimator"].str.contains("@")]
+    assert (theirs["answered"] == theirs["areas"]).all()
+    balance = {label for label in theirs["estimator"] if label.startswith("balance")}
+    assert len(balance) == 2
+    for peer, level in product(balance, ("demographics", "past-vote")):
+        assert row_of("opt-in", peer, level)["mae"] < row_of("opt-in", "raking", level)["mae"]
+        assert judged("opt-in", (peer, level), ("raking", level)) == ("tied", 0)

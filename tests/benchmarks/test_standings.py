@@ -125,7 +125,7 @@ def test_a_new_user_can_read_them_with_no_download(no_downloads):
     printed = cli("leaderboard").stdout
     assert max(map(len, printed.splitlines())) <= 100
     assert printed.startswith("Which method to choose")
-    assert printed.count("\n") <= 72
+    assert printed.count("\n") <= 66
     assert "With only 4 studies, the ranks are weak" in " ".join(printed.split())
 
 

@@ -44,6 +44,7 @@ class Column:
     - `numeric`: it is aligned right, and never wraps.
     - `minor`: it qualifies the column before it, so a page sets it beneath that in small print.
     - `banner`: a heading that it shares with its neighbours.
+    - `wrap_at`: the width at which its words wrap in a terminal, to leave room for another's.
     """
 
     heading: str
@@ -52,6 +53,7 @@ class Column:
     numeric: bool = True
     minor: bool = False
     banner: str = ""
+    wrap_at: int | None = None
 
 
 @dataclass(frozen=True)

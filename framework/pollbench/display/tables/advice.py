@@ -1,6 +1,7 @@
 """The table for choosing a method."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pollbench.core.leagues import LEAGUES, counted_units
 from pollbench.display.grid import Grid, words
@@ -10,7 +11,7 @@ from pollbench.user_data.advice import RESPONDENTS, Advice
 def choosing_table(advice: Sequence[Advice]) -> Grid:
     """A row for each kind of job."""
     columns = [
-        words("Job", [LEAGUES[one.league] for one in advice]),
+        replace(words("Job", [LEAGUES[one.league] for one in advice]), wrap_at=16),
         words("Evidence", [counted_units(one.league, one.elections) for one in advice], minor=True),
         words("Cannot be told from the best", map(_methods, advice)),
         words("Error removed", map(_removed, advice)),

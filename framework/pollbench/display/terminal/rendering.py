@@ -109,7 +109,7 @@ def render(grid: Grid, title_style: str = "bold") -> Iterator[RenderableType]:
         if column.numeric:
             table.add_column(heading, justify="right", no_wrap=True)
         else:
-            table.add_column(heading, overflow="fold")
+            table.add_column(heading, overflow="fold", max_width=column.wrap_at)
     titles = {start + place for place, start in enumerate(groups)}
     for place, row in enumerate(body):
         table.add_row(*row, style="bold" if place in titles else None)
