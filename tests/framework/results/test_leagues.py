@@ -282,9 +282,13 @@ def test_a_leagues_run_prints_its_league_in_every_format(tmp_path):
     assert cli("leaderboard", tmp_path, "--rank-by", "answered").stdout.split()[0] == "made-up:"
 
 
-def test_each_shipped_league_is_one_tabular():
+def test_a_shipped_league_in_latex_keeps_each_row_whole():
+    """Thirty rows and their notes run over a page, but no row is cut between its columns."""
     for league, table in pb.overall().groupby("league"):
-        assert pb.export(table, "latex").count(r"\begin{tabular}") == 1, league
+        text = pb.export(table, "latex")
+        headings = {part.splitlines()[0] for part in text.split("\\toprule\n")[1:]}
+        assert len(headings) == 1, league
+        assert text.count(r"\begin{tabular}") <= (1 if len(table) <= 25 else 2), league
 
 
 def test_a_run_of_a_league_does_only_what_it_ranks():
