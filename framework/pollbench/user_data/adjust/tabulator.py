@@ -50,12 +50,12 @@ class Tabulator:
         banners = [Groups.everybody(len(wave.rows)), *banners]
         banners = [replace(banner, codes=banner.codes[wave.rows]) for banner in banners]
         is_vote = self._inputs.settings.vote and parts[0] is self._inputs.interviews.questions[0]
-        for part in parts:
-            # The vote's own has no answer for an option that does not stand.
-            crosstab = Crosstab(wave.question if is_vote else part.take(wave.rows), tables)
-            for area in wave.areas:
-                area = area if is_vote else replace(area, standing=True)
-                with as_in_a_worker():
+        with as_in_a_worker():
+            for part in parts:
+                # The vote's own has no answer for an option that does not stand.
+                crosstab = Crosstab(wave.question if is_vote else part.take(wave.rows), tables)
+                for area in wave.areas:
+                    area = area if is_vote else replace(area, standing=True)
                     crosstab.add_groups(area, banners)
                     crosstab.add_means(area, banners)
         rows = as_frame([*tables.estimates, *tables.means], FIGURES)
