@@ -29,6 +29,15 @@ def visit(browser, path, open_all=True):
     return page, faults
 
 
+def scroll_to(mark):
+    """A scroll hides tooltips, and its event comes with the next frame, so this waits for that."""
+    mark.evaluate("""async mark => {
+      mark.scrollIntoView({ block: "center" });
+      await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+    }""")
+    return mark
+
+
 def words_before_the_first_chart(page):
     return page.evaluate("""() => {
       const before = new Range();

@@ -3,7 +3,7 @@ import re
 import pytest
 
 import pollbench as pb
-from support_browser import visit
+from support_browser import scroll_to, visit
 
 pytestmark = pytest.mark.slow
 SCRIPT = "<script>alert(1)</script>"
@@ -91,7 +91,7 @@ def test_names_show_as_text(visited):
     labels = page.locator("svg text").all_text_contents()
     assert {"<script>", SCRIPT, "a.b['c\"]\\", "constructor", "<u>trait"} <= set(labels)
     polls = page.locator("figure", has_text="The polls and the estimates").first
-    polls.locator(".mark-symbol.role-mark path").first.hover(force=True)
+    scroll_to(polls.locator(".mark-symbol.role-mark path").first).hover(force=True)
     assert "<img src=x>" in page.locator("#vg-tooltip-element").inner_text()
     assert page.locator("img, u, h2 h1").count() == 0
     assert not faults
@@ -141,8 +141,7 @@ def test_tables_keep_their_names_and_every_digit_on_a_phone(page):
 def test_a_tap_near_a_mark_shows_its_tooltip_and_another_hides_it(visited):
     page = visited[0]
     figure = page.locator("figure", has_text="Dots are estimates").first
-    mark = figure.locator(".mark-symbol.role-mark").last.locator("path").last
-    mark.scroll_into_view_if_needed()
+    mark = scroll_to(figure.locator(".mark-symbol.role-mark").last.locator("path").last)
     box, tooltip = mark.bounding_box(), page.locator("#vg-tooltip-element")
     page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] + 8)
     tooltip.wait_for()
@@ -174,8 +173,7 @@ def test_no_tooltip_is_cut_off_stale_or_null(visited):
         assert "null" not in shown["text"]
         nulls += "null" in shown["given"]
     assert nulls
-    page.wait_for_timeout(100)
-    dots.last.hover(force=True)
+    scroll_to(dots.last).hover(force=True)
     tooltip.wait_for()
     page.evaluate("scrollBy(0, -50)")
     tooltip.wait_for(state="hidden")
