@@ -10,6 +10,8 @@ from threadpoolctl import threadpool_limits
 import pollbench
 from pollbench.core.process import start_quickly
 from pollbench.harness.workers.limits import usable_cores
+from pollbench.plugin.registry import Registry
+from pollbench_benchmarks import peers
 
 settings.register_profile(
     "seeded",
@@ -77,6 +79,23 @@ def r_survey():
     probe = ["Rscript", "-e", "find.package('survey')"]
     if not shutil.which("Rscript") or subprocess.run(probe, capture_output=True).returncode:
         stop("needs R and its survey package")
+
+
+@pytest.fixture
+def installed_peer():
+    """Gives a worked example by name. Their tools are no dependency, so a test may lack them."""
+
+    def get(name):
+        peer = Registry(peers.PLUGINS).get(pollbench.Estimator, name)
+        try:
+            peer.tool_version()
+            if peer.environment:
+                peer.environment.command()
+        except (OSError, subprocess.CalledProcessError, pollbench.InputError):
+            stop(f"{name}'s tool is not installed")
+        return peer
+
+    return get
 
 
 @pytest.fixture(scope="module")

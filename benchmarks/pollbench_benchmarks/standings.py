@@ -29,7 +29,8 @@ def remake(folder: Path) -> pd.DataFrame:
     ]
     if failures := [line for results in runs for line in results.failures]:
         raise SystemExit("\n".join(failures))
-    tables = [*map(pollbench.election_scores, runs), *peers.scores(folder / "peers", runs[0])]
+    leagues = list(runs[0].leagues["league"].unique())
+    tables = [*map(pollbench.election_scores, runs), *peers.scores(folder / "peers", leagues)]
     scores = pd.concat(tables, ignore_index=True)
     row = ["league", "estimator", "covariates"]
     scores = scores[scores.groupby(row)["answered"].transform("sum") > 0]

@@ -1,4 +1,4 @@
-"""Other people's tools: their worked examples, and the runs that are kept of them."""
+"""Other people's tools: their worked examples, and their scores for the standings."""
 
 from dataclasses import replace
 
@@ -27,49 +27,44 @@ def pollbench_estimators():
     return [Tool()]
 """
 PROGRAM = """
-echo >> "$POLLBENCH_PLUGIN_DIR/calls"
 printf 'area,option,estimate\\nX,a,%s\\nX,b,%s\\n' > estimates.csv {}
 """
 
 
 @pytest.fixture
 def scored(tmp_path, monkeypatch):
-    """Scores a stand-in tool on one poll, and gives its rows and how often it has been called."""
+    """Scores a stand-in tool on one poll, and gives its rows."""
     (tmp_path / "tool.py").write_text(PLUGIN)
     monkeypatch.setattr(peers, "PLUGINS", [tmp_path / "tool.py"])
     run_by_name = pb.run
 
-    def score(shares="0.6 0.4", seed=0):
+    def score(shares):
         (tmp_path / "tool.sh").write_text(PROGRAM.format(shares))
         case = replace(
-            case_of(task_of(poll_of(people(300, seed))), {"X": 0.5}, "one", DAY),
+            case_of(task_of(poll_of(people(300, 0))), {"X": 0.5}, "one", DAY),
             covariate_sets={"demographics": ["sex", "age"]},
             populations={"census": pb.Cells(census(), election=None)},
         )
         benchmark = benchmark_of(case)
         type(benchmark).leagues = ("surveys",)
 
-        def run_on_it(_name, estimators, **options):
-            return run_by_name(benchmark, estimators=estimators, in_process=True, **options)
+        def run_on_it(**options):
+            return run_by_name(benchmark, in_process=True, **options)
 
-        line_up = run_by_name(benchmark, estimators="raking", twins=False, in_process=True)
         with monkeypatch.context() as patch:
             patch.setattr(pb, "run", run_on_it)
-            (rows,) = peers.scores(tmp_path / "kept", line_up)
-        return rows, len((tmp_path / "calls").read_text())
+            (rows,) = peers.scores(tmp_path / "runs", ["surveys"])
+        return rows
 
     return score
 
 
 @pytest.mark.slow
-def test_a_run_is_kept_until_the_poll_or_the_program_changes(scored):
-    rows, calls = scored()
-    assert (rows["estimator"].tolist(), calls) == (["tool@1.2"], 1)
+def test_a_tool_is_scored_as_it_is_now_under_its_version(scored):
+    rows = scored("0.6 0.4")
+    assert rows["estimator"].tolist() == ["tool@1.2"]
     assert rows["mae"].item() == pytest.approx(0.1)
-    assert scored()[1] == 1
-    assert scored(seed=1)[1] == 2
-    rows, calls = scored("0.7 0.3", seed=1)
-    assert (rows["mae"].item(), calls) == (pytest.approx(0.2), 3)
+    assert scored("0.7 0.3")["mae"].item() == pytest.approx(0.2)
 
 
 @pytest.mark.slow

@@ -3,22 +3,16 @@
 import datetime as dt
 import hashlib
 import inspect
-import os
 import re
-import sys
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
-from functools import lru_cache
-from importlib import import_module
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import pluggy
 from numpy.random import Generator
 from pydantic import BaseModel, ConfigDict, ValidationInfo, model_validator
-from threadpoolctl import ThreadpoolController
 
 from pollbench.core.answer import Answer, Answers
 from pollbench.core.arguments import listed
@@ -369,23 +363,6 @@ def checked_population(source: Source, request: Request) -> Population:
     if not isinstance(population, Population):
         raise TypeError(f"the source returned {type(population).__name__}, not a Population")
     return population
-
-
-@contextmanager
-def as_in_a_worker() -> Iterator[None]:
-    """Give plugins one BLAS thread, so that results repeat, and keep their prints off stdout."""
-    # The limit reaches only what is loaded, and SciPy has a BLAS of its own. It is slow to load,
-    # and the command line has limited it already.
-    if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
-        import_module("scipy.linalg")
-    with _thread_pools(len(sys.modules)).limit(limits=1), redirect_stdout(sys.stderr):
-        yield
-
-
-@lru_cache(1)
-def _thread_pools(_modules: int) -> Any:
-    """Finding them takes longer than a small fit. An import, which may add one, has it redone."""
-    return ThreadpoolController()
 
 
 def typed(value: object) -> str:

@@ -12,10 +12,11 @@ from pollbench.core.arguments import listed
 from pollbench.core.errors import InputError, require_known
 from pollbench.core.progress import bar
 from pollbench.plugin import registry
-from pollbench.plugin.base import Benchmark, Estimator, Plugin, Source, as_in_a_worker, within
+from pollbench.plugin.base import Benchmark, Estimator, Plugin, Source, within
 from pollbench.plugin.external import ExternalEstimator
 from pollbench.plugin.registry import Files
 from pollbench.plugin.spec import parse
+from pollbench.plugin.surroundings import as_in_a_worker
 from pollbench.testing import benchmark_laws, bias, coverage, estimator_laws, source_laws
 from pollbench.testing.claims import CLAIMS
 from pollbench.testing.estimator_under_test import EstimatorUnderTest

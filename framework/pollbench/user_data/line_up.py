@@ -14,8 +14,9 @@ from pollbench.core.seeds import stream
 from pollbench.core.sharing import Shelf, sharing
 from pollbench.core.table import Floats
 from pollbench.core.task import Task
-from pollbench.plugin.base import Estimator, as_in_a_worker, checked_estimate, within
+from pollbench.plugin.base import Estimator, checked_estimate, within
 from pollbench.plugin.registry import Registry, configured
+from pollbench.plugin.surroundings import as_in_a_worker
 from pollbench.user_data import defaults
 from pollbench.user_data.files.sheet import listing
 from pollbench.user_data.settings.commands import LineUpSettings

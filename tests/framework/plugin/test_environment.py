@@ -120,6 +120,20 @@ def test_a_new_dependency_needs_another_fetch_whose_failure_is_one_error(plugin,
         pb.fetch("mine", plugins=plugin)
 
 
+def test_a_relative_cache_folder_is_the_same_one_in_every_task(plugin, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("UV_CACHE_DIR", "nearby")
+    pb.fetch("mine", plugins=plugin)
+    assert (tmp_path / "nearby").is_dir()
+    assert answer_of(plugin).shares[0] == 0.25
+
+
+def test_a_check_before_the_fetch_gives_the_advice_and_no_verdict(plugin, asked):
+    checked = cli("check", "mine", "--plugin", plugin)
+    assert (checked.exit_code, asked) == (2, [])
+    assert "pollbench fetch mine" in " ".join(checked.stderr.split())
+
+
 def test_without_uv_it_says_how_to_get_it(plugin, monkeypatch):
     monkeypatch.setenv("PATH", "")
     found, fetched = answer_of(plugin), cli("fetch", "mine", "--plugin", plugin)

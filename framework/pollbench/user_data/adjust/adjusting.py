@@ -8,7 +8,8 @@ import pandas as pd
 
 from pollbench.core.errors import InputError
 from pollbench.core.progress import steps
-from pollbench.plugin.base import Source, as_in_a_worker
+from pollbench.plugin.base import Source
+from pollbench.plugin.surroundings import as_in_a_worker
 from pollbench.user_data.adjust.adjustment import Adjustment
 from pollbench.user_data.adjust.assembling import assembled
 from pollbench.user_data.adjust.inputs import Files, read_files, read_inputs

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pollbench.core.arguments import listed
 from pollbench.core.errors import InputError
-from pollbench.plugin.base import as_in_a_worker
+from pollbench.plugin.surroundings import as_in_a_worker
 from pollbench.user_data.adjust.columns import as_frame
 from pollbench.user_data.adjust.crosstabs import FIGURES, Crosstab, Tables, WeightedArea
 from pollbench.user_data.adjust.inputs import Inputs

@@ -8,8 +8,9 @@ from pollbench.core.election import PAST_VOTE
 from pollbench.core.errors import InputError, Unanswered, attempt
 from pollbench.core.population import Population
 from pollbench.core.task import Task
-from pollbench.plugin.base import Request, Source, as_in_a_worker, checked_population
+from pollbench.plugin.base import Request, Source, checked_population
 from pollbench.plugin.registry import Registry
+from pollbench.plugin.surroundings import as_in_a_worker
 from pollbench.user_data import defaults
 from pollbench.user_data.settings.polls import TaskSettings
 from pollbench.user_data.tables.places import Places

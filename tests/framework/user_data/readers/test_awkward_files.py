@@ -110,7 +110,7 @@ def test_a_stray_cell_far_below_costs_no_table_of_blanks(tmp_path):
 def test_a_label_merged_down_its_rows_is_each_rows(tmp_path):
     poll, targets = files("merged-target-cells", targets="targets.xlsx")
     assert percent(raked(poll, targets)) == 53.1
-    pd.read_excel(targets, engine="calamine").to_csv(tmp_path / "t.csv", index=False)
+    pd.read_excel(targets, engine="openpyxl").to_csv(tmp_path / "t.csv", index=False)
     assert percent(raked(poll, tmp_path / "t.csv")) == 53.1
     cells = pd.DataFrame({"sex": [*"FFMM"], "age": [*"abab"], "count": [1, 2, 3, 4]})
     cells.set_index(["sex", "age"]).to_excel(tmp_path / "t.xlsx", startrow=2, startcol=1)
