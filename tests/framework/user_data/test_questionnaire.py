@@ -193,6 +193,18 @@ def test_those_who_were_not_asked_are_not_in_a_sets_base(poll, no):
     assert set(tracker.estimates["wave"]) == {"2"}
 
 
+def test_a_qualtrics_export_words_its_questions_and_names_its_boxes(poll, tmp_path):
+    worded = poll.assign(
+        q3_1=poll["q3_1"].map({"Yes": "Radio"}), q3_2=poll["q3_2"].map({"Yes": "TV"})
+    )
+    wording = {"q1": "Taxes are fair.", "q3_1": "Your news? - Radio", "q3_2": "Your news? - TV"}
+    headers = pd.DataFrame([wording, dict.fromkeys(wording, '{"ImportId":"QID1"}')])
+    pd.concat([headers, worded]).to_csv(tmp_path / "poll.csv", index=False)
+    recodes = {"media": {"boxes": "q3_*"}}
+    assert list(shares(adjusted(tmp_path / "poll.csv", "media", recodes)).index) == ["Radio", "TV"]
+    assert adjusted(tmp_path / "poll.csv", "q1").about.questions == {"q1": "Taxes are fair."}
+
+
 def test_boxes_in_doubt_are_refused(poll):
     def refused(message, frame, **recode):
         with pytest.raises(pb.InputError, match=message):

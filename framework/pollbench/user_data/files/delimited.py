@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import count, islice
 
 import pandas as pd
@@ -33,12 +34,13 @@ def read_delimited(name: str, text: str, header: Sequence[str]) -> Sheet:
     lines = text.removesuffix("\n").count("\n") + 1
     if broken_lines := lines > len(grid):
         _require_closed_quotes(name, text, delimiter, spaced)
-    cells = below_header(name, grid, header)
+    sheet = below_header(name, grid, header)
     if broken_lines:
         # Prose has a space after its commas, and rows have none unless the whole file does.
         padded = 2 * top.count(f"{delimiter} ") > top.count(delimiter)
-        _require_no_rows_in_cells(name, cells, re.escape(delimiter) + ("" if padded else "(?! )"))
-    return Sheet(name, cells, delimiter=delimiter)
+        separator = re.escape(delimiter) + ("" if padded else "(?! )")
+        _require_no_rows_in_cells(name, sheet.cells, separator)
+    return replace(sheet, delimiter=delimiter)
 
 
 def _lines(text: str) -> Iterator[str]:

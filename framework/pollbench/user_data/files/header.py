@@ -28,10 +28,12 @@ def sheet_from_frame(name: str, frame: pd.DataFrame) -> Sheet:
     cells = frame.reset_index(named) if named else frame
     cells = cells.set_axis(range(1, len(cells) + 1)).set_axis(list(map(str, cells.columns)), axis=1)
     cells = cells[cells.notna().any(axis=1)]
-    return Sheet(name, cells.iloc[_more_header_rows(name, list(cells.columns), cells) :])
+    more = _more_header_rows(name, list(cells.columns), cells)
+    wording = _wording(list(cells.columns), cells.iloc[0]) if more else {}
+    return Sheet(name, cells.iloc[more:], wording=wording)
 
 
-def below_header(name: str, grid: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
+def below_header(name: str, grid: pd.DataFrame, header: Sequence[str]) -> Sheet:
     """The data rows of a raw grid, under their column names.
 
     The header is the first row that has one of the names in `header`, or else the first that is as
@@ -55,11 +57,12 @@ def below_header(name: str, grid: pd.DataFrame, header: Sequence[str]) -> pd.Dat
     row = rows[candidates[is_wide[candidates].argmax()]]
     names = list(map(label, grid.loc[row]))
     below = filled[(filled.index > row) & filled.any(axis=1)]
+    wording = dict[str, str]()
     if more := _more_header_rows(name, names, grid.loc[below.index[:TOP_ROWS]]):
         # SurveyMonkey names a question's further columns only in the second row.
         second = grid.loc[below.index[0]]
         names = [first or label(other) for first, other in zip(names, second, strict=True)]
-        below = below.iloc[more:]
+        below, wording = below.iloc[more:], _wording(names, second)
     end = max((i for i, text in enumerate(names, 1) if text), default=0)
     beyond = below.iloc[:, end:].any(axis=1)
     if beyond.any():
@@ -71,7 +74,16 @@ def below_header(name: str, grid: pd.DataFrame, header: Sequence[str]) -> pd.Dat
     cells = grid.iloc[len(grid) - len(below) :, :end]
     if not cells.index.equals(below.index):
         cells = grid.loc[below.index].iloc[:, :end]
-    return cells.set_axis(names[:end], axis=1)
+    return Sheet(name, cells.set_axis(names[:end], axis=1), wording=wording)
+
+
+def _wording(names: Sequence[str], second_header: pd.Series) -> dict[str, str]:
+    """What a survey tool wrote under each column's name, apart from its own marks."""
+    return {
+        name: text
+        for name, text in zip(names, map(label, second_header), strict=True)
+        if key(text) not in _SURVEY_MONKEY and not _QUALTRICS.match(text)
+    }
 
 
 def _more_header_rows(name: str, names: Sequence[str], cells: pd.DataFrame) -> int:

@@ -36,10 +36,10 @@ def read_workbook(path: Path, worksheet: str, header: Sequence[str]) -> Sheet:
         if row.count("") < len(row)
     }
     grid = pd.DataFrame(list(rows.values()), list(rows), dtype=object)
-    cells = below_header(name, grid, header)
+    sheet = below_header(name, grid, header)
     if has_merges:
-        _fill_merged(cells, table)
-    return Sheet(name, cells)
+        _fill_merged(sheet.cells, table)
+    return sheet
 
 
 def _named(book: CalamineWorkbook, worksheet: str, path: Path) -> list[str]:

@@ -61,10 +61,12 @@ def read_boxes(
     labels = dict[str, str]()
     for column, given in columns.items():
         words = [boxes[column].said.get(tick, "") for tick in ticks[column] - _TICKS]
-        own_words = (
-            words[0] if len(words) == 1 and not (recode.ticked or is_number(words[0])) else ""
-        )
+        has_own = len(words) == 1 and not (recode.ticked or is_number(words[0]))
+        own_words = words[0] if has_own else ""
         text = given or recodes.wording(column, sheet) or own_words or column
+        # Qualtrics words each box as the whole question, a dash, and then the box's own words.
+        if not given and own_words and text.endswith(f" - {own_words}"):
+            text = own_words
         labels[column] = f"{text} ({column})" if text in labels.values() else text
     by_name = {key(text): column for column in columns for text in (column, labels[column])}
 

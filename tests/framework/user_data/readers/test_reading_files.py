@@ -204,6 +204,7 @@ EXPORTS = {
     "Qualtrics, two rows": "ResponseId,sex,vote,issue\nResponse ID,Sex,Your vote,Why\n",
     "SurveyMonkey": "Respondent ID,sex,vote,\n,Response,Response,Tax\n",
 }
+WORDING = {"Qualtrics": "Your vote?", "Qualtrics, two rows": "Your vote"}
 
 
 @pytest.mark.parametrize("name", EXPORTS)
@@ -214,6 +215,7 @@ def test_a_survey_tools_further_header_rows_are_no_respondents(saved, tmp_path, 
     frame.to_excel(tmp_path / "t.xlsx", index=False)
     for found in (sheet, read(frame, "the poll"), read(tmp_path / "t.xlsx", "the poll")):
         assert list(found.labels("vote")) == ["Red", "Blue", "Red"]
+        assert found.wording.get("vote") == WORDING.get(name)
 
 
 @pytest.mark.parametrize(("second", "times"), [("No,Your sex?,Vote,Why", 1), ("A,B,C,D", 10)])
