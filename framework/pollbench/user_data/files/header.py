@@ -1,7 +1,8 @@
 """Which rows of a table are its title, its header and its data."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from statistics import multimode
 
 import numpy as np
@@ -17,6 +18,8 @@ TOP_ROWS = 100
 _TITLE_ROWS = 10
 _QUALTRICS = re.compile(r"""\{\W*ImportId\W""")
 _SURVEY_MONKEY = ("response", "open-ended response")
+# What pandas calls a column that has no name.
+_UNNAMED = re.compile(r"Unnamed: \d+")
 # Among fewer rows than this, a respondent may well share no answer with any other.
 _MANY_ROWS = 20
 
@@ -29,7 +32,7 @@ def sheet_from_frame(name: str, frame: pd.DataFrame) -> Sheet:
     cells = cells.set_axis(range(1, len(cells) + 1)).set_axis(list(map(str, cells.columns)), axis=1)
     cells = cells[cells.notna().any(axis=1)]
     more = _more_header_rows(name, list(cells.columns), cells)
-    wording = _wording(list(cells.columns), cells.iloc[0]) if more else {}
+    wording = _from_two_headers(list(cells.columns), cells)[1] if more else {}
     return Sheet(name, cells.iloc[more:], wording=wording)
 
 
@@ -54,15 +57,19 @@ def below_header(name: str, grid: pd.DataFrame, header: Sequence[str]) -> Sheet:
     named[:_TITLE_ROWS] = headings.isin(list(map(heading, header))).any(axis=1)
     candidates = np.flatnonzero(named) if named.any() else np.arange(len(rows))
     # The first that is wide, or else the first of all.
-    row = rows[candidates[is_wide[candidates].argmax()]]
+    place = candidates[is_wide[candidates].argmax()]
+    # SurveyMonkey's second header may be the wider one, or the one with the name.
+    if place and _is_survey_monkey(
+        list(map(label, grid.loc[rows[place - 1]])), grid.loc[rows[place:]]
+    ):
+        place -= 1
+    row = rows[place]
     names = list(map(label, grid.loc[row]))
     below = filled[(filled.index > row) & filled.any(axis=1)]
     wording = dict[str, str]()
     if more := _more_header_rows(name, names, grid.loc[below.index[:TOP_ROWS]]):
-        # SurveyMonkey names a question's further columns only in the second row.
-        second = grid.loc[below.index[0]]
-        names = [first or label(other) for first, other in zip(names, second, strict=True)]
-        below, wording = below.iloc[more:], _wording(names, second)
+        names, wording = _from_two_headers(names, grid.loc[below.index[:TOP_ROWS]])
+        below = below.iloc[more:]
     end = max((i for i, text in enumerate(names, 1) if text), default=0)
     beyond = below.iloc[:, end:].any(axis=1)
     if beyond.any():
@@ -77,13 +84,45 @@ def below_header(name: str, grid: pd.DataFrame, header: Sequence[str]) -> Sheet:
     return Sheet(name, cells.set_axis(names[:end], axis=1), wording=wording)
 
 
-def _wording(names: Sequence[str], second_header: pd.Series) -> dict[str, str]:
-    """What a survey tool wrote under each column's name, apart from its own marks."""
-    return {
-        name: text
-        for name, text in zip(names, map(label, second_header), strict=True)
-        if key(text) not in _SURVEY_MONKEY and not _QUALTRICS.match(text)
-    }
+def _from_two_headers(
+    first: Sequence[str], cells: pd.DataFrame
+) -> tuple[list[str], dict[str, str]]:
+    """The columns' names, and their wordings. The second header is the top row of the `cells`."""
+    second = list(map(label, cells.iloc[0]))
+    names = [name or text for name, text in zip(first, second, strict=True)]
+    if not _is_survey_monkey(first, cells):
+        pairs = zip(names, second, strict=True)
+        return names, {name: text for name, text in pairs if not _QUALTRICS.match(text)}
+    # A question stands above its first column only, and each column's item is in the second row.
+    question, wording, uses = "", {}, Counter(names)
+    for i, item in enumerate(second):
+        if first[i] and not _UNNAMED.fullmatch(first[i]):
+            question = first[i]
+        if item and key(item) not in _SURVEY_MONKEY:
+            text = f"{question} - {item}"
+            if not first[i] and uses[item] > 1:
+                names[i] = text
+            wording[names[i]] = text
+    return names, wording
+
+
+def _is_survey_monkey(names: Sequence[str], cells: pd.DataFrame) -> bool:
+    """Whether the top row of the `cells` is SurveyMonkey's second header."""
+    if len(cells) < 2:
+        return False
+    top = cells.head(TOP_ROWS).to_numpy()
+    marks = [i for i, cell in enumerate(top[0]) if key(cell) in _SURVEY_MONKEY]
+    if not all(_is_wording(top[:, i]) for i in marks):
+        return False
+    no_id = heading(names[0]) == "respondentid" and not label(top[0, 0])
+    has_items = any(label(cell) and not name for name, cell in zip(names, top[0], strict=True))
+    return len(marks) > 1 or (no_id and (bool(marks) or has_items))
+
+
+def _is_wording(column: Iterable[object]) -> bool:
+    """Whether a column starts with words that none of its next rows has."""
+    first, *rest = column
+    return isinstance(first, str) and not is_number(first) and key(first) not in map(key, rest)
 
 
 def _more_header_rows(name: str, names: Sequence[str], cells: pd.DataFrame) -> int:
@@ -93,19 +132,12 @@ def _more_header_rows(name: str, names: Sequence[str], cells: pd.DataFrame) -> i
             return count
     if len(cells) < 2:
         return 0
+    if _is_survey_monkey(names, cells):
+        return 1
     top = cells.head(TOP_ROWS).to_numpy()
     first = {i: cell for i, cell in enumerate(top[0]) if label(cell)}
-
-    def is_wording(i: int) -> bool:
-        """Whether the column starts with words that none of the next rows has."""
-        words = isinstance(first[i], str) and not is_number(first[i])
-        return words and key(first[i]) not in map(key, top[1:, i])
-
-    marks = [i for i, cell in first.items() if key(cell) in _SURVEY_MONKEY]
-    no_id = heading(names[0]) == "respondentid" and 0 not in first
-    if (no_id or len(marks) > 1) and marks and all(map(is_wording, marks)):
-        return 1
-    if 2 * len(first) <= max(2, sum(map(bool, names))) or not all(map(is_wording, first)):
+    is_sparse = 2 * len(first) <= max(2, sum(map(bool, names)))
+    if is_sparse or not all(_is_wording(top[:, i]) for i in first):
         return 0
     # Qualtrics repeats the names of its own columns, such as Start Date and Progress.
     if sum(heading(cell) == heading(names[i]) for i, cell in first.items()) > 1:

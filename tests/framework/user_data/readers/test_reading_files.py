@@ -218,6 +218,22 @@ def test_a_survey_tools_further_header_rows_are_no_respondents(saved, tmp_path, 
         assert found.wording.get("vote") == WORDING.get(name)
 
 
+@pytest.mark.parametrize("asked", ["Safe?", "Tram", "q*"])
+@pytest.mark.parametrize("mark", ["Response", ""])
+def test_survey_monkeys_grids_are_named_and_worded_by_both_headers(saved, asked, mark):
+    headers = f"Respondent ID,sex,Used?,,Safe?,,\n,{mark},Bus,Rail,Bus,Rail,Tram\n"
+    sheet = saved(headers + "1,f,Often,Never,Very,Not,Not\n" * 3, header=[asked])
+    assert list(sheet.labels("sex")) == ["f"] * 3
+    assert sheet.wording == {
+        "Used?": "Used? - Bus",
+        "Used? - Rail": "Used? - Rail",
+        "Safe?": "Safe? - Bus",
+        "Safe? - Rail": "Safe? - Rail",
+        "Tram": "Safe? - Tram",
+    }
+    assert sheet.columns[2:] == list(sheet.wording)
+
+
 @pytest.mark.parametrize(("second", "times"), [("No,Your sex?,Vote,Why", 1), ("A,B,C,D", 10)])
 def test_what_may_be_a_second_header_is_refused(saved, second, times):
     with pytest.raises(InputError, match="row 2 looks like a second header"):
