@@ -193,15 +193,65 @@ def test_those_who_were_not_asked_are_not_in_a_sets_base(poll, no):
     assert set(tracker.estimates["wave"]) == {"2"}
 
 
-def test_a_qualtrics_export_words_its_questions_and_names_its_boxes(poll, tmp_path):
-    worded = poll.assign(
-        q3_1=poll["q3_1"].map({"Yes": "Radio"}), q3_2=poll["q3_2"].map({"Yes": "TV"})
+def test_a_missing_value_in_one_box_is_never_taken_as_not_ticked(poll):
+    recodes = {"m": {"boxes": "q3_*", "missing": "Not asked"}}
+    expected = shares(adjusted(poll, "m", recodes, among="wave == 2"))
+    partly = poll.assign(q3_2=poll["q3_2"].where(poll["wave"] == 2, "Not asked"))
+    adjustment = adjusted(partly, "m", recodes)
+    assert shares(adjustment).tolist() == pytest.approx(expected.tolist())
+    assert adjustment.about.excluded == {"m": {"missing m": 450}}
+    assert any("missing value in any box" in note for note in adjustment.notes)
+    split = partly.assign(q3_1=poll["q3_1"].where(poll["wave"] == 1, "Not asked"))
+    with pytest.raises(pb.InputError, match="everybody has a missing value"):
+        adjusted(split, "m", recodes)
+
+
+def test_a_box_with_no_tick_in_a_wave_is_refused_unless_it_is_rare(poll):
+    marks = poll.replace({"No": None})
+    recodes = {"m": {"boxes": "q3_*"}}
+    added = marks.assign(q3_2=marks["q3_2"].where(poll["wave"] == 2))
+    with pytest.raises(pb.InputError, match=r"'q3_2' has nothing .* all of that wave"):
+        adjusted(added, "m", recodes, wave="wave")
+    rare = marks.assign(q3_2=np.where(poll.index >= 898, "Yes", None))
+    assert shares(adjusted(rare, "m", recodes, wave="wave"), group="1")["q3_2"] == 0
+
+
+def test_what_was_typed_in_a_box_is_a_tick_and_never_its_name(tmp_path):
+    headers = "Respondent ID,sex,Your news?,\n,Response,Radio,Other (please specify)\n"
+    rows = "1,f,Radio,\n2,m,Radio,My aunt\n3,f,,The pub\n4,m,Radio,\n"
+    (tmp_path / "poll.csv").write_text(headers + rows)
+    targets = TARGETS.query("variable == 'sex'")
+    recodes = {"m": {"boxes": ["Your news?", "Other*"]}}
+    adjustment = adjusted(tmp_path / "poll.csv", "m", recodes, population=targets)
+    assert shares(adjustment).to_dict() == pytest.approx(
+        {"Radio": 0.75, "Other (please specify)": 0.5}
     )
-    wording = {"q1": "Taxes are fair.", "q3_1": "Your news? - Radio", "q3_2": "Your news? - TV"}
+    assert adjustment.about.questions == {"m": "Your news?"}
+    plain = pd.DataFrame({"sex": list("fmf"), "a": ["TV", "TV", ""], "b": ["", "", "My aunt"]})
+    adjustment = adjusted(plain, "m", {"m": {"boxes": ["a", "b"]}}, population=targets)
+    assert list(shares(adjustment).index) == ["TV", "b"]
+
+
+def test_no_net_or_column_is_passed_over_in_silence(poll):
+    with pytest.raises(pb.InputError, match="no shares or nets"):
+        adjusted(poll, "pay", {"pay": {"numeric": True, "nets": {"Some": [poll["pay"][0]]}}})
+    notes = adjusted(poll, "q*", {"q1": {"boxes": "q3_*"}}).notes
+    assert any("the column 'q1' is not read" in note for note in notes)
+
+
+@pytest.mark.parametrize("ticks", [("Radio", "TV"), ("1", "1")])
+def test_a_qualtrics_export_words_its_questions_and_names_its_boxes(poll, tmp_path, ticks):
+    worded = poll.assign(
+        q3_1=poll["q3_1"].map({"Yes": ticks[0]}), q3_2=poll["q3_2"].map({"Yes": ticks[1]})
+    )
+    stem = "Your news? - Selected Choice"
+    wording = {"q1": "Taxes are fair.", "q3_1": f"{stem} - Radio", "q3_2": f"{stem} - TV"}
     headers = pd.DataFrame([wording, dict.fromkeys(wording, '{"ImportId":"QID1"}')])
     pd.concat([headers, worded]).to_csv(tmp_path / "poll.csv", index=False)
     recodes = {"media": {"boxes": "q3_*"}}
-    assert list(shares(adjusted(tmp_path / "poll.csv", "media", recodes)).index) == ["Radio", "TV"]
+    media = adjusted(tmp_path / "poll.csv", "media", recodes)
+    assert list(shares(media).index) == ["Radio", "TV"]
+    assert media.about.questions == {"media": "Your news?"}
     assert adjusted(tmp_path / "poll.csv", "q1").about.questions == {"q1": "Taxes are fair."}
 
 
@@ -242,6 +292,10 @@ def test_a_scale_whose_codes_are_not_its_labels(poll, tmp_path):
 def test_a_glob_passes_over_what_people_typed(poll):
     typed = poll.assign(q4=poll["q4"][:12], q1_TEXT=poll["vote"])
     assert list(adjusted(typed, "q[14]*").headlines) == ["q1"]
+    mostly_no = poll.assign(q4=poll["q4"].where(poll.index < 5, "no"))
+    assert list(adjusted(mostly_no, "q[14]").headlines) == ["q1"]
+    rare_answers = poll.assign(q4=poll["q4"].where(poll.index < 2, poll["q1"]))
+    assert list(adjusted(rare_answers, "q[14]").headlines) == ["q1", "q4"]
 
 
 def test_another_crosstab_never_falls_back_to_an_earlier_wave(poll):

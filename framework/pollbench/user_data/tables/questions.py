@@ -89,9 +89,14 @@ def read_question(
 
 def _refuse_free_text(sheet: Sheet, question: Question) -> None:
     counts = np.bincount(question.codes[question.codes >= 0])
-    if question.name not in sheet.value_labels and 2 * (counts == 1).sum() > counts.sum():
+    once = [question.options[place] for place in np.flatnonzero(counts == 1)]
+    remarks = [answer for answer in once if not is_number(answer)]
+    # In a box for comments most people may type "no", so answers are counted as well as people.
+    mostly_remarks = len(remarks) > max(2, np.count_nonzero(counts) / 2)
+    if question.name not in sheet.value_labels and (mostly_remarks or 2 * len(once) > counts.sum()):
         raise NoQuestion(
-            f"{sheet.name}: column {question.name!r} looks like free text, as few answers recur"
+            f"{sheet.name}: column {question.name!r} looks like free text, as few answers recur. "
+            "If it is a question, name it in full"
         )
 
 
@@ -152,6 +157,11 @@ def _question(
     given = _by_frequency(answers, chosen)
     options = [a for a in dict.fromkeys(chosen or given) if a not in unwanted]
     if recode.numeric and len(options) > LIMITS["options"]:
+        if recode.nets:
+            raise InputError(
+                f"{sheet.name}: column {column!r} has over {LIMITS['options']} values, so it has a "
+                "mean but no shares or nets. Take the nets out of its recodes"
+            )
         return _mean_alone(sheet, _coded(column, tuple(options), answers), recodes)
     if recode.order and not chosen:
         options += [a for a in _unused_points(sheet, column, given, recodes) if a not in unwanted]

@@ -19,6 +19,8 @@ _REMARK = "People could give several answers."
 _TICKS = frozenset({"1", "yes", "y", "true", "x", "selected", "checked", "ticked", "mentioned"})
 _NO_TICKS = frozenset({"0", "no", "n", "false", "unchecked", "unselected"})
 _NO_TICKS |= {f"not {word}" for word in _TICKS}
+# Where this many ticks are due, none at all happens under one time in a thousand.
+_DUE_TICKS = 7
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,12 @@ class _Box:
             for level in sheet.keys_named(column, answer):
                 said.pop(level, None)
         answer = each(lambda level: key(level) if key(level) in said else "", levels)
-        empty = each(key, sheet.shown(column)).isin(BLANKS)
-        return cls(answer, (answer == "") & ~empty, said)
+        missing = (answer == "") & ~each(key, sheet.shown(column)).isin(BLANKS)
+        # In SurveyMonkey's box for other answers, whatever was typed is the tick.
+        is_typed = not (said.keys() & _NO_TICKS or all(map(is_number, said)))
+        if is_typed and key(sheet.wording.get(column)).endswith("(please specify)"):
+            return cls(answer.where(answer == "", "yes"), missing, {"yes": "Yes"})
+        return cls(answer, missing, said)
 
 
 def read_boxes(
@@ -57,16 +63,18 @@ def read_boxes(
     ticks, notes = _ticks(sheet, name, boxes, recode.ticked)
     ticked = pd.DataFrame({c: box.answer.isin(ticks[c]) for c, box in boxes.items()})
     answered, on_base = _base(sheet, name, boxes, ticked, waves)
+    if (namesake := sheet.find(name)) and namesake not in columns:
+        notes.append(f"{name} is the set in the recodes, so the column {namesake!r} is not read")
 
+    stem = _stem([label(sheet.wording.get(column)) for column in columns])
     labels = dict[str, str]()
     for column, given in columns.items():
         words = [boxes[column].said.get(tick, "") for tick in ticks[column] - _TICKS]
         has_own = len(words) == 1 and not (recode.ticked or is_number(words[0]))
-        own_words = words[0] if has_own else ""
-        text = given or recodes.wording(column, sheet) or own_words or column
-        # Qualtrics words each box as the whole question, a dash, and then the box's own words.
-        if not given and own_words and text.endswith(f" - {own_words}"):
-            text = own_words
+        # Words that only one person has may be what they typed.
+        own_words = words[0] if has_own and ticked[column].sum() > 1 else ""
+        worded = recodes.wording(column, sheet).removeprefix(f"{stem} - ")
+        text = given or worded or own_words or column
         labels[column] = f"{text} ({column})" if text in labels.values() else text
     by_name = {key(text): column for column in columns for text in (column, labels[column])}
 
@@ -80,11 +88,20 @@ def read_boxes(
     for net, members in recode.nets.items():
         shown[net_name(net)] = ticked[list(map(column_of, members))].any(axis=1)
     reasons = np.where(answered, "", f"missing {name}").astype(object)
-    questions, wording = [], label(recode.wording)
+    wording = label(recode.wording) or stem.removesuffix(" - Selected Choice")
+    questions = []
     for box, rows in shown.items():
         codes = np.where(answered, np.where(rows, 0, 1), NO_VOTE)
         questions.append(Question(name, _OPTIONS, codes, reasons, (box,), wording, _REMARK))
     return questions, [*notes, *on_base]
+
+
+def _stem(wordings: Sequence[str]) -> str:
+    """Survey tools word each box as the whole question, a dash, and then the box's own words."""
+    stem = wordings[0].rpartition(" - ")[0]
+    while stem and not all(wording.startswith(f"{stem} - ") for wording in wordings):
+        stem = stem.rpartition(" - ")[0]
+    return stem
 
 
 def _ticks(
@@ -129,26 +146,49 @@ def _base(
     ticked: pd.DataFrame,
     waves: pd.Series | None,
 ) -> tuple["pd.Series[bool]", list[str]]:
-    """Who answered the set, and any note on the blanks."""
+    """Who answered the set, and any notes on the blanks."""
     if not ticked.any(axis=None):
         raise InputError(f"{sheet.name}: nobody ticked a box of {name!r}")
     filled = pd.DataFrame({column: box.answer != "" for column, box in boxes.items()})
-    answered = filled.any(axis=1)
-    in_its_wave = filled.groupby(np.zeros(len(filled)) if waves is None else waves).transform("any")
-    if filled.equals(ticked):
+    missing = pd.DataFrame({column: box.missing for column, box in boxes.items()}).any(axis=1)
+    answered, only_ticks = filled.any(axis=1), filled.equals(ticked)
+    if waves is not None:
+        _require_in_each_wave(sheet, name, filled[answered], waves[answered], only_ticks)
+    if only_ticks:
         # Only a wave with no tick at all, or a mark that is missing, shows who was not asked.
-        missing = pd.DataFrame({column: box.missing for column, box in boxes.items()}).any(axis=1)
-        silent = ~answered & ~missing & in_its_wave.any(axis=1)
-        note = (
-            f"{name} is blank where it is not ticked, so its base has the {silent.sum():,} who "
+        asked = True if waves is None else answered.groupby(waves).transform("any")
+        blank = ~answered & ~missing & asked
+        on_blanks = (
+            f"{name} is blank where it is not ticked, so its base has the {blank.sum():,} who "
             "ticked nothing. If only some were asked, give --among"
         )
-        return answered | silent, [note] if silent.any() else []
-    for column in boxes:
-        problem = (
-            f"and in all of that wave, where the rest of {name!r} was asked. Take it out of the set"
+    else:
+        blank = answered & ~missing & ~filled.all(axis=1)
+        on_blanks = f"{name}: a blank box beside an answered one is not ticked: {list_rows(blank)}"
+    notes = [on_blanks] if blank.any() else []
+    base = (answered | blank) & ~missing
+    if not base.any():
+        raise InputError(f"{sheet.name}: everybody has a missing value in some box of {name!r}")
+    if (answered & missing).any():
+        notes.append(
+            f"{name} has one base, which leaves out those with a missing value in any box: "
+            + list_rows(answered & missing)
         )
-        sheet.require(column, in_its_wave[column] | ~answered | (waves is None), problem)
-    partly = answered & ~filled.all(axis=1)
-    note = f"{name}: a blank box beside an answered one is not ticked: {list_rows(partly)}"
-    return answered, [note] if partly.any() else []
+    return base, notes
+
+
+def _require_in_each_wave(
+    sheet: Sheet, name: str, filled: pd.DataFrame, waves: pd.Series, only_ticks: bool
+) -> None:
+    """Refuse a box that a wave did not offer, which would pass for a change from 0%."""
+    by_wave = filled.groupby(waves)
+    offered, people = by_wave.transform("any"), by_wave.transform("size")
+    problem = (
+        f"and in all of that wave, where the rest of {name!r} was asked. Take it out of the set"
+    )
+    for column in filled.columns:
+        absent = ~offered[column]
+        if only_ticks:
+            # A rare box may well have no tick in a wave.
+            absent &= people * filled.loc[offered[column], column].mean() >= _DUE_TICKS
+        sheet.require(column, ~absent.reindex(sheet.cells.index, fill_value=False), problem)
