@@ -73,20 +73,7 @@ def adjust_command(
         note(f"--table {table} is empty without --{_FILLED_BY[table]}")
     if len(adjustment.means) and not table and output is not Format.TABLE:
         note("These are the shares. --table means has the means")
-    _print(adjustment, output, table)
-    written = [Path(settings["write_weights"])] if settings["write_weights"] else []
-    try:
-        if tab_book:
-            written.append(pollbench.tab_book(adjustment, tab_book))
-        _report(adjustment, report)
-    except BaseException:
-        # These files are never overwritten, so they would bar the command from being run again.
-        for path in written:
-            path.unlink(missing_ok=True)
-        raise
-    if tab_book:
-        note(f"The tab book is {tab_book}")
-    _exit(adjustment)
+    _deliver(adjustment, output, table, report, tab_book, settings["write_weights"])
 
 
 @options_of(AverageSettings)
@@ -102,9 +89,7 @@ def average_command(
     """Average your own toplines: the trend, house effects, and whether a move is noise."""
     _check_output(report, table, _AVERAGE_TABLES)
     averages = pollbench.average(**keywords(ctx, "report", "output", "table"))
-    _print(averages, output, table)
-    _report(averages, report)
-    _exit(averages)
+    _deliver(averages, output, table, report)
 
 
 def _check_output(report: Path | None, table: str | None, tables: Sequence[str]) -> None:
@@ -140,11 +125,30 @@ def _print(analysis: "Analysis", output: Format, table: str | None) -> None:
             note(part)
 
 
-def _report(analysis: "Analysis", report: Path | None) -> None:
-    if report:
-        note(f"The report is {pollbench.report(analysis, report)}")
-
-
-def _exit(analysis: "Analysis") -> None:
-    """A plugin that crashed makes the status 1."""
+def _deliver(
+    analysis: "Analysis",
+    output: Format,
+    table: str | None,
+    report: Path | None,
+    tab_book: Path | None = None,
+    weights: str | Path | None = None,
+) -> None:
+    """Write the files and then print, since a pipe that closes early ends the program."""
+    written = [Path(weights)] if weights else []
+    try:
+        if tab_book and isinstance(analysis, pollbench.Adjustment):
+            written.append(pollbench.tab_book(analysis, tab_book))
+        page = report and pollbench.report(analysis, report)
+    except BaseException:
+        # These files are never overwritten, so they would bar the command from being run again.
+        for path in written:
+            path.unlink(missing_ok=True)
+        raise
+    finally:
+        _print(analysis, output, table)
+    if page:
+        note(f"The report is {page}")
+    if tab_book:
+        note(f"The tab book is {tab_book}")
+    # A plugin that crashed makes the status 1.
     raise typer.Exit(int((analysis.not_applicable["status"] == "failed").any()))

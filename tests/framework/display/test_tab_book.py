@@ -126,10 +126,25 @@ def test_users_text_stays_text(poll, tmp_path):
 
 
 def test_a_few_areas_each_have_a_table_and_a_model_needs_no_weights(tmp_path):
-    poll = pd.concat([people(300, seed, area) for seed, area in enumerate("XY")], ignore_index=True)
-    cells = census("XY").eval("count = 1000 * count")
+    poll = pd.concat(
+        [people(300, seed, area) for seed, area in enumerate("WXYZ")], ignore_index=True
+    )
+    cells = census("WXYZ").eval("count = 1000 * count")
     _, book = book_of(poll, tmp_path, "vote", population=cells, estimators="mrp", recodes=None)
-    assert {"vote", "vote: X", "vote: Y"} <= {cell.value for cell in book["1 vote"]["A"]}
+    assert {"vote", "vote: W", "vote: Z"} <= {cell.value for cell in book["1 vote"]["A"]}
+
+
+def test_a_pipe_that_closes_early_loses_no_file(poll, tmp_path, monkeypatch):
+    def closed(*_):
+        raise BrokenPipeError
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("pollbench.display.terminal.user_polls.print_poll", closed)
+    poll.to_csv("poll.csv", index=False)
+    TARGETS.to_csv("targets.csv", index=False)
+    command = "adjust poll.csv --outcome q1 --population targets.csv --tab-book tabs.xlsx"
+    assert CliRunner().invoke(app, command.split()).exit_code
+    assert "1 q1" in openpyxl.load_workbook("tabs.xlsx").sheetnames
 
 
 def test_the_command_is_brief_and_never_overwrites(poll, tmp_path, monkeypatch):

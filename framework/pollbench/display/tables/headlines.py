@@ -77,7 +77,8 @@ def by_area(title: str, every: pd.DataFrame, label: str, areas: Sequence[str]) -
 
 def in_detail(areas: list[str]) -> list[str]:
     """Every area or, of many, only the whole."""
-    return areas if len(areas) <= AREAS_IN_FULL else [area for area in areas[:1] if area == "all"]
+    whole = [area for area in areas[:1] if area == "all"]
+    return areas if len(areas) - len(whole) <= AREAS_IN_FULL else whole
 
 
 def most_polled(averages: Averages) -> list[str]:
