@@ -1,6 +1,7 @@
 """The three stages of a run: pair each case with the sources, estimate, and draw the twins."""
 
 import math
+import uuid
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
@@ -47,10 +48,11 @@ class Stages:
         }
         # Each case's pairings by supplier, in an order that does not depend on which finish first.
         self._pairings: dict[PairingWorkload, dict[str, list[Pairing]]] = {}
+        run_id = None if cache is None else uuid.uuid4().hex
         for label, case in plan.cases_to_pair():
             sources = {name: Payload(source) for name, source in plan.covering(label, case).items()}
             pairer = Pairer(plan.benchmarks[label].country, sources, plan.case_sources)
-            workload = PairingWorkload(label, case.name, Payload(case), pairer, cache is not None)
+            workload = PairingWorkload(label, case.name, Payload(case), pairer, run_id)
             suppliers = (NO_SOURCE, *sources, FROM_CASE)
             self._pairings[workload] = {s: [] for s in suppliers if self._served(label, s)}
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from pollbench.core.case import Case
 from pollbench.core.errors import Unanswered
 from pollbench.core.seeds import stream
+from pollbench.harness.cache.code import CodeHashes
 from pollbench.harness.cache.fingerprint import fingerprint
 from pollbench.harness.covariates import Sets, with_sets
 from pollbench.harness.entry import EntryRunner
@@ -25,18 +26,22 @@ _LATEST: dict[type, tuple[str, Any]] = {}
 
 @dataclass(frozen=True, eq=False)
 class PairingWorkload(Workload):
-    """Makes a case's pairings for each unit's supplier, with cache keys if `keyed`."""
+    """Makes a case's pairings for each unit's supplier, with cache keys if there is a `run_id`."""
 
     case_name: str
     case: Payload[Case]
     pairer: Pairer
-    keyed: bool
+    run_id: str | None
 
     def results(self, units: Sequence[Unit], caller: PluginCaller) -> Iterator[list[Pairing]]:
         case = _latest(Case, self.id, self.case.open)
         for unit in units:
             pairings = self.pairer.pair(caller, case, unit.supplier)
-            yield [_with_cache_key(pairing) for pairing in pairings] if self.keyed else pairings
+            if self.run_id:
+                # Reading a package's files takes far longer than hashing a pairing.
+                code = _latest(CodeHashes, self.run_id, CodeHashes)
+                pairings = [_with_cache_key(pairing, code) for pairing in pairings]
+            yield pairings
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,13 +130,13 @@ class TwinWorkload(Workload):
                 yield rows.result()
 
 
-def _with_cache_key(pairing: Pairing) -> Pairing:
+def _with_cache_key(pairing: Pairing, code: CodeHashes) -> Pairing:
     content = pairing.source, pairing.covariates, pairing.hindsight, pairing.private_task()
-    return replace(pairing, cache_key=fingerprint(content))
+    return replace(pairing, cache_key=fingerprint(content, code))
 
 
 def _latest(kind: type[T], identity: str, make: Callable[[], T | Unanswered]) -> T:
-    """This process's latest case or twin if it has this identity, or else a new one.
+    """This process's latest of a kind, such as a twin, if it has this identity, or else a new one.
 
     Consecutive jobs tend to share one, and it can take longer to make than to use.
     """
