@@ -59,16 +59,17 @@ def below_header(name: str, grid: pd.DataFrame, header: Sequence[str]) -> Sheet:
     # The first that is wide, or else the first of all.
     place = candidates[is_wide[candidates].argmax()]
     # SurveyMonkey's second header may be the wider one, or the one with the name.
-    if place and _is_survey_monkey(
-        list(map(label, grid.loc[rows[place - 1]])), grid.loc[rows[place:]]
-    ):
-        place -= 1
+    if place:
+        above = list(map(label, grid.loc[rows[place - 1]]))
+        if _is_survey_monkey(above, grid.loc[rows[place:]]):
+            place -= 1
     row = rows[place]
     names = list(map(label, grid.loc[row]))
     below = filled[(filled.index > row) & filled.any(axis=1)]
     wording = dict[str, str]()
-    if more := _more_header_rows(name, names, grid.loc[below.index[:TOP_ROWS]]):
-        names, wording = _from_two_headers(names, grid.loc[below.index[:TOP_ROWS]])
+    next_rows = grid.loc[below.index[:TOP_ROWS]]
+    if more := _more_header_rows(name, names, next_rows):
+        names, wording = _from_two_headers(names, next_rows)
         below = below.iloc[more:]
     end = max((i for i, text in enumerate(names, 1) if text), default=0)
     beyond = below.iloc[:, end:].any(axis=1)
