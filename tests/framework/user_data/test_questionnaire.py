@@ -232,6 +232,16 @@ def test_what_was_typed_in_a_box_is_a_tick_and_never_its_name(tmp_path):
     assert list(shares(adjustment).index) == ["TV", "b"]
 
 
+def test_the_ticks_that_the_recodes_name_hold_in_a_box_for_other_answers(tmp_path):
+    headers = "Respondent ID,sex,Your news?,\n,Response,Radio,Other (please specify)\n"
+    rows = "1,f,Ja,Nein\n2,m,Ja,Ja\n3,f,Nein,Nein\n4,m,Ja,Nein\n"
+    (tmp_path / "poll.csv").write_text(headers + rows)
+    targets = TARGETS.query("variable == 'sex'")
+    recodes = {"m": {"boxes": ["Your news?", "Other*"], "ticked": "Ja"}}
+    adjustment = adjusted(tmp_path / "poll.csv", "m", recodes, population=targets)
+    assert shares(adjustment).tolist() == pytest.approx([0.75, 0.25])
+
+
 def test_no_net_or_column_is_passed_over_in_silence(poll):
     with pytest.raises(pb.InputError, match="no shares or nets"):
         adjusted(poll, "pay", {"pay": {"numeric": True, "nets": {"Some": [poll["pay"][0]]}}})

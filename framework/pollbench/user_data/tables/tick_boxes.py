@@ -47,8 +47,8 @@ class _Box:
         answer = each(lambda level: key(level) if key(level) in said else "", levels)
         missing = (answer == "") & ~each(key, sheet.shown(column)).isin(BLANKS)
         # In SurveyMonkey's box for other answers, whatever was typed is the tick.
-        is_typed = not (said.keys() & _NO_TICKS or all(map(is_number, said)))
-        if is_typed and key(sheet.wording.get(column)).endswith("(please specify)"):
+        is_coded = recodes.of(name).ticked or said.keys() & _NO_TICKS or all(map(is_number, said))
+        if not is_coded and key(sheet.wording.get(column)).endswith("(please specify)"):
             return cls(answer.where(answer == "", "yes"), missing, {"yes": "Yes"})
         return cls(answer, missing, said)
 
